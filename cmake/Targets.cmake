@@ -1,0 +1,36 @@
+# Helpers that give every target the same flags and every test the same shape.
+
+function(ht_configure target)
+  target_compile_definitions(${target} PRIVATE _GNU_SOURCE HT_VERSION="${PROJECT_VERSION}")
+  target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:C>:-Wall -Wextra -Wshadow>)
+  if(HT_WERROR)
+    target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:C>:-Werror>)
+  endif()
+endfunction()
+
+# ht_library(NAME SOURCES file... [LINK library...])
+function(ht_library name)
+  cmake_parse_arguments(ARG "" "" "SOURCES;LINK" ${ARGN})
+  add_library(${name} STATIC ${ARG_SOURCES})
+  target_link_libraries(${name} PUBLIC ${ARG_LINK})
+  ht_configure(${name})
+endfunction()
+
+# ht_program(NAME SOURCES file... [LINK library...])
+function(ht_program name)
+  cmake_parse_arguments(ARG "" "" "SOURCES;LINK" ${ARGN})
+  add_executable(${name} ${ARG_SOURCES})
+  target_link_libraries(${name} PRIVATE ${ARG_LINK})
+  ht_configure(${name})
+endfunction()
+
+# ht_unit_test(NAME SOURCES file... [LINK library...]): a cmocka program under CTest.
+function(ht_unit_test name)
+  cmake_parse_arguments(ARG "" "" "SOURCES;LINK" ${ARGN})
+  ht_program(${name} SOURCES ${ARG_SOURCES} LINK ${ARG_LINK} ${HT_CMOCKA})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  target_compile_definitions(${name} PRIVATE HT_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+                                             HT_BINARY_DIR="${PROJECT_BINARY_DIR}")
+  add_test(NAME ${name} COMMAND ${name})
+endfunction()

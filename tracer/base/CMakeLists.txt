@@ -1,0 +1,2 @@
+ht_library(ht_base SOURCES arena.c bytes.c error.c file.c)
+target_include_directories(ht_base PUBLIC ${PROJECT_SOURCE_DIR}/tracer)

@@ -1,0 +1,102 @@
+// A kernel as a trace describes it: its resources, its sites and their source lines.
+#ifndef HT_FORMAT_KERNEL_H
+#define HT_FORMAT_KERNEL_H
+
+#include "base/bytes.h"
+
+// Stored in traces: append, never renumber. "Span" kinds have a duration; the rest are instants.
+typedef enum ht_site_kind {
+    HT_SITE_TMA_LOAD,        // operand: the barrier that the load completes on
+    HT_SITE_TMA_STORE,       // a store or a reduction
+    HT_SITE_MBARRIER_WAIT,   // span, one per wait however often it polls; operand: the barrier
+    HT_SITE_MBARRIER_ARRIVE, // operand: the barrier
+    HT_SITE_WGMMA_COMMIT,    // span, from the issue of a batch's first WGMMA to that of its last
+    HT_SITE_WGMMA_ISSUE,     // span, a batch that a later commit closes
+    HT_SITE_WGMMA_WAIT,      // span; argument: how many groups may stay in flight
+    HT_SITE_BARRIER_SYNC,    // span; argument: the named barrier, or HT_NO_ARGUMENT if computed
+    HT_SITE_BARRIER_ARRIVE,  // argument: the same
+    HT_SITE_CLUSTER_ARRIVE,
+    HT_SITE_CLUSTER_WAIT,    // span
+    HT_SITE_SPIN_WAIT,       // span, a loop that polls global memory
+    HT_SITE_GRID_WAIT,       // span, griddepcontrol.wait
+    HT_SITE_GRID_TRIGGER,    // griddepcontrol.launch_dependents
+    HT_SITE_COPY_COMMIT,     // closes a group of TMA stores or cp.async copies
+    HT_SITE_COPY_WAIT,       // span; argument: how many such groups may stay in flight
+    HT_SITE_SET_REGISTERS,   // span, setmaxnreg; argument: the new count
+    HT_SITE_MBARRIER_INIT,   // operand: the barrier
+    HT_SITE_MBARRIER_EXPECT, // expect_tx with no arrival; operand: the barrier
+    HT_SITE_REGION_BEGIN,    // label: the name given through hopper_trace.h
+    HT_SITE_REGION_END,
+    HT_SITE_EXIT, // has no event: see ht_warp
+    HT_SITE_KIND_COUNT,
+} ht_site_kind;
+
+// The name in JSON, such as "tma_load"; "unknown" past the end.
+const char *ht_site_kind_name(ht_site_kind kind);
+
+enum {
+    HT_SITE_PROBED = 1 << 0,     // executing it leaves an event
+    HT_SITE_MULTICAST = 1 << 1,  // a load that also lands in cluster peers
+    HT_SITE_EXPECTS_TX = 1 << 2, // an arrival that also announces bytes
+    HT_SITE_REMOTE = 1 << 3,     // an arrival that may go to another CTA of the cluster
+    HT_SITE_IN_LOOP = 1 << 4,
+    HT_SITE_SERIALIZED = 1 << 5, // a lone WGMMA that is waited for at once
+    HT_SITE_GUARDED = 1 << 6,    // predicated; an event means that some lane executed it
+    HT_SITE_RELEASES = 1 << 7,   // a setmaxnreg that gives registers back
+};
+
+#define HT_NO_ARGUMENT UINT32_MAX
+
+typedef struct ht_frame {
+    uint32_t file; // index into ht_kernel.files
+    uint32_t line;
+} ht_frame;
+
+typedef struct ht_site {
+    uint32_t offset; // of the instruction in the original kernel, in bytes
+    ht_site_kind kind;
+    uint32_t flags;
+    uint32_t argument;
+    // For a WGMMA batch: the work of the whole warpgroup. Each of its four warps has the event.
+    uint32_t mma_count;
+    uint32_t tensor_cycles; // how long the batch occupies the SM's tensor cores
+    uint64_t flops;         // dense-equivalent
+    const char *sass;
+    const char *label; // a region's name, a batch's shape, or NULL
+    ht_frame *frames;  // the inline chain, innermost first; empty without -lineinfo
+    uint32_t frame_count;
+} ht_site;
+
+typedef struct ht_source_line {
+    uint32_t number;
+    const char *text;
+} ht_source_line;
+
+typedef struct ht_source_file {
+    const char *path;
+    ht_source_line *lines; // those around the sites, ascending; empty if the file was not there
+    uint32_t line_count;
+} ht_source_file;
+
+typedef struct ht_kernel {
+    const char *name; // the symbol, mangled
+    uint32_t registers;
+    uint32_t stack_bytes;
+    uint32_t spill_instructions; // local-memory loads and stores
+    uint32_t static_shared_bytes;
+    ht_site *sites; // ascending by offset
+    uint32_t site_count;
+    ht_source_file *files;
+    uint32_t file_count;
+} ht_kernel;
+
+void ht_kernel_encode(const ht_kernel *kernel, ht_buffer *out);
+bool ht_kernel_decode(ht_cursor *in, ht_arena *arena, ht_kernel *kernel);
+
+// The frame that a user would call the site's line: in their own code, not in a library header or
+// a one-line PTX wrapper. NULL without line information.
+const ht_frame *ht_site_user_frame(const ht_kernel *kernel, const ht_site *site);
+// That frame as "gemm.cu:61", or NULL.
+const char *ht_site_source(const ht_kernel *kernel, const ht_site *site, ht_arena *arena);
+
+#endif

@@ -1,0 +1,147 @@
+// What a trace holds. Times in ns are on the host's CLOCK_REALTIME unless a field says otherwise.
+#ifndef HT_FORMAT_RECORDS_H
+#define HT_FORMAT_RECORDS_H
+
+#include "format/kernel.h"
+
+// A barrier operand: its address in shared memory, and the rank in the cluster of the CTA that
+// owns it. Where the lanes of a warp name different CTAs, the rank is one lane's.
+#define HT_BARRIER_OFFSET(operand) ((operand)&0xffffffU)
+#define HT_BARRIER_RANK(operand) ((operand) >> 24)
+
+enum {
+    // The time is the previous stamp plus the instructions' stall counts: a close lower bound.
+    HT_EVENT_BEGIN_DERIVED = 1 << 0,
+    HT_EVENT_END_DERIVED = 1 << 1,
+    HT_EVENT_UNFINISHED = 1 << 2, // the warp was still inside when the buffer was read
+};
+
+// One execution of a site by one warp. A warp's events are in program order and do not overlap.
+typedef struct ht_event {
+    uint64_t begin, end; // the SM's cycle counter; equal for an instant
+    uint32_t operand;
+    uint16_t site;
+    uint16_t flags;
+} ht_event;
+
+enum {
+    HT_WARP_STARTED = 1 << 0,
+    HT_WARP_EXITED = 1 << 1,
+    HT_WARP_UNSELECTED = 1 << 2,      // left out by --sms: entry and exit, no events
+    HT_WARP_LOSS_INEXACT = 1 << 3,    // still running after a wrap: lost_records is a lower bound
+    HT_WARP_CLOCK_AMBIGUOUS = 1 << 4, // several long gaps had to share the counter's wraps
+};
+
+// Warps of one SM share a cycle counter; SMs do not. The timer (%globaltimer, in ns, stepping by
+// 32 ns or more) is common to the device, so the pairs at entry and exit anchor each counter.
+typedef struct ht_warp {
+    uint32_t cta; // x + grid.x * (y + grid.y * z)
+    uint16_t warp;
+    uint16_t sm;
+    uint32_t flags;
+    uint32_t event_count;
+    uint64_t entry_clock, entry_timer;
+    uint64_t exit_clock, exit_timer;
+    // A record is one word written by a probe; an event takes one to three. A ring that wraps
+    // loses its oldest records, so with lost_records the time before the first event is unknown.
+    uint64_t records, lost_records;
+} ht_warp;
+
+typedef enum ht_detail {
+    HT_DETAIL_PIPELINE,
+    HT_DETAIL_FULL,
+} ht_detail;
+
+typedef struct ht_process {
+    uint32_t pid, parent_pid;
+    int32_t rank; // from the launcher's environment, or -1
+    const char *host;
+    const char *command;
+    const char *tool_version;
+    uint64_t start_ns;
+} ht_process;
+
+typedef struct ht_device {
+    uint32_t ordinal;
+    const char *name;
+    const char *uuid;
+    uint32_t compute_major, compute_minor, driver_version;
+    uint32_t sm_count, clock_khz, memory_clock_khz, memory_bus_bits, l2_bytes;
+    uint32_t shared_bytes_per_sm, shared_bytes_per_cta, registers_per_sm;
+    uint32_t warps_per_sm, ctas_per_sm;
+} ht_device;
+
+enum {
+    HT_LAUNCH_COLD = 1 << 0,       // the twin's first run: caches and clocks may not be warm
+    HT_LAUNCH_UNFINISHED = 1 << 1, // read while it was running
+    HT_LAUNCH_COOPERATIVE = 1 << 2,
+    HT_LAUNCH_DEPENDENT = 1 << 3, // may overlap the kernel before it
+    HT_LAUNCH_COUNTED = 1 << 4,   // SM counters were being collected
+};
+
+// A traced launch.
+typedef struct ht_launch {
+    uint64_t correlation; // joins it to its activity and its metrics
+    uint32_t graph_node;  // tells the kernels of one graph replay apart; 0 outside a graph
+    uint32_t kernel;      // what ht_writer_kernel returned
+    uint32_t device;      // ordinal
+    uint32_t stream;
+    uint64_t ordinal; // how many launches of this kernel came before
+    uint64_t host_ns; // when the program asked for it
+    uint32_t flags;
+    ht_detail detail;
+    uint32_t grid[3], block[3], cluster[3];
+    uint32_t dynamic_shared_bytes;
+    uint32_t available_sms; // fewer than the device has in a green context
+    uint32_t ctas_per_sm;   // the occupancy limit, or 0 if unknown
+} ht_launch;
+
+typedef enum ht_activity_kind {
+    HT_ACTIVITY_KERNEL,
+    HT_ACTIVITY_COPY,
+    HT_ACTIVITY_MEMSET,
+    HT_ACTIVITY_GRAPH,
+    HT_ACTIVITY_RANGE, // NVTX
+} ht_activity_kind;
+
+enum {
+    HT_ACTIVITY_TRACED = 1 << 0, // the twin ran
+};
+
+// One item of the whole program's timeline.
+typedef struct ht_activity {
+    ht_activity_kind kind;
+    uint32_t flags;
+    const char *name;   // a kernel's symbol, a copy's direction, a range's label
+    const char *domain; // of a range, or NULL
+    uint64_t start_ns, end_ns;
+    uint64_t correlation;
+    uint32_t graph_node;
+    uint32_t device;
+    uint32_t stream; // for a range, the thread
+    uint32_t depth;  // of a nested range
+    // Copies: the bytes. Kernels: equal for launches of the same code, geometry and problem, which
+    // makes their durations comparable; 0 if unknown.
+    uint64_t size_or_shape;
+} ht_activity;
+
+typedef struct ht_metric {
+    uint64_t correlation;
+    const char *name;
+    double value;
+} ht_metric;
+
+typedef enum ht_note_kind {
+    HT_NOTE_UNTRACED,            // subject: a kernel's symbol; text: why it ran unpatched
+    HT_NOTE_PROBLEM,             // text: why little or nothing could be recorded, and the fix
+    HT_NOTE_METRICS_UNAVAILABLE, // text: why, and the fix
+    HT_NOTE_GAP,                 // text: what was missed, such as while another profiler ran
+} ht_note_kind;
+
+typedef struct ht_note {
+    ht_note_kind kind;
+    const char *subject; // or NULL
+    const char *text;
+} ht_note;
+
+#endif
