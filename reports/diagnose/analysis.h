@@ -1,0 +1,182 @@
+// Everything that the reports say about one launch. Its size does not grow with the number of
+// events; diagnose/detail.h gives one SM's events on demand. A figure that was not measured is NAN.
+#ifndef HT_DIAGNOSE_ANALYSIS_H
+#define HT_DIAGNOSE_ANALYSIS_H
+
+#include "format/reader.h"
+#include "model/histogram.h"
+#include "model/terms.h"
+
+// A finding with at least this predicted speed-up is an alarm.
+#define HT_ALARM_SPEEDUP 1.03
+
+// One stretch of a role's typical step. Offsets are from the step's start.
+typedef struct ht_step_phase {
+    ht_state state;
+    uint32_t site; // or HT_NONE for the time between two sites
+    double begin;  // the sum of the medians before it
+    double p10, p50, p90;
+} ht_step_phase;
+
+// Warps that do one job together: a WGMMA warpgroup, or the warps that load, or that store.
+typedef struct ht_role {
+    ht_role_kind kind;
+    const char *label; // "producer", "consumer 1"
+    uint64_t warps;    // bit i is warp i of the CTA
+    // Over all CTAs, counting one warp of the role in each.
+    double state_cycles[HT_STATE_COUNT];
+    // The commonest way round its main loop. A step starts at its wait on the first ring.
+    ht_step_phase *phases;
+    uint32_t phase_count;
+    double phase_share; // of its steps, those that go this way (0 to 1)
+} ht_role;
+
+typedef struct ht_ring {
+    uint32_t stages;
+    uint32_t *barriers;            // each stage's full barrier, as an offset in shared memory
+    uint32_t load_site, wait_site; // the commonest, or HT_NONE
+    uint64_t fills;
+    ht_histogram latency;       // load issue to data, where a consumer was blocked and so saw it
+    ht_histogram latency_bound; // the same where none was: upper bounds
+    ht_histogram hold;          // a consumer's first use to the last release
+    ht_histogram refill;        // release to the next load's issue
+    double mean_stages[HT_STAGE_STATE_COUNT]; // how many stages are in each state, on average
+} ht_ring;
+
+typedef struct ht_cta_summary {
+    uint32_t cta;     // as in ht_warp
+    uint32_t cluster; // equal for the CTAs of one cluster
+    uint16_t sm;
+    uint16_t slot; // CTAs that share an SM at the same time have different slots, from 0
+    uint32_t first_warp, warp_count; // in ht_trace_warps
+    ht_time begin, end;
+    ht_time known_from; // every warp has its events from here; `end` if none has
+    uint32_t tiles;
+    bool exited;
+} ht_cta_summary;
+
+enum { HT_MAP_BINS = 512 };
+
+// How an SM spent one HT_MAP_BINS-th of the span, in 255ths. They add up to about 255.
+typedef struct ht_map_bin {
+    uint8_t share[HT_USE_COUNT];
+} ht_map_bin;
+
+typedef struct ht_sm_summary {
+    uint32_t sm;          // its id; SMs 2n and 2n + 1 are a TPC
+    uint32_t clock_group; // equal for SMs whose counters agree, as in a GPC; HT_NONE if unused
+    uint32_t *ctas;       // indices into ht_analysis.ctas, ascending by begin
+    uint32_t cta_count;   // 0 for an SM that got no work
+    uint32_t slot_count;
+    uint32_t tiles;
+    uint64_t events;
+    ht_time begin, end;
+    double cycles[HT_USE_COUNT]; // add up to the span
+    ht_map_bin *map;             // HT_MAP_BINS of them
+} ht_sm_summary;
+
+// A stretch of one SM's time to jump to.
+typedef struct ht_instance {
+    uint32_t sm;
+    uint32_t cta, warp; // who was to blame, or HT_NONE
+    ht_time begin, end;
+} ht_instance;
+
+typedef struct ht_finding {
+    ht_cause cause;
+    double lost_pct;
+    double lost_cycles;       // on the average available SM
+    double predicted_speedup; // NAN for `unexplained`
+    bool alarm;
+    bool within_noise;    // the gain is smaller than the launch-to-launch spread
+    uint64_t count;       // of bubbles
+    uint32_t site;        // or HT_NONE
+    const char *source;   // "gemm.cu:88", or NULL
+    const char *evidence; // a phrase with figures
+    const char *fix;      // a sentence
+    ht_instance worst;
+} ht_finding;
+
+// The first ring with another number of stages.
+typedef struct ht_stage_prediction {
+    uint32_t stages;
+    double predicted_speedup;
+} ht_stage_prediction;
+
+typedef struct ht_occupancy {
+    uint32_t sms_used;
+    uint32_t resident_ctas, resident_warps; // the most seen on one SM at once
+    uint32_t cta_limit;                     // what an SM could hold
+    const char *limited_by; // "shared memory", "registers", "warps", "CTA slots" or "grid size"
+    uint32_t shared_bytes;  // of a CTA
+} ht_occupancy;
+
+typedef struct ht_analysis {
+    ht_trace *trace;
+    const ht_traced_launch *launch;
+    const char *name;  // the kernel's, demangled and shortened
+    const char *shape; // "m64n256k16, 4 stages, 1 producer + 2 consumers"
+
+    // The axis runs from 0 to `span`. The launch also takes some time before its first warp and
+    // after its last: `duration` includes that, and the accounting counts it as prologue.
+    ht_time span, duration;
+    double cycles_per_ns; // the measured clock rate, in GHz
+    uint64_t origin_ns;   // of time 0, on the clock of ht_activity; good to some microseconds
+    double duration_ns, untraced_duration_ns, overhead_pct;
+    double noise_pct; // half the range of the untraced durations
+
+    ht_role *roles; // ascending by first warp
+    uint32_t role_count;
+    ht_ring *rings; // the most used first
+    uint32_t ring_count;
+    ht_sm_summary *sms; // every available SM, ascending by id
+    uint32_t sm_count;
+    ht_cta_summary *ctas; // ascending by `cta`
+    uint32_t cta_count;
+
+    // Of (available SMs) x duration. tensor_busy_pct and every lost_pct add up to 100. With no
+    // WGMMA in the trace it is NAN, there are no findings, and the verdict is NULL.
+    double tensor_busy_pct;
+    double tensor_busy_cycles; // on the average available SM
+    double coverage_pct;       // of the CTAs' time, what was recorded; the rest is prorated
+    ht_finding *findings;      // the largest lost_pct first
+    uint32_t finding_count;
+    const char *verdict;               // a cause's name, or "tensor_bound"
+    const ht_finding *verdict_finding; // NULL unless the verdict is a cause
+    const char *headline;              // the verdict as a sentence; never NULL
+    ht_stage_prediction *stage_predictions;
+    uint32_t stage_prediction_count;
+
+    // A step is one turn of a consumer's main loop. The ideal is the tensor time of all the work
+    // that its SM was given meanwhile.
+    ht_histogram step_cycles, tile_cycles;
+    double ideal_step_cycles, ideal_tile_cycles;
+    double steps_per_tile;
+    uint64_t tiles;
+    uint64_t wgmma_count, tma_load_count, tma_store_count; // recorded; a WGMMA once a warpgroup
+    double tflops;
+    ht_histogram *state_cycles; // [HT_STATE_COUNT]: the lengths of single spans
+    ht_histogram bubble_cycles;
+    ht_occupancy occupancy;
+
+    const char **caveats; // sentences on what was lost, left out or estimated
+    uint32_t caveat_count;
+
+    struct ht_model *model; // private
+    ht_arena arena;
+} ht_analysis;
+
+// Reads the launch's events once, a few SMs at a time, on several threads. The trace must outlive
+// the result.
+ht_analysis *ht_analyse(ht_trace *trace, const ht_traced_launch *launch, ht_error *error);
+void ht_analysis_free(ht_analysis *analysis);
+
+// NULL if that SM was not available to the launch.
+const ht_sm_summary *ht_analysis_sm(const ht_analysis *analysis, uint32_t sm);
+
+// The launch that best stands for the same kernel and geometry as `launch`: whole, warm, not
+// slowed by counters, and of median duration. Reads no events.
+const ht_traced_launch *ht_representative_launch(const ht_trace *trace,
+                                                 const ht_traced_launch *launch);
+
+#endif

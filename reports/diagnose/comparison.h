@@ -1,0 +1,37 @@
+// Two traces, kernel by kernel and cause by cause.
+#ifndef HT_DIAGNOSE_COMPARISON_H
+#define HT_DIAGNOSE_COMPARISON_H
+
+#include "diagnose/analysis.h"
+
+// One kernel in one of the traces. A figure that was not measured is NAN.
+typedef struct ht_compared_side {
+    const ht_traced_launch *launch; // the representative one; ht_analyse it to draw it
+    const char *name;
+    const char *verdict;
+    double median_ns, min_ns, max_ns;
+    uint32_t samples;
+    bool untraced; // the three durations are of untraced launches; false if there was none
+    double cycles_per_ns, tensor_busy_pct;
+    double cycles[HT_USE_COUNT]; // on the average available SM; HT_USE_MISSING is 0
+} ht_compared_side;
+
+typedef struct ht_compared_kernel {
+    ht_compared_side before, after;
+    double change_pct; // of the median duration; positive is slower
+    bool within_noise; // the two ranges of durations overlap
+} ht_compared_kernel;
+
+typedef struct ht_comparison {
+    ht_compared_kernel *kernels; // the longest first
+    size_t kernel_count;
+    const char **only_before, **only_after; // short names of the kernels with no match
+    size_t only_before_count, only_after_count;
+    ht_arena arena;
+} ht_comparison;
+
+// Matches kernels by name, or one against one. Fails if nothing matches.
+ht_comparison *ht_compare(ht_trace *before, ht_trace *after, ht_error *error);
+void ht_comparison_free(ht_comparison *comparison);
+
+#endif
