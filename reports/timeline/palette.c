@@ -1,0 +1,135 @@
+#include "timeline/palette.h"
+
+#include <math.h>
+
+#define CAUSE(name) (HT_PAINT_FIRST_CAUSE + HT_CAUSE_##name)
+
+// Busy is blue and bubbles are warm, since that contrast survives red-green colour blindness.
+// Causes that often meet in one picture also differ in lightness.
+const ht_paint_style ht_paint_styles[HT_PAINT_COUNT] = {
+    [HT_PAINT_BUSY] = {"busy", "tensor cores busy", {0x6fa8d6, 0x3f7fb5}, HT_MEASURED},
+    [HT_PAINT_WGMMA_ISSUE] = {"wgmma_issue", "issuing WGMMA", {0x2a69ac, 0x4f97e0}, HT_MEASURED},
+    [HT_PAINT_WGMMA_WAIT] = {"wgmma_wait", "waiting for WGMMA", {0x9fc5e8, 0x2f5680}, HT_MEASURED},
+    [HT_PAINT_RUNNING] = {"running", "running", {0x4c9f8b, 0x4aa891}, HT_MEASURED},
+    [HT_PAINT_COMPUTE] = {"compute", "other compute", {0x6a55a8, 0xa795e8}, HT_MEASURED},
+    [HT_PAINT_SETUP] = {"setup", "prologue", {0xa9d3c6, 0x2f6458}, HT_MEASURED},
+    [HT_PAINT_EPILOGUE] = {"epilogue", "epilogue", {0xb39ddb, 0x6b58a6}, HT_MEASURED},
+    [HT_PAINT_FULL_WAIT] = {"full_wait", "waiting for data", {0xecd9ae, 0x7d6c42}, HT_MEASURED},
+    [HT_PAINT_EMPTY_WAIT] = {"empty_wait",
+                             "waiting for a free stage",
+                             {0xe2e5e9, 0x30363f},
+                             HT_MEASURED},
+    [HT_PAINT_BARRIER] = {"barrier", "at a barrier", {0xaeb5bf, 0x5a6370}, HT_MEASURED},
+    [HT_PAINT_STORE_WAIT] = {"store_wait",
+                             "waiting for a store",
+                             {0xdcd3ee, 0x433a63},
+                             HT_MEASURED},
+    [HT_PAINT_SPIN_WAIT] = {"spin_wait", "spinning on memory", {0xa08f78, 0xad9d86}, HT_MEASURED},
+    [HT_PAINT_GRID_WAIT] = {"grid_wait",
+                            "waiting for the previous kernel",
+                            {0x7a8492, 0x8892a0},
+                            HT_MEASURED},
+    [HT_PAINT_LOAD] = {"load", "TMA load", {0x0b5d46, 0x7fe3c0}, HT_MEASURED},
+    [HT_PAINT_STORE] = {"store", "TMA store", {0x45277f, 0xd5c6ff}, HT_MEASURED},
+    [HT_PAINT_ARRIVE] = {"arrive", "arrival", {0x22272e, 0xe6e9ee}, HT_MEASURED},
+    [HT_PAINT_IN_USE] = {"in_use", "in use", {0x4b8ac6, 0x4585c4}, HT_MEASURED},
+    [HT_PAINT_FULL] = {"full", "full", {0x2c7f6b, 0x62c4a9}, HT_MEASURED},
+    [HT_PAINT_LOADING] = {"loading", "loading", {0x8fcdb9, 0x2f7362}, HT_MEASURED},
+    [HT_PAINT_LOADING_BOUND] = {"loading_bound",
+                                "loading or full",
+                                {0xcfe9df, 0x24473f},
+                                HT_INFERRED},
+    [HT_PAINT_EMPTY] = {"empty", "empty", {0xeef0f3, 0x22272e}, HT_MEASURED},
+    [HT_PAINT_TRACED_KERNEL] = {"traced_kernel",
+                                "traced kernel",
+                                {0x2a69ac, 0x4f97e0},
+                                HT_MEASURED},
+    [HT_PAINT_KERNEL] = {"kernel", "kernel", {0x9fc5e8, 0x2f5680}, HT_MEASURED},
+    [HT_PAINT_COPY] = {"copy", "copy or memset", {0x4c9f8b, 0x4aa891}, HT_MEASURED},
+    [HT_PAINT_GRAPH] = {"graph", "graph", {0xb39ddb, 0x6b58a6}, HT_MEASURED},
+    [HT_PAINT_RANGE] = {"range", "named range", {0xd9d2c3, 0x57513f}, HT_MEASURED},
+    [HT_PAINT_CTA] = {"cta", "CTA", {0xd3dae3, 0x39424e}, HT_MEASURED},
+    [CAUSE(NO_OVERLAP)] = {"no_overlap", "no overlap", {0xe8590c, 0xff7f32}, HT_MEASURED},
+    [CAUSE(SHALLOW_RING)] = {"shallow_ring", "shallow ring", {0xf59f00, 0xffb020}, HT_MEASURED},
+    [CAUSE(MEMORY_BOUND)] = {"memory_bound", "memory bound", {0xa61e1e, 0xe0483e}, HT_MEASURED},
+    [CAUSE(SLOW_PRODUCER)] = {"slow_producer", "slow producer", {0xb4690e, 0xc9852c}, HT_MEASURED},
+    [CAUSE(LATE_RELEASE)] = {"late_release", "late release", {0xff8a73, 0xffa08c}, HT_MEASURED},
+    [CAUSE(ISSUE_GAP)] = {"issue_gap", "issue gap", {0xf2cf1d, 0xf5e04a}, HT_MEASURED},
+    [CAUSE(SERIALIZED_WGMMA)] = {"serialized_wgmma",
+                                 "serialized WGMMA",
+                                 {0x7a1446, 0xb8336f},
+                                 HT_MEASURED},
+    [CAUSE(EXPOSED_COMPUTE)] = {"exposed_compute",
+                                "exposed compute",
+                                {0xf27fb2, 0xff9ecb},
+                                HT_MEASURED},
+    [CAUSE(EXPOSED_EPILOGUE)] = {"exposed_epilogue",
+                                 "exposed epilogue",
+                                 {0xcf2360, 0xf0508a},
+                                 HT_MEASURED},
+    [CAUSE(PROLOGUE)] = {"prologue", "prologue", {0x8c5a2b, 0x9a6a38}, HT_MEASURED},
+    [CAUSE(HANDOFF)] = {"handoff", "hand-off", {0x9c2fae, 0xd070e0}, HT_MEASURED},
+    [CAUSE(SLOW_PEER)] = {"slow_peer", "slow peer", {0x8f8a00, 0xb5b022}, HT_MEASURED},
+    [CAUSE(FIXUP_WAIT)] = {"fixup_wait", "fix-up wait", {0x54300f, 0xe3c9a0}, HT_MEASURED},
+    [CAUSE(TAIL)] = {"tail", "tail", {0xfbd9a5, 0x5f4726}, HT_MEASURED},
+    [CAUSE(IDLE_SMS)] = {"idle_sms", "idle SMs", {0xfdeeda, 0x382e22}, HT_MEASURED},
+    [CAUSE(LAUNCH_WAIT)] = {"launch_wait", "launch wait", {0xc9a27e, 0xa88f78}, HT_MEASURED},
+    [CAUSE(UNEXPLAINED)] = {"unexplained", "unexplained", {0x6b7280, 0x9aa1ad}, HT_MEASURED},
+    [HT_PAINT_STUCK] = {"stuck", "stuck", {0xe00016, 0xff3b47}, HT_MEASURED},
+    [HT_PAINT_MISSING] = {"missing", "not recorded", {0xf6f7f8, 0x1b1f25}, HT_MISSING},
+};
+
+const ht_paint_style ht_ink_styles[HT_INK_COUNT] = {
+    [HT_INK_BACKGROUND] = {"background", "", {0xffffff, 0x14171c}, HT_MEASURED},
+    [HT_INK_PANEL] = {"panel", "", {0xf6f7f9, 0x1b1f26}, HT_MEASURED},
+    [HT_INK_RULE] = {"rule", "", {0xdde1e6, 0x2f353e}, HT_MEASURED},
+    [HT_INK_MUTED] = {"muted", "", {0x667080, 0x939caa}, HT_MEASURED},
+    [HT_INK_TEXT] = {"text", "", {0x1b2028, 0xe6e9ee}, HT_MEASURED},
+    [HT_INK_ACCENT] = {"accent", "", {0x1a62c5, 0x6cb0ff}, HT_MEASURED},
+    [HT_INK_ACCENT_WASH] = {"accent_wash", "", {0xe4eefb, 0x1f3149}, HT_MEASURED},
+    [HT_INK_ALARM] = {"alarm", "", {0xc2320a, 0xff8a5c}, HT_MEASURED},
+};
+
+ht_paint ht_paint_of_use(unsigned use) {
+    if (use < HT_CAUSE_COUNT)
+        return (ht_paint)(HT_PAINT_FIRST_CAUSE + use);
+    return use == HT_USE_BUSY ? HT_PAINT_BUSY : HT_PAINT_MISSING;
+}
+
+ht_paint ht_paint_of_state(ht_state state) {
+    switch (state) {
+    case HT_STATE_PROLOGUE: return HT_PAINT_SETUP;
+    case HT_STATE_RUNNING: return HT_PAINT_RUNNING;
+    case HT_STATE_COMPUTE: return HT_PAINT_COMPUTE;
+    case HT_STATE_EPILOGUE: return HT_PAINT_EPILOGUE;
+    case HT_STATE_WGMMA_ISSUE: return HT_PAINT_WGMMA_ISSUE;
+    case HT_STATE_WGMMA_WAIT: return HT_PAINT_WGMMA_WAIT;
+    case HT_STATE_FULL_WAIT: return HT_PAINT_FULL_WAIT;
+    case HT_STATE_EMPTY_WAIT: return HT_PAINT_EMPTY_WAIT;
+    case HT_STATE_BARRIER: return HT_PAINT_BARRIER;
+    case HT_STATE_STORE_WAIT: return HT_PAINT_STORE_WAIT;
+    case HT_STATE_SPIN_WAIT: return HT_PAINT_SPIN_WAIT;
+    case HT_STATE_LAUNCH_WAIT: return HT_PAINT_GRID_WAIT;
+    case HT_STATE_MISSING:
+    case HT_STATE_COUNT: break;
+    }
+    return HT_PAINT_MISSING;
+}
+
+bool ht_paint_is_cause(ht_paint paint) {
+    return paint >= HT_PAINT_FIRST_CAUSE && paint <= HT_PAINT_LAST_CAUSE;
+}
+
+ht_color ht_color_mix(ht_color from, ht_color to, double amount) {
+    ht_color mixed = 0;
+    for (int shift = 0; shift < 24; shift += 8) {
+        double a = (from >> shift) & 0xff, b = (to >> shift) & 0xff;
+        mixed |= (ht_color)lround(a + (b - a) * amount) << shift;
+    }
+    return mixed;
+}
+
+ht_color ht_color_for_text_on(ht_color fill) {
+    unsigned luma = 299 * (fill >> 16) + 587 * ((fill >> 8) & 0xff) + 114 * (fill & 0xff);
+    return luma > 138000 ? 0x10141a : 0xffffff;
+}

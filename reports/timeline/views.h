@@ -1,0 +1,39 @@
+// Lays out each view as a timeline. A timeline owns its text and may outlive its analysis.
+// All of these may run on several threads, and give NULL only with an error.
+#ifndef HT_TIMELINE_VIEWS_H
+#define HT_TIMELINE_VIEWS_H
+
+#include "diagnose/analysis.h"
+#include "timeline/timeline.h"
+
+// Processes, streams and NVTX ranges. Ticks are ns after `*origin_ns`.
+ht_timeline *ht_timeline_of_program(ht_trace *trace, uint64_t *origin_ns, ht_error *error);
+
+// The occupancy map: a row for every available SM, grouped by GPC where known, and by TPC.
+// The first has the analysis's bins and costs nothing. The second has exact bars and reads every
+// event again; it gives up, with an error, once `*cancel` is set (`cancel` may be NULL).
+ht_timeline *ht_timeline_of_map(const ht_analysis *analysis);
+ht_timeline *ht_timeline_of_exact_map(const ht_analysis *analysis, const _Atomic bool *cancel,
+                                      ht_error *error);
+
+typedef struct ht_sm_layout {
+    bool warps;     // folded rows under each role
+    bool links;     // arrows
+    uint32_t peers; // at most this many SMs of the same clusters follow
+} ht_sm_layout;
+
+// Tensor cores, CTAs, roles, named regions and ring stages of one SM.
+ht_timeline *ht_timeline_of_sm(const ht_analysis *analysis, uint32_t sm, ht_sm_layout layout,
+                               ht_error *error);
+
+// The median step, drawn twice in a row so that each phase appears whole. It has no rows if the
+// kernel has no main loop.
+ht_timeline *ht_timeline_of_step(const ht_analysis *analysis, ht_error *error);
+
+// What to show first: the worst instance of the verdict, or else a stretch of a typical SM.
+ht_instance ht_telling_instance(const ht_analysis *analysis);
+// The range to show so that an instance has a few steps of context.
+void ht_frame_instance(const ht_analysis *analysis, ht_instance instance, double *begin,
+                       double *end);
+
+#endif
