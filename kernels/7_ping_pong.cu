@@ -1,0 +1,130 @@
+// Rung 7: ping-pong consumers.
+//
+// Each consumer has a 64x256 tile of its own, and they take turns at the tensor cores: one stores
+// its tile while the other multiplies, so no epilogue is exposed. The price is that they no longer
+// share B, and the same math takes more loads. That pays when k is short and epilogues are many.
+#include "common/epilogue.cuh"
+#include "common/launch.cuh"
+#include "common/ring.cuh"
+#include "common/tile_order.cuh"
+#include "hopper_trace.h"
+
+namespace ping_pong {
+
+constexpr int THREADS = 384;
+using Order = TileOrder<CLUSTER * WARPGROUP_M>;
+using Stage = StageOf<WARPGROUP_M>;
+
+struct Shared {
+    RingBarriers ring;
+    Slab slabs[MATH_WARPS][1];
+    Stage stages[];
+};
+
+// Named barrier 1 + c is consumer c's turn: it waits there, and the other consumer arrives.
+DEVICE void wait_for_turn(int consumer) {
+    named_barrier_sync(1 + consumer, MATH_WARPS * 32);
+}
+
+DEVICE void pass_turn(int consumer) {
+    named_barrier_arrive(2 - consumer, MATH_WARPS * 32);
+}
+
+DEVICE void produce(const Params &p, Shared &shared) {
+    const Order order(p.m, p.n);
+    const int rank = cluster_rank(), half = rank * TILE_N / CLUSTER;
+    Slot slot;
+    for (int index = blockIdx.x / CLUSTER; index < order.count(); index += gridDim.x / CLUSTER) {
+        const Tile pair = order[index];
+#pragma unroll 1
+        for (int step = 0; step < p.steps; step++, slot.advance(p.stages)) {
+            Stage &stage = shared.stages[slot.stage];
+            Barrier &full = shared.ring.full[slot.stage];
+            barrier_wait(shared.ring.empty[slot.stage], slot.parity ^ 1);
+            barrier_arrive_expect(full, sizeof(Stage));
+            tma_load(stage.a, p.a, pair.row + rank * WARPGROUP_M, step * STEP_K, full);
+            tma_multicast(stage.b[half], p.b, pair.column + half, step * STEP_K, full);
+        }
+    }
+    drain(shared.ring, slot, p.stages);
+}
+
+// Starts a step's WGMMAs, moves on, and returns the barrier at which to release their stage.
+DEVICE Barrier *start_step(const Params &p, Shared &shared, Slot &slot, Accumulator &sum,
+                           bool add) {
+    const int stage = slot.stage;
+    barrier_wait(shared.ring.full[stage], slot.parity);
+    multiply(sum, shared.stages[stage].a, shared.stages[stage].b, add);
+    slot.advance(p.stages);
+    return &shared.ring.empty[stage];
+}
+
+DEVICE void consume(const Params &p, Shared &shared, int warp) {
+    const Order order(p.m, p.n);
+    const int consumer = warp / 4, clusters = gridDim.x / CLUSTER;
+    Accumulator sum;
+    Slot slot;
+    slot.skip(consumer * p.steps, p.stages);
+    for (int index = blockIdx.x / CLUSTER + consumer * clusters; index < order.count();
+         index += 2 * clusters) {
+        const Tile pair = order[index];
+        if (index >= clusters)
+            wait_for_turn(consumer);
+        // Nobody else feeds the tensor cores now, so a step starts before the last one has ended.
+        Barrier *in_use = start_step(p, shared, slot, sum, false);
+#pragma unroll 1
+        for (int step = 1; step < p.steps; step++) {
+            Barrier *next = start_step(p, shared, slot, sum, true);
+            wgmma_wait_all_but_newest();
+            release_in_cluster(*in_use);
+            in_use = next;
+        }
+        if (index + clusters < order.count())
+            pass_turn(consumer);
+        wgmma_wait(sum);
+        release_in_cluster(*in_use);
+
+        HOPPER_TRACE_SCOPE("epilogue");
+        const int top = pair.row + cluster_rank() * WARPGROUP_M + warp % 4 * WARP_M;
+        Rounded rounded;
+        round_to_bf16(rounded, sum);
+        store_slabs(p, shared.slabs[warp], rounded, top, pair.column);
+        slot.skip(p.steps, p.stages); // the other consumer's tile
+    }
+    tma_store_wait<0>();
+}
+
+__global__ void __launch_bounds__(THREADS, 1) gemm(const __grid_constant__ Params p) {
+    Shared &shared = shared_memory<Shared>();
+    const int warp = warp_index();
+
+    if (threadIdx.x == 0)
+        shared.ring.init(p.stages, CLUSTER * MATH_WARPS / 2); // one consumer reads each stage
+    cluster_sync();
+
+    if (warp >= MATH_WARPS) {
+        shrink_registers<40>();
+        if (warp == MATH_WARPS && elect_one())
+            produce(p, shared);
+    } else {
+        grow_registers<232>();
+        consume(p, shared, warp);
+    }
+}
+
+cudaError_t launch(const ht_gemm *g) {
+    static Launch plan = Launch::of<Shared>(gemm, THREADS, CLUSTER, WARPGROUP_M);
+    if (g->stages == 1) // A consumer holds two stages at once.
+        return cudaErrorInvalidValue;
+    const int clusters = workers_for(Order(g->m, g->n).count(), plan.capacity());
+    return plan.run(*g, HT_GEMM_BF16, clusters * CLUSTER);
+}
+
+} // namespace ping_pong
+
+const ht_gemm_kernel ht_gemm_ping_pong = {"ping-pong",
+                                          "rung 7: one consumer stores while the other multiplies",
+                                          HT_GEMM_BF16,
+                                          2,
+                                          Launch::stages_that_fit<ping_pong::Shared>(),
+                                          ping_pong::launch};
