@@ -3,13 +3,17 @@
 #define HT_FORMAT_LIMITS_H
 
 enum {
-    HT_LIMIT_CHUNK_BYTES = 32 << 20,  // one chunk, unpacked
-    HT_LIMIT_SUMMARY_BYTES = 1 << 29, // all that opening a trace unpacks
-    HT_LIMIT_PARTS = 1 << 16,
+    HT_LIMIT_CHUNKS = 1 << 23,        // of one file
+    HT_LIMIT_CHUNK_BYTES = 1 << 25,   // one chunk, unpacked
+    HT_LIMIT_CHUNK_ITEMS = 1 << 16,   // the rows or events of one chunk
+    HT_LIMIT_SUMMARY_BYTES = 1 << 29, // what an open trace keeps unpacked
     HT_LIMIT_LAUNCHES = 1 << 20,
-    HT_LIMIT_ACTIVITIES = 1 << 28,   // of one part
-    HT_LIMIT_WARPS = 1 << 26,        // of one launch
-    HT_LIMIT_WARP_EVENTS = 1 << 28,  // of one warp
+    HT_LIMIT_METRICS = 1 << 22,    // of one part
+    HT_LIMIT_ACTIVITIES = 1 << 27, // of one part
+    HT_LIMIT_WARPS = 1 << 25,      // of one launch
+    HT_LIMIT_SMS = 256,            // SM ids are below this
+    HT_LIMIT_CTA_THREADS = 1024,
+    HT_LIMIT_CLUSTER_CTAS = 256,
     HT_LIMIT_SITES = 1 << 16,        // of one kernel
     HT_LIMIT_FRAMES = 1 << 10,       // of one site
     HT_LIMIT_FILES = 1 << 16,        // of one kernel

@@ -4,6 +4,7 @@
 #define HT_FORMAT_READER_H
 
 #include "base/error.h"
+#include "format/limits.h"
 #include "format/records.h"
 
 // What one process recorded.
@@ -49,15 +50,23 @@ ht_trace *ht_trace_open(const char *const *paths, size_t count, ht_error *error)
 ht_trace *ht_trace_open_memory(const void *bytes, size_t size, ht_error *error);
 void ht_trace_close(ht_trace *trace);
 
-// The launch's warp_count warps, ascending by CTA and then by warp.
+// Opening finds a cut at once, but damage inside a launch only when its warps are first asked for.
+// This looks for it now, in the whole file, so that `complete` and every count are final.
+void ht_trace_verify(ht_trace *trace);
+
+// The launch's warp_count warps, ascending by CTA and then by warp. Each lies within the launch's
+// grid and block, and has an SM id below HT_LIMIT_SMS. CTAs that are damaged are left out whole,
+// which lowers the launch's counts (perhaps to zero) and clears `complete`: read those afterwards.
 const ht_warp *ht_trace_warps(ht_trace *trace, const ht_traced_launch *launch, ht_error *error);
+// Frees what ht_trace_warps returned, once no thread is using the launch. Optional.
+void ht_trace_release(ht_trace *trace, const ht_traced_launch *launch);
 
 // The events of warps [first, first + count), one warp after another. `events` has room for the
 // sum of their event_count. The cost is close to proportional to what is asked for.
 bool ht_trace_events(ht_trace *trace, const ht_traced_launch *launch, size_t first, size_t count,
                      ht_event *events, ht_error *error);
 
-// A part's timeline, ascending by start.
+// A part's timeline, ascending by start. Equal names are equal pointers.
 bool ht_trace_activities(ht_trace *trace, const ht_part *part, const ht_activity **activities,
                          size_t *count, ht_error *error);
 

@@ -30,7 +30,7 @@ typedef struct ht_schema {
 #define HT_INTEGER(owner, member)                                                                  \
     {                                                                                              \
         .type = HT_FIELD_INTEGER, .offset = offsetof(owner, member),                               \
-        .size = sizeof((owner){0}.member)                                                          \
+        .size = sizeof(((owner *)0)->member)                                                       \
     }
 #define HT_STRING(owner, member)                                                                   \
     { .type = HT_FIELD_STRING, .offset = offsetof(owner, member) }
