@@ -45,7 +45,7 @@ typedef struct ht_gemm_kernel {
 
 extern const ht_gemm_kernel ht_gemm_no_overlap, ht_gemm_ring, ht_gemm_specialized,
     ht_gemm_persistent, ht_gemm_multicast, ht_gemm_async_epilogue, ht_gemm_ping_pong,
-    ht_gemm_stream_k, ht_gemm_fp8, ht_gemm_sparse, ht_gemm_fused;
+    ht_gemm_stream_k, ht_gemm_deferred_store, ht_gemm_fp8, ht_gemm_sparse, ht_gemm_fused;
 
 // Packs a dense bf16 matrix that has at most two non-zeros in every four columns.
 size_t ht_sparse_packed_bytes(int m, int k);
