@@ -1,0 +1,46 @@
+ht_program(trace-facts SOURCES trace_facts.c LINK ht_format)
+set_target_properties(trace-facts PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+
+if(NOT HT_HAVE_CUDA)
+  return()
+endif()
+
+ht_library(ht_gpu_harness SOURCES support/harness.cu)
+target_include_directories(ht_gpu_harness PUBLIC . ${PROJECT_SOURCE_DIR}/kernels)
+target_compile_options(ht_gpu_harness PUBLIC -lineinfo)
+
+# The program gpu-NAME. Each source in CUBINS also gives a target STEM_cubin, for the patcher's
+# tests: cubins/STEM.cubin, kept from the program's own compilation.
+function(ht_gpu_program name)
+  cmake_parse_arguments(ARG "" "" "SOURCES;CUBINS;LINK" ${ARGN})
+  set(kept ${CMAKE_CURRENT_BINARY_DIR}/${name}-kept)
+  file(MAKE_DIRECTORY ${kept} ${PROJECT_BINARY_DIR}/cubins)
+  ht_program(gpu-${name} SOURCES ${ARG_SOURCES} ${ARG_CUBINS} LINK ht_gpu_harness ${ARG_LINK})
+  set_target_properties(gpu-${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  set_source_files_properties(${ARG_CUBINS} PROPERTIES COMPILE_OPTIONS "--keep;--keep-dir=${kept}")
+  foreach(source ${ARG_CUBINS})
+    get_filename_component(stem ${source} NAME_WE)
+    set(cubin ${PROJECT_BINARY_DIR}/cubins/${stem}.cubin)
+    add_custom_command(OUTPUT ${cubin} DEPENDS gpu-${name} WORKING_DIRECTORY ${kept} VERBATIM
+      COMMAND sh -c "cp ${stem}.*cubin '${cubin}'") # Some versions of nvcc add the architecture.
+    add_custom_target(${stem}_cubin ALL DEPENDS ${cubin})
+    set_property(GLOBAL APPEND PROPERTY HT_TEST_CUBINS ${stem})
+  endforeach()
+endfunction()
+
+ht_gpu_program(awkward
+  CUBINS awkward/calls.cu awkward/copies.cu awkward/divergence.cu awkward/parameters.cu
+         awkward/pointers.cu awkward/stack.cu awkward/system_calls.cu awkward/variables.cu
+         awkward/wait_forms.cu)
+set_property(SOURCE awkward/calls.cu APPEND PROPERTY COMPILE_OPTIONS --jump-table-density=50)
+ht_gpu_program(truth CUBINS truth/truth.cu)
+ht_gpu_program(planted SOURCES planted/host.cu CUBINS planted/pair_styles.cu planted/solo_styles.cu)
+ht_gpu_program(ladder SOURCES libraries/ladder.cu LINK ht_ladder)
+
+if(HT_CUTLASS_INCLUDE)
+  ht_gpu_program(cutlass CUBINS libraries/cutlass_cooperative.cu libraries/cutlass_pingpong.cu)
+  target_include_directories(gpu-cutlass SYSTEM PRIVATE ${HT_CUTLASS_INCLUDE})
+  # With its assertions in, the compiler serializes CUTLASS's WGMMAs.
+  target_compile_definitions(gpu-cutlass PRIVATE NDEBUG)
+  target_compile_options(gpu-cutlass PRIVATE --expt-relaxed-constexpr)
+endif()
