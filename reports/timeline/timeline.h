@@ -36,7 +36,7 @@ typedef struct ht_row {
     uint32_t sm;     // or HT_NONE
     uint32_t height; // in pixels at 100%
     ht_bars bars;
-    ht_bars marks; // instants: ticks on the row's lower half, left out where they crowd
+    ht_bars marks; // instants: a warp's loads and arrivals; in a stream, its traced launches
 } ht_row;
 
 typedef struct ht_anchor {

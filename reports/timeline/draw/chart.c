@@ -1,0 +1,262 @@
+#include "timeline/draw/chart.h"
+
+#include <math.h>
+
+#include "timeline/units.h"
+
+enum {
+    INDENT = 12,
+    FOLD_SIGN = 12,
+    PIXELS_PER_TICK = 96,
+    OVERHANG = 4
+};
+
+bool ht_row_can_fold(const ht_timeline *timeline, uint32_t row) {
+    return row + 1 < timeline->row_count && timeline->rows[row + 1].parent == row;
+}
+
+static bool is_folded(const ht_chart *chart, uint32_t row) {
+    return chart->folded ? chart->folded[row] : chart->timeline->rows[row].flags & HT_ROW_FOLDED;
+}
+
+static double space_above(const ht_row *row, double height) {
+    if (row->kind == HT_ROW_SM)
+        return row->flags & HT_ROW_STARTS_GROUP ? 4
+                                                : row->flags & HT_ROW_STARTS_PAIR && height >= 4;
+    if (row->flags & HT_ROW_STARTS_GROUP)
+        return 10;
+    return row->kind == HT_ROW_WARPGROUP || row->kind == HT_ROW_TENSOR ||
+                   row->kind == HT_ROW_HEADING
+               ? 5
+               : 2;
+}
+
+ht_box ht_chart_plot(const ht_chart *chart) {
+    ht_box plot = chart->box;
+    ht_cut_left(&plot, HT_CHART_GUTTER);
+    plot.w = fmax(plot.w, 1);
+    return plot;
+}
+
+static void place_rows(ht_chart *chart) {
+    ht_box plot = ht_chart_plot(chart);
+    double y = 0;
+    for (uint32_t i = 0; i < chart->timeline->row_count; i++) {
+        const ht_row *row = &chart->timeline->rows[i];
+        double height = 0;
+        if (row->parent == HT_NONE ||
+            (chart->rows[row->parent].h > 0 && !is_folded(chart, row->parent))) {
+            bool fixed = row->kind == HT_ROW_HEADING || row->kind == HT_ROW_CTAS;
+            height = fmax(floor(row->height * (fixed ? 1 : chart->stretch) + 1e-6), 1);
+            y += i ? space_above(row, height) : 3;
+        }
+        chart->rows[i] = (ht_box){plot.x, plot.y + y - round(chart->scroll), plot.w, height};
+        y += height;
+    }
+    chart->content_height = y + 3;
+}
+
+void ht_chart_place(ht_chart *chart, ht_arena *arena) {
+    chart->rows = HT_NEW(arena, ht_box, chart->timeline->row_count + 1);
+    place_rows(chart);
+}
+
+void ht_chart_fit(ht_chart *chart, double least_stretch, double most_stretch, ht_arena *arena) {
+    chart->stretch = most_stretch;
+    ht_chart_place(chart, arena);
+    while (chart->content_height > chart->box.h && chart->stretch > least_stretch) {
+        chart->stretch = fmax(chart->stretch - 1.0 / 12, least_stretch);
+        place_rows(chart);
+    }
+    chart->scroll = fmax(fmin(chart->scroll, chart->content_height - chart->box.h), 0);
+    place_rows(chart);
+}
+
+double ht_chart_x(const ht_chart *chart, double time) {
+    ht_box plot = ht_chart_plot(chart);
+    return plot.x + (time - chart->begin) / (chart->end - chart->begin) * plot.w;
+}
+
+double ht_chart_time(const ht_chart *chart, double x) {
+    ht_box plot = ht_chart_plot(chart);
+    return chart->begin + (x - plot.x) / plot.w * (chart->end - chart->begin);
+}
+
+uint32_t ht_chart_row_at(const ht_chart *chart, double y) {
+    for (uint32_t i = 0; i < chart->timeline->row_count; i++)
+        if (chart->rows[i].h > 0 && y >= chart->rows[i].y - 1 &&
+            y < chart->rows[i].y + chart->rows[i].h)
+            return i;
+    return HT_NONE;
+}
+
+ht_box ht_chart_stretch_box(const ht_chart *chart, uint32_t row, double begin, double end) {
+    ht_box box = chart->rows[row];
+    double least = box.x - OVERHANG, most = box.x + box.w + OVERHANG;
+    double left = fmin(fmax(ht_chart_x(chart, begin), least), most);
+    double right = fmin(fmax(ht_chart_x(chart, end), least), most);
+    return (ht_box){left, box.y, fmax(right - left, 1), box.h};
+}
+
+void ht_chart_draw_axis(ht_canvas *canvas, const ht_chart *chart, ht_box strip) {
+    const ht_timeline *timeline = chart->timeline;
+    bool in_ns = chart->in_ns || !timeline->ticks_are_cycles;
+    double unit = in_ns ? timeline->ns_per_tick : 1;
+    double begin = chart->begin * unit, end = chart->end * unit;
+    ht_type type = ht_type_in(canvas, HT_FONT_SMALL, HT_INK_MUTED, HT_ALIGN_RIGHT);
+    ht_draw_text(canvas, ht_box_inset(ht_cut_left(&strip, HT_CHART_GUTTER), 8, 0), type,
+                 in_ns ? "time" : "cycles");
+    if (strip.w < 1)
+        return;
+    ht_color rule = ht_ink_color(canvas, HT_INK_RULE);
+    ht_draw_fill(canvas, (ht_box){strip.x, strip.y + strip.h - 1, strip.w, 1}, rule);
+    double step = ht_round_step((end - begin) * PIXELS_PER_TICK / strip.w);
+    type.align = HT_ALIGN_LEFT;
+    for (int64_t i = (int64_t)ceil(begin / step); (double)i * step < end; i++) {
+        double value = (double)i * step, x = round(ht_chart_x(chart, value / unit));
+        ht_figure label = in_ns ? ht_format_axis_ns(value, step, end) : ht_format_count(value);
+        ht_box room = {x + 4, strip.y, strip.x + strip.w - x - 4, strip.h};
+        ht_draw_fill(canvas, (ht_box){x, strip.y + 6, 1, strip.h - 6}, rule);
+        if (ht_text_width(canvas, type.font, label.text) <= room.w)
+            ht_draw_text(canvas, room, type, label.text);
+    }
+}
+
+static void draw_fold_sign(ht_canvas *canvas, ht_box box, bool folded) {
+    double x = box.x + 4, y = box.y + box.h / 2;
+    ht_xy closed[] = {{x - 2, y - 4}, {x + 3, y}, {x - 2, y + 4}};
+    ht_xy open[] = {{x - 4, y - 2}, {x + 4, y - 2}, {x, y + 3}};
+    canvas->ops->polygon(canvas, folded ? closed : open, 3, ht_ink_color(canvas, HT_INK_MUTED));
+}
+
+static void draw_row_label(ht_canvas *canvas, const ht_chart *chart, uint32_t index) {
+    const ht_row *row = &chart->timeline->rows[index];
+    bool heading = row->kind == HT_ROW_HEADING;
+    bool major = heading || row->kind == HT_ROW_TENSOR || row->kind == HT_ROW_WARPGROUP;
+    ht_box box = {chart->box.x, chart->rows[index].y, heading ? chart->box.w : HT_CHART_GUTTER - 8,
+                  chart->rows[index].h};
+    ht_cut_left(&box, row->depth * INDENT);
+    if (chart->folded) {
+        ht_box sign = ht_cut_left(&box, FOLD_SIGN);
+        if (ht_row_can_fold(chart->timeline, index))
+            draw_fold_sign(canvas, sign, is_folded(chart, index));
+    }
+    ht_type type =
+        ht_type_in(canvas, major ? HT_FONT_STRONG : HT_FONT_SMALL, HT_INK_TEXT, HT_ALIGN_LEFT);
+    ht_cut_left(&box, ht_draw_text(canvas, box, type, row->label) + 6);
+    type =
+        ht_type_in(canvas, HT_FONT_SMALL, HT_INK_MUTED, heading ? HT_ALIGN_LEFT : HT_ALIGN_RIGHT);
+    ht_draw_text(canvas, box, type, row->note);
+}
+
+// The map's rows are too thin for a label each.
+static void draw_map_labels(ht_canvas *canvas, const ht_chart *chart) {
+    const ht_timeline *timeline = chart->timeline;
+    double free_from = -INFINITY;
+    for (uint32_t i = 0; i < timeline->row_count; i++) {
+        const ht_row *row = &timeline->rows[i];
+        ht_box box = {chart->box.x, chart->rows[i].y, HT_CHART_GUTTER - 8,
+                      fmax(chart->rows[i].h, 11)};
+        bool starts_group = row->flags & HT_ROW_STARTS_GROUP;
+        bool labelled =
+            box.h == chart->rows[i].h || (*row->note ? starts_group : row->sm % 12 == 0);
+        if (!labelled || box.y < free_from)
+            continue;
+        free_from = box.y + box.h;
+        ht_type type = ht_type_in(canvas, HT_FONT_SMALL, HT_INK_MUTED, HT_ALIGN_RIGHT);
+        uint32_t size = 1;
+        while (i + size < timeline->row_count && !(row[size].flags & HT_ROW_STARTS_GROUP))
+            size++;
+        if (starts_group && box.h != chart->rows[i].h) {
+            ht_draw_textf(canvas, box, type, "%s, %u SMs", row->note, size);
+            continue;
+        }
+        ht_draw_text(canvas, box, type, row->label);
+        if (starts_group)
+            ht_draw_text(canvas, box, ht_type_in(canvas, HT_FONT_SMALL, HT_INK_TEXT, HT_ALIGN_LEFT),
+                         row->note);
+    }
+}
+
+static void draw_whisker(ht_canvas *canvas, const ht_chart *chart, const ht_whisker *whisker) {
+    const ht_bar *bar = &chart->timeline->rows[whisker->row].bars.items[whisker->bar];
+    double scale = whisker->p50 > 0 ? (double)(bar->end - bar->begin) / whisker->p50 : 1;
+    if (bar->end == chart->timeline->end)
+        return; // cut off by the picture's edge
+    ht_box box =
+        ht_chart_stretch_box(chart, whisker->row, (double)bar->begin + whisker->p10 * scale,
+                             (double)bar->begin + whisker->p90 * scale);
+    if (box.h <= 0 || box.w < 3)
+        return;
+    // Neighbours alternate between the row's top and bottom, so that they do not run together.
+    double y = round(whisker->bar % 2 ? box.y + 4 : box.y + box.h - 5) + 0.5;
+    double left = round(box.x) + 0.5, right = round(box.x + box.w) + 0.5;
+    ht_xy path[] = {{left, y - 3}, {left, y + 3},  {left, y},
+                    {right, y},    {right, y - 3}, {right, y + 3}};
+    canvas->ops->stroke(canvas, path, HT_COUNT(path),
+                        (ht_pen){ht_ink_color(canvas, HT_INK_BACKGROUND), 3, false});
+    canvas->ops->stroke(canvas, path, HT_COUNT(path),
+                        (ht_pen){ht_ink_color(canvas, HT_INK_TEXT), 1, false});
+}
+
+static bool is_in_view(const ht_chart *chart, uint32_t row) {
+    ht_box box = chart->rows[row];
+    return box.h > 0 && box.y + box.h > chart->box.y && box.y < chart->box.y + chart->box.h;
+}
+
+void ht_chart_draw(ht_canvas *canvas, const ht_chart *chart) {
+    const ht_timeline *timeline = chart->timeline;
+    canvas->ops->clip(canvas, &chart->box);
+    if (timeline->row_count && timeline->rows[0].kind == HT_ROW_SM)
+        draw_map_labels(canvas, chart);
+    else
+        for (uint32_t i = 0; i < timeline->row_count; i++)
+            if (is_in_view(chart, i))
+                draw_row_label(canvas, chart, i);
+
+    ht_box plot = ht_chart_plot(chart);
+    canvas->ops->clip(canvas, &plot);
+    for (uint32_t i = 0; i < timeline->row_count; i++)
+        if (is_in_view(chart, i))
+            ht_chart_draw_row(canvas, chart, i);
+    for (uint32_t i = 0; i < timeline->whisker_count; i++)
+        draw_whisker(canvas, chart, &timeline->whiskers[i]);
+    canvas->ops->clip(canvas, NULL);
+}
+
+static ht_xy anchor_point(const ht_chart *chart, ht_anchor anchor, double down) {
+    uint32_t row = anchor.row;
+    while (chart->rows[row].h == 0)
+        row = chart->timeline->rows[row].parent;
+    return (ht_xy){ht_chart_x(chart, (double)anchor.time),
+                   chart->rows[row].y + chart->rows[row].h * down};
+}
+
+// Moves a far end along the line to where a canvas's coordinates still hold.
+static ht_xy bring_near(ht_xy end, ht_xy other, ht_box plot) {
+    double x = fmin(fmax(end.x, plot.x - 20), plot.x + plot.w + 20);
+    if (x == end.x)
+        return end;
+    return (ht_xy){x, end.y + (other.y - end.y) * (x - end.x) / (other.x - end.x)};
+}
+
+void ht_chart_draw_chain(ht_canvas *canvas, const ht_chart *chart, uint32_t chain) {
+    size_t count;
+    const ht_link *links = ht_timeline_chain(chart->timeline, chain, &count);
+    ht_box plot = ht_chart_plot(chart);
+    ht_color color = ht_ink_color(canvas, HT_INK_TEXT);
+    canvas->ops->clip(canvas, &plot);
+    for (size_t i = 0; i < count; i++) {
+        // Along one row an arrow runs near the top, clear of the labels.
+        bool level = links[i].from.row == links[i].to.row,
+             falls = links[i].from.row < links[i].to.row;
+        ht_xy from = anchor_point(chart, links[i].from, level || !falls ? 0.18 : 0.82);
+        ht_xy to = anchor_point(chart, links[i].to, level || falls ? 0.18 : 0.82);
+        if (fmax(from.x, to.x) < plot.x || fmin(from.x, to.x) > plot.x + plot.w)
+            continue;
+        ht_xy near = bring_near(from, to, plot);
+        ht_draw_arrow(canvas, near, bring_near(to, from, plot), color);
+        canvas->ops->fill(canvas, (ht_box){near.x - 2.5, near.y - 2.5, 5, 5}, color, 1, 2.5);
+    }
+    canvas->ops->clip(canvas, NULL);
+}

@@ -1,0 +1,182 @@
+// One row of a chart. Every zoom level is drawn the same way, as shares of each column's time;
+// bars that are wide enough then get their edges and labels on top.
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "timeline/draw/chart.h"
+
+enum {
+    NARROWEST_EDGED = 7,
+    NARROWEST_LABELLED = 30,
+    PIXELS_PER_MARK = 5
+};
+
+static ht_columns sample(ht_canvas *canvas, ht_box box, const ht_bars *bars, double begin,
+                         double end) {
+    size_t count =
+        (size_t)fmax(round((box.x + box.w) * canvas->density) - round(box.x * canvas->density), 0);
+    size_t needed = count * bars->paint_count + 1;
+    if (needed > canvas->share_capacity) {
+        canvas->shares = ht_must(realloc(canvas->shares, needed * sizeof *canvas->shares));
+        canvas->share_capacity = needed;
+    }
+    ht_bars_sample(bars, begin, end, count, canvas->shares);
+    return (ht_columns){count, bars->paints, bars->paint_count, canvas->shares};
+}
+
+// The paint that fills the column, `count` if nothing is there, or HT_NONE for a mixture.
+static uint32_t sole_paint(const float *shares, uint32_t count) {
+    uint32_t found = count;
+    for (uint32_t i = 0; i < count; i++) {
+        if (shares[i] > 0.9999F)
+            found = i;
+        else if (shares[i] > 0)
+            return HT_NONE;
+    }
+    return found;
+}
+
+// Gives the column where two wide bars meet to the one that has more of it, so the edge is clean.
+static void sharpen_edges(float *shares, size_t columns, uint32_t count) {
+    for (size_t column = 1; column + 1 < columns; column++) {
+        float *here = &shares[column * count];
+        if (sole_paint(here, count) != HT_NONE)
+            continue;
+        uint32_t left = sole_paint(here - count, count), right = sole_paint(here + count, count);
+        if (left == HT_NONE || right == HT_NONE || left == right)
+            continue;
+        float others = 0;
+        for (uint32_t i = 0; i < count; i++)
+            others += i == left || i == right ? 0 : here[i];
+        if (others > 0)
+            continue;
+        bool to_left = left < count ? here[left] >= 0.5F : here[right] < 0.5F;
+        memcpy(here, to_left ? here - count : here + count, count * sizeof *here);
+    }
+}
+
+void ht_draw_bars(ht_canvas *canvas, ht_box box, const ht_bars *bars, double begin, double end) {
+    ht_columns columns = sample(canvas, box, bars, begin, end);
+    if (!columns.count || !columns.paint_count)
+        return;
+    sharpen_edges(canvas->shares, columns.count, columns.paint_count);
+    canvas->ops->stack(canvas, box, &columns);
+}
+
+void ht_draw_thin_bars(ht_canvas *canvas, ht_box box, const ht_bars *bars, double begin,
+                       double end) {
+    ht_columns columns = sample(canvas, box, bars, begin, end);
+    if (columns.count && columns.paint_count)
+        canvas->ops->blend(canvas, box, &columns);
+}
+
+static double snap(const ht_canvas *canvas, double x) {
+    return round(x * canvas->density) / canvas->density;
+}
+
+static void draw_label(ht_canvas *canvas, ht_box box, const ht_bar *bar, const char *label,
+                       bool may_cut) {
+    ht_type type = {HT_FONT_SMALL, ht_color_for_text_on(ht_paint_color(canvas, bar->paint)),
+                    HT_ALIGN_CENTER};
+    box = ht_box_inset(box, 4, 0);
+    double width = ht_text_width(canvas, type.font, label);
+    if (width > box.w && !may_cut)
+        return;
+    if (bar->paint == HT_PAINT_MISSING) {
+        ht_box plate = {box.x + (box.w - width) / 2 - 3, box.y + box.h / 2 - 6, width + 6, 12};
+        ht_draw_fill(canvas, plate, ht_paint_color(canvas, HT_PAINT_MISSING));
+    }
+    ht_draw_text(canvas, box, type, label);
+}
+
+static void draw_edges(ht_canvas *canvas, ht_box box, const ht_bar *bar, const ht_bar *before) {
+    ht_pen dashes = {ht_ink_color(canvas, HT_INK_MUTED), 1, true};
+    if (ht_paint_styles[bar->paint].certainty == HT_INFERRED)
+        ht_draw_frame(canvas, box, dashes);
+    else if (before && before->end == bar->begin && before->paint == bar->paint)
+        canvas->ops->fill(canvas, (ht_box){box.x, box.y, 1, box.h},
+                          ht_ink_color(canvas, HT_INK_BACKGROUND), 0.7, 0);
+    if (box.w < NARROWEST_LABELLED)
+        return;
+    dashes.color = ht_color_for_text_on(ht_paint_color(canvas, bar->paint));
+    dashes.color = ht_color_mix(dashes.color, ht_paint_color(canvas, bar->paint), 0.35);
+    double left = box.x + 0.5, right = box.x + box.w - 0.5;
+    if (bar->flags & HT_BAR_BEGIN_INFERRED)
+        ht_draw_line(canvas, (ht_xy){left, box.y}, (ht_xy){left, box.y + box.h}, dashes);
+    if (bar->flags & HT_BAR_END_INFERRED)
+        ht_draw_line(canvas, (ht_xy){right, box.y}, (ht_xy){right, box.y + box.h}, dashes);
+}
+
+static void draw_wide_bars(ht_canvas *canvas, const ht_chart *chart, uint32_t index) {
+    const ht_row *row = &chart->timeline->rows[index];
+    ht_box plot = chart->rows[index];
+    double narrowest = NARROWEST_EDGED * (chart->end - chart->begin) / plot.w;
+    bool names = row->kind == HT_ROW_STREAM || row->kind == HT_ROW_RANGES;
+    for (size_t i = ht_bars_find(&row->bars, chart->begin); i < row->bars.count;) {
+        const ht_bar *bar = &row->bars.items[i];
+        if ((double)bar->begin >= chart->end)
+            break;
+        if ((double)(bar->end - bar->begin) < narrowest) {
+            // No wide bar can end sooner than this.
+            i = HT_MAX(i + 1, ht_bars_find(&row->bars, (double)bar->begin + narrowest));
+            continue;
+        }
+        ht_box box = ht_chart_stretch_box(chart, index, (double)bar->begin, (double)bar->end);
+        double left = snap(canvas, box.x), right = snap(canvas, box.x + box.w);
+        draw_edges(canvas, (ht_box){left, box.y, right - left, box.h}, bar, i ? bar - 1 : NULL);
+        left = fmax(left, plot.x);
+        right = fmin(right, plot.x + plot.w);
+        if (right - left >= NARROWEST_LABELLED)
+            draw_label(canvas, (ht_box){left, box.y, right - left, box.h}, bar,
+                       chart->timeline->labels[bar->label], names);
+        i++;
+    }
+}
+
+static void draw_marks(ht_canvas *canvas, const ht_chart *chart, uint32_t index) {
+    const ht_bars *marks = &chart->timeline->rows[index].marks;
+    ht_box plot = chart->rows[index];
+    size_t first = ht_bars_find(marks, chart->begin), past = ht_bars_find(marks, chart->end);
+    if ((double)(past - first) * PIXELS_PER_MARK > plot.w)
+        return;
+    double height = round(plot.h * 0.3);
+    for (const ht_bar *mark = marks->items + first; first < past; first++, mark++) {
+        double x = snap(canvas, ht_chart_x(chart, (double)mark->begin));
+        ht_draw_fill(canvas, (ht_box){x - 1, plot.y + plot.h - height, 2, height},
+                     ht_paint_color(canvas, mark->paint));
+    }
+}
+
+// A traced kernel is what people come to click on, however short it is beside the program.
+static void draw_traced_launches(ht_canvas *canvas, const ht_chart *chart, uint32_t index) {
+    const ht_bars *marks = &chart->timeline->rows[index].marks;
+    ht_box plot = chart->rows[index];
+    double pixel = (chart->end - chart->begin) / plot.w;
+    for (size_t i = ht_bars_find(marks, chart->begin); i < marks->count;) {
+        double time = (double)marks->items[i].begin, x = ht_chart_x(chart, time);
+        if (time > chart->end)
+            break;
+        ht_xy pointer[] = {{x - 4, plot.y - 2}, {x + 4, plot.y - 2}, {x, plot.y + 5}};
+        canvas->ops->polygon(canvas, pointer, HT_COUNT(pointer), ht_ink_color(canvas, HT_INK_TEXT));
+        i = HT_MAX(i + 1, ht_bars_find(marks, time + 4 * pixel));
+    }
+}
+
+void ht_chart_draw_row(ht_canvas *canvas, const ht_chart *chart, uint32_t index) {
+    const ht_row *row = &chart->timeline->rows[index];
+    ht_box box = chart->rows[index];
+    if (row->kind == HT_ROW_SM) {
+        ht_draw_thin_bars(canvas, box, &row->bars, chart->begin, chart->end);
+        return;
+    }
+    ht_draw_bars(canvas, box, &row->bars, chart->begin, chart->end);
+    draw_wide_bars(canvas, chart, index);
+    if (row->kind == HT_ROW_STREAM)
+        draw_traced_launches(canvas, chart, index);
+    else
+        draw_marks(canvas, chart, index);
+    if (row->flags & HT_ROW_INFERRED)
+        ht_draw_frame(canvas, ht_box_inset(box, 0, -2),
+                      (ht_pen){ht_ink_color(canvas, HT_INK_MUTED), 1, true});
+}

@@ -1,0 +1,71 @@
+// Where to look first.
+#include <math.h>
+
+#include "timeline/views.h"
+
+enum {
+    CONTEXT_STEPS = 3
+};
+
+static bool is_whole(const ht_sm_summary *sm) {
+    return sm->events && !(sm->cycles[HT_USE_MISSING] > 0);
+}
+
+uint32_t ht_typical_sm(const ht_analysis *analysis) {
+    const ht_sm_summary *best = NULL;
+    double best_distance = INFINITY;
+    for (uint32_t i = 0; i < analysis->sm_count; i++) {
+        const ht_sm_summary *sm = &analysis->sms[i];
+        double span = (double)analysis->span + 1;
+        double distance = fabs(sm->cycles[HT_USE_BUSY] - analysis->tensor_busy_cycles) / span;
+        distance = (isnan(distance) ? 0 : distance) + !sm->cta_count + !sm->events + !is_whole(sm);
+        if (distance < best_distance) {
+            best = sm;
+            best_distance = distance;
+        }
+    }
+    return best ? best->sm : HT_NONE;
+}
+
+static const ht_cta_summary *unfinished_cta(const ht_analysis *analysis) {
+    for (uint32_t i = 0; i < analysis->cta_count; i++) {
+        const ht_cta_summary *cta = &analysis->ctas[i];
+        const ht_sm_summary *sm = ht_analysis_sm(analysis, cta->sm);
+        if (!cta->exited && sm && sm->events)
+            return cta;
+    }
+    return NULL;
+}
+
+ht_instance ht_telling_instance(const ht_analysis *analysis) {
+    const ht_cta_summary *stuck = unfinished_cta(analysis);
+    if (stuck)
+        return (ht_instance){stuck->sm, HT_NONE, HT_NONE, stuck->begin, stuck->end};
+    const ht_finding *finding = analysis->verdict_finding;
+    const ht_sm_summary *sm = finding ? ht_analysis_sm(analysis, finding->worst.sm) : NULL;
+    if (sm && sm->events)
+        return finding->worst;
+
+    ht_instance instance = {ht_typical_sm(analysis), HT_NONE, HT_NONE, 0, 0};
+    sm = ht_analysis_sm(analysis, instance.sm);
+    if (!sm || !sm->cta_count)
+        return instance;
+    // The middle of the last CTA's last tile: in the main loop, and the last thing to be
+    // overwritten.
+    const ht_cta_summary *cta = &analysis->ctas[sm->ctas[sm->cta_count - 1]];
+    ht_time tile = (cta->end - cta->begin) / HT_MAX(cta->tiles, 1U);
+    ht_time from = HT_MAX(cta->end - tile, HT_MIN(cta->known_from, cta->end));
+    instance.begin = instance.end = from + (cta->end - from) / 2;
+    return instance;
+}
+
+void ht_frame_instance(const ht_analysis *analysis, ht_instance instance, double *begin,
+                       double *end) {
+    double span = (double)HT_MAX(analysis->span, 1);
+    double step = ht_histogram_quantile(&analysis->step_cycles, 0.5);
+    double length = (double)(instance.end - instance.begin);
+    double margin = HT_MAX(step > 0 ? CONTEXT_STEPS * step : span / 20, length / 3);
+    double width = HT_MIN(length + 2 * margin, span);
+    *begin = HT_MAX(HT_MIN((double)instance.begin - margin, span - width), 0);
+    *end = *begin + width;
+}
