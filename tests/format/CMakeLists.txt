@@ -1,3 +1,6 @@
-ht_unit_test(format-round-trip SOURCES test_round_trip.c sample.c LINK ht_format)
-ht_unit_test(format-damage SOURCES test_damage.c sample.c LINK ht_format)
+ht_library(ht_sample_trace SOURCES sample.c LINK ht_format ${HT_CMOCKA})
+target_compile_definitions(ht_sample_trace PRIVATE HT_BINARY_DIR="${PROJECT_BINARY_DIR}")
+
+ht_unit_test(format-round-trip SOURCES test_round_trip.c LINK ht_sample_trace)
+ht_unit_test(format-damage SOURCES test_damage.c LINK ht_sample_trace)
 ht_unit_test(format-text SOURCES test_text.c LINK ht_format)

@@ -1,0 +1,20 @@
+// Runs a child so that, seen from outside, hopper-trace behaves like the child itself.
+#ifndef HT_CLI_PROCESS_H
+#define HT_CLI_PROCESS_H
+
+#include <sys/types.h>
+
+// From the first start on, signals that would end hopper-trace are held, and passed on by
+// ht_process_wait. `output` replaces the child's standard output unless it is -1. `environment` is
+// a list of "NAME=value" to set and "NAME" to unset, ending with NULL, or is NULL.
+// Returns -1 if the program could not be run; errno says why.
+pid_t ht_process_start(char *const *argv, char *const *environment, int output);
+// Returns the wait status.
+int ht_process_wait(pid_t child);
+// Both; -1 if it could not be run.
+int ht_process_run(char *const *argv, int output);
+
+// Returns the exit code of a wait status, or dies by the same signal.
+int ht_process_imitate(int status);
+
+#endif

@@ -1,0 +1,212 @@
+// `hopper-trace record`. The user's program comes first: whatever is wrong with tracing, it runs
+// if it can, with its own input and output, and its status is ours.
+#include "base/text.h"
+#include "cli/cache.h"
+#include "cli/commands.h"
+#include "cli/explain.h"
+#include "cli/locate.h"
+#include "cli/output.h"
+#include "cli/parts.h"
+#include "cli/process.h"
+#include "cli/record_options.h"
+#include "inject/settings.h"
+
+#include <errno.h>
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    // As a shell has them.
+    EXIT_CANNOT_RUN = 126,
+    EXIT_NOT_FOUND = 127,
+};
+
+typedef struct recording {
+    ht_arena arena;
+    ht_record_options options;
+    const char *program, *library, *patcher, *nvdisasm, *cupti, *cache;
+    ht_error no_nvdisasm, no_cupti, no_cache;
+    ht_output output;
+} recording;
+
+static int cannot_run(const char *name, int cause) {
+    const char *hint = "";
+    if (fnmatch("*.htrace", name, 0) == 0)
+        hint = ". To read a trace, use `hopper-trace report`";
+    else if (cause == ENOENT && !strchr(name, '/'))
+        hint = access(name, F_OK) == 0 ? ". For the one in this directory, put ./ in front"
+                                       : " on PATH. `hopper-trace --help` lists the subcommands";
+    ht_say("cannot run %s: %s%s", name, strerror(cause), hint);
+    return cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+}
+
+// The variable that shows another profiler to be attached, or NULL.
+static const char *other_profiler(void) {
+    static const char *const signs[] = {"NSYS_PROFILING_SESSION_ID",
+                                        "NV_NSIGHT_INJECTION_PORT_BASE",
+                                        "NV_COMPUTE_PROFILER_PERFWORKS_DIR"};
+    for (size_t i = 0; i < HT_COUNT(signs); i++)
+        if (getenv(signs[i]))
+            return signs[i];
+    const char *injected = getenv("CUDA_INJECTION64_PATH");
+    return injected && *injected && !strstr(injected, "libhopper-trace") ? "CUDA_INJECTION64_PATH"
+                                                                         : NULL;
+}
+
+// Says why, if the program has to run untraced.
+static bool prepare(recording *self) {
+    ht_arena *arena = &self->arena;
+    const char *sign = other_profiler();
+    if (sign) {
+        ht_say("another profiler is attached (%s is set), and CUDA takes one at a time. The "
+               "program runs untraced",
+               sign);
+        return false;
+    }
+    self->library = ht_locate_own(HT_INJECTED_LIBRARY, arena);
+    self->patcher = ht_locate_own(HT_PATCHER, arena);
+    const char *missing = access(self->library, R_OK) != 0   ? self->library
+                          : access(self->patcher, X_OK) != 0 ? self->patcher
+                                                             : NULL;
+    if (missing) {
+        ht_say("%s is missing, so the program runs untraced. Build hopper-trace where the CUDA "
+               "and CUPTI headers are installed",
+               missing);
+        return false;
+    }
+    if (!ht_output_prepare(&self->output, self->options.output, self->program, arena))
+        return false;
+    self->cupti = ht_locate_cupti(self->program, arena, &self->no_cupti);
+    self->nvdisasm = ht_locate_nvdisasm(self->program, arena, &self->no_nvdisasm);
+    if (!self->nvdisasm)
+        ht_say("no kernel can be traced: %s", self->no_nvdisasm.message);
+    self->cache = ht_cache_directory(arena, &self->no_cache);
+    if (!self->cache)
+        ht_say("%s", self->no_cache.message);
+    return true;
+}
+
+static char **child_environment(recording *self) {
+    const ht_record_options *options = &self->options;
+    const char *settings[][2] = {
+        {"CUDA_INJECTION64_PATH", self->library},
+        {"NVTX_INJECTION64_PATH", self->library},
+        {HT_ENV_PARTS, self->output.parts},
+        {HT_ENV_PATCHER, self->patcher},
+        {HT_ENV_NVDISASM, self->nvdisasm},
+        {HT_ENV_CUPTI, self->cupti},
+        {HT_ENV_CACHE, self->cache ? self->cache : self->output.parts},
+        {HT_ENV_PROGRESS, isatty(STDERR_FILENO) ? "1" : NULL},
+        {HT_ENV_KERNEL, options->kernel},
+        {HT_ENV_LAUNCH_SKIP, options->launch_skip},
+        {HT_ENV_LAUNCH_COUNT, options->launch_count},
+        {HT_ENV_LAUNCH_EVERY, options->launch_every},
+        {HT_ENV_NVTX, options->nvtx},
+        {HT_ENV_FROM_START, options->from_start},
+        {HT_ENV_SMS, options->sms},
+        {HT_ENV_BUFFER, options->buffer},
+        {HT_ENV_DETAIL, options->detail},
+        {HT_ENV_METRICS, options->metrics},
+    };
+    char **environment = HT_NEW(&self->arena, char *, HT_COUNT(settings) + 1);
+    for (size_t i = 0; i < HT_COUNT(settings); i++) {
+        const char *name = settings[i][0], *value = settings[i][1];
+        environment[i] = ht_must(value ? ht_arena_printf(&self->arena, "%s=%s", name, value)
+                                       : ht_arena_strdup(&self->arena, name));
+    }
+    return environment;
+}
+
+// If no launch was traced, says why, sees to it that the trace says so too, and returns false.
+static bool check_for_launches(recording *self, ht_parts *parts) {
+    ht_trace *trace = ht_trace_open(parts->paths, parts->count, NULL);
+    bool empty = trace && !trace->launch_count;
+    if (empty) {
+        const char *problem = ht_explain_noted(trace);
+        if (!problem) {
+            problem = !self->nvdisasm
+                          ? self->no_nvdisasm.message
+                          : ht_explain_emptiness(trace, &self->options,
+                                                 self->cupti ? NULL : self->no_cupti.message,
+                                                 &self->arena);
+            ht_parts_add_problem(parts, self->options.command, problem, &self->arena);
+        }
+        if (self->nvdisasm) // or else that was said at the start
+            ht_say("nothing was traced: %s", problem);
+    }
+    ht_trace_close(trace);
+    return !empty;
+}
+
+static bool run_reporter(char *const *argv) {
+    int status = ht_process_run(argv, STDERR_FILENO);
+    if (status < 0)
+        ht_say("cannot run %s: %s", argv[0], strerror(errno));
+    else if (WIFSIGNALED(status) && WTERMSIG(status) != SIGPIPE)
+        ht_say("the report was stopped: %s", strsignal(WTERMSIG(status)));
+    return status == 0;
+}
+
+static void report(recording *self, const char *path, bool has_launches) {
+    ht_arena *arena = &self->arena;
+    struct stat status;
+    bool readable = stat(path, &status) == 0 && S_ISREG(status.st_mode);
+    char *reporter = ht_locate_own("hopper-trace-report", arena);
+    char *trace = ht_must(ht_arena_printf(arena, "%s%s", *path == '-' ? "./" : "", path));
+    char *page = (char *)ht_output_sibling(trace, ".html", arena);
+    bool has_page =
+        readable && !self->options.no_report &&
+        (!has_launches || run_reporter((char *[]){reporter, "report", trace, "--brief", NULL})) &&
+        run_reporter((char *[]){reporter, "report", trace, "--format", "html", "-o", page, NULL});
+    if (has_launches)
+        ht_say("wrote %s%s%s", trace, has_page ? " and " : "", has_page ? page : "");
+}
+
+static void remove_parts(const recording *self, const ht_parts *parts) {
+    if (self->cache)
+        ht_cache_trim(self->cache, HT_CACHE_BYTES);
+    else
+        ht_cache_trim(parts->directory, 0);
+    ht_parts_remove(parts);
+}
+
+static void finish(recording *self, pid_t child) {
+    ht_parts parts = ht_parts_collect(self->output.parts, &self->arena);
+    bool has_launches = check_for_launches(self, &parts);
+    const char *path = ht_output_join(&self->output, child, parts.paths, parts.count, &self->arena);
+    if (!path)
+        return;
+    remove_parts(self, &parts);
+    report(self, path, has_launches);
+}
+
+static int record(recording *self) {
+    char **command = self->options.command;
+    self->program = ht_locate_program(command[0], &self->arena);
+    if (!self->program)
+        return cannot_run(command[0], errno);
+    if (!prepare(self)) {
+        execvp(command[0], command);
+        return cannot_run(command[0], errno);
+    }
+    pid_t child = ht_process_start(command, child_environment(self), -1);
+    if (child < 0) {
+        int cause = errno;
+        rmdir(self->output.parts);
+        return cannot_run(command[0], cause);
+    }
+    int status = ht_process_wait(child);
+    finish(self, child);
+    return ht_process_imitate(status);
+}
+
+int ht_command_record(int argc, char **argv) {
+    recording self = {0};
+    self.options = ht_record_options_parse(argc, argv, &self.arena);
+    int status = record(&self);
+    ht_arena_free(&self.arena);
+    return status;
+}

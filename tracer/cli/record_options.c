@@ -1,0 +1,196 @@
+#include "cli/record_options.h"
+
+#include "cli/output.h"
+#include "cli/usage.h"
+#include "format/limits.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+void ht_record_options_help(FILE *out) {
+    fputs(
+        "  -o, --output FILE         the trace (default: COMMAND's name and .htrace). %p, %h and\n"
+        "                            %q{VAR} give the process id, the host and a variable\n"
+        "      --no-report           write only the trace: no page and no diagnosis\n"
+        "\n"
+        "Which launches (default: the first and a few warm ones of each TMA or WGMMA kernel):\n"
+        "  -k, --kernel REGEX        kernels whose mangled or demangled name matches\n"
+        "  -s, --launch-skip N       skip the first N matching launches\n"
+        "  -c, --launch-count N      trace N launches\n"
+        "      --launch-every N      trace every Nth launch\n"
+        "      --nvtx RANGE          only launches inside this NVTX range\n"
+        "      --profile-from-start on|off\n"
+        "                            with off, wait for cudaProfilerStart\n"
+        "\n"
+        "What is recorded:\n"
+        "      --sms LIST            events from these SMs only, such as 0-7,64\n"
+        "      --buffer SIZE         device memory for one launch, from 4K to 2G\n"
+        "      --detail pipeline     loads, waits, releases and WGMMA batches (the default)\n"
+        "      --metrics[=LIST]      always read SM counters, or these ones; this synchronises\n"
+        "      --no-metrics          never read them\n",
+        out);
+}
+
+static void print_help(void) {
+    puts("usage: hopper-trace [record] [options] [--] COMMAND [ARGS...]\n"
+         "\n"
+         "Runs COMMAND, writes NAME.htrace and NAME.html, prints a short diagnosis to standard\n"
+         "error, and exits with COMMAND's status.\n");
+    ht_record_options_help(stdout);
+}
+
+// Steps past the digits.
+static bool read_number(const char **text, uint64_t *number) {
+    if (!isdigit((unsigned char)**text))
+        return false;
+    char *end;
+    errno = 0;
+    *number = strtoull(*text, &end, 10);
+    *text = end;
+    return errno == 0;
+}
+
+static const char *parse_count(const char *option, const char *text, uint64_t least,
+                               ht_arena *arena) {
+    const char *at = text;
+    uint64_t count;
+    if (!read_number(&at, &count) || *at || count < least || count > INT32_MAX)
+        ht_usage_error("record", "%s takes a whole number from %" PRIu64 " to %d, not '%s'", option,
+                       least, INT32_MAX, text);
+    return ht_must(ht_arena_printf(arena, "%" PRIu64, count));
+}
+
+static const char *parse_buffer(const char *text, ht_arena *arena) {
+    static const char units[] = "KMG";
+    char *end;
+    double bytes = strtod(text, &end);
+    const char *unit = *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
+    if (unit) {
+        bytes *= 1 << 10 * (unit - units + 1);
+        end += end[1] == 'i' ? 2 : 1;
+    }
+    end += toupper((unsigned char)*end) == 'B';
+    if (*end || !(bytes >= 4096 && bytes <= 1U << 31))
+        ht_usage_error("record", "--buffer takes a size from 4K to 2G, such as 64M, not '%s'",
+                       text);
+    return ht_must(ht_arena_printf(arena, "%" PRIu64, (uint64_t)bytes));
+}
+
+static bool read_sms(const char *at, bool chosen[HT_LIMIT_SMS]) {
+    do {
+        uint64_t first, last;
+        if (!read_number(&at, &first))
+            return false;
+        last = first;
+        if (*at == '-') {
+            at++;
+            if (!read_number(&at, &last))
+                return false;
+        }
+        if (last < first || last >= HT_LIMIT_SMS)
+            return false;
+        while (first <= last)
+            chosen[first++] = true;
+    } while (*at++ == ',');
+    return !at[-1];
+}
+
+static const char *parse_sms(const char *text, ht_arena *arena) {
+    bool chosen[HT_LIMIT_SMS] = {0};
+    if (!read_sms(text, chosen))
+        ht_usage_error("record", "--sms takes SM ids below %d, such as 0-7,64, not '%s'",
+                       HT_LIMIT_SMS, text);
+    const char *list = "";
+    for (int sm = 0; sm < HT_LIMIT_SMS; sm++)
+        if (chosen[sm])
+            list = ht_must(ht_arena_printf(arena, "%s,%d", list, sm));
+    return list + 1;
+}
+
+static const char *parse_kernel(const char *text) {
+    regex_t pattern;
+    ht_kernel_pattern("record", text, &pattern);
+    regfree(&pattern);
+    return text;
+}
+
+static const char *parse_output(const char *text, ht_arena *arena) {
+    ht_error error;
+    if (!ht_output_expand(text, 0, arena, &error))
+        ht_usage_error("record", "%s", error.message);
+    return text;
+}
+
+static const char *require(bool valid, const char *option, const char *wanted, const char *text) {
+    if (!valid)
+        ht_usage_error("record", "%s takes %s, not '%s'", option, wanted, text);
+    return text;
+}
+
+enum {
+    NO_REPORT = 256,
+    LAUNCH_EVERY,
+    NVTX,
+    FROM_START,
+    SMS,
+    BUFFER,
+    DETAIL,
+    METRICS,
+    NO_METRICS,
+};
+
+static void apply(ht_record_options *options, int option, const char *text, ht_arena *arena) {
+    switch (option) {
+    case 'o': options->output = parse_output(text, arena); break;
+    case 'k': options->kernel = parse_kernel(text); break;
+    case 's': options->launch_skip = parse_count("--launch-skip", text, 0, arena); break;
+    case 'c': options->launch_count = parse_count("--launch-count", text, 1, arena); break;
+    case LAUNCH_EVERY: options->launch_every = parse_count("--launch-every", text, 1, arena); break;
+    case NVTX: options->nvtx = require(*text, "--nvtx", "a range's name", text); break;
+    case SMS: options->sms = parse_sms(text, arena); break;
+    case BUFFER: options->buffer = parse_buffer(text, arena); break;
+    case FROM_START:
+        options->from_start = require(strcmp(text, "on") == 0 || strcmp(text, "off") == 0,
+                                      "--profile-from-start", "on or off", text);
+        break;
+    case DETAIL:
+        options->detail = require(strcmp(text, "pipeline") == 0, "--detail", "pipeline", text);
+        break;
+    case METRICS:
+        options->metrics = text ? require(*text, "--metrics", "counter names", text) : "on";
+        break;
+    case NO_METRICS: options->metrics = "off"; break;
+    case NO_REPORT: options->no_report = true; break;
+    default: print_help(); exit(ht_finish_output(0));
+    }
+}
+
+ht_record_options ht_record_options_parse(int argc, char **argv, ht_arena *arena) {
+    static const struct option known[] = {
+        {"output", required_argument, NULL, 'o'},
+        {"no-report", no_argument, NULL, NO_REPORT},
+        {"kernel", required_argument, NULL, 'k'},
+        {"launch-skip", required_argument, NULL, 's'},
+        {"launch-count", required_argument, NULL, 'c'},
+        {"launch-every", required_argument, NULL, LAUNCH_EVERY},
+        {"nvtx", required_argument, NULL, NVTX},
+        {"profile-from-start", required_argument, NULL, FROM_START},
+        {"sms", required_argument, NULL, SMS},
+        {"buffer", required_argument, NULL, BUFFER},
+        {"detail", required_argument, NULL, DETAIL},
+        {"metrics", optional_argument, NULL, METRICS},
+        {"no-metrics", no_argument, NULL, NO_METRICS},
+        {"help", no_argument, NULL, 'h'},
+        {0},
+    };
+    ht_record_options options = {0};
+    for (int option; (option = ht_next_option(argc, argv, "+:o:k:s:c:h", known)) != -1;)
+        apply(&options, option, optarg, arena);
+    if (optind == argc)
+        ht_usage_error("record", "no program to run");
+    options.command = argv + optind;
+    return options;
+}
