@@ -45,7 +45,7 @@ __global__ void __launch_bounds__(THREADS, 1) gemm(const __grid_constant__ Param
 }
 
 cudaError_t launch(const ht_gemm *g) {
-    static Launch plan{gemm, THREADS, 1, TILE_M, sizeof(Shared)};
+    static Launch plan{gemm, THREADS, 1, TILE_N, sizeof(Shared)};
     return plan.run(*g, HT_GEMM_BF16, dim3(divide_up(g->m, TILE_M), divide_up(g->n, TILE_N)));
 }
 

@@ -1,8 +1,9 @@
 // Rung 7: ping-pong consumers.
 //
-// Each consumer has a 64x256 tile of its own, and they take turns at the tensor cores: one stores
-// its tile while the other multiplies, so no epilogue is exposed. The price is that they no longer
-// share B, and the same math takes more loads. That pays when k is short and epilogues are many.
+// Each consumer has a tile of its own, and they take turns at the tensor cores: one stores its tile
+// while the other multiplies, so only a CTA's last epilogue is exposed. The price is a narrower
+// tile, 128x192, which is what one warpgroup's registers hold: the same math takes more loads. That
+// pays when k is short and epilogues are many.
 #include "common/epilogue.cuh"
 #include "common/launch.cuh"
 #include "common/ring.cuh"
@@ -11,9 +12,9 @@
 
 namespace ping_pong {
 
-constexpr int THREADS = 384;
-using Order = TileOrder<CLUSTER * WARPGROUP_M>;
-using Stage = StageOf<WARPGROUP_M>;
+constexpr int THREADS = 384, WIDTH = 192;
+using Order = TileOrder<CLUSTER * TILE_M, WIDTH>;
+using Stage = StageOf<WIDTH>;
 
 struct Shared {
     RingBarriers ring;
@@ -32,7 +33,7 @@ DEVICE void pass_turn(int consumer) {
 
 DEVICE void produce(const Params &p, Shared &shared) {
     const Order order(p.m, p.n);
-    const int rank = cluster_rank(), half = rank * TILE_N / CLUSTER;
+    const int rank = cluster_rank(), half = rank * WIDTH / CLUSTER;
     Slot slot;
     for (int index = blockIdx.x / CLUSTER; index < order.count(); index += gridDim.x / CLUSTER) {
         const Tile pair = order[index];
@@ -42,27 +43,17 @@ DEVICE void produce(const Params &p, Shared &shared) {
             Barrier &full = shared.ring.full[slot.stage];
             barrier_wait(shared.ring.empty[slot.stage], slot.parity ^ 1);
             barrier_arrive_expect(full, sizeof(Stage));
-            tma_load(stage.a, p.a, pair.row + rank * WARPGROUP_M, step * STEP_K, full);
+            tma_load(stage.a, p.a, pair.row + rank * TILE_M, step * STEP_K, full);
             tma_multicast(stage.b[half], p.b, pair.column + half, step * STEP_K, full);
         }
     }
     drain(shared.ring, slot, p.stages);
 }
 
-// Starts a step's WGMMAs, moves on, and returns the barrier at which to release their stage.
-DEVICE Barrier *start_step(const Params &p, Shared &shared, Slot &slot, Accumulator &sum,
-                           bool add) {
-    const int stage = slot.stage;
-    barrier_wait(shared.ring.full[stage], slot.parity);
-    multiply(sum, shared.stages[stage].a, shared.stages[stage].b, add);
-    slot.advance(p.stages);
-    return &shared.ring.empty[stage];
-}
-
 DEVICE void consume(const Params &p, Shared &shared, int warp) {
     const Order order(p.m, p.n);
     const int consumer = warp / 4, clusters = gridDim.x / CLUSTER;
-    Accumulator sum;
+    NarrowAccumulator upper, lower;
     Slot slot;
     slot.skip(consumer * p.steps, p.stages);
     for (int index = blockIdx.x / CLUSTER + consumer * clusters; index < order.count();
@@ -70,25 +61,28 @@ DEVICE void consume(const Params &p, Shared &shared, int warp) {
         const Tile pair = order[index];
         if (index >= clusters)
             wait_for_turn(consumer);
-        // Nobody else feeds the tensor cores now, so a step starts before the last one has ended.
-        Barrier *in_use = start_step(p, shared, slot, sum, false);
+        int previous = 0;
 #pragma unroll 1
-        for (int step = 1; step < p.steps; step++) {
-            Barrier *next = start_step(p, shared, slot, sum, true);
+        for (int step = 0; step < p.steps; step++, slot.advance(p.stages)) {
+            const Stage &stage = shared.stages[slot.stage];
+            barrier_wait(shared.ring.full[slot.stage], slot.parity);
+            // Nobody else feeds the tensor cores now, so a step starts before the last has ended.
+            multiply(upper, stage.a[0], stage.b, step > 0);
             wgmma_wait_all_but_newest();
-            release_in_cluster(*in_use);
-            in_use = next;
+            if (step > 0)
+                release_in_cluster(shared.ring.empty[previous]);
+            multiply(lower, stage.a[WARPGROUP_M], stage.b, step > 0);
+            previous = slot.stage;
         }
         if (index + clusters < order.count())
             pass_turn(consumer);
-        wgmma_wait(sum);
-        release_in_cluster(*in_use);
+        wgmma_wait(upper, lower);
+        release_in_cluster(shared.ring.empty[previous]);
 
         HOPPER_TRACE_SCOPE("epilogue");
-        const int top = pair.row + cluster_rank() * WARPGROUP_M + warp % 4 * WARP_M;
-        Rounded rounded;
-        round_to_bf16(rounded, sum);
-        store_slabs(p, shared.slabs[warp], rounded, top, pair.column);
+        const int top = pair.row + cluster_rank() * TILE_M + warp % 4 * WARP_M;
+        store_async(p, shared.slabs[warp], upper, top, pair.column);
+        store_async(p, shared.slabs[warp], lower, top + WARPGROUP_M, pair.column);
         slot.skip(p.steps, p.stages); // the other consumer's tile
     }
     tma_store_wait<0>();
@@ -113,7 +107,7 @@ __global__ void __launch_bounds__(THREADS, 1) gemm(const __grid_constant__ Param
 }
 
 cudaError_t launch(const ht_gemm *g) {
-    static Launch plan = Launch::of<Shared>(gemm, THREADS, CLUSTER, WARPGROUP_M);
+    static Launch plan = Launch::of<Shared>(gemm, THREADS, CLUSTER, WIDTH);
     if (g->stages == 1) // A consumer holds two stages at once.
         return cudaErrorInvalidValue;
     const int clusters = workers_for(Order(g->m, g->n).count(), plan.capacity());

@@ -109,9 +109,7 @@ DEVICE void consume(const Params &p, Shared &shared, int warp) {
 
         HOPPER_TRACE_SCOPE("epilogue");
         const int top = pair.row + cluster_rank() * TILE_M + warp * WARP_M;
-        Rounded rounded;
-        round_to_bf16(rounded, sum);
-        store_slabs(p, shared.slabs[warp], rounded, top, pair.column);
+        store_async(p, shared.slabs[warp], sum, top, pair.column);
     }
     tma_store_wait<0>();
 }

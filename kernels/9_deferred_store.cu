@@ -1,5 +1,5 @@
-// Rung 9: deferred stores. The pipeline is in common/pipeline.cuh, because the variants share it.
-#include "common/pipeline.cuh"
+// Rung 9 itself. Its pipeline is in the header, where the variants can share it.
+#include "9_deferred_store.cuh"
 
 namespace deferred_store {
 

@@ -3,7 +3,7 @@
 // A stage holds the same bytes, which are now 128 columns, and a WGMMA takes 32 of them in the
 // same time. The tensor cores keep only about 14 bits of an FP8 sum, as in cuBLASLt's fast
 // accumulation mode, so the error grows with k.
-#include "common/pipeline.cuh"
+#include "9_deferred_store.cuh"
 
 namespace fp8 {
 
@@ -24,7 +24,8 @@ struct Variant : pipeline::Dense {
         wgmma_commit();
     }
 
-    static DEVICE void finish(const Params &p, Rounded &rounded, const Accumulator &sum, int) {
+    static DEVICE void finish(const Params &p, pipeline::Rounded &rounded, const Accumulator &sum,
+                              int) {
 #pragma unroll
         for (int i = 0; i < 64; i++)
             rounded[i] = pack_bf16(sum[2 * i] * p.scale, sum[2 * i + 1] * p.scale);

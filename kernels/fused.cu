@@ -3,15 +3,16 @@
 // The bias and the activation are applied to the fp32 sums while they are still in registers. That
 // saves two passes over C and two roundings, and lengthens the part of the epilogue that is
 // exposed.
+#include "9_deferred_store.cuh"
 #include "common/gelu.cuh"
-#include "common/pipeline.cuh"
 
 namespace fused {
 
 struct Variant : pipeline::Dense {
     static constexpr ht_gemm_type TYPE = HT_GEMM_FUSED;
 
-    static DEVICE void finish(const Params &p, Rounded &rounded, const Accumulator &sum, int left) {
+    static DEVICE void finish(const Params &p, pipeline::Rounded &rounded, const Accumulator &sum,
+                              int left) {
         HOPPER_TRACE_SCOPE("bias and gelu");
         const uint32_t *pairs = p.bias_pairs + left / 2 + lane_index() % 4;
 #pragma unroll

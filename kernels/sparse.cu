@@ -3,7 +3,7 @@
 // A keeps two values of every four, with two bits for the place of each. A sparse WGMMA covers 32
 // columns in about the time that a dense one takes for 16. Such a matrix is packed once, ahead of
 // time, so it is stored exactly as a stage wants it, and one plain bulk copy loads a step.
-#include "common/pipeline.cuh"
+#include "9_deferred_store.cuh"
 
 namespace sparse {
 

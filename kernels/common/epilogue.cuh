@@ -20,42 +20,40 @@ DEVICE void store_direct(const Params &p, const Accumulator &sum, int top, int l
 
 // Through shared memory, in slabs of 64 columns that TMA writes out while the warp moves on. Each
 // warp has its own slabs, so the warps never wait for each other.
-constexpr int SLAB_N = 64, SLABS = TILE_N / SLAB_N;
+constexpr int SLAB_N = 64, SLAB_PAIRS = 16; // of bf16 values, in each lane
 
 struct alignas(1024) Slab {
     uint4 chunks[WARP_M][8];
 };
 
-using Rounded = uint32_t[64]; // an accumulator as pairs of bf16
-
-DEVICE void round_to_bf16(Rounded &pairs, const Accumulator &sum) {
-#pragma unroll
-    for (int i = 0; i < 64; i++)
-        pairs[i] = pack_bf16(sum[2 * i], sum[2 * i + 1]);
-}
-
+// The warp's slabs are used in turn, and `slab` is the one whose store is the oldest.
 template <int Buffers>
-DEVICE void store_slab(const Params &p, Slab (&buffers)[Buffers], const Rounded &pairs, int index,
-                       int top, int left) {
-    static_assert(SLABS % Buffers == 0, "every tile must start on the first buffer");
-    Slab &slab = buffers[index % Buffers];
+DEVICE void store_slab(const Params &p, Slab &slab, const uint32_t *pairs, int top, int left) {
     tma_store_wait<Buffers - 1>();
     __syncwarp();
     const int row = lane_index() % 16, half = lane_index() / 16;
 #pragma unroll
     for (int i = 0; i < 4; i++) // The XOR is TMA's swizzle, and avoids bank conflicts.
-        store_matrices(&slab.chunks[row][(2 * i + half) ^ row % 8], &pairs[16 * index + 4 * i]);
+        store_matrices(&slab.chunks[row][(2 * i + half) ^ row % 8], &pairs[4 * i]);
     fence_async_proxy();
     __syncwarp();
     if (elect_one())
-        tma_store(p.c, top, left + index * SLAB_N, &slab);
+        tma_store(p.c, top, left, &slab);
     tma_store_commit();
 }
 
-template <int Buffers>
-DEVICE void store_slabs(const Params &p, Slab (&buffers)[Buffers], const Rounded &pairs, int top,
-                        int left) {
+template <int Buffers, int Values>
+DEVICE void store_async(const Params &p, Slab (&slabs)[Buffers], const float (&sum)[Values],
+                        int top, int left) {
+    constexpr int COUNT = Values / 2 / SLAB_PAIRS;
+    static_assert(COUNT % Buffers == 0, "every call must start on the first slab");
 #pragma unroll
-    for (int index = 0; index < SLABS; index++)
-        store_slab(p, buffers, pairs, index, top, left);
+    for (int index = 0; index < COUNT; index++) {
+        const float *values = &sum[2 * SLAB_PAIRS * index];
+        uint32_t pairs[SLAB_PAIRS];
+#pragma unroll
+        for (int i = 0; i < SLAB_PAIRS; i++)
+            pairs[i] = pack_bf16(values[2 * i], values[2 * i + 1]);
+        store_slab<Buffers>(p, slabs[index % Buffers], pairs, top, left + index * SLAB_N);
+    }
 }

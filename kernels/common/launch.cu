@@ -69,9 +69,8 @@ cudaError_t Launch::run(const ht_gemm &gemm, ht_gemm_type type, dim3 grid) {
     p.scale = gemm.scale;
     p.workspace = gemm.workspace;
     if (p.stages > max_stages ||
-        (type != HT_GEMM_SPARSE &&
-         !map_matrix(p.a, gemm.a, value_bytes, gemm.m, gemm.k, a_box_rows)) ||
-        !map_matrix(p.b, gemm.b, value_bytes, gemm.n, gemm.k, TILE_N / cluster) ||
+        (type != HT_GEMM_SPARSE && !map_matrix(p.a, gemm.a, value_bytes, gemm.m, gemm.k, TILE_M)) ||
+        !map_matrix(p.b, gemm.b, value_bytes, gemm.n, gemm.k, tile_n / cluster) ||
         !map_matrix(p.c, gemm.c, 2, gemm.m, gemm.n, WARP_M))
         return cudaErrorInvalidValue;
 

@@ -10,8 +10,8 @@ struct Launch {
     void (*kernel)(Params);
     int threads;
     int cluster = 1;
-    int a_box_rows = TILE_M; // B's box is TILE_N rows, shared out over the cluster
-    int fixed_bytes = 0;     // of shared memory, before the stages
+    int tile_n = TILE_N; // each CTA of a cluster loads its share of these rows of B
+    int fixed_bytes = 0; // of shared memory, before the stages
     int stage_bytes = 0;
     int max_stages = 0;
     bool waits_for_previous_grid = false; // and so may be launched as a dependent
@@ -24,12 +24,11 @@ struct Launch {
     }
 
     template <class Shared>
-    static Launch of(void (*kernel)(Params), int threads, int cluster = 1,
-                     int a_box_rows = TILE_M) {
+    static Launch of(void (*kernel)(Params), int threads, int cluster = 1, int tile_n = TILE_N) {
         return {kernel,
                 threads,
                 cluster,
-                a_box_rows,
+                tile_n,
                 sizeof(Shared),
                 sizeof(Shared::stages[0]),
                 stages_that_fit<Shared>()};

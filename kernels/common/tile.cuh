@@ -10,12 +10,12 @@ constexpr int WARPGROUP_M = 64, WARP_M = 16, MATH_WARPS = 8;
 constexpr int ROW_BYTES = 128; // a step of one row, and the width of the swizzle
 constexpr int CLUSTER = 2;     // CTAs, in the kernels that have clusters
 
-template <int Rows>
+template <int Columns>
 struct alignas(1024) StageOf {
-    uint8_t a[Rows][ROW_BYTES];
-    uint8_t b[TILE_N][ROW_BYTES];
+    uint8_t a[TILE_M][ROW_BYTES];
+    uint8_t b[Columns][ROW_BYTES];
 };
-using Stage = StageOf<TILE_M>;
+using Stage = StageOf<TILE_N>;
 
 struct Tile {
     int row, column; // of its corner in C
@@ -44,7 +44,8 @@ DEVICE Layout &shared_memory() {
 }
 
 // Starts one step of a warpgroup's product. The accumulator is in use until wgmma_wait.
-DEVICE void multiply(Accumulator &sum, const void *a_rows, const void *b_rows, bool add) {
+template <int Values>
+DEVICE void multiply(float (&sum)[Values], const void *a_rows, const void *b_rows, bool add) {
     const uint64_t a = describe(a_rows), b = describe(b_rows);
     wgmma_fence();
 #pragma unroll

@@ -22,7 +22,8 @@ static const char USAGE[] =
     "  --stages N        stages in the ring (default: as many as fit)\n"
     "  --launches N      launches in a row, for each kernel in each round (default: 10)\n"
     "  --rounds N        rounds of timing (default: 15; 0 only checks)\n"
-    "  --rest MS         idle this long before each kernel's turn (default: 0)\n"
+    "  --rest MS         idle this long before each kernel's turn, which then opens with\n"
+    "                    one untimed launch (default: 5; 0 runs the GPU into its power limit)\n"
     "  --dependent       use programmatic dependent launch in the kernels that support it\n"
     "  --hash            instead of timing, hash the output of each of --launches launches\n"
     "  --no-check        skip the first launch, which is checked against an fp64 reference\n"
@@ -102,8 +103,11 @@ static void require_supported(const ht_options *options, const ht_gemm_kernel *k
 }
 
 ht_options ht_options_parse(int argc, char **argv) {
-    ht_options options = {
-        .m = 4096, .n = 4096, .k = 4096, .check = true, .timing = {.rounds = 15, .launches = 10}};
+    ht_options options = {.m = 4096,
+                          .n = 4096,
+                          .k = 4096,
+                          .check = true,
+                          .timing = {.rounds = 15, .launches = 10, .rest_ms = 5}};
     for (int option; (option = getopt_long(argc, argv, "h", OPTIONS, NULL)) != -1;)
         apply(&options, option);
     if (optind < argc)

@@ -12,13 +12,15 @@ typedef struct turn {
 } turn;
 
 static void take_turn(const ht_timing *timing, const ht_contestant *contestant, turn *taken) {
+    HT_CUDA(cudaEventCreate(&taken->start));
+    HT_CUDA(cudaEventCreate(&taken->stop));
     if (timing->rest_ms) {
         HT_CUDA(cudaStreamSynchronize(timing->stream));
         usleep(timing->rest_ms * 1000);
     }
-    HT_CUDA(cudaEventCreate(&taken->start));
-    HT_CUDA(cudaEventCreate(&taken->stop));
     nvtxRangePushA(contestant->name);
+    if (timing->rest_ms) // The GPU is idle, and the host's time to launch must not count.
+        contestant->launch(contestant->context);
     HT_CUDA(cudaEventRecord(taken->start, timing->stream));
     for (int i = 0; i < timing->launches; i++)
         contestant->launch(contestant->context);

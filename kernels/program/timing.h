@@ -14,7 +14,7 @@ typedef struct ht_contestant {
 typedef struct ht_timing {
     int rounds;
     int launches; // back to back, for each contestant in each round
-    int rest_ms;  // of idling before each contestant's turn
+    int rest_ms;  // of idling before each turn, which then opens with one untimed launch
     cudaStream_t stream;
 } ht_timing;
 

@@ -1,4 +1,9 @@
-// The fastest pipeline of the ladder, with the parts that its variants change left open.
+// Rung 9: deferred stores. The fastest pipeline of the ladder, with the parts that its variants
+// change left open.
+//
+// It keeps rung 6's wide tile and hides the epilogue anyway. A finished tile is rounded to bf16,
+// which halves it, and stays in registers. The consumer starts its next tile at once, and stores
+// the held one a slab at a time while its own WGMMAs run.
 #pragma once
 
 #include "common/epilogue.cuh"
@@ -11,6 +16,8 @@ namespace pipeline {
 
 constexpr int THREADS = 384;
 using Order = TileOrder<CLUSTER * TILE_M>;
+
+using Rounded = uint32_t[64]; // an accumulator as pairs of bf16
 
 // The plain bf16 GEMM. A variant derives from it and replaces what differs.
 struct Dense {
@@ -27,7 +34,9 @@ struct Dense {
     }
 
     static DEVICE void finish(const Params &, Rounded &rounded, const Accumulator &sum, int) {
-        round_to_bf16(rounded, sum);
+#pragma unroll
+        for (int i = 0; i < 64; i++)
+            rounded[i] = pack_bf16(sum[2 * i], sum[2 * i + 1]);
     }
 };
 
@@ -38,16 +47,37 @@ struct Shared {
     typename Variant::Stage stages[];
 };
 
+// A warp's rows of a finished tile, or what is left to store of them.
+struct Held {
+    static constexpr int SLABS = TILE_N / SLAB_N;
+    Rounded pairs;
+    int top, left, stored = SLABS;
+
+    // Unrolled, because registers cannot be indexed.
+    template <int Buffers>
+    DEVICE void store_up_to(int end, const Params &p, Slab (&slabs)[Buffers]) {
+#pragma unroll
+        for (int i = 0; i < SLABS; i++)
+            if (stored <= i && i < end)
+                store_slab<Buffers>(p, slabs[i % Buffers], &pairs[i * SLAB_PAIRS], top,
+                                    left + i * SLAB_N);
+        stored = end;
+    }
+};
+
 template <class Variant>
 DEVICE void produce(const Params &p, Shared<Variant> &shared) {
     const Order order(p.m, p.n);
     const int rank = cluster_rank(), half = rank * TILE_N / CLUSTER;
     Slot slot;
+    // Every other wave runs backwards along k, and so starts on what L2 has seen last.
+    bool backwards = false;
+    wait_for_previous_grid();
     for (int index = blockIdx.x / CLUSTER; index < order.count(); index += gridDim.x / CLUSTER) {
         const Tile pair = order[index];
-        wait_for_previous_grid();
 #pragma unroll 1
-        for (int step = 0; step < p.steps; step++, slot.advance(p.stages)) {
+        for (int count = 0; count < p.steps; count++, slot.advance(p.stages)) {
+            const int step = backwards ? p.steps - 1 - count : count;
             auto &stage = shared.stages[slot.stage];
             Barrier &full = shared.ring.full[slot.stage];
             barrier_wait(shared.ring.empty[slot.stage], slot.parity ^ 1);
@@ -56,6 +86,7 @@ DEVICE void produce(const Params &p, Shared<Variant> &shared) {
             tma_multicast(stage.b[half], p.b, pair.column + half, step * Variant::STEP_COLUMNS,
                           full);
         }
+        backwards = !backwards;
     }
     drain(shared.ring, slot, p.stages);
 }
@@ -63,48 +94,31 @@ DEVICE void produce(const Params &p, Shared<Variant> &shared) {
 template <class Variant>
 DEVICE void consume(const Params &p, Shared<Variant> &shared, int warp) {
     const Order order(p.m, p.n);
+    const int spacing = p.steps / Held::SLABS; // Spread out, the stores never crowd the loads.
     Accumulator sum;
+    Held held;
     Slot slot;
-    const auto start_step = [&](bool add) {
-        barrier_wait(shared.ring.full[slot.stage], slot.parity);
-        Variant::multiply(sum, shared.stages[slot.stage], warp, add);
-    };
-    const auto end_step = [&] {
-        wgmma_wait(sum);
-        release_in_cluster(shared.ring.empty[slot.stage]);
-        slot.advance(p.stages);
-    };
-
-    Rounded held;
-    Tile held_at{-1, 0};
     for (int index = blockIdx.x / CLUSTER; index < order.count(); index += gridDim.x / CLUSTER) {
-        int step = 0;
-        if (held_at.row >= 0) {
-            HOPPER_TRACE_SCOPE("deferred store");
-#pragma unroll
-            for (int slab = 0; slab < SLABS; slab++) {
-                if (step < p.steps) {
-                    start_step(slab > 0);
-                    store_slab(p, shared.slabs[warp], held, slab, held_at.row, held_at.column);
-                    end_step();
-                    step++;
-                } else {
-                    store_slab(p, shared.slabs[warp], held, slab, held_at.row, held_at.column);
-                }
-            }
-        }
-        held_at = order[index];
-        held_at.row += cluster_rank() * TILE_M + warp * WARP_M;
+        const Tile pair = order[index];
 #pragma unroll 1
-        for (; step < p.steps; step++) {
-            start_step(step > 0);
-            end_step();
+        for (int step = 0; step < p.steps; step++, slot.advance(p.stages)) {
+            barrier_wait(shared.ring.full[slot.stage], slot.parity);
+            Variant::multiply(sum, shared.stages[slot.stage], warp, step > 0);
+            if (held.stored < Held::SLABS && step >= held.stored * spacing)
+                held.store_up_to(held.stored + 1, p, shared.slabs[warp]);
+            wgmma_wait(sum);
+            release_in_cluster(shared.ring.empty[slot.stage]);
         }
         HOPPER_TRACE_SCOPE("epilogue");
-        Variant::finish(p, held, sum, held_at.column);
+        if (held.stored < Held::SLABS) // There were fewer steps than slabs.
+            held.store_up_to(Held::SLABS, p, shared.slabs[warp]);
+        Variant::finish(p, held.pairs, sum, pair.column);
+        held.top = pair.row + cluster_rank() * TILE_M + warp * WARP_M;
+        held.left = pair.column;
+        held.stored = 0;
     }
-    HOPPER_TRACE_SCOPE("epilogue");
-    store_slabs(p, shared.slabs[warp], held, held_at.row, held_at.column);
+    HOPPER_TRACE_SCOPE("last store");
+    held.store_up_to(Held::SLABS, p, shared.slabs[warp]);
     tma_store_wait<0>();
 }
 
