@@ -38,9 +38,19 @@ ht_gpu_program(planted SOURCES planted/host.cu CUBINS planted/pair_styles.cu pla
 ht_gpu_program(ladder SOURCES libraries/ladder.cu LINK ht_ladder)
 
 if(HT_CUTLASS_INCLUDE)
-  ht_gpu_program(cutlass CUBINS libraries/cutlass_cooperative.cu libraries/cutlass_pingpong.cu)
+  ht_gpu_program(cutlass CUBINS libraries/cutlass_cooperative.cu libraries/cutlass_pingpong.cu
+                 LINK CUDA::cuda_driver)
   target_include_directories(gpu-cutlass SYSTEM PRIVATE ${HT_CUTLASS_INCLUDE})
   # With its assertions in, the compiler serializes CUTLASS's WGMMAs.
   target_compile_definitions(gpu-cutlass PRIVATE NDEBUG)
   target_compile_options(gpu-cutlass PRIVATE --expt-relaxed-constexpr)
+endif()
+
+find_package(Python3 COMPONENTS Interpreter)
+if(Python3_FOUND)
+  foreach(suite workload awkward truth bad)
+    add_test(NAME gpu_${suite} COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/run.py
+                                       --build ${PROJECT_BINARY_DIR} ^${suite}_)
+    set_tests_properties(gpu_${suite} PROPERTIES LABELS gpu SKIP_RETURN_CODE 77 RESOURCE_LOCK gpu)
+  endforeach()
 endif()

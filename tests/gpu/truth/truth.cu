@@ -183,3 +183,9 @@ static Case rendezvous_case("rendezvous", [] {
         require(to_host(state, 2)[1] == 0, "the two kernels ran side by side");
     });
 });
+
+// Gives the tracer nothing to trace.
+__global__ void no_pipeline(Work work) {
+    work.out[thread_in_grid()] = scramble(work.lines[thread_in_grid()]);
+}
+FEED_CASE(no_pipeline, 0);

@@ -1,0 +1,91 @@
+#!/usr/bin/env python3
+"""Records the planted kernels, and their manifest, into --keep: tests/recordings/planted/."""
+
+import json
+import re
+import statistics
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+from planted import catalog
+from workspace import Failure, argument_parser, open_workspace
+
+# The first traced launch warms the twin up, and the second is the one to judge.
+WARM_LAUNCH = 5
+SELECTION = ["--launch-every", WARM_LAUNCH, "-c", 2]
+PACING = ["launches=12", "alone_from=1"]
+SOME_SMS = ["--sms", "0-5"]  # keeps the files small
+
+
+def record(space, name, arguments):
+    # Which SMs wait in a split depends on where the CTAs land, so a few SMs would be a bad sample.
+    sms = [] if "split" in arguments else SOME_SMS
+    metrics = "--metrics" if name in catalog.COUNTED else "--no-metrics"
+    command = [*space.program("planted"), *arguments.split(), *PACING]
+    run = space.record(name, ["--no-report", *SELECTION, *sms, metrics], command).succeeded()
+    launch = space.facts(name, "--summary")["launches"][-1]
+    if launch["ordinal"] != WARM_LAUNCH or launch["lost_records"]:
+        raise Failure("the warm launch was not recorded whole")
+    style = arguments.split()[0]
+    cycles = {index: values[0] for index, values in run.measured(style).items()}
+    return launch["device"], {
+        "file": space.trace(name).name,
+        "arguments": arguments,
+        "cycles": statistics.median_low(v for index, v in cycles.items() if index > WARM_LAUNCH),
+        "traced_cycles": cycles[WARM_LAUNCH],
+        "untraced_ns": launch["untraced_ns"],
+        "tensor_cycles": run.expected(style)["tensor_cycles"] / launch["sms"],
+        "stages": run.expected(style)["stages"],
+    }
+
+
+def describe_fault(recordings, cause, name, twin_name):
+    planted, twin = recordings[name], recordings[twin_name]
+    if planted["tensor_cycles"] != twin["tensor_cycles"]:
+        sys.exit(f"{name} and {twin_name} do different work: does this GPU have 132 SMs?")
+    extra = planted["cycles"] - twin["cycles"]
+    return {
+        "cause": cause,
+        "planted": name,
+        "twin": twin_name,
+        "extra_cycles": extra,
+        "planted_pct": round(100 * extra / planted["cycles"], 2),
+        "measured_speedup": round(planted["untraced_ns"] / twin["untraced_ns"], 3),
+    }
+
+
+def complete(manifest):
+    recordings = manifest["recordings"]
+    manifest["healthy"] = [name for name in catalog.HEALTHY if name in recordings]
+    manifest["faults"] = [
+        describe_fault(recordings, cause, name, twin)
+        for cause, name, _, twin in catalog.faults()
+        if name in recordings and twin in recordings
+    ]
+    return manifest
+
+
+def main():
+    parser = argument_parser(__doc__)
+    arguments = parser.parse_args()
+    if not arguments.keep:
+        parser.error("--keep must name the directory")
+    path = arguments.keep / "manifest.json"
+    manifest = json.loads(path.read_text()) if path.exists() else {"device": "", "recordings": {}}
+    chosen = {k: v for k, v in catalog.recordings().items() if re.search(arguments.filter, k)}
+    failed = False
+    with open_workspace(arguments) as space, ThreadPoolExecutor(16) as pool:
+        jobs = {name: pool.submit(record, space, name, words) for name, words in chosen.items()}
+        for name, job in jobs.items():
+            try:
+                manifest["device"], manifest["recordings"][name] = job.result()
+            except Failure as failure:
+                print(f"{name}: {failure}")
+                failed = True
+    path.write_text(json.dumps(complete(manifest), indent=1) + "\n")
+    print(f"{len(manifest['recordings'])} recordings, {len(manifest['faults'])} faults with a twin")
+    return int(failed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
