@@ -5,6 +5,7 @@
 
 #include "format/reader.h"
 #include "model/histogram.h"
+#include "model/layout.h"
 #include "model/terms.h"
 
 // A finding with at least this predicted speed-up is an alarm.
@@ -43,19 +44,9 @@ typedef struct ht_ring {
     double mean_stages[HT_STAGE_STATE_COUNT]; // how many stages are in each state, on average
 } ht_ring;
 
-typedef struct ht_cta_summary {
-    uint32_t cta;     // as in ht_warp
-    uint32_t cluster; // equal for the CTAs of one cluster
-    uint16_t sm;
-    uint16_t slot; // CTAs that share an SM at the same time have different slots, from 0
-    uint32_t first_warp, warp_count; // in ht_trace_warps
-    ht_time begin, end;
-    ht_time known_from; // every warp has its events from here; `end` if none has
-    uint32_t tiles;
-    bool exited;
-} ht_cta_summary;
-
-enum { HT_MAP_BINS = 512 };
+enum {
+    HT_MAP_BINS = 512
+};
 
 // How an SM spent one HT_MAP_BINS-th of the span, in 255ths. They add up to about 255.
 typedef struct ht_map_bin {

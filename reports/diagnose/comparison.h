@@ -31,7 +31,7 @@ typedef struct ht_comparison {
 } ht_comparison;
 
 // Matches kernels by name, or one against one. Fails if nothing matches.
-ht_comparison *ht_compare(ht_trace *before, ht_trace *after, ht_error *error);
+ht_comparison *ht_compare(ht_trace *before_trace, ht_trace *after_trace, ht_error *error);
 void ht_comparison_free(ht_comparison *comparison);
 
 #endif

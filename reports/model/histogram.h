@@ -5,7 +5,9 @@
 #include <stdint.h>
 
 // Sixteen buckets to each doubling; values under 32 have one each.
-enum { HT_HISTOGRAM_BUCKETS = 512 };
+enum {
+    HT_HISTOGRAM_BUCKETS = 512
+};
 
 typedef struct ht_histogram {
     uint64_t count;

@@ -1,0 +1,183 @@
+#include "diagnose/analysis.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "diagnose/parts.h"
+#include "format/names.h"
+
+// The driver's time for a launch is longer than its warps' by a few microseconds. A larger
+// difference, or a negative one, means that the two did not measure the same thing.
+enum {
+    LONGEST_LAUNCH_OVERHEAD_NS = 20000
+};
+
+static void time_launch(ht_analysis *analysis) {
+    const ht_traced_launch *launch = analysis->launch;
+    const ht_layout *layout = &analysis->model->layout;
+    analysis->span = analysis->duration = layout->span;
+    analysis->cycles_per_ns = layout->clocks.cycles_per_ns;
+    double span_ns = (double)layout->span / analysis->cycles_per_ns;
+    analysis->duration_ns = launch->duration_ns ? (double)launch->duration_ns : round(span_ns);
+    double outside_ns = analysis->duration_ns - span_ns;
+    if (!launch->duration_ns || outside_ns < 0 || outside_ns > LONGEST_LAUNCH_OVERHEAD_NS)
+        outside_ns = 0;
+    analysis->duration += (ht_time)(outside_ns * analysis->cycles_per_ns);
+    analysis->origin_ns =
+        (launch->start_ns ? launch->start_ns : launch->launch.host_ns) + (uint64_t)(outside_ns / 2);
+
+    double untraced = launch->untraced_count ? (double)launch->untraced_median_ns : NAN;
+    analysis->untraced_duration_ns = untraced;
+    analysis->overhead_pct =
+        launch->duration_ns ? 100 * (analysis->duration_ns / untraced - 1) : NAN;
+    analysis->noise_pct =
+        launch->untraced_count > 1
+            ? 50 * (double)(launch->untraced_max_ns - launch->untraced_min_ns) / untraced
+            : NAN;
+}
+
+// Which SMs a green context grants is not recorded, only how many: unused ones get the free ids.
+static void list_sms(ht_analysis *analysis) {
+    const ht_layout *layout = &analysis->model->layout;
+    const ht_launch *launch = &analysis->launch->launch;
+    uint32_t spare =
+        launch->available_sms ? launch->available_sms : analysis->launch->device->sm_count;
+    for (uint32_t sm = 0; sm < layout->clocks.sm_count; sm++)
+        spare -= spare && layout->sms[sm].cta_count;
+    analysis->sms = HT_NEW(&analysis->arena, ht_sm_summary, layout->clocks.sm_count);
+    for (uint32_t sm = 0; sm < layout->clocks.sm_count; sm++) {
+        const ht_placement *placed = &layout->sms[sm];
+        if (!placed->cta_count && !spare)
+            continue;
+        spare -= !placed->cta_count;
+        ht_sm_summary *summary = &analysis->sms[analysis->sm_count++];
+        *summary = (ht_sm_summary){
+            .sm = sm,
+            .clock_group = layout->clocks.sms[sm].group,
+            .ctas = placed->ctas,
+            .cta_count = placed->cta_count,
+            .slot_count = placed->slot_count,
+            .events = placed->events,
+            .begin = placed->cta_count ? layout->ctas[placed->ctas[0]].begin : 0,
+            .map = HT_NEW(&analysis->arena, ht_map_bin, HT_MAP_BINS),
+        };
+        for (uint32_t i = 0; i < placed->cta_count; i++)
+            summary->end = HT_MAX(summary->end, layout->ctas[placed->ctas[i]].end);
+    }
+    analysis->ctas = layout->ctas;
+    analysis->cta_count = layout->cta_count;
+}
+
+static const char *role_label(const ht_structure *structure, uint32_t role, ht_arena *arena) {
+    static const char *const labels[] = {"producer", "consumer", "warpgroup", "store", "other"};
+    ht_role_kind kind = structure->roles[role].kind;
+    uint32_t alike = 0, before = 0;
+    for (uint32_t i = 0; i < structure->role_count; i++) {
+        alike += structure->roles[i].kind == kind;
+        before += structure->roles[i].kind == kind && i < role;
+    }
+    return alike > 1 ? ht_must(ht_arena_printf(arena, "%s %u", labels[kind], before))
+                     : labels[kind];
+}
+
+static void list_structure(ht_analysis *analysis) {
+    const ht_structure *structure = &analysis->model->structure;
+    analysis->role_count = structure->role_count;
+    analysis->roles = HT_NEW(&analysis->arena, ht_role, structure->role_count);
+    for (uint32_t i = 0; i < structure->role_count; i++) {
+        analysis->roles[i].kind = structure->roles[i].kind;
+        analysis->roles[i].warps = structure->roles[i].warps;
+        analysis->roles[i].label = role_label(structure, i, &analysis->arena);
+    }
+    analysis->ring_count = structure->ring_count;
+    analysis->rings = HT_NEW(&analysis->arena, ht_ring, structure->ring_count);
+    for (uint32_t i = 0; i < structure->ring_count; i++) {
+        analysis->rings[i].stages = structure->rings[i].stages;
+        analysis->rings[i].barriers = structure->rings[i].barriers;
+        analysis->rings[i].load_site = structure->rings[i].load_site;
+        analysis->rings[i].wait_site = structure->rings[i].wait_site;
+    }
+}
+
+static void take_ring_figures(ht_ring *ring, const ht_ring_tally *tally, double cta_cycles) {
+    ring->fills = tally->fills;
+    ring->latency = tally->latency;
+    ring->latency_bound = tally->latency_bound;
+    ring->hold = tally->hold;
+    ring->refill = tally->refill;
+    ring->mean_stages[HT_STAGE_EMPTY] = ring->stages;
+    for (int state = HT_STAGE_LOADING; state < HT_STAGE_STATE_COUNT; state++) {
+        ring->mean_stages[state] = tally->stage_cycles[state] / cta_cycles;
+        ring->mean_stages[HT_STAGE_EMPTY] -= ring->mean_stages[state];
+    }
+}
+
+static void take_figures(ht_analysis *analysis, const ht_tally *tally) {
+    for (uint32_t i = 0; i < analysis->role_count; i++)
+        memcpy(analysis->roles[i].state_cycles, tally->role_cycles[i], sizeof *tally->role_cycles);
+    for (uint32_t i = 0; i < analysis->ring_count; i++)
+        take_ring_figures(&analysis->rings[i], &tally->rings[i], tally->cta_cycles);
+    for (uint32_t i = 0; i < analysis->sm_count; i++)
+        analysis->tiles += analysis->sms[i].tiles;
+    analysis->state_cycles = HT_NEW(&analysis->arena, ht_histogram, HT_STATE_COUNT);
+    memcpy(analysis->state_cycles, tally->states, sizeof tally->states);
+    analysis->bubble_cycles = tally->bubbles;
+    analysis->step_cycles = tally->steps;
+    analysis->tile_cycles = tally->tiles;
+    double steps = (double)tally->steps.count, tiles = (double)tally->tiles.count;
+    analysis->ideal_step_cycles = steps ? tally->step_work / steps : NAN;
+    analysis->ideal_tile_cycles = tiles ? tally->tile_work / tiles : NAN;
+    analysis->steps_per_tile = tiles ? (double)tally->step_starts / tiles : NAN;
+    analysis->wgmma_count = tally->wgmmas;
+    analysis->tma_load_count = tally->loads;
+    analysis->tma_store_count = tally->stores;
+}
+
+static bool analyse(ht_analysis *analysis, ht_arena *scratch, ht_error *error) {
+    ht_model *model = analysis->model = HT_NEW(&analysis->arena, ht_model, 1);
+    if (!ht_layout_build(&model->layout, analysis->trace, analysis->launch, &analysis->arena,
+                         error) ||
+        !ht_structure_infer(&model->structure, &model->layout, &analysis->arena, error))
+        return false;
+    analysis->name = ht_name_short(analysis->launch->kernel->name, &analysis->arena);
+    time_launch(analysis);
+    list_sms(analysis);
+    list_structure(analysis);
+    ht_occupancy_measure(analysis);
+
+    ht_sm_account *accounts = HT_NEW(scratch, ht_sm_account, analysis->sm_count);
+    const ht_tally *tally = ht_tally_launch(analysis, accounts, scratch, error);
+    if (!tally || !ht_typical_steps_fold(analysis, error))
+        return false;
+    take_figures(analysis, tally);
+    ht_findings_derive(analysis, tally, accounts);
+    ht_wording_write(analysis, tally);
+    return true;
+}
+
+ht_analysis *ht_analyse(ht_trace *trace, const ht_traced_launch *launch, ht_error *error) {
+    ht_analysis *analysis = ht_must(calloc(1, sizeof *analysis));
+    analysis->trace = trace;
+    analysis->launch = launch;
+    ht_arena scratch = {0};
+    if (!analyse(analysis, &scratch, error)) {
+        ht_analysis_free(analysis);
+        analysis = NULL;
+    }
+    ht_arena_free(&scratch);
+    return analysis;
+}
+
+void ht_analysis_free(ht_analysis *analysis) {
+    if (analysis)
+        ht_arena_free(&analysis->arena);
+    free(analysis);
+}
+
+const ht_sm_summary *ht_analysis_sm(const ht_analysis *analysis, uint32_t sm) {
+    for (uint32_t i = 0; i < analysis->sm_count; i++)
+        if (analysis->sms[i].sm == sm)
+            return &analysis->sms[i];
+    return NULL;
+}

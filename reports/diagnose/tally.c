@@ -1,0 +1,190 @@
+#include "diagnose/tally.h"
+
+ht_tally *ht_tally_new(const ht_model *model, ht_arena *arena) {
+    ht_tally *tally = HT_NEW(arena, ht_tally, 1);
+    tally->rings = HT_NEW(arena, ht_ring_tally, model->structure.ring_count);
+    tally->role_cycles =
+        ht_must(ht_arena_alloc(arena, model->structure.role_count, sizeof *tally->role_cycles));
+    for (int cause = 0; cause < HT_CAUSE_COUNT; cause++)
+        tally->causes[cause].site_cycles =
+            HT_NEW(arena, double, model->layout.launch->kernel->site_count);
+    return tally;
+}
+
+static void add_all(double *into, const double *from, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        into[i] += from[i];
+}
+
+// Ties go to the lower SM, so the result does not depend on which thread read what.
+static void keep_worse(ht_instance *worst, const ht_instance *other) {
+    ht_time kept = worst->end - worst->begin, offered = other->end - other->begin;
+    if (offered > kept || (offered == kept && other->sm < worst->sm))
+        *worst = *other;
+}
+
+void ht_tally_merge(ht_tally *into, const ht_tally *from, const ht_model *model) {
+    for (int i = 0; i < HT_CAUSE_COUNT; i++) {
+        into->causes[i].count += from->causes[i].count;
+        into->causes[i].cycles += from->causes[i].cycles;
+        add_all(into->causes[i].site_cycles, from->causes[i].site_cycles,
+                model->layout.launch->kernel->site_count);
+        keep_worse(&into->causes[i].worst, &from->causes[i].worst);
+    }
+    for (uint32_t i = 0; i < model->structure.ring_count; i++) {
+        ht_ring_tally *ring = &into->rings[i];
+        ring->fills += from->rings[i].fills;
+        ht_histogram_merge(&ring->latency, &from->rings[i].latency);
+        ht_histogram_merge(&ring->latency_bound, &from->rings[i].latency_bound);
+        ht_histogram_merge(&ring->hold, &from->rings[i].hold);
+        ht_histogram_merge(&ring->refill, &from->rings[i].refill);
+        add_all(ring->stage_cycles, from->rings[i].stage_cycles, HT_STAGE_STATE_COUNT);
+    }
+    for (uint32_t i = 0; i < model->structure.role_count; i++)
+        add_all(into->role_cycles[i], from->role_cycles[i], HT_STATE_COUNT);
+    for (int i = 0; i < HT_STATE_COUNT; i++)
+        ht_histogram_merge(&into->states[i], &from->states[i]);
+    ht_histogram_merge(&into->bubbles, &from->bubbles);
+    ht_histogram_merge(&into->steps, &from->steps);
+    ht_histogram_merge(&into->tiles, &from->tiles);
+    into->step_work += from->step_work;
+    into->tile_work += from->tile_work;
+    into->cta_cycles += from->cta_cycles;
+    into->flops += from->flops;
+    into->tensor_cycles += from->tensor_cycles;
+    into->step_starts += from->step_starts;
+    into->wgmmas += from->wgmmas;
+    into->loads += from->loads;
+    into->stores += from->stores;
+}
+
+static void tally_states(ht_tally *tally, const ht_scene *scene, const ht_actor *actor) {
+    double *cycles = tally->role_cycles[actor->role];
+    const ht_op *ops = ht_actor_ops(scene, actor);
+    ht_time now = actor->begin, epilogue = 0;
+    for (const ht_op *op = ops; op < ops + actor->op_count; now = op++->end) {
+        cycles[op->lead_in] += (double)(op->begin - now);
+        cycles[op->state] += (double)(op->end - op->begin);
+        if (op->state != HT_STATE_RUNNING)
+            ht_histogram_add(&tally->states[op->state], op->end - op->begin);
+        if (op->lead_in == HT_STATE_COMPUTE)
+            ht_histogram_add(&tally->states[HT_STATE_COMPUTE], op->begin - now);
+        if (op->lead_in != HT_STATE_EPILOGUE)
+            continue;
+        epilogue += (op->flags & HT_OP_IN_EPILOGUE ? op->end : op->begin) - now;
+        if (!(op->flags & HT_OP_IN_EPILOGUE) || op->kind == HT_SITE_EXIT) {
+            ht_histogram_add(&tally->states[HT_STATE_EPILOGUE], epilogue);
+            epilogue = 0;
+        }
+    }
+}
+
+// The tensor cycles in the batches that an SM was given before a time.
+static ht_time work_before(const ht_scene *scene, const ht_scene_sm *sm, ht_time time) {
+    size_t count = ht_stamps_until(sm->batches, sm->batch_count, time - 1);
+    const ht_batch *last =
+        count ? &scene->batches[scene->ops[sm->batches[count - 1].op].link] : NULL;
+    return last ? last->work + last->cycles : 0;
+}
+
+// Steps and tiles are timed from first batch to first batch; the last tile ends at the exit.
+static void tally_periods(ht_tally *tally, const ht_scene *scene, const ht_actor *actor) {
+    const ht_scene_cta *cta = &scene->ctas[actor->cta];
+    const ht_scene_sm *sm = &scene->sms[cta->sm];
+    double scale = scene->model->layout.clocks.sms[sm->id].scale;
+    const ht_op *ops = ht_actor_ops(scene, actor), *step = NULL, *tile = NULL;
+    bool step_due = false;
+    for (const ht_op *op = ops; op < ops + actor->op_count; op++) {
+        step_due |= op->flags & HT_OP_STEP_START;
+        if (op->flags & HT_OP_TILE_START || op->kind == HT_SITE_EXIT) {
+            if (tile && tile->begin > cta->known_from && !(op->flags & HT_EVENT_UNFINISHED)) {
+                ht_time work = work_before(scene, sm, op->begin) - scene->batches[tile->link].work;
+                ht_histogram_add(&tally->tiles,
+                                 (ht_time)((double)(op->begin - tile->begin) / scale));
+                tally->tile_work += (double)(ht_time)((double)work / scale);
+            }
+            tile = actor->incomplete && !tile ? ops : op;
+            step = NULL;
+        }
+        if (!(op->flags & HT_OP_BATCH))
+            continue;
+        const ht_site *site = &scene->kernel->sites[op->site];
+        tally->wgmmas += site->mma_count;
+        tally->flops += (double)site->flops;
+        tally->tensor_cycles += site->tensor_cycles;
+        if (step_due && step && step->begin >= cta->known_from) {
+            ht_time work = scene->batches[op->link].work - scene->batches[step->link].work;
+            ht_histogram_add(&tally->steps,
+                             (ht_time)((double)(op->begin - step->begin) / scale + 0.5));
+            tally->step_work += (double)(ht_time)((double)work / scale + 0.5);
+        }
+        tally->step_starts += step_due;
+        step = step_due ? op : step;
+        step_due = false;
+    }
+}
+
+static void tally_fill(ht_ring_tally *ring, const ht_scene *scene, const ht_load *fill) {
+    ring->fills++;
+    ring->stage_cycles[HT_STAGE_LOADING] += (double)(fill->ready - fill->issue);
+    ring->stage_cycles[HT_STAGE_FULL] += (double)(fill->used - fill->ready);
+    ring->stage_cycles[HT_STAGE_IN_USE] += (double)(fill->released - fill->used);
+    if (fill->waited)
+        ht_histogram_add(fill->ready_measured ? &ring->latency : &ring->latency_bound,
+                         fill->ready - scene->signals[fill->last].time);
+    if (fill->batch != HT_NONE)
+        ht_histogram_add(&ring->hold, fill->released - fill->used);
+    if (fill->previous != HT_NONE)
+        ht_histogram_add(&ring->refill, fill->issue - scene->fills[fill->previous].released);
+}
+
+void ht_tally_scene(ht_tally *tally, const ht_scene *scene) {
+    for (const ht_scene_cta *cta = scene->ctas; cta < scene->ctas + scene->cta_count; cta++) {
+        if (cta->sm == HT_NONE)
+            continue;
+        tally->loads += cta->tma_loads;
+        tally->stores += cta->tma_stores;
+        tally->cta_cycles += (double)(cta->end - cta->known_from);
+        for (uint32_t i = cta->first_fill; i < cta->first_fill + cta->fill_count; i++)
+            if (scene->fills[i].issue >= cta->known_from)
+                tally_fill(&tally->rings[scene->fills[i].ring], scene, &scene->fills[i]);
+        for (uint32_t i = cta->first_actor; i < cta->first_actor + cta->actor_count; i++) {
+            if (scene->actors[i].stands_for_role && cta->known_from < cta->end)
+                tally_states(tally, scene, &scene->actors[i]);
+            if (scene->actors[i].consumer)
+                tally_periods(tally, scene, &scene->actors[i]);
+        }
+    }
+}
+
+void ht_tally_blames(ht_tally *tally, const ht_scene *scene, uint32_t sm, const ht_blame *blames,
+                     size_t count) {
+    ht_instance run = {0};
+    ht_time bubble = 0;
+    for (size_t i = 0; i < count; i++) {
+        const ht_blame *blame = &blames[i];
+        bool in_bubble = blame->use < HT_CAUSE_COUNT && blame->place != HT_PLACE_OUTSIDE;
+        if (!in_bubble && bubble)
+            ht_histogram_add(&tally->bubbles, bubble);
+        bubble = in_bubble ? bubble + blame->end - blame->begin : 0;
+        if (blame->use >= HT_CAUSE_COUNT)
+            continue;
+        ht_cause_tally *cause = &tally->causes[blame->use];
+        if (!i || blame[-1].use != blame->use) {
+            run = (ht_instance){sm, HT_NONE, HT_NONE, blame->begin, blame->end};
+            cause->count++;
+        }
+        run.end = blame->end;
+        if (blame->actor != HT_NONE) {
+            const ht_actor *actor = &scene->actors[blame->actor];
+            run.cta = scene->model->layout.ctas[scene->ctas[actor->cta].index].cta;
+            run.warp = actor->warp;
+        }
+        keep_worse(&cause->worst, &run);
+        cause->cycles += (double)(blame->end - blame->begin);
+        if (blame->site != HT_NONE)
+            cause->site_cycles[blame->site] += (double)(blame->end - blame->begin);
+    }
+    if (bubble)
+        ht_histogram_add(&tally->bubbles, bubble);
+}

@@ -1,0 +1,53 @@
+// What the scenes of a launch add up to, before it is turned into findings.
+#ifndef HT_DIAGNOSE_TALLY_H
+#define HT_DIAGNOSE_TALLY_H
+
+#include "diagnose/analysis.h"
+#include "diagnose/blame.h"
+
+enum {
+    HT_MOST_EXTRA_STAGES = 3
+};
+
+// One SM's time. Only the thread that reads the SM writes it.
+typedef struct ht_sm_account {
+    double cycles[HT_PLACE_COUNT][HT_USE_COUNT];
+    double gain[HT_CAUSE_COUNT]; // by replay, in the recorded time
+    double stage_gain[HT_MOST_EXTRA_STAGES];
+} ht_sm_account;
+
+typedef struct ht_cause_tally {
+    uint64_t count;
+    double cycles;
+    double *site_cycles; // by site
+    ht_instance worst;
+} ht_cause_tally;
+
+typedef struct ht_ring_tally {
+    uint64_t fills;
+    ht_histogram latency, latency_bound, hold, refill;
+    double stage_cycles[HT_STAGE_STATE_COUNT];
+} ht_ring_tally;
+
+// Sums over scenes. Each thread has its own.
+typedef struct ht_tally {
+    ht_cause_tally causes[HT_CAUSE_COUNT];
+    ht_ring_tally *rings;
+    double (*role_cycles)[HT_STATE_COUNT];
+    ht_histogram states[HT_STATE_COUNT], bubbles, steps, tiles;
+    double step_work, tile_work, cta_cycles, flops, tensor_cycles;
+    uint64_t step_starts, wgmmas, loads, stores;
+} ht_tally;
+
+ht_tally *ht_tally_new(const ht_model *model, ht_arena *arena);
+void ht_tally_merge(ht_tally *into, const ht_tally *from, const ht_model *model);
+// The scene's own CTAs: their states, steps, tiles and fills.
+void ht_tally_scene(ht_tally *tally, const ht_scene *scene);
+void ht_tally_blames(ht_tally *tally, const ht_scene *scene, uint32_t sm, const ht_blame *blames,
+                     size_t count);
+
+// Reads every SM of the launch. Fills in the analysis's SMs and CTAs, and an account for each SM.
+ht_tally *ht_tally_launch(ht_analysis *analysis, ht_sm_account *accounts, ht_arena *arena,
+                          ht_error *error);
+
+#endif

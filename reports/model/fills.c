@@ -1,0 +1,222 @@
+// Groups a CTA's loads into fills, and finds who waited for, used and released each. A fill is all
+// the loads on a full barrier up to the one that a wait is linked to.
+#include <stdlib.h>
+
+#include "model/passes.h"
+
+enum {
+    ENDS_A_FILL = HT_NONE - 1,
+    MOST_OPEN = 8
+};
+
+typedef struct builder {
+    ht_scene *scene;
+    const ht_channels *channels;
+    const ht_scene_cta *cta;
+    uint32_t cta_index;
+    uint32_t *fill_of; // by signal, from the cluster's first
+} builder;
+
+static uint32_t *fill_of(const builder *build, uint32_t signal) {
+    return &build->fill_of[signal - build->channels->starts[0]];
+}
+
+static bool waits_for_fill(const ht_op *op) {
+    return op->state == HT_STATE_FULL_WAIT && op->link != HT_NONE;
+}
+
+static bool reaches(const builder *build, const ht_stamp *signal) {
+    return signal->target == build->cta->rank || signal->target == HT_WHOLE_CLUSTER;
+}
+
+static void mark_last_loads(builder *build) {
+    for (uint32_t i = 0; i < build->cta->actor_count; i++) {
+        const ht_actor *actor = &build->scene->actors[build->cta->first_actor + i];
+        const ht_op *ops = ht_actor_ops(build->scene, actor);
+        for (const ht_op *op = ops; op < ops + actor->op_count && !actor->silent; op++)
+            if (waits_for_fill(op))
+                *fill_of(build, op->link) = ENDS_A_FILL;
+    }
+}
+
+// Lists each fill's first load, by time. A stamp's `op` is the signal.
+static size_t list_first_loads(const builder *build, ht_stamp *firsts, ht_stamp *scratch) {
+    const ht_structure *structure = &build->scene->model->structure;
+    size_t count = 0;
+    for (uint32_t barrier = 1; barrier < structure->barrier_count; barrier++) {
+        const uint32_t *range = &build->channels->starts[HT_CHANNEL_FIRST_MBARRIER + barrier];
+        bool open = false;
+        for (uint32_t at = range[0];
+             at < range[1] && ht_barrier_is_full(&structure->barriers[barrier]); at++) {
+            if (!reaches(build, &build->scene->signals[at]))
+                continue;
+            if (!open) {
+                firsts[count] = build->scene->signals[at];
+                firsts[count++].op = at;
+            }
+            open = *fill_of(build, at) != ENDS_A_FILL;
+        }
+    }
+    ht_stamps_sort(firsts, count, scratch);
+    return count;
+}
+
+static void gather_loads(builder *build, ht_load *fill, uint32_t channel) {
+    ht_scene *scene = build->scene;
+    bool open = true;
+    for (uint32_t at = fill->first; open && at < build->channels->starts[channel + 1]; at++) {
+        const ht_stamp *signal = &scene->signals[at];
+        if (!reaches(build, signal))
+            continue;
+        open = *fill_of(build, at) != ENDS_A_FILL;
+        *fill_of(build, at) = fill - scene->fills;
+        fill->last = at;
+        if (scene->actors[signal->actor].cta != build->cta_index)
+            continue;
+        fill->last_local = at;
+        if (scene->ops[signal->op].site == signal->site)
+            scene->ops[signal->op].fill = fill - scene->fills;
+    }
+}
+
+static void add_fills(builder *build, const ht_stamp *firsts, size_t count) {
+    ht_scene *scene = build->scene;
+    const ht_structure *structure = &scene->model->structure;
+    uint32_t on_barrier[HT_MOST_BARRIERS], on_ring[HT_MOST_BARRIERS];
+    for (uint32_t i = 0; i < structure->barrier_count; i++)
+        on_barrier[i] = on_ring[i] = HT_NONE;
+    for (const ht_stamp *first = firsts; first < firsts + count; first++) {
+        uint32_t index = first->channel - HT_CHANNEL_FIRST_MBARRIER;
+        const ht_barrier *barrier = &structure->barriers[index];
+        ht_load *fill = HT_PUSH(&scene->arena, scene->fills, scene->fill_count);
+        *fill = (ht_load){
+            .cta = build->cta_index,
+            .ring = barrier->ring,
+            .stage = barrier->stage,
+            .first = first->op,
+            .last_local = HT_NONE,
+            .previous = on_barrier[index],
+            .ring_previous = on_ring[barrier->ring],
+            .release = HT_NONE,
+            .local_release = HT_NONE,
+            .batch = HT_NONE,
+            .issue = first->time,
+            .ready = build->cta->end,
+            .used = build->cta->end,
+            .released = build->cta->end,
+        };
+        on_barrier[index] = on_ring[barrier->ring] = scene->fill_count - 1;
+        gather_loads(build, fill, first->channel);
+    }
+}
+
+static void note_wait(ht_load *fill, const ht_op *wait) {
+    if (!fill->waited || wait->end < fill->ready) {
+        fill->ready = wait->end;
+        fill->ready_measured = wait->flags & HT_OP_BLOCKED;
+    }
+    fill->waited = true;
+}
+
+// A batch uses the fills waited for since the batch before, or else the same as that one. Until
+// the batches are listed, a fill's `batch` holds an op.
+static void follow_waiter(builder *build, const ht_actor *actor) {
+    ht_scene *scene = build->scene;
+    uint32_t open[MOST_OPEN], open_count = 0;
+    bool after_batch = false;
+    for (ht_op *op = ht_actor_ops(scene, actor), *end = op + actor->op_count; op < end; op++) {
+        if (waits_for_fill(op) && *fill_of(build, op->link) < scene->fill_count) {
+            op->fill = *fill_of(build, op->link);
+            ht_load *fill = &scene->fills[op->fill];
+            if (!actor->silent)
+                note_wait(fill, op);
+            if (after_batch || open_count == MOST_OPEN)
+                open_count = 0;
+            open[open_count++] = op->fill;
+            after_batch = false;
+        } else if (op->flags & HT_OP_BATCH && open_count) {
+            op->fill = open[open_count - 1];
+            after_batch = true;
+            for (uint32_t i = 0; i < open_count && actor->consumer; i++) {
+                ht_load *fill = &scene->fills[open[i]];
+                fill->used = HT_MIN(fill->used, op->begin);
+                fill->shared |= fill->batch < actor->first_op;
+                if (fill->batch == HT_NONE || scene->ops[fill->batch].begin <= op->begin)
+                    fill->batch = op - scene->ops;
+            }
+        }
+    }
+}
+
+// The arrivals on a stage's empty barrier between a fill's data and the next fill's load free it.
+static void find_release(builder *build, ht_load *fill, ht_time refilled) {
+    ht_scene *scene = build->scene;
+    const ht_structure *structure = &scene->model->structure;
+    uint32_t full = scene->signals[fill->first].channel - HT_CHANNEL_FIRST_MBARRIER;
+    uint32_t channel = HT_CHANNEL_FIRST_MBARRIER + structure->barriers[full].empty;
+    fill->released = refilled;
+    if (!structure->barriers[full].empty)
+        return;
+    uint32_t last = ht_channels_last(scene, build->channels, channel, build->cta, refilled);
+    if (last == HT_NONE || scene->signals[last].time < fill->ready)
+        return;
+    fill->release = last;
+    fill->released = scene->signals[last].time;
+    for (uint32_t at = last + 1; at-- > build->channels->starts[channel];) {
+        const ht_stamp *signal = &scene->signals[at];
+        if (signal->time < fill->ready)
+            break;
+        if (scene->actors[signal->actor].cta != build->cta_index)
+            continue;
+        if (fill->local_release == HT_NONE)
+            fill->local_release = at;
+        if (scene->ops[signal->op].site == signal->site)
+            scene->ops[signal->op].fill = fill - scene->fills;
+    }
+}
+
+static void find_releases(builder *build) {
+    ht_scene *scene = build->scene;
+    ht_time refilled[HT_MOST_BARRIERS];
+    for (uint32_t i = 0; i < scene->model->structure.barrier_count; i++)
+        refilled[i] = build->cta->end;
+    for (uint32_t i = scene->fill_count; i-- > build->cta->first_fill;) {
+        ht_load *fill = &scene->fills[i];
+        uint32_t full = scene->signals[fill->first].channel - HT_CHANNEL_FIRST_MBARRIER;
+        find_release(build, fill, refilled[full]);
+        refilled[full] = fill->issue;
+    }
+}
+
+// An empty wait belongs to the fill whose load follows it.
+static void label_empty_waits(ht_scene *scene, const ht_actor *actor) {
+    uint32_t fill = HT_NONE;
+    for (ht_op *first = ht_actor_ops(scene, actor), *op = first + actor->op_count; op-- > first;) {
+        if (op->kind == HT_SITE_TMA_LOAD) {
+            fill = op->fill;
+        } else if (op->state == HT_STATE_EMPTY_WAIT) {
+            op->fill = fill;
+            fill = HT_NONE;
+        }
+    }
+}
+
+void ht_fills_add(ht_scene *scene, const ht_channels *channels, uint32_t cta_index,
+                  ht_stamp *scratch) {
+    ht_scene_cta *cta = &scene->ctas[cta_index];
+    size_t signal_count = channels->starts[channels->count] - channels->starts[0];
+    builder build = {scene, channels, cta, cta_index,
+                     ht_must(malloc((signal_count + 1) * sizeof *build.fill_of))};
+    for (size_t i = 0; i < signal_count; i++)
+        build.fill_of[i] = HT_NONE;
+    cta->first_fill = scene->fill_count;
+    mark_last_loads(&build);
+    add_fills(&build, scratch, list_first_loads(&build, scratch, scratch + signal_count));
+    cta->fill_count = scene->fill_count - cta->first_fill;
+    for (uint32_t i = 0; i < cta->actor_count; i++) {
+        follow_waiter(&build, &scene->actors[cta->first_actor + i]);
+        label_empty_waits(scene, &scene->actors[cta->first_actor + i]);
+    }
+    find_releases(&build);
+    free(build.fill_of);
+}

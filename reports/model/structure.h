@@ -1,0 +1,73 @@
+// A kernel's roles and rings, inferred from the events of a sample of its CTAs.
+#ifndef HT_MODEL_STRUCTURE_H
+#define HT_MODEL_STRUCTURE_H
+
+#include "model/layout.h"
+
+enum {
+    HT_MOST_WARPS = 64,
+    HT_MOST_BARRIERS = 1024,
+    HT_WARPGROUP_WARPS = 4,
+    HT_BARRIER_SLOTS = 1 << 15, // mbarriers are 8 bytes, in at most 256 KB
+};
+
+typedef struct ht_role_shape {
+    ht_role_kind kind;
+    uint64_t warps;
+} ht_role_shape;
+
+typedef struct ht_ring_shape {
+    uint32_t stages;
+    uint32_t *barriers; // the full ones, as offsets
+    uint32_t load_site, wait_site;
+    uint64_t waits; // in the sample
+    bool per_step;  // turns with the main loop, rather than once a tile
+} ht_ring_shape;
+
+typedef enum ht_barrier_kind {
+    HT_BARRIER_OTHER,
+    HT_BARRIER_FULL,        // completed by TMA loads
+    HT_BARRIER_HAND_FILLED, // a full barrier on which a producer arrives after copying by itself
+    HT_BARRIER_EMPTY,
+} ht_barrier_kind;
+
+typedef struct ht_barrier {
+    ht_barrier_kind kind;
+    uint32_t ring, stage;
+    uint32_t empty; // of a full barrier: the index of its stage's empty barrier, or 0
+} ht_barrier;
+
+typedef struct ht_structure {
+    ht_role_shape *roles; // ascending by first warp
+    uint32_t role_count;
+    uint8_t role_of_warp[HT_MOST_WARPS];
+    ht_ring_shape *rings; // the most used first
+    uint32_t ring_count;
+    ht_barrier *barriers; // entry 0 stands for every barrier that the sample did not use
+    uint32_t barrier_count;
+    uint16_t *barrier_at; // [HT_BARRIER_SLOTS]
+    bool has_stores;      // so a cp.async-style wait may be for TMA stores
+} ht_structure;
+
+bool ht_structure_infer(ht_structure *structure, const ht_layout *layout, ht_arena *arena,
+                        ht_error *error);
+
+static inline uint32_t ht_barrier_slot(uint32_t operand) {
+    return HT_BARRIER_OFFSET(operand) / 8 % HT_BARRIER_SLOTS;
+}
+
+static inline const ht_barrier *ht_structure_barrier(const ht_structure *structure,
+                                                     uint32_t operand) {
+    return &structure->barriers[structure->barrier_at[ht_barrier_slot(operand)]];
+}
+
+static inline bool ht_barrier_is_full(const ht_barrier *barrier) {
+    return barrier->kind == HT_BARRIER_FULL || barrier->kind == HT_BARRIER_HAND_FILLED;
+}
+
+static inline bool ht_site_is_batch(const ht_site *site) {
+    return (site->kind == HT_SITE_WGMMA_COMMIT || site->kind == HT_SITE_WGMMA_ISSUE) &&
+           site->mma_count;
+}
+
+#endif

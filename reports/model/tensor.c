@@ -1,0 +1,137 @@
+// When the tensor cores ran. Nothing stamps that, but the issue of each batch's first and last
+// WGMMA is stamped, and the shapes give the cycles. The cores are a queue that never rests while it
+// has work: all but the last WGMMA join it at the first stamp, and the last at the second.
+#include <stdlib.h>
+
+#include "model/passes.h"
+#include "model/timing.h"
+
+static void list_batches(ht_scene *scene) {
+    const ht_layout *layout = &scene->model->layout;
+    size_t most = 0;
+    for (uint32_t i = 0; i < scene->op_count; i++)
+        most += (scene->ops[i].flags & HT_OP_BATCH) != 0;
+    scene->batches = HT_NEW(&scene->arena, ht_batch, most);
+    for (uint32_t i = 0; i < scene->actor_count; i++) {
+        const ht_actor *actor = &scene->actors[i];
+        const ht_scene_cta *cta = &scene->ctas[actor->cta];
+        double scale = layout->clocks.sms[layout->ctas[cta->index].sm].scale, owed = 0;
+        for (uint32_t at = actor->first_op;
+             actor->consumer && at < actor->first_op + actor->op_count; at++) {
+            ht_op *op = &scene->ops[at];
+            if (!(op->flags & HT_OP_BATCH))
+                continue;
+            owed += scene->kernel->sites[op->site].tensor_cycles * scale;
+            ht_time cycles = (ht_time)owed;
+            owed -= (double)cycles;
+            op->link = scene->batch_count;
+            scene->batches[scene->batch_count++] =
+                (ht_batch){i, at, cycles, .finish = HT_MAX(op->end, op->begin + cycles)};
+            if (cta->sm != HT_NONE)
+                scene->sms[cta->sm].batch_count++;
+        }
+    }
+}
+
+static void order_batches(ht_scene *scene) {
+    for (ht_scene_sm *sm = scene->sms; sm < scene->sms + scene->sm_count; sm++) {
+        sm->batches = HT_NEW(&scene->arena, ht_stamp, sm->batch_count);
+        sm->batch_count = 0;
+    }
+    for (const ht_batch *at = scene->batches; at < scene->batches + scene->batch_count; at++) {
+        uint32_t index = scene->ctas[scene->actors[at->actor].cta].sm;
+        if (index != HT_NONE)
+            scene->sms[index].batches[scene->sms[index].batch_count++] =
+                (ht_stamp){.time = scene->ops[at->op].begin, .actor = at->actor, .op = at->op};
+    }
+}
+
+static void run_queue(ht_scene *scene, ht_scene_sm *sm) {
+    size_t count = sm->batch_count;
+    ht_stamp *lasts = ht_must(malloc((2 * count + 1) * sizeof *lasts));
+    for (size_t i = 0; i < count; i++) {
+        lasts[i] = sm->batches[i];
+        lasts[i].time = scene->ops[lasts[i].op].end;
+    }
+    ht_stamps_sort(sm->batches, count, lasts + count);
+    ht_stamps_sort(lasts, count, lasts + count);
+    sm->bursts = HT_NEW(&scene->arena, ht_burst, 2 * count);
+    ht_time free_from = 0, work = 0;
+    for (size_t first = 0, last = 0; last < count;) {
+        bool is_first = first < count && sm->batches[first].time <= lasts[last].time;
+        const ht_stamp *issue = is_first ? &sm->batches[first++] : &lasts[last++];
+        const ht_op *op = &scene->ops[issue->op];
+        ht_batch *batch = &scene->batches[op->link];
+        ht_time one = batch->cycles / scene->kernel->sites[op->site].mma_count;
+        ht_time begin = HT_MAX(free_from, issue->time),
+                cycles = is_first ? batch->cycles - one : one;
+        if (is_first) {
+            batch->work = work;
+            work += batch->cycles;
+        }
+        if (!cycles)
+            continue;
+        batch->finish = free_from = HT_MIN(begin + cycles, 4 * HT_TIME_LIMIT);
+        ht_burst *previous = sm->burst_count ? &sm->bursts[sm->burst_count - 1] : NULL;
+        if (previous && previous->batch == op->link && previous->end == begin)
+            previous->end = free_from;
+        else
+            sm->bursts[sm->burst_count++] = (ht_burst){begin, free_from, op->link};
+    }
+    free(lasts);
+}
+
+// Links each WGMMA wait to the last batch that it retires.
+static void retire_batches(ht_scene *scene, const ht_actor *actor) {
+    enum {
+        MOST_GROUPS = 8
+    };
+    uint32_t groups[MOST_GROUPS], group_count = 0; // each one's last batch
+    uint32_t newest = HT_NONE, unretired = HT_NONE;
+    for (ht_op *op = ht_actor_ops(scene, actor), *end = op + actor->op_count; op < end; op++) {
+        if (op->flags & HT_OP_BATCH) {
+            newest = op->link;
+            unretired = HT_MIN(unretired, newest);
+            scene->batches[newest].due = scene->batches[newest].finish + HT_WGMMA_DRAIN;
+        }
+        if (op->kind == HT_SITE_WGMMA_COMMIT)
+            groups[group_count++ % MOST_GROUPS] = newest;
+        uint32_t left =
+            op->kind == HT_SITE_WGMMA_WAIT ? scene->kernel->sites[op->site].argument : MOST_GROUPS;
+        if (left >= MOST_GROUPS || left >= group_count)
+            continue;
+        op->link = groups[(group_count - 1 - left) % MOST_GROUPS];
+        for (; op->link != HT_NONE && unretired <= op->link; unretired++) {
+            ht_batch *batch = &scene->batches[unretired];
+            if (unretired < newest) // kept in flight while the next was issued
+                batch->due = HT_MAX(batch->due, scene->ops[batch[1].op].end);
+            // A wait that blocked ended as soon as it could.
+            bool at_once = op->flags & HT_OP_BLOCKED && unretired == op->link;
+            batch->due = at_once ? op->end : HT_MIN(batch->due, op->end);
+        }
+    }
+}
+
+// A stage that no barrier releases is free once its math is done.
+static void settle_fill(const ht_scene *scene, ht_load *fill) {
+    if (fill->batch != HT_NONE)
+        fill->batch = scene->ops[fill->batch].link;
+    if (fill->release == HT_NONE && fill->batch != HT_NONE)
+        fill->released = HT_MIN(fill->released, scene->batches[fill->batch].due);
+    fill->released = HT_MAX(fill->released, fill->issue);
+    fill->ready = HT_MIN(HT_MAX(fill->ready, fill->issue), fill->released);
+    fill->used = fill->batch == HT_NONE ? fill->ready : HT_MAX(fill->used, fill->ready);
+    fill->used = HT_MIN(fill->used, fill->released);
+}
+
+void ht_tensor_schedule(ht_scene *scene) {
+    list_batches(scene);
+    order_batches(scene);
+    for (uint32_t i = 0; i < scene->sm_count; i++)
+        run_queue(scene, &scene->sms[i]);
+    for (uint32_t i = 0; i < scene->actor_count; i++)
+        if (scene->actors[i].consumer)
+            retire_batches(scene, &scene->actors[i]);
+    for (uint32_t i = 0; i < scene->fill_count; i++)
+        settle_fill(scene, &scene->fills[i]);
+}

@@ -1,0 +1,34 @@
+// Writes synthetic traces of a warp-specialized GEMM, for tests and benchmarks only. The device is
+// named "synthetic", and so is the command.
+#ifndef HT_TESTS_SIMULATOR_H
+#define HT_TESTS_SIMULATOR_H
+
+#include "format/writer.h"
+
+// Times are in cycles. Start from sim_healthy().
+typedef struct sim_kernel {
+    const char *name;
+    const char *text; // if not NULL, also the file name, source text, region and NVTX range
+    uint32_t sms, ctas, cluster;
+    uint32_t tiles, steps; // of a CTA; of a tile
+    uint32_t stages, consumers;
+    uint32_t in_flight; // the argument of the main loop's WGMMA wait
+    bool ping_pong;     // two consumers take whole tiles in turn
+    bool tma_store;
+    bool lead_only; // only one warp of a warpgroup records its WGMMAs and waits
+    bool serialized;
+    uint32_t batch_cycles, latency, jitter;
+    uint32_t epilogue, compute, producer_delay, release_delay, handoff_delay, peer_delay;
+    uint32_t spin, launch_wait, stray_wait;
+    uint32_t recorded_sms; // as with --sms; 0 is all
+    uint32_t kept_events;  // of each warp, as in a buffer that wraps; 0 is all
+    uint32_t launches;     // traced; as many run untraced
+} sim_kernel;
+
+sim_kernel sim_healthy(void);
+
+// Writes a whole part, with each kernel's launches one after another.
+bool sim_write(const char *path, const sim_kernel *kernels, size_t count, uint32_t pid,
+               ht_error *error);
+
+#endif
