@@ -1,30 +1,48 @@
-# Finds what the machine has. Only zstd, xxHash and libiberty are needed; whatever else is missing
-# leaves out a part of the project, which ht_leave_out names.
+# Finds what the machine has. Only a few small libraries are needed; whatever else is missing leaves
+# out a part of the project, which LeftOut.cmake names.
 
-set(HT_DEPS ${PROJECT_SOURCE_DIR}/.deps CACHE PATH "Where scripts/setup.sh puts conda packages")
+set(HT_DEPS ${PROJECT_SOURCE_DIR}/.deps)
 find_package(Threads REQUIRED)
 
-# Archives come first, so that the programs run on a GPU server that has neither library.
+# Archives come first, so that the programs run on a GPU server that has none of these.
 find_library(HT_ZSTD NAMES libzstd.a zstd)
-find_library(HT_IBERTY NAMES libiberty.a iberty)
 find_library(HT_LZ4 NAMES liblz4.a lz4)
-find_path(HT_XXHASH_INCLUDE xxhash.h)
-foreach(needed HT_ZSTD HT_IBERTY HT_XXHASH_INCLUDE)
-  if(NOT ${needed})
-    message(FATAL_ERROR "hopper-trace needs zstd, xxHash and libiberty (${needed} was not found). "
-                        "Run `make setup`, or install libzstd-dev libxxhash-dev libiberty-dev.")
+find_library(HT_IBERTY NAMES libiberty.a iberty)
+find_path(HT_XXHASH xxhash.h)
+foreach(library ZSTD LZ4 IBERTY XXHASH)
+  if(NOT HT_${library})
+    string(TOLOWER ${library} name)
+    message(FATAL_ERROR "lib${name} was not found. Run `make setup`, or install lib${name}-dev.")
   endif()
 endforeach()
 
 find_library(HT_CMOCKA cmocka)
-find_program(HT_NVDISASM nvdisasm HINTS ${HT_DEPS}/bin)
-find_path(HT_CUTLASS_INCLUDE cutlass/cutlass.h HINTS ${HT_DEPS}/include)
-include(CheckLanguage)
-check_language(CUDA)
-if(CMAKE_CUDA_COMPILER)
+find_package(Python3 COMPONENTS Interpreter)
+
+if(HT_CUDA AND NOT CMAKE_CUDA_COMPILER)
+  # scripts/setup.sh fetches a toolkit only if the machine's own will not do, so that one is first.
+  find_program(HT_NVCC NAMES $ENV{CUDACXX} nvcc PATH_SUFFIXES bin
+               HINTS ${HT_DEPS}/cuda ENV CUDA_HOME ENV CUDA_PATH PATHS /usr/local/cuda /opt/cuda)
+  if(HT_NVCC)
+    execute_process(COMMAND ${HT_NVCC} --version OUTPUT_VARIABLE nvcc_banner)
+    string(REGEX MATCH "release ([0-9.]+)" nvcc_release "${nvcc_banner}")
+  endif()
+  if(nvcc_release AND CMAKE_MATCH_1 VERSION_GREATER_EQUAL 12.6)
+    set(CMAKE_CUDA_COMPILER ${HT_NVCC} CACHE FILEPATH "CUDA compiler" FORCE)
+  else()
+    unset(HT_NVCC CACHE)
+  endif()
+endif()
+
+if(HT_CUDA AND CMAKE_CUDA_COMPILER)
   set(CMAKE_CUDA_ARCHITECTURES 90a-real)
   set(CMAKE_CUDA_STANDARD 17)
   enable_language(CUDA)
   find_package(CUDAToolkit REQUIRED)
   set(HT_HAVE_CUDA ON)
+  find_path(HT_CUPTI_INCLUDE cupti_range_profiler.h
+            HINTS ${CUDAToolkit_INCLUDE_DIRS} ${CUDAToolkit_BIN_DIR}/../extras/CUPTI/include)
 endif()
+
+find_program(HT_NVDISASM nvdisasm HINTS ${HT_DEPS}/bin ${CUDAToolkit_BIN_DIR})
+find_path(HT_CUTLASS_INCLUDE cutlass/cutlass.h HINTS ${HT_DEPS}/include)

@@ -1,5 +1,14 @@
 # Helpers that give every target the same flags and every test the same shape.
 
+if(HT_SANITIZE OR HT_FUZZ)
+  set(sanitizers -fsanitize=address -fsanitize=undefined -fno-sanitize-recover=all)
+  add_compile_options("$<$<COMPILE_LANGUAGE:C>:${sanitizers};-g1;-O1;-fno-omit-frame-pointer>")
+  add_link_options("$<HOST_LINK:${sanitizers}>")
+endif()
+if(HT_FUZZ)
+  add_compile_options($<$<COMPILE_LANGUAGE:C>:-fsanitize=fuzzer-no-link>)
+endif()
+
 function(ht_configure target)
   target_compile_definitions(${target} PRIVATE _GNU_SOURCE HT_VERSION="${PROJECT_VERSION}")
   target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:C>:-Wall -Wextra -Wshadow>)
