@@ -14,6 +14,7 @@ import statistics
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
+from itertools import pairwise
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "gpu"))
@@ -72,8 +73,10 @@ def measure(space, name, pairs):
     facts = space.facts(name, "--summary")
     traced, untraced = timed_launches(facts)
     # The first untraced time was taken beside the other workloads.
-    neighbours = list(zip([untraced[1], *untraced[1:]], untraced[1:]))
-    added = [100 * (2 * time / sum(around) - 1) for time, around in zip(traced, neighbours)]
+    neighbours = list(pairwise([untraced[1], *untraced[1:]]))
+    added = [
+        100 * (2 * time / sum(around) - 1) for time, around in zip(traced, neighbours, strict=True)
+    ]
     low, middle, high = statistics.quantiles(added, method="inclusive")
     noise = statistics.median(100 * abs(after / before - 1) for before, after in neighbours[1:])
     launch = facts["launches"][-1]

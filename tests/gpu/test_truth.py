@@ -35,7 +35,9 @@ def planted_delays(test):
     for warp in (warp for warp in launch["warps"] if warp["warp"] == 0):
         waits = [event for event in events_of(launch, warp) if event.kind == "mbarrier_wait"]
         # The first round is left out: it misses the instruction cache.
-        for late, after_work, after_loads in zip(waits[4::3], waits[5::3], waits[6::3]):
+        for late, after_work, after_loads in zip(
+            waits[4::3], waits[5::3], waits[6::3], strict=True
+        ):
             errors.append(test.close("planted wait", late.end - late.begin, delay))
             errors.append(test.close("planted work", after_work.begin - late.end, delay))
             for wait in after_work, after_loads:
@@ -53,7 +55,7 @@ def long_waits(case, test):
     spans = [e for e in events_of(launch, warp) if e.kind in ("mbarrier_wait", "barrier_sync")]
     test.equal("waits", len(spans), 3 * len(cycles))
     errors = []
-    for index, (wait, own) in enumerate(zip(spans[2::3], cycles)):
+    for index, (wait, own) in enumerate(zip(spans[2::3], cycles, strict=True)):
         length, planted = wait.end - wait.begin, run.expected(case)[f"pause_{index}"]
         errors.append(test.close(f"wait {index} against the kernel's clock", length, own))
         errors.append(test.close(f"wait {index}, ns", length / rate, planted))
@@ -92,7 +94,7 @@ def wrapped_buffer(test):
     check_same_output(test, "uneven_warps", run.succeeded(), whole_run)
     launch = test.space.facts(name, "--events")["launches"][-1]
     check_warps(test, launch)
-    for cut, full in zip(launch["warps"], whole["warps"]):
+    for cut, full in zip(launch["warps"], whole["warps"], strict=True):
         test.check(cut["records"] + cut["lost_records"] == full["records"], "loss is miscounted")
         kept, wanted = events_of(launch, cut), events_of(whole, full)
         test.check(

@@ -78,7 +78,9 @@ def triton_attention() -> Prepared:
     tensors = [random(HEADS * LENGTH, DEPTH) for _ in range(4)]
     tile, kernel = kernels.ATTENTION_TILE, kernels.attention
     heights = tile["BM"], tile["BN"], tile["BN"], tile["BM"]
-    operands = [TensorDescriptor.from_tensor(t, [h, DEPTH]) for t, h in zip(tensors, heights)]
+    operands = [
+        TensorDescriptor.from_tensor(t, [h, DEPTH]) for t, h in zip(tensors, heights, strict=True)
+    ]
 
     def launch() -> torch.Tensor:
         kernel[(LENGTH // tile["BM"], HEADS)](*operands, LENGTH, **tile, **kernels.OPTIONS[kernel])
