@@ -14,10 +14,14 @@
 #define HT_ENV_CACHE "HOPPER_TRACE_CACHE"
 // Set when progress lines may go to standard error.
 #define HT_ENV_PROGRESS "HOPPER_TRACE_PROGRESS"
+// Set by the user, to log every decision of the library on standard error.
+#define HT_ENV_DEBUG "HOPPER_TRACE_DEBUG"
 
 #define HT_ENV_KERNEL "HOPPER_TRACE_KERNEL" // extended regex, on the symbol or its demangled name
 #define HT_ENV_LAUNCH_SKIP "HOPPER_TRACE_LAUNCH_SKIP"
 #define HT_ENV_LAUNCH_COUNT "HOPPER_TRACE_LAUNCH_COUNT"
+#define HT_ENV_LAUNCH_EVERY "HOPPER_TRACE_LAUNCH_EVERY"
+#define HT_ENV_FROM_START "HOPPER_TRACE_FROM_START" // "off": wait for cudaProfilerStart
 #define HT_ENV_NVTX "HOPPER_TRACE_NVTX"
 #define HT_ENV_SMS "HOPPER_TRACE_SMS"         // SM ids, separated by commas
 #define HT_ENV_BUFFER "HOPPER_TRACE_BUFFER"   // bytes for one launch

@@ -1,0 +1,172 @@
+// The mock's CUPTI: one subscriber, and activity records.
+#include "inside.h"
+
+#include <pthread.h>
+#include <time.h>
+
+typedef union record {
+    CUpti_ActivityKernel9 kernel;
+    CUpti_ActivityMemcpy5 copy;
+} record;
+
+static CUpti_CallbackFunc subscriber;
+static void *subscriber_data;
+static atomic_bool enabled[CUPTI_CB_DOMAIN_SIZE][1024];
+static _Thread_local int callback_depth;
+static _Thread_local uint32_t correlation;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static CUpti_BuffersCallbackRequestFunc request;
+static CUpti_BuffersCallbackCompleteFunc complete;
+static CUpti_TimestampCallbackFunc client_clock;
+static atomic_bool kinds[CUPTI_ACTIVITY_KIND_COUNT];
+static uint8_t *buffer;
+static size_t capacity, used;
+
+CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *handle, CUpti_CallbackFunc callback,
+                           void *userdata) {
+    if (subscriber || mock_quirk("subscriber-taken"))
+        return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
+    subscriber = callback;
+    subscriber_data = userdata;
+    *handle = (CUpti_SubscriberHandle)&subscriber;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle handle) {
+    MOCK_REQUIRE(handle == (CUpti_SubscriberHandle)&subscriber, "a foreign subscriber handle");
+    memset(enabled, 0, sizeof enabled);
+    subscriber = NULL;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle handle,
+                                CUpti_CallbackDomain domain, CUpti_CallbackId cbid) {
+    MOCK_REQUIRE(handle == (CUpti_SubscriberHandle)&subscriber, "a foreign subscriber handle");
+    enabled[domain][cbid] = enable;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiEnableDomain(uint32_t enable, CUpti_SubscriberHandle handle,
+                              CUpti_CallbackDomain domain) {
+    for (CUpti_CallbackId id = 0; id < sizeof enabled[0] / sizeof enabled[0][0]; id++)
+        cuptiEnableCallback(enable, handle, domain, id);
+    return CUPTI_SUCCESS;
+}
+
+static void notify(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data) {
+    callback_depth++;
+    if (enabled[domain][id])
+        subscriber(subscriber_data, domain, id, data);
+    callback_depth--;
+}
+
+void mock_enter(mock_call *call, const void *parameters) {
+    static atomic_uint count;
+    if (callback_depth)
+        return;
+    call->data.functionParams = parameters;
+    call->data.context = mock_context;
+    call->data.correlationId = correlation = ++count;
+    call->data.functionReturnValue = &call->result;
+    notify(CUPTI_CB_DOMAIN_DRIVER_API, call->id, &call->data);
+}
+
+CUresult mock_exit(mock_call *call, CUresult result) {
+    call->result = result;
+    call->data.callbackSite = CUPTI_API_EXIT;
+    if (!callback_depth)
+        notify(CUPTI_CB_DOMAIN_DRIVER_API, call->id, &call->data);
+    return call->result;
+}
+
+void mock_resource(CUpti_CallbackId id, void *descriptor) {
+    notify(CUPTI_CB_DOMAIN_RESOURCE, id,
+           &(CUpti_ResourceData){.context = mock_context, .resourceDescriptor = descriptor});
+}
+
+uint32_t mock_correlation(void) {
+    return correlation;
+}
+
+uint64_t mock_timestamp(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return client_clock ? client_clock() : (uint64_t)now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+CUptiResult cuptiActivityRegisterTimestampCallback(CUpti_TimestampCallbackFunc funcTimestamp) {
+    MOCK_REQUIRE(!kinds[CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL], "the clock changed in mid-record");
+    client_clock = funcTimestamp;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc funcBufferRequested,
+                                           CUpti_BuffersCallbackCompleteFunc funcBufferCompleted) {
+    MOCK_REQUIRE(!buffer, "one client's buffer would go to another");
+    request = funcBufferRequested;
+    complete = funcBufferCompleted;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
+    kinds[kind] = true;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {
+    pthread_mutex_lock(&lock);
+    kinds[kind] = false;
+    pthread_mutex_unlock(&lock);
+    return CUPTI_SUCCESS;
+}
+
+static void deliver(void) {
+    if (buffer)
+        complete(NULL, 0, buffer, capacity, used);
+    buffer = NULL;
+    used = 0;
+}
+
+CUptiResult cuptiActivityFlushAll(uint32_t flag) {
+    (void)flag;
+    pthread_mutex_lock(&lock);
+    deliver();
+    pthread_mutex_unlock(&lock);
+    return CUPTI_SUCCESS;
+}
+
+void mock_record(const mock_work *work, uint32_t stream, uint32_t correlation_id, uint64_t start) {
+    record item;
+#define FIELDS .start = start, .end = mock_timestamp() + 1, .streamId = stream
+    if (work->function)
+        item.kernel = (CUpti_ActivityKernel9){
+            CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, FIELDS, .name = work->function->name,
+            .correlationId = correlation_id, .graphNodeId = work->node_id};
+    else
+        item.copy = (CUpti_ActivityMemcpy5){CUPTI_ACTIVITY_KIND_MEMCPY, FIELDS,
+                                            .correlationId = correlation_id};
+    pthread_mutex_lock(&lock);
+    if (kinds[item.kernel.kind]) {
+        size_t limit;
+        if (used + sizeof item > capacity)
+            deliver();
+        if (!buffer)
+            request(&buffer, &capacity, &limit);
+        memcpy(buffer + used, &item, sizeof item);
+        used += sizeof item;
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+CUptiResult cuptiActivityGetNextRecord(uint8_t *bytes, size_t size, CUpti_Activity **cursor) {
+    uint8_t *next = *cursor ? (uint8_t *)*cursor + sizeof(record) : bytes;
+    *cursor = (CUpti_Activity *)next;
+    return next < bytes + size ? CUPTI_SUCCESS : CUPTI_ERROR_MAX_LIMIT_REACHED;
+}
+
+CUptiResult cuptiGetStreamIdEx(CUcontext context, CUstream stream, uint8_t perThreadStream,
+                               uint32_t *streamId) {
+    *streamId = mock_stream(stream)->id;
+    return context && !perThreadStream ? CUPTI_SUCCESS : CUPTI_ERROR_INVALID_STREAM;
+}

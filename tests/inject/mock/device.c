@@ -1,0 +1,181 @@
+// The mock's device, context, memory and streams.
+#include "inside.h"
+
+#include <dlfcn.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+CUcontext mock_context = (CUcontext)&mock_context;
+atomic_int mock_captures;
+static _Thread_local CUstreamCaptureMode capture_mode;
+
+bool mock_quirk(const char *name) {
+    const char *quirk = getenv("MOCK_QUIRK");
+    return quirk && !strcmp(quirk, name);
+}
+
+CUresult cuInit(unsigned Flags) {
+    (void)Flags;
+    const char *path = getenv("CUDA_INJECTION64_PATH");
+    void *library = path ? dlopen(path, RTLD_NOW) : NULL;
+    MOCK_REQUIRE(library, dlerror());
+    ((int (*)(void))dlsym(library, "InitializeInjection"))();
+    return CUDA_SUCCESS;
+}
+
+static void require_unsafe_call_allowed(void) {
+    MOCK_REQUIRE(!mock_captures || capture_mode == CU_STREAM_CAPTURE_MODE_RELAXED,
+                 "a call broke a capture");
+}
+
+CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode) {
+    CUstreamCaptureMode before = capture_mode;
+    capture_mode = *mode;
+    *mode = before;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxPushCurrent(CUcontext ctx) {
+    return ctx == mock_context ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CONTEXT;
+}
+
+CUresult cuCtxPopCurrent(CUcontext *pctx) {
+    *pctx = mock_context;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxGetDevice(CUdevice *device) {
+    *device = 0;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetName(char *name, int len, CUdevice dev) {
+    snprintf(name, (size_t)len, "Mock GPU %d", dev);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetAttribute(int *pi, CUdevice_attribute attrib, CUdevice dev) {
+    (void)dev;
+    *pi = attrib == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT ? 4 : 0;
+    if (attrib == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)
+        *pi = mock_quirk("ampere") ? 8 : 9;
+    return CUDA_SUCCESS;
+}
+
+static CUresult reset(void) {
+    mock_drain();
+    mock_resource(CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING, NULL);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDevicePrimaryCtxReset(CUdevice dev) {
+    MOCK_CALL(cuDevicePrimaryCtxReset_v2, reset(), dev);
+}
+
+CUresult cuMemGetInfo(size_t *free, size_t *total) {
+    *total = (size_t)80 << 30;
+    *free = mock_quirk("full-gpu") ? 1 << 20 : mock_quirk("nearly-full-gpu") ? 16 << 20 : *total;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemAllocHost(void **pp, size_t bytesize) {
+    require_unsafe_call_allowed();
+    MOCK_REQUIRE(mock_is_idle(), "an allocation could have deadlocked");
+    *pp = mmap(NULL, bytesize, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemAlloc(CUdeviceptr *dptr, size_t bytesize) {
+    return cuMemAllocHost((void **)dptr, bytesize);
+}
+
+// Fresh pages are zero already, and untouched ones cost nothing.
+CUresult cuMemsetD8Async(CUdeviceptr dstDevice, unsigned char uc, size_t N, CUstream hStream) {
+    MOCK_REQUIRE(dstDevice && N && hStream && !uc && mock_is_idle(), "a memset took an SM");
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemcpy2DAsync(const CUDA_MEMCPY2D *pCopy, CUstream hStream) {
+    MOCK_REQUIRE(!mock_stream(hStream)->queued, "a copy went into a stream of the program's");
+    bool to_host = pCopy->dstMemoryType == CU_MEMORYTYPE_HOST;
+    const char *from = to_host ? (const char *)pCopy->srcDevice : pCopy->srcHost;
+    char *to = to_host ? pCopy->dstHost : (char *)pCopy->dstDevice;
+    for (size_t row = 0; row < pCopy->Height; row++)
+        memcpy(to + row * pCopy->dstPitch, from + row * pCopy->srcPitch, pCopy->WidthInBytes);
+    mock_record(&(mock_work){0}, hStream->id, 0, mock_timestamp());
+    return mock_faulted ? CUDA_ERROR_ILLEGAL_ADDRESS : CUDA_SUCCESS;
+}
+
+CUresult cuMemcpyDtoDAsync(CUdeviceptr dstDevice, CUdeviceptr srcDevice, size_t ByteCount,
+                           CUstream hStream) {
+    MOCK_REQUIRE(ByteCount == sizeof(int) && !mock_stream(hStream)->capture, "an unexpected copy");
+    mock_enqueue(mock_stream(hStream),
+                 &(mock_work){.to = (int *)dstDevice, .from = (int *)srcDevice});
+    return CUDA_SUCCESS;
+}
+
+CUstream mock_stream(CUstream handle) {
+    static struct CUstream_st legacy = {.id = 7};
+    return !handle || handle == CU_STREAM_LEGACY ? &legacy : handle;
+}
+
+CUresult cuStreamCreate(CUstream *phStream, unsigned Flags) {
+    static struct CUstream_st streams[32];
+    static atomic_uint count;
+    (void)Flags;
+    uint32_t index = count++;
+    streams[index].id = 13 + index;
+    *phStream = &streams[index];
+    return CUDA_SUCCESS;
+}
+
+CUresult cuStreamQuery(CUstream hStream) {
+    require_unsafe_call_allowed();
+    return mock_stream(hStream)->queued ? CUDA_ERROR_NOT_READY : CUDA_SUCCESS;
+}
+
+static CUresult wait_for_stream(CUstream stream) {
+    while (cuStreamQuery(stream) == CUDA_ERROR_NOT_READY)
+        usleep(50);
+    return mock_faulted ? CUDA_ERROR_ILLEGAL_ADDRESS : CUDA_SUCCESS;
+}
+
+CUresult cuStreamSynchronize(CUstream hStream) {
+    MOCK_CALL(cuStreamSynchronize, wait_for_stream(p.hStream), hStream);
+}
+
+CUresult cuCtxSynchronize(void) {
+    mock_call call = {.id = CUPTI_DRIVER_TRACE_CBID_cuCtxSynchronize};
+    mock_enter(&call, NULL);
+    mock_drain();
+    return mock_exit(&call, mock_faulted ? CUDA_ERROR_ILLEGAL_ADDRESS : CUDA_SUCCESS);
+}
+
+CUresult cuEventCreate(CUevent *phEvent, unsigned Flags) {
+    (void)Flags;
+    *phEvent = (CUevent)mock_context;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxRecordEvent(CUcontext hCtx, CUevent hEvent) {
+    MOCK_REQUIRE(hCtx && hEvent && !mock_captures, "a context's event broke a capture");
+    return CUDA_SUCCESS;
+}
+
+CUresult cuEventQuery(CUevent hEvent) {
+    return hEvent && mock_is_idle() ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
+}
+
+static CUresult bare_call(CUpti_CallbackId id) {
+    mock_call call = {.id = id, .data.functionName = "a call"};
+    mock_enter(&call, NULL);
+    return mock_exit(&call, CUDA_SUCCESS);
+}
+
+__attribute__((visibility("default"))) CUresult cuProfilerStart(void) {
+    return bare_call(CUPTI_DRIVER_TRACE_CBID_cuProfilerStart);
+}
+
+__attribute__((visibility("default"))) CUresult cuProfilerStop(void) {
+    return bare_call(CUPTI_DRIVER_TRACE_CBID_cuProfilerStop);
+}

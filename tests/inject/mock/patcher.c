@@ -1,0 +1,72 @@
+// A mock of hopper-trace-patch. Its twins run on the mock GPU, and have one site. It appends a
+// line to the file that MOCK_PATCH_LOG names.
+#include "mock.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "format/hash.h"
+#include "patch/buffer.h"
+#include "patch/probe_table.h"
+#include "patch/twin.h"
+
+static bool has_quirk(const char *name) {
+    const char *quirk = getenv("MOCK_QUIRK");
+    return quirk && !strcmp(quirk, name);
+}
+
+static bool inherited_something(void) {
+    for (int fd = 3; fd < 256; fd++)
+        if (fcntl(fd, F_GETFD) >= 0)
+            return true;
+    return getenv("CUDA_INJECTION64_PATH") || signal(SIGCHLD, SIG_DFL) != SIG_DFL;
+}
+
+static bool write_twin(const char *name, const ht_buffer *cubin, const char *path) {
+    mock_code code = {.hash = ht_hash(cubin->data, cubin->size), .is_twin = true};
+    ht_site site = {.kind = HT_SITE_TMA_STORE, .flags = HT_SITE_PROBED, .sass = "mock"};
+    ht_twin twin = {
+        .kernel = {.name = name, .sites = &site, .site_count = 1},
+        .refusal = has_quirk("patcher-refuses") ? "the mock refuses" : NULL,
+        .cubin = (uint8_t *)&code,
+        .cubin_size = sizeof code,
+        .parameters = (ht_parameter[]){{0, 8}, {8, 4}, {16, sizeof(ht_probe_args)}},
+        .parameter_count = 3,
+        .bindings = &(ht_binding){"variable", offsetof(mock_code, variable), 0, HT_BIND_64},
+        .binding_count = 1,
+        .constants = (const char *[]){"constant"},
+        .constant_count = 1,
+        .probes =
+            &(ht_probe_table){.types = &(ht_record_type){HT_FORM_STAMP, HT_ROLE_INSTANT, 0, 0},
+                              .type_count = 1,
+                              .id_bits = 1},
+    };
+    ht_buffer encoded = {0};
+    ht_twin_encode(&twin, &encoded);
+    bool written = ht_file_replace(path, encoded.data, encoded.size, NULL);
+    ht_buffer_free(&encoded);
+    return written;
+}
+
+int main(int argc, char **argv) {
+    if (argc != 9 || inherited_something() || has_quirk("patcher-fails")) {
+        fputs("the mock fails\nsecond line\n", stderr);
+        return 1;
+    }
+    if (has_quirk("patcher-crashes"))
+        raise(SIGKILL);
+    const char *log_path = getenv("MOCK_PATCH_LOG");
+    FILE *log = log_path ? fopen(log_path, "a") : NULL;
+    if (log) {
+        fprintf(log, "%s\n", argv[6]);
+        fclose(log);
+    }
+    ht_buffer cubin = {0};
+    bool ok = ht_file_read(argv[7], &cubin, NULL) && write_twin(argv[6], &cubin, argv[8]);
+    ht_buffer_free(&cubin);
+    return !ok;
+}

@@ -1,0 +1,78 @@
+// The library that `hopper-trace record` has the driver load into the user's program.
+//
+//     callbacks   CUPTI's view of the program's driver calls
+//       images      the cubins that it loads
+//       launch      a launch: target (which kernel), selection (whether), twins (patch and load),
+//                   flight (a piece of the context's pool), swap (run the twin instead)
+//     worker      a thread: readback (records) and activity (times) into output
+//
+// It never ends the program or changes its results. When in doubt it runs the original kernel and
+// says why in the trace.
+#include <errno.h>
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "inject/activity.h"
+#include "inject/callbacks.h"
+#include "inject/ending.h"
+#include "inject/host.h"
+#include "inject/output.h"
+#include "inject/worker.h"
+
+static bool is_alone(ht_error *error) {
+    static const struct {
+        const char *variable, *tool;
+    } others[] = {
+        {"NSYS_PROFILING_SESSION_ID", "Nsight Systems"},
+        {"NV_NSIGHT_INJECTION_PORT_BASE", "Nsight Compute"},
+        {"NV_COMPUTE_PROFILER_PERFWORKS_DIR", "Nsight Compute"},
+    };
+    for (size_t i = 0; i < HT_COUNT(others); i++)
+        if (getenv(others[i].variable))
+            return HT_FAIL(error,
+                           "the program runs under %s, so hopper-trace stood aside. Use one "
+                           "profiler at a time",
+                           others[i].tool);
+    return true;
+}
+
+static bool attach(ht_error *error) {
+    if (*ht_options()->mistake.message)
+        return HT_FAIL(error, "%s", ht_options()->mistake.message);
+    if (!is_alone(error) || !ht_api_load(error) || !ht_callbacks_subscribe(error))
+        return false;
+    if (!ht_activity_start())
+        ht_post_note(HT_NOTE_GAP, NULL, "CUPTI gave no kernel times (%s)", ht_api_failure());
+    if (!ht_options()->nvdisasm)
+        return HT_FAIL(error, "nvdisasm was not found, so no kernel could be patched. It is part "
+                              "of the CUDA Toolkit, and conda-forge has it as cuda-nvdisasm");
+    return true;
+}
+
+static void start(void) {
+    ht_error error;
+    if (!ht_options()->parts)
+        return;
+    if (!ht_output_open(&error)) {
+        ht_say("%s", error.message);
+        return;
+    }
+    ht_in_tracer = true;
+    if (!attach(&error))
+        ht_post_note(HT_NOTE_PROBLEM, NULL, "%s", error.message);
+    ht_in_tracer = false;
+    if (ht_worker_start())
+        ht_ending_watch();
+    else
+        ht_say("cannot start a thread, so nothing is traced");
+}
+
+// The driver calls this from cuInit, because CUDA_INJECTION64_PATH names the library.
+__attribute__((visibility("default"))) int InitializeInjection(void) {
+    static atomic_flag called = ATOMIC_FLAG_INIT;
+    int program_errno = errno;
+    if (!atomic_flag_test_and_set(&called))
+        start();
+    errno = program_errno;
+    return 1;
+}

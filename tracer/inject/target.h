@@ -1,0 +1,75 @@
+// A kernel with a pipeline, in one context: its original, its twin, and how far tracing it has got.
+#ifndef HT_INJECT_TARGET_H
+#define HT_INJECT_TARGET_H
+
+#include "inject/context.h"
+#include "inject/images.h"
+#include "inject/request.h"
+#include "inject/selection.h"
+
+typedef enum ht_target_state {
+    HT_TARGET_IDLE,
+    HT_TARGET_WANTED, // to be patched and loaded when the context is next quiet
+    HT_TARGET_PATCHING,
+    HT_TARGET_PATCHED,
+    HT_TARGET_READY,
+    HT_TARGET_REFUSED,
+    HT_TARGET_GONE, // its module was unloaded
+} ht_target_state;
+
+enum {
+    HT_REMEMBERED_SHAPES = 16,
+};
+
+// The context's lock guards what is not atomic. The struct is never freed; what it holds is.
+typedef struct ht_target {
+    struct ht_target *next;
+    ht_context *context;
+    ht_image *image;
+    CUmodule module;
+    const char *name;
+    uint64_t code; // equal for the same kernel of the same cubin
+    ht_target_state state;
+    CUfunction original; // NULL until the program launches it
+    ht_signature signature;
+
+    ht_arena arena; // holds the twin
+    ht_twin twin;
+    CUmodule twin_module;
+    CUfunction twin_function;
+
+    ht_schedule schedule;
+    uint64_t launches;
+    atomic_bool warm;        // the twin has been launched
+    bool synchronised_after; // the program has waited for it before adding other work
+    uint32_t counter_attempts;
+    const char *_Atomic why_not; // the last launch went untraced; NULL if there was none
+    atomic_bool traced;
+    atomic_uint flights;
+    _Atomic uint64_t warp_bytes[HT_REMEMBERED_SHAPES]; // see ht_target_remember
+
+    // The worker's.
+    bool is_written;
+    uint32_t trace_index;
+} ht_target;
+
+// The target behind a CUfunction or CUkernel, or NULL for a kernel with no pipeline. Called with
+// the context's lock, which it gives up for a while on first seeing a handle.
+ht_target *ht_target_find(ht_context *context, CUfunction handle);
+// Another kernel of the same module. NULL without memory.
+ht_target *ht_target_sibling(const ht_target *target, const char *name);
+
+// It will never be traced from now on.
+void ht_target_refuse(ht_target *target, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+// Frees all that a target holds on the host, once it is gone and has no flights.
+void ht_target_release(ht_target *target);
+
+// The most that one warp wrote in a launch of this shape, or 0. No lock is needed.
+void ht_target_remember(ht_target *target, uint64_t shape, uint32_t warp_bytes);
+uint32_t ht_target_recall(ht_target *target, uint64_t shape);
+
+// Posts a note for each kernel that was launched and never traced.
+void ht_targets_note_untraced(void);
+
+#endif
