@@ -36,10 +36,23 @@ endfunction()
 # ht_unit_test(NAME SOURCES file... [LINK library...]): a cmocka program under CTest.
 function(ht_unit_test name)
   cmake_parse_arguments(ARG "" "" "SOURCES;LINK" ${ARGN})
-  ht_program(${name} SOURCES ${ARG_SOURCES} LINK ${ARG_LINK} ${HT_CMOCKA})
-  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  ht_test_program(${name} SOURCES ${ARG_SOURCES} LINK ${ARG_LINK} ${HT_CMOCKA})
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
   target_compile_definitions(${name} PRIVATE HT_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                                              HT_BINARY_DIR="${PROJECT_BINARY_DIR}")
   add_test(NAME ${name} COMMAND ${name})
+endfunction()
+
+# ht_test_program(NAME SOURCES file... [LINK library...]): a program that only tests use.
+function(ht_test_program name)
+  ht_program(${name} ${ARGN})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+endfunction()
+
+# ht_fuzzer(NAME SOURCES file... [LINK library...]): a libFuzzer program, with HT_FUZZ.
+function(ht_fuzzer name)
+  if(HT_FUZZ)
+    ht_test_program(${name} ${ARGN})
+    target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+  endif()
 endfunction()

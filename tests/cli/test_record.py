@@ -42,7 +42,9 @@ class Recording(MockMachineTest):
         self.assertEqual(len({launch["pid"] for launch in report["launches"]}), 2)
 
     def test_waits_for_a_worker_that_is_still_ending(self):
-        script = '"$0" linger launch & until ls "$HOPPER_TRACE_PARTS"/* ; do :; done >/dev/null 2>&1'
+        script = (
+            '"$0" linger launch & until ls "$HOPPER_TRACE_PARTS"/* ; do :; done >/dev/null 2>&1'
+        )
         self.run_tool("-o", "t.htrace", *shell(script))
         report = self.report("t.htrace")
         self.assertTrue(report["complete"])
@@ -51,7 +53,9 @@ class Recording(MockMachineTest):
     def test_passes_options_in_the_environment(self):
         options = "-k a|b -s 0 -c 3 --launch-every 2 --nvtx step --sms 7,0-2 --buffer 1.5MiB"
         options += " --detail pipeline --profile-from-start off --metrics"
-        seen = dict(x.split("=", 1) for x in self.run_tool(*options.split(), "env").stdout.splitlines())
+        seen = dict(
+            x.split("=", 1) for x in self.run_tool(*options.split(), "env").stdout.splitlines()
+        )
         expected = {
             "KERNEL": "a|b",
             "LAUNCH_SKIP": "0",

@@ -15,6 +15,7 @@
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -173,6 +174,9 @@ static bool make_catalogue(inspection *self, const ht_buffer *file, ht_arena *ar
 }
 
 static bool inspect(inspection *self, ht_buffer *file, ht_arena *arena, ht_error *error) {
+    struct stat status;
+    if (stat(self->path, &status) == 0 && (S_ISCHR(status.st_mode) || S_ISBLK(status.st_mode)))
+        return HT_FAIL(error, "%s is a device; give a file that holds kernels", self->path);
     if (!ht_file_read(self->path, file, error) || !make_catalogue(self, file, arena, error))
         return false;
     const ht_catalogue *catalogue = &self->catalogue;
