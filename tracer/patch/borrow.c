@@ -1,0 +1,107 @@
+#include "patch/borrow.h"
+
+#include "patch/scoreboards.h"
+
+enum {
+    CLOBBERS_BEFORE = 1 << 0,
+    CLOBBERS_AFTER = 1 << 1,
+};
+
+static unsigned guards_scratch(const ht_instruction *instruction) {
+    return ht_scoreboard_guarding(instruction, HT_STACK_POINTER, 1);
+}
+
+static unsigned guards_exit_registers(const ht_instruction *instruction) {
+    unsigned scoreboards = 0;
+    for (unsigned id = HT_R; id < HT_R + HT_EXIT_REGISTERS; id++)
+        scoreboards |= ht_scoreboard_guarding(instruction, id, 1);
+    return scoreboards;
+}
+
+unsigned ht_scratch_busy_after(const ht_loans *loans, const ht_program *program, uint32_t index) {
+    const ht_instruction *instruction = &program->code[index];
+    return (loans->scratch_busy[index] & ~ht_sass_get(instruction->word, HT_WAIT_MASK)) |
+           guards_scratch(instruction);
+}
+
+// The compiler leaves the scoreboard out where nothing of its own overwrites the register.
+static void add_scoreboard(ht_instruction *instruction, unsigned scoreboard) {
+    ht_sass *word = &instruction->word;
+    unsigned written = ht_sass_scoreboard_bit(*word, HT_WRITE_SCOREBOARD);
+    if (!ht_reads_late(instruction) || instruction->never)
+        return;
+    if (!written && ht_registers_have_any(&instruction->writes, HT_R, HT_EXIT_REGISTERS))
+        ht_sass_set(word, HT_WRITE_SCOREBOARD, scoreboard);
+    else if (!ht_sass_scoreboard_bit(*word, HT_READ_SCOREBOARD) && written != 1U << scoreboard &&
+             (ht_registers_have(&instruction->reads, HT_STACK_POINTER) ||
+              (!written && ht_registers_have_any(&instruction->reads, HT_R, HT_EXIT_REGISTERS))))
+        ht_sass_set(word, HT_READ_SCOREBOARD, scoreboard);
+}
+
+typedef struct clobbers {
+    const ht_program *program;
+    const uint8_t *sides;
+} clobbers;
+
+static uint32_t clobbered_after(const void *context, uint32_t index, uint32_t before) {
+    const clobbers *probes = context;
+    bool restored = ht_uses_stack_pointer(&probes->program->code[index]);
+    return (probes->sides[index] & CLOBBERS_AFTER) ||
+           (!restored && (before || (probes->sides[index] & CLOBBERS_BEFORE)));
+}
+
+static const char *borrow_stack_pointer(const ht_program *program, const ht_probes *probes,
+                                        ht_arena *arena, ht_loans *loans) {
+    static const char *const VARIES =
+        "its stack pointer varies at a site (alloca, recursion, or a function with a stack frame "
+        "that is called at several depths)";
+    loans->stack = ht_stack_values(program, arena);
+    uint8_t *sides = HT_NEW(arena, uint8_t, program->count);
+    for (uint32_t i = 0; i < probes->count; i++) {
+        const ht_probe *probe = &probes->items[i];
+        if (loans->stack[probe->point.at].state != HT_STACK_KNOWN ||
+            probe->address.base == HT_STACK_POINTER)
+            return VARIES;
+        sides[probe->point.at] |= probe->point.side == HT_AFTER ? CLOBBERS_AFTER : CLOBBERS_BEFORE;
+    }
+    const uint32_t *clobbered =
+        ht_program_flow(program, clobbered_after, &(clobbers){program, sides}, arena);
+    loans->restores_stack = HT_NEW(arena, bool, program->count);
+    for (uint32_t i = 0; i < program->count; i++) {
+        loans->restores_stack[i] = (clobbered[i] || (sides[i] & CLOBBERS_BEFORE)) &&
+                                   ht_uses_stack_pointer(&program->code[i]);
+        if (loans->restores_stack[i] && loans->stack[i].state != HT_STACK_KNOWN)
+            return VARIES;
+    }
+    return NULL;
+}
+
+const char *ht_borrow(ht_program *program, const ht_probes *probes, ht_arena *arena,
+                      ht_loans *loans) {
+    ht_registers used = {0};
+    for (uint32_t i = 0; i < program->count; i++) {
+        const ht_instruction *instruction = &program->code[i];
+        ht_registers_merge(&used, &instruction->reads);
+        ht_registers_merge(&used, &instruction->writes);
+        if (ht_is(instruction, "EXIT") && instruction->operand_count)
+            return "it has a form of EXIT that the patcher does not know";
+    }
+    if (ht_registers_have_any(&used, HT_UR, HT_PROBE_UNIFORM_REGISTERS))
+        return "it uses the uniform registers UR0 to UR3, which probes need";
+    ht_resources *resources = &loans->resources;
+    resources->scoreboard = ht_scoreboard_choose(program, probes, arena);
+    if (resources->scoreboard == HT_NO_SCOREBOARD)
+        return "it counts on every scoreboard";
+    resources->spare_predicate = HT_TRUE - 1;
+    while (resources->spare_predicate &&
+           ht_registers_have(&used, HT_UP + resources->spare_predicate))
+        resources->spare_predicate--;
+    resources->spare_is_borrowed = ht_registers_have(&used, HT_UP + resources->spare_predicate);
+    if (resources->spare_is_borrowed) // the compiler takes the highest last
+        resources->spare_predicate = HT_TRUE - 1;
+    for (uint32_t i = 0; i < program->count; i++)
+        add_scoreboard(&program->code[i], resources->scoreboard);
+    loans->scratch_busy = ht_scoreboards_pending(program, guards_scratch, arena);
+    loans->exit_busy = ht_scoreboards_pending(program, guards_exit_registers, arena);
+    return borrow_stack_pointer(program, probes, arena, loans);
+}

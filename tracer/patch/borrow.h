@@ -1,0 +1,24 @@
+// What probes borrow from a kernel, and when the kernel is still using it.
+#ifndef HT_PATCH_BORROW_H
+#define HT_PATCH_BORROW_H
+
+#include "patch/snippets.h"
+
+typedef struct ht_loans {
+    ht_resources resources;
+    // Before each instruction: the scoreboards to wait for before overwriting R1, and before
+    // overwriting the exit probe's registers.
+    const uint32_t *scratch_busy, *exit_busy;
+    const ht_stack_value *stack;
+    bool *restores_stack; // R1 must be computed again before the instruction
+} ht_loans;
+
+// Fills in all but the resources' id_bits and arguments. Gives a scoreboard to the instructions
+// that use those registers late and have none. Returns why probes cannot borrow safely, or NULL.
+const char *ht_borrow(ht_program *program, const ht_probes *probes, ht_arena *arena,
+                      ht_loans *loans);
+
+// The same as the tables, just after the instruction.
+unsigned ht_scratch_busy_after(const ht_loans *loans, const ht_program *program, uint32_t index);
+
+#endif

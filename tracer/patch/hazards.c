@@ -1,0 +1,237 @@
+#include "patch/hazards.h"
+
+#include <string.h>
+
+#include "patch/opcodes.h"
+#include "patch/scoreboards.h"
+
+enum {
+    UNGUARDED = 1 << HT_SCOREBOARDS, // a late access that no scoreboard reports
+    WRITES_SHIFT = 8,
+    PROBES_SHIFT = 16,
+};
+
+static const uint32_t PROBES = UINT32_MAX << PROBES_SHIFT;
+
+typedef struct checker {
+    const ht_program *original;
+    ht_program *patched;
+    const ht_woven *woven;
+    ht_arena *arena;
+    unsigned tracked; // the register that the scoreboard check is following
+} checker;
+
+static const char *fault(const checker *check, uint32_t position, const char *what) {
+    return ht_must(ht_arena_printf(check->arena, "%s at 0x%x (%s)", what,
+                                   position * HT_INSTRUCTION_BYTES,
+                                   check->patched->code[position].text));
+}
+
+static bool is_inserted(const checker *check, uint32_t position) {
+    return check->woven->code.origins[position] == HT_NOWHERE;
+}
+
+// The original instruction that control reaches next from a position, and the cycles that takes.
+static uint32_t next_original(const checker *check, uint32_t position, unsigned *cycles) {
+    const ht_program *patched = check->patched;
+    for (uint32_t steps = 0; position < patched->count && steps < patched->count; steps++) {
+        if (!is_inserted(check, position))
+            return check->woven->code.origins[position];
+        *cycles += ht_sass_stall(patched->code[position].word);
+        const ht_node *node = &patched->nodes[position];
+        position = node->target != HT_NOWHERE ? node->target : position + 1;
+    }
+    return HT_NOWHERE;
+}
+
+static bool leads_to(const checker *check, uint32_t position, uint32_t original) {
+    unsigned cycles = 0;
+    return next_original(check, position, &cycles) == original;
+}
+
+// The word without the fields that patching may change.
+static ht_sass essence(const ht_instruction *instruction, const ht_instruction *original) {
+    ht_sass word = instruction->word;
+    const ht_field timing[] = {HT_STALL, HT_NO_YIELD, HT_REUSE};
+    const ht_field scoreboards[] = {HT_READ_SCOREBOARD, HT_WRITE_SCOREBOARD};
+    for (size_t i = 0; i < HT_COUNT(timing); i++)
+        ht_sass_set(&word, timing[i], 0);
+    for (size_t i = 0; i < HT_COUNT(scoreboards); i++)
+        if (!ht_sass_scoreboard_bit(original->word, scoreboards[i]))
+            ht_sass_set(&word, scoreboards[i], 0);
+    if (ht_target_form_of(original) != HT_TARGET_NONE)
+        ht_sass_set_displacement(&word, ht_target_form_of(original), 0);
+    return word;
+}
+
+static const char *check_original(const checker *check, uint32_t index) {
+    uint32_t position = check->woven->positions[index];
+    const ht_instruction *was = &check->original->code[index];
+    const ht_instruction *is = &check->patched->code[position];
+    const ht_node *node = &check->original->nodes[index];
+    ht_sass expected = essence(was, was), found = essence(is, was);
+    if (memcmp(&expected, &found, sizeof found) != 0 ||
+        check->woven->code.origins[position] != index)
+        return fault(check, position, "an original instruction changed");
+    unsigned cycles = ht_sass_stall(is->word);
+    if (node->falls_through && next_original(check, position + 1, &cycles) != index + 1)
+        return fault(check, position, "the next instruction is out of order");
+    if (!ht_is_arithmetic(was) || !node->falls_through)
+        cycles = ht_sass_stall(is->word);
+    if (cycles < ht_sass_stall(was->word))
+        return fault(check, position, "a stall was shortened");
+    if (ht_sass_get(is->word, HT_REUSE) && node->falls_through && is_inserted(check, position + 1))
+        return fault(check, position, "an operand is reused across a probe");
+    uint32_t target = check->patched->nodes[position].target;
+    bool is_base = node->target == 0 && !ht_is(was, "BRA");
+    if (node->target != HT_NOWHERE &&
+        !(is_base ? target == 0 : leads_to(check, target, node->target)))
+        return fault(check, position, "a branch misses its target");
+    if (check->woven->trampolines && !leads_to(check, index, index))
+        return fault(check, index, "a trampoline misses its target");
+    return NULL;
+}
+
+// Whether an inserted instruction runs only in lanes that are about to exit.
+static bool is_leaving(const checker *check, uint32_t position) {
+    unsigned cycles = 0;
+    uint32_t next = next_original(check, position, &cycles);
+    const ht_instruction *exit = next == HT_NOWHERE ? NULL : &check->original->code[next];
+    return exit && ht_is(exit, "EXIT") && !exit->never &&
+           (exit->guard.id == HT_NO_REGISTER ||
+            ht_sass_get(exit->word, HT_GUARD) ==
+                ht_sass_get(check->patched->code[position].word, HT_GUARD));
+}
+
+static const char *check_effects(const checker *check, uint32_t position) {
+    const ht_instruction *instruction = &check->patched->code[position];
+    if (!ht_is(instruction, "NOP BRA CS2R S2R LDC STG IADD3 LEA LOP3 SHF IMAD ISETP R2UR VOTEU "
+                            "UIADD3 ULOP3"))
+        return fault(check, position, "a probe holds an unexpected instruction");
+    HT_EACH_REGISTER (id, &instruction->writes) {
+        bool is_own = id == HT_STACK_POINTER || id == HT_UP + check->woven->spare_predicate ||
+                      (id >= HT_UR && id < HT_UR + HT_PROBE_UNIFORM_REGISTERS);
+        bool at_entry =
+            position < check->woven->positions[0] && (id >= HT_UR || id < HT_MIN_REGISTERS - 2);
+        if (!is_own && !at_entry && !(id < HT_EXIT_REGISTERS && is_leaving(check, position)))
+            return fault(check, position, "a probe overwrites a register of the kernel's");
+    }
+    return NULL;
+}
+
+// Whether some write to `id` comes too soon before `reader`. Stall counts bound the recursion.
+// NOLINTNEXTLINE(misc-no-recursion)
+static bool written_too_late(const checker *check, uint32_t reader, unsigned id, uint32_t position,
+                             unsigned cycles) {
+    const ht_program *patched = check->patched;
+    HT_EACH (from, patched->nodes[position].predecessors) {
+        const ht_instruction *writer = &patched->code[from];
+        unsigned distance = cycles + ht_sass_stall(writer->word);
+        bool writes = ht_registers_have(&writer->writes, id);
+        if (writes && (is_inserted(check, from) || is_inserted(check, reader)) &&
+            !ht_sass_scoreboard_bit(writer->word, HT_WRITE_SCOREBOARD) &&
+            distance < ht_latency(ht_unit_of(writer), id, ht_is_uniform(&patched->code[reader])))
+            return true;
+        if (distance < HT_MAX_LATENCY && (!writes || writer->guard.id != HT_NO_REGISTER) &&
+            written_too_late(check, reader, id, from, distance))
+            return true;
+    }
+    return false;
+}
+
+static const char *check_latencies(const checker *check, uint32_t position) {
+    const ht_instruction *instruction = &check->patched->code[position];
+    HT_EACH_REGISTER (id, &instruction->reads)
+        if (written_too_late(check, position, id, position, 0))
+            return fault(check, position, "a result is read too early");
+    uint64_t waits =
+        is_inserted(check, position) ? ht_sass_get(instruction->word, HT_WAIT_MASK) : 0;
+    HT_EACH (from, check->patched->nodes[position].predecessors) {
+        ht_sass before = check->patched->code[from].word;
+        if (ht_sass_stall(before) < HT_SCOREBOARD_LATENCY &&
+            (waits & (ht_sass_scoreboard_bit(before, HT_READ_SCOREBOARD) |
+                      ht_sass_scoreboard_bit(before, HT_WRITE_SCOREBOARD))))
+            return fault(check, position, "a scoreboard is waited for before it is set");
+    }
+    return NULL;
+}
+
+// The state is four sets of scoreboards: the kernel's reads and writes of the tracked register
+// that may be unfinished, then the probes'.
+static uint32_t still_unfinished(const checker *check, uint32_t position, uint32_t before) {
+    uint32_t waits = (uint32_t)ht_sass_get(check->patched->code[position].word, HT_WAIT_MASK);
+    return before & ~(waits * 0x01010101U);
+}
+
+static uint32_t unfinished_after(const void *context, uint32_t position, uint32_t before) {
+    const checker *check = context;
+    const ht_instruction *instruction = &check->patched->code[position];
+    bool writes = ht_registers_have(&instruction->writes, check->tracked);
+    bool touches = writes || ht_registers_have(&instruction->reads, check->tracked);
+    uint32_t started = ht_scoreboard_guarding(instruction, check->tracked, 1);
+    if (!started && touches && ht_reads_late(instruction) && !instruction->never)
+        started = UNGUARDED;
+    if (writes && ht_sass_scoreboard_bit(instruction->word, HT_WRITE_SCOREBOARD))
+        started <<= WRITES_SHIFT;
+    uint32_t unfinished = still_unfinished(check, position, before);
+    if (ht_is(instruction, "EXIT") && check->tracked != HT_STACK_POINTER)
+        return unfinished &
+               ~PROBES; // what the exit probe started concerns only the lanes that left
+    return unfinished | started << (is_inserted(check, position) ? PROBES_SHIFT : 0);
+}
+
+static const char *check_scoreboards(checker *check) {
+    const uint32_t writes_only = 0xffU << WRITES_SHIFT | 0xffU << (PROBES_SHIFT + WRITES_SHIFT);
+    for (check->tracked = HT_R; check->tracked < HT_MIN_REGISTERS; check->tracked++) {
+        const uint32_t *before =
+            ht_program_flow(check->patched, unfinished_after, check, check->arena);
+        for (uint32_t position = 0; position < check->patched->count; position++) {
+            const ht_instruction *instruction = &check->patched->code[position];
+            uint32_t unfinished = still_unfinished(check, position, before[position]);
+            bool writes = ht_registers_have(&instruction->writes, check->tracked);
+            if (!is_inserted(check, position) || !writes) // the kernel looks after its own accesses
+                unfinished &= PROBES;
+            if ((unfinished && writes) || ((unfinished & writes_only) &&
+                                           ht_registers_have(&instruction->reads, check->tracked)))
+                return fault(check, position, "a register is used before an access to it is over");
+        }
+    }
+    return NULL;
+}
+
+static const char *check_stack(checker *check) {
+    for (uint32_t position = 0; position < check->patched->count; position++)
+        if (is_inserted(check, position) && is_leaving(check, position))
+            check->patched->code[position].writes = (ht_registers){0};
+    const ht_stack_value *was = ht_stack_values(check->original, check->arena);
+    const ht_stack_value *is = ht_stack_values(check->patched, check->arena);
+    for (uint32_t index = 1; index < check->original->count; index++) {
+        uint32_t position = check->woven->positions[index];
+        if (ht_uses_stack_pointer(&check->original->code[index]) &&
+            !ht_stack_values_equal(&was[index], &is[position]))
+            return fault(check, position, "the stack pointer is not restored");
+    }
+    return NULL;
+}
+
+const char *ht_hazards_check(const ht_program *original, const ht_indirect_flow *indirect,
+                             ht_program *patched, const ht_woven *woven, ht_arena *arena) {
+    checker check = {original, patched, woven, arena, 0};
+    ht_indirect_flow moved = *indirect; // its targets are now the trampolines
+    moved.tables = HT_NEW(arena, ht_jump_table, indirect->table_count);
+    for (uint32_t i = 0; i < indirect->table_count; i++) {
+        uint32_t branch = indirect->tables[i].branch;
+        moved.tables[i] =
+            (ht_jump_table){branch < original->count ? woven->positions[branch] : HT_NOWHERE,
+                            indirect->tables[i].targets};
+    }
+    const char *found = ht_program_connect(patched, &moved, arena);
+    for (uint32_t index = 0; index < original->count && !found; index++)
+        found = check_original(&check, index);
+    for (uint32_t position = 0; position < patched->count && !found; position++) {
+        found = is_inserted(&check, position) ? check_effects(&check, position) : NULL;
+        found = found ? found : check_latencies(&check, position);
+    }
+    found = found ? found : check_scoreboards(&check);
+    return found ? found : check_stack(&check);
+}

@@ -1,0 +1,213 @@
+#include "patch/plan.h"
+
+#include "patch/distance.h"
+
+#include <stdlib.h>
+#define KNOB(n) (getenv("HT_KNOBS") && (atoi(getenv("HT_KNOBS")) >> (n)&1))
+
+typedef struct points {
+    ht_point *items;
+    uint32_t count;
+} points;
+
+typedef struct planner {
+    const ht_program *program;
+    const ht_places *places;
+    ht_arena *arena;
+    ht_probes probes;
+} planner;
+
+static ht_probe *add_probe(planner *plan, ht_point point, uint32_t site, ht_record_role role) {
+    ht_probe *probe = HT_PUSH(plan->arena, plan->probes.items, plan->probes.count);
+    *probe = (ht_probe){point, {HT_FORM_STAMP, role, site, 0}, .guard = {HT_NO_REGISTER, false}};
+    return probe;
+}
+
+static ht_probe *add_operand(planner *plan, ht_point point, uint32_t site, ht_record_role role,
+                             ht_address address) {
+    ht_probe *probe = add_probe(plan, point, site, role);
+    probe->type.form = HT_FORM_OPERAND;
+    probe->address = address;
+    return probe;
+}
+
+static void add_edge(planner *plan, points *edges, uint32_t from, uint32_t to) {
+    uint32_t i = 0;
+    while (i < edges->count && edges->items[i].at != to)
+        i++;
+    if (i == edges->count)
+        *HT_PUSH(plan->arena, edges->items, edges->count) = (ht_point){to, HT_ON_EDGE, {0}};
+    ht_indexes_add(&edges->items[i].from, plan->arena, from);
+}
+
+static points entries_of(planner *plan, const ht_indexes *region) {
+    points edges = {0};
+    HT_EACH (member, *region)
+        HT_EACH (from, plan->program->nodes[member].predecessors)
+            if (!ht_indexes_have(region, from))
+                add_edge(plan, &edges, from, member);
+    return edges;
+}
+
+static points exits_of(planner *plan, const ht_indexes *region) {
+    points edges = {0};
+    HT_EACH (member, *region)
+        HT_EACH (next, plan->program->nodes[member].successors)
+            if (!ht_indexes_have(region, next))
+                add_edge(plan, &edges, member, next);
+    return edges;
+}
+
+static bool overwrites(const ht_instruction *instruction, const ht_address *address) {
+    ht_registers used = ht_address_registers(address);
+    return ht_registers_overlap(&instruction->writes, &used);
+}
+
+// The address of a poll whose registers hold it throughout the wait, or NULL.
+static const ht_address *steady_address(const planner *plan, const ht_wait *wait) {
+    const ht_instruction *code = plan->program->code;
+    HT_EACH (poll, wait->polls) {
+        bool steady = ht_indexes_have(&wait->members, poll);
+        HT_EACH (member, wait->members)
+            steady &= !overwrites(&code[member], &code[poll].address);
+        if (steady)
+            return &code[poll].address;
+    }
+    return NULL;
+}
+
+// A record costs nothing between two WGMMAs, where the warp would block anyway. If the address is
+// gone before that, the cheaper place to take it is the shadow of the try.
+static bool lost_before_wgmma(const planner *plan, uint32_t join, const ht_address *address) {
+    const ht_program *program = plan->program;
+    bool lost = false;
+    for (uint32_t i = join; i < program->count && (i == join || !ht_starts_block(program, i));
+         i++) {
+        if (ht_is_wgmma(&program->code[i]))
+            return lost;
+        lost |= overwrites(&program->code[i], address);
+    }
+    return false;
+}
+
+// The try that every execution of the wait starts with, or HT_NOWHERE.
+static uint32_t opening_try(planner *plan, const ht_wait *wait) {
+    points entries = entries_of(plan, &wait->members);
+    uint32_t first = entries.count == 1 ? entries.items[0].at : HT_NOWHERE;
+    return ht_indexes_have(&wait->polls, first) && !ht_indexes_have(&wait->loop, first) &&
+                   plan->program->code[first].guard.id == HT_NO_REGISTER
+               ? first
+               : HT_NOWHERE;
+}
+
+static void add_peek(planner *plan, uint32_t site, uint32_t poll) {
+    const ht_instruction *instruction = &plan->program->code[poll];
+    ht_point point = {poll, HT_AFTER, {0}};
+    ht_probe *probe = add_operand(plan, point, site, HT_ROLE_PEEK, instruction->address);
+    if (!ht_registers_have(&instruction->writes, instruction->guard.id))
+        probe->guard = instruction->guard;
+}
+
+// With no register that holds the address throughout, every poll outside the loop reports it, and
+// those inside only if there is no other.
+static void add_peeks(planner *plan, uint32_t site, const ht_wait *wait) {
+    uint32_t before = plan->probes.count;
+    HT_EACH (poll, wait->polls)
+        if (!ht_indexes_have(&wait->loop, poll))
+            add_peek(plan, site, poll);
+    if (plan->probes.count == before)
+        add_peek(plan, site, wait->polls.items[0]);
+}
+
+static void plan_wait_end(planner *plan, uint32_t site) {
+    const ht_place *place = &plan->places->items[site];
+    points exits = exits_of(plan, &place->wait->members);
+    const ht_address *address = place->has_barrier ? steady_address(plan, place->wait) : NULL;
+    uint32_t try = opening_try(plan, place->wait);
+    bool amend = address;
+    for (uint32_t i = 0; i < exits.count && amend && try != HT_NOWHERE && !KNOB(0); i++)
+        amend = !lost_before_wgmma(plan, exits.items[i].at, address);
+    for (uint32_t i = 0; i < exits.count; i++) {
+        add_probe(plan, exits.items[i], site, HT_ROLE_END);
+        if (amend && !KNOB(1))
+            add_operand(plan, exits.items[i], site, HT_ROLE_AMEND, *address);
+    }
+    if (KNOB(1))
+        return;
+    if (place->has_barrier && !amend && try != HT_NOWHERE)
+        add_peek(plan, site, try);
+    else if (place->has_barrier && !amend)
+        add_peeks(plan, site, place->wait);
+}
+
+// The points at which a site's event begins; none if its own stamp says when.
+static points beginnings(planner *plan, const ht_place *place) {
+    if (place->wait)
+        return entries_of(plan, &place->wait->members);
+    points found = {0};
+    if (place->is_span || place->has_barrier)
+        *HT_PUSH(plan->arena, found.items, found.count) =
+            place->is_span ? (ht_point){place->first, HT_BEFORE, {0}}
+                           : (ht_point){place->last, HT_AFTER, {0}};
+    return found;
+}
+
+static void plan_stamps(planner *plan, uint32_t site) {
+    const ht_place *place = &plan->places->items[site];
+    if (KNOB(3) &&
+        (place->site.kind == HT_SITE_WGMMA_ISSUE || place->site.kind == HT_SITE_WGMMA_COMMIT))
+        return;
+    if (place->wait)
+        plan_wait_end(plan, site);
+    else if (!place->has_barrier)
+        add_probe(plan, (ht_point){place->last, HT_AFTER, {0}}, site,
+                  place->is_span ? HT_ROLE_END : HT_ROLE_INSTANT)
+            ->guard = place->guard;
+}
+
+static void plan_marks(planner *plan, const ht_ruler *ruler, uint32_t site) {
+    points begin = beginnings(plan, &plan->places->items[site]);
+    for (uint32_t i = 0; i < begin.count; i++)
+        if (!ht_distance_from_stamp(ruler, &begin.items[i]).is_short)
+            add_probe(plan, begin.items[i], site, HT_ROLE_MARK);
+}
+
+// The records whose time is derived come last at their point, after any mark.
+static void plan_derived(planner *plan, const ht_ruler *ruler, uint32_t site) {
+    const ht_place *place = &plan->places->items[site];
+    points begin = beginnings(plan, place);
+    if (place->wait) {
+        const ht_address *address = place->has_barrier ? steady_address(plan, place->wait) : NULL;
+        points retries = entries_of(plan, &place->wait->loop);
+        for (uint32_t i = 0; i < retries.count; i++)
+            add_operand(plan, retries.items[i], site, HT_ROLE_BLOCKED,
+                        address ? *address : (ht_address){HT_NO_REGISTER, HT_NO_REGISTER, 0});
+    } else if (place->has_barrier && !(KNOB(2) && place->site.kind == HT_SITE_MBARRIER_ARRIVE)) {
+        add_operand(plan, begin.items[0], site, HT_ROLE_INSTANT, place->barrier)->guard =
+            place->guard;
+    }
+    uint32_t lead = begin.count ? UINT32_MAX : 0;
+    for (uint32_t i = 0; i < begin.count; i++) {
+        uint32_t least = ht_distance_from_stamp(ruler, &begin.items[i]).least;
+        lead = HT_MIN(lead, least);
+    }
+    for (uint32_t i = 0; i < plan->probes.count; i++)
+        if (plan->probes.items[i].type.site == site)
+            plan->probes.items[i].type.lead = lead;
+}
+
+ht_probes ht_plan_probes(const ht_program *program, const ht_places *places, ht_arena *arena) {
+    planner plan = {program, places, arena, {0}};
+    ht_ruler ruler = ht_ruler_make(program, &plan.probes, arena);
+    ht_indexes probed = {0};
+    for (uint32_t site = 0; site < places->count; site++)
+        if ((places->items[site].site.flags & HT_SITE_PROBED) && !KNOB(4))
+            *HT_PUSH(arena, probed.items, probed.count) = site;
+    HT_EACH (site, probed)
+        plan_stamps(&plan, site);
+    HT_EACH (site, probed)
+        plan_marks(&plan, &ruler, site);
+    HT_EACH (site, probed)
+        plan_derived(&plan, &ruler, site);
+    return plan.probes;
+}

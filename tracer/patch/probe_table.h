@@ -1,0 +1,68 @@
+// What each record in a ring means. The patcher writes this table and the decoder reads it.
+//
+// A record is one 32-bit word, and its low bits give its form:
+//
+//     cccc...c iiiii 1    a stamp: the low bits of the clock, over a stamp id of id_bits bits
+//     cccc...ccccccc 10   a long stamp: 30 bits of the clock, from the probe after the last one
+//     iiii rrrr iiiiii aaa...a 100   an operand: a barrier's rank and address, and an operand id
+//
+// Reading the clock needs the one scratch register, so most events take their begin from the stamp
+// before them: `lead` is the least number of cycles in between.
+#ifndef HT_PATCH_PROBE_TABLE_H
+#define HT_PATCH_PROBE_TABLE_H
+
+#include <stdint.h>
+
+typedef enum ht_record_form {
+    HT_FORM_STAMP,
+    HT_FORM_LONG_STAMP,
+    HT_FORM_OPERAND,
+    HT_FORM_COUNT,
+} ht_record_form;
+
+typedef enum ht_record_role {
+    HT_ROLE_MARK,    // gives the time for the events after it
+    HT_ROLE_EPOCH,   // only there to count the wraps of the short stamps
+    HT_ROLE_INSTANT, // is an event
+    HT_ROLE_END,     // ends a span
+    HT_ROLE_AMEND,   // the operand of the span just ended
+    HT_ROLE_PEEK,    // the operand of a span that will end later
+    HT_ROLE_BLOCKED, // written without advancing, so only a wait that never ends leaves it
+    HT_ROLE_COUNT,
+} ht_record_role;
+
+typedef struct ht_record_type {
+    ht_record_form form;
+    ht_record_role role;
+    uint32_t site;
+    uint32_t lead;
+} ht_record_type;
+
+// Ids number the stamps, and separately the operands, in the table's order.
+typedef struct ht_probe_table {
+    ht_record_type *types;
+    uint32_t type_count;
+    uint32_t id_bits;
+    uint32_t *stamp_types, *operand_types; // by id; filled in by ht_twin_decode
+    uint32_t stamp_count, operand_count;
+} ht_probe_table;
+
+enum {
+    HT_MAX_ID_BITS = 13,
+    HT_MAX_OPERAND_IDS = 1024,
+    HT_LONG_STAMP_SHIFT = 2,
+    HT_LONG_STAMP_TAG = 2,
+    HT_OPERAND_TAG = 4,
+    HT_OPERAND_VALUE_MASK = 0x0f03fff8,
+};
+
+// Shared addresses end below 2^18 and ranks below 16, which leaves ten bits for the id.
+static inline uint32_t ht_operand_tag(uint32_t id) {
+    return (id & 63) << 18 | (id >> 6) << 28 | HT_OPERAND_TAG;
+}
+
+static inline uint32_t ht_operand_id(uint32_t record) {
+    return (record >> 18 & 63) | (record >> 28) << 6;
+}
+
+#endif
