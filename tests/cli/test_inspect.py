@@ -108,7 +108,7 @@ class Inspect(MockMachineTest):
             self.assert_one_message(self.run_tool("inspect", *args, status=1), cause)
         for tool in ("/absent", "/bin/false"):
             result = self.run_tool("inspect", cubin, status=1, env={"HOPPER_TRACE_NVDISASM": tool})
-            self.assert_one_message(result, "nvdisasm")
+            self.assert_one_message(result, tool)
         self.assert_one_message(self.run_tool("inspect", status=2), "one file")
 
 

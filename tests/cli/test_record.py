@@ -193,7 +193,7 @@ class NothingToTrace(MockMachineTest):
 
 class Cache(MockMachineTest):
     def cache(self, **env):
-        result = self.run_tool("--no-report", "printenv", "HOPPER_TRACE_CACHE", env=env)
+        result = self.run_tool("--no-report", *shell("echo $HOPPER_TRACE_CACHE"), env=env)
         return Path(result.stdout.strip()), result.stderr
 
     def test_is_private(self):
@@ -203,18 +203,8 @@ class Cache(MockMachineTest):
         cache.chmod(0o777)
         self.assertEqual(self.cache()[0].parent, self.root / "tmp")
         used, message = self.cache(HOPPER_TRACE_CACHE=cache)
-        self.assertNotEqual(used, cache)
+        self.assertEqual(used, Path())
         self.assertIn("only you can change", message)
-
-    def test_is_bounded_and_only_its_own_entries_are_deleted(self):
-        cache, _ = self.cache()
-        names = ["thesis", *(f"{i:032x}.twin" for i in range(3))]
-        for age, name in enumerate(names):
-            with open(cache / name, "wb") as sparse:
-                sparse.truncate(400 << 20)
-            os.utime(cache / name, (age, age))
-        self.cache()
-        self.assertEqual(sorted(os.listdir(cache)), [*names[2:], "thesis"])
 
 
 if __name__ == "__main__":

@@ -98,7 +98,7 @@ static char **child_environment(recording *self) {
         {HT_ENV_PATCHER, self->patcher},
         {HT_ENV_NVDISASM, self->nvdisasm},
         {HT_ENV_CUPTI, self->cupti},
-        {HT_ENV_CACHE, self->cache ? self->cache : self->output.parts},
+        {HT_ENV_CACHE, self->cache},
         {HT_ENV_PROGRESS, isatty(STDERR_FILENO) ? "1" : NULL},
         {HT_ENV_KERNEL, options->kernel},
         {HT_ENV_LAUNCH_SKIP, options->launch_skip},
@@ -165,21 +165,13 @@ static void report(recording *self, const char *path, bool has_launches) {
         ht_say("wrote %s%s%s", trace, has_page ? " and " : "", has_page ? page : "");
 }
 
-static void remove_parts(const recording *self, const ht_parts *parts) {
-    if (self->cache)
-        ht_cache_trim(self->cache, HT_CACHE_BYTES);
-    else
-        ht_cache_trim(parts->directory, 0);
-    ht_parts_remove(parts);
-}
-
 static void finish(recording *self, pid_t child) {
     ht_parts parts = ht_parts_collect(self->output.parts, &self->arena);
     bool has_launches = check_for_launches(self, &parts);
     const char *path = ht_output_join(&self->output, child, parts.paths, parts.count, &self->arena);
     if (!path)
         return;
-    remove_parts(self, &parts);
+    ht_parts_remove(&parts);
     report(self, path, has_launches);
 }
 
