@@ -2,6 +2,17 @@
 
 #include <stdlib.h>
 
+const char *ht_row_kind_name(ht_row_kind kind) {
+    static const char *const names[] = {
+        [HT_ROW_HEADING] = "heading",     [HT_ROW_STREAM] = "stream",
+        [HT_ROW_RANGES] = "ranges",       [HT_ROW_SM] = "sm",
+        [HT_ROW_TENSOR] = "tensor",       [HT_ROW_CTAS] = "ctas",
+        [HT_ROW_WARPGROUP] = "warpgroup", [HT_ROW_WARP] = "warp",
+        [HT_ROW_STAGE] = "stage",
+    };
+    return names[kind];
+}
+
 void ht_timeline_free(ht_timeline *timeline) {
     if (!timeline)
         return;

@@ -18,6 +18,9 @@ typedef enum ht_row_kind {
     HT_ROW_STAGE,     // the chain
 } ht_row_kind;
 
+// For files: "warpgroup".
+const char *ht_row_kind_name(ht_row_kind kind);
+
 enum {
     HT_ROW_INFERRED = 1 << 0,     // a model placed all of it: the row has a dashed frame
     HT_ROW_FOLDED = 1 << 1,       // its children start hidden
