@@ -15,7 +15,7 @@ enum {
 
 typedef struct known_name {
     const char *symbol;
-    uint32_t label;
+    size_t index; // into short_names
 } known_name;
 
 typedef struct program_view {
@@ -24,6 +24,7 @@ typedef struct program_view {
     const ht_traced_launch **launches; // ascending by part, correlation and graph node
     uint64_t origin_ns;
     void *names; // a search tree of known_name
+    const char **short_names;
 } program_view;
 
 #define ORDER(a, b)                                                                                \
@@ -77,18 +78,30 @@ static int compare_names(const void *left, const void *right) {
     return strcmp(((const known_name *)left)->symbol, ((const known_name *)right)->symbol);
 }
 
-// Demangling is slow, and a program launches the same few kernels again and again.
+// Kernels are named all at once, so that different ones get different short names.
+static void name_kernels(program_view *view, const ht_activity **activities, const size_t *counts) {
+    ht_arena *scratch = &view->builder.scratch;
+    const char **symbols = NULL;
+    size_t count = 0;
+    for (size_t part = 0; part < view->trace->part_count; part++) {
+        for (size_t i = 0; i < counts[part]; i++) {
+            const ht_activity *activity = &activities[part][i];
+            known_name key = {activity->name ? activity->name : "", count};
+            if (activity->kind != HT_ACTIVITY_KERNEL || tfind(&key, &view->names, compare_names))
+                continue;
+            ht_must(tsearch(memcpy(HT_NEW(scratch, known_name, 1), &key, sizeof key), &view->names,
+                            compare_names));
+            *HT_PUSH(scratch, symbols, count) = key.symbol;
+        }
+    }
+    view->short_names = HT_NEW(scratch, const char *, count + 1);
+    ht_names_short(symbols, count, scratch, view->short_names);
+}
+
 static uint32_t kernel_label(program_view *view, const char *symbol) {
-    known_name key = {.symbol = symbol};
-    known_name **found = tfind(&key, &view->names, compare_names);
-    if (found)
-        return (*found)->label;
-    known_name *name = HT_NEW(&view->builder.scratch, known_name, 1);
-    name->symbol = symbol;
-    name->label =
-        ht_builder_label(&view->builder, "%s", ht_name_short(symbol, &view->builder.scratch));
-    ht_must(tsearch(name, &view->names, compare_names));
-    return name->label;
+    known_name **found =
+        ht_must(tfind(&(known_name){.symbol = symbol}, &view->names, compare_names));
+    return ht_builder_label(&view->builder, "%s", view->short_names[(*found)->index]);
 }
 
 static void keep_name(void *name) {
@@ -205,6 +218,7 @@ ht_timeline *ht_timeline_of_program(ht_trace *trace, uint64_t *origin_ns, ht_err
     for (size_t i = 0; i < trace->launch_count; i++)
         view.launches[i] = &trace->launches[i];
     qsort(view.launches, trace->launch_count, sizeof *view.launches, compare_launches);
+    name_kernels(&view, activities, counts);
 
     for (size_t i = 0; i < trace->part_count; i++)
         add_part(&view, &trace->parts[i], activities[i], counts[i]);

@@ -52,7 +52,13 @@ ht_figure ht_format_bytes(double bytes) {
 }
 
 ht_figure ht_format_ns(double ns) {
-    return three_digits(ns, 1000, time_units, HT_COUNT(time_units));
+    if (!is_printable(ns))
+        return dash;
+    ht_figure figure = ht_figure_time(ns);
+    char *micro = strstr(figure.text, " us");
+    if (micro)
+        memcpy(micro, " µs", sizeof " µs");
+    return figure;
 }
 
 ht_figure ht_format_percent(double percent) {

@@ -2,12 +2,8 @@
 #ifndef HT_TIMELINE_UNITS_H
 #define HT_TIMELINE_UNITS_H
 
+#include "diagnose/figures.h"
 #include "timeline/timeline.h"
-
-// Returned by value, so `ht_format_count(n).text` can be an argument.
-typedef struct ht_figure {
-    char text[48];
-} ht_figure;
 
 ht_figure ht_format_count(double count); // "12,345"
 ht_figure ht_format_brief(double count); // "12.3k"

@@ -1,0 +1,344 @@
+#include "details.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "histograms.h"
+#include "navigate.h"
+#include "pane.h"
+#include "widgets.h"
+
+enum {
+    CONTEXT_LINES = 4,
+    MOST_ROWS_SUMMED = 24,
+    TOOLTIP_WIDTH = 264
+};
+
+static const ht_site *site_of(ht_pick pick) {
+    const ht_analysis *analysis = pick.pane->analysis;
+    return analysis && pick.bar->site != HT_BAR_NO_SITE
+               ? &analysis->launch->kernel->sites[pick.bar->site]
+               : NULL;
+}
+
+static const ht_row *row_of(ht_pick pick) {
+    return &pick.pane->timeline->rows[pick.row];
+}
+
+// Where the label is a name, it says more than the paint does.
+static const char *title_of(ht_pick pick) {
+    bool named = pick.bar->paint >= HT_PAINT_TRACED_KERNEL && pick.bar->paint <= HT_PAINT_CTA;
+    const char *label = pick.pane->timeline->labels[pick.bar->label];
+    return (named || pick.bar->paint == HT_PAINT_STUCK) && *label
+               ? label
+               : ht_paint_styles[pick.bar->paint].label;
+}
+
+static const ht_whisker *whisker_of(ht_pick pick) {
+    const ht_timeline *timeline = pick.pane->timeline;
+    for (const ht_whisker *at = timeline->whiskers;
+         at < timeline->whiskers + timeline->whisker_count; at++) {
+        const ht_bar *bar = &timeline->rows[at->row].bars.items[at->bar];
+        if (at->row == pick.row && bar->label == pick.bar->label && bar->site == pick.bar->site)
+            return at;
+    }
+    return NULL;
+}
+
+static const char *certainty_of(ht_pick pick) {
+    const ht_bar *bar = pick.bar;
+    if (bar->paint == HT_PAINT_MISSING)
+        return "Nothing is known of this time: its records were lost or not taken.";
+    if (bar->flags & HT_BAR_UNFINISHED)
+        return "It had not ended when the trace was read.";
+    if (row_of(pick)->flags & HT_ROW_INFERRED)
+        return "Inferred from the WGMMAs' shapes and the times of their issue.";
+    if (bar->paint == HT_PAINT_LOADING_BOUND)
+        return "An upper bound: no warp was blocked on this load, so none saw it land.";
+    if (bar->flags & (HT_BAR_BEGIN_INFERRED | HT_BAR_END_INFERRED))
+        return "A dashed edge is derived from a nearby stamp and the instructions' stall counts.";
+    if (bar->paint >= HT_PAINT_RUNNING && bar->paint <= HT_PAINT_EPILOGUE)
+        return "The time between two stamps; its name is inferred.";
+    return NULL;
+}
+
+static void draw_barrier(ht_canvas *canvas, ht_box *room, const ht_analysis *analysis,
+                         const ht_bar *bar, const char *label) {
+    const char *stage = strrchr(label, '[');
+    if (stage)
+        ht_draw_fact(canvas, room, "Stage", "%.*s", (int)strcspn(stage + 1, "]"), stage + 1);
+    if (bar->barrier == HT_NONE)
+        return;
+    const uint32_t *cluster = analysis->launch->launch.cluster;
+    if (bar->paint == HT_PAINT_ARRIVE && cluster[0] * cluster[1] * cluster[2] > 1)
+        ht_draw_fact(canvas, room, "Barrier", "shared 0x%x of rank %u",
+                     HT_BARRIER_OFFSET(bar->barrier), HT_BARRIER_RANK(bar->barrier));
+    else
+        ht_draw_fact(canvas, room, "Barrier", "shared 0x%x", HT_BARRIER_OFFSET(bar->barrier));
+}
+
+static size_t indent_of(const char *text) {
+    return text[strspn(text, " \t")] ? strspn(text, " \t") : SIZE_MAX;
+}
+
+void ht_draw_source(ht_canvas *canvas, ht_box *room, const ht_kernel *kernel, const ht_site *site) {
+    const ht_frame *frame = ht_site_user_frame(kernel, site);
+    if (!frame) {
+        ht_draw_note(canvas, room, "No source line: the kernel was built without -lineinfo.");
+        return;
+    }
+    ht_arena arena = {0};
+    ht_draw_text(canvas, ht_cut_top(room, 20),
+                 ht_type_in(canvas, HT_FONT_CODE, HT_INK_ACCENT, HT_ALIGN_LEFT),
+                 ht_site_source(kernel, site, &arena));
+    ht_arena_free(&arena);
+    const ht_source_file *file = &kernel->files[frame->file];
+    uint32_t first = 0, past;
+    size_t indent = SIZE_MAX;
+    while (first < file->line_count &&
+           (uint64_t)file->lines[first].number + CONTEXT_LINES < frame->line)
+        first++;
+    for (past = first; past < file->line_count &&
+                       file->lines[past].number <= (uint64_t)frame->line + CONTEXT_LINES;
+         past++)
+        indent = HT_MIN(indent, indent_of(file->lines[past].text));
+    for (const ht_source_line *line = file->lines + first; first < past; first++, line++) {
+        ht_box box = ht_cut_top(room, 16);
+        bool is_site = line->number == frame->line;
+        ht_draw_fill(canvas, box,
+                     ht_ink_color(canvas, is_site ? HT_INK_ACCENT_WASH : HT_INK_BACKGROUND));
+        ht_draw_textf(canvas, ht_cut_left(&box, 32), ht_muted(canvas, HT_FONT_CODE, HT_ALIGN_RIGHT),
+                      "%u", line->number);
+        ht_cut_left(&box, 8);
+        ht_draw_text(
+            canvas, box,
+            ht_type_in(canvas, HT_FONT_CODE, is_site ? HT_INK_TEXT : HT_INK_MUTED, HT_ALIGN_LEFT),
+            line->text + HT_MIN(indent, strlen(line->text)));
+    }
+}
+
+static void draw_site(ht_canvas *canvas, ht_box *room, const ht_kernel *kernel,
+                      const ht_site *site) {
+    ht_cut_top(room, 6);
+    ht_draw_source(canvas, room, kernel, site);
+    ht_cut_top(room, 8);
+    char sass[512];
+    snprintf(sass, sizeof sass, "/*%04x*/ %s", site->offset, site->sass ? site->sass : "");
+    ht_draw_paragraph(canvas, room, ht_plain(canvas, HT_FONT_CODE, HT_ALIGN_LEFT), sass);
+}
+
+static void draw_distribution(ht_viewer *viewer, ht_canvas *canvas, ht_box *room, ht_pick pick) {
+    const ht_analysis *analysis = pick.pane->analysis;
+    const ht_histogram *histogram = NULL;
+    for (ht_state state = 0; state < HT_STATE_COUNT; state++)
+        if (ht_paint_of_state(state) == pick.bar->paint && state != HT_STATE_MISSING)
+            histogram = &analysis->state_cycles[state];
+    if (!histogram || !histogram->count)
+        return;
+    ht_cut_top(room, 12);
+    ht_draw_histogram(viewer, canvas, ht_cut_top(room, HT_HISTOGRAM_HEIGHT), analysis,
+                      (ht_distribution){"Among all of its kind", histogram, pick.bar->paint},
+                      (double)(pick.bar->end - pick.bar->begin));
+}
+
+static void draw_times(ht_viewer *viewer, ht_canvas *canvas, ht_box *room, ht_pick pick) {
+    const ht_timeline *timeline = pick.pane->timeline;
+    const ht_whisker *whisker = whisker_of(pick);
+    double length = (double)(pick.bar->end - pick.bar->begin);
+    if (whisker) {
+        ht_draw_fact(canvas, room, "Median", "%s",
+                     ht_format_ticks(timeline, whisker->p50, viewer->in_ns).text);
+        ht_draw_fact(canvas, room, "p10 to p90", "%s to %s",
+                     ht_format_ticks(timeline, whisker->p10, viewer->in_ns).text,
+                     ht_format_ticks(timeline, whisker->p90, viewer->in_ns).text);
+        return;
+    }
+    if (length > 0 && timeline->ticks_are_cycles)
+        ht_draw_fact(canvas, room, "Duration", "%s, %s",
+                     ht_format_ticks(timeline, length, false).text,
+                     ht_format_ticks(timeline, length, true).text);
+    else if (length > 0)
+        ht_draw_fact(canvas, room, "Duration", "%s", ht_format_ticks(timeline, length, true).text);
+    ht_draw_fact(canvas, room, length > 0 ? "Start" : "Time", "%s",
+                 ht_format_ticks(timeline, (double)pick.bar->begin, viewer->in_ns).text);
+}
+
+static void draw_cause(ht_canvas *canvas, ht_box *room, const ht_analysis *analysis,
+                       ht_paint paint) {
+    for (uint32_t i = 0; i < analysis->finding_count; i++) {
+        const ht_finding *finding = &analysis->findings[i];
+        if (ht_paint_of_use(finding->cause) != paint)
+            continue;
+        ht_draw_fact(canvas, room, "Cause", "%s of the launch, in %s bubbles",
+                     ht_format_percent(finding->lost_pct).text,
+                     ht_format_count((double)finding->count).text);
+        if (finding->fix)
+            ht_draw_fact(canvas, room, "Usual fix", "%s", finding->fix);
+    }
+}
+
+void ht_draw_selection(ht_viewer *viewer, ht_canvas *canvas, ht_box *room) {
+    ht_pick pick = viewer->document->selection;
+    if (!pick.pane)
+        return;
+    const ht_analysis *analysis = pick.pane->analysis;
+    const ht_row *row = row_of(pick);
+    ht_draw_section(canvas, room, "Selection");
+    ht_box title = *room, swatch = {room->x, room->y, room->w, 22};
+    ht_draw_swatch(canvas, &swatch, pick.bar->paint);
+    ht_cut_left(&title, room->w - swatch.w);
+    ht_draw_paragraph(canvas, &title, ht_plain(canvas, HT_FONT_HEADING, HT_ALIGN_LEFT),
+                      title_of(pick));
+    ht_cut_top(room, title.y - room->y + 4);
+
+    draw_times(viewer, canvas, room, pick);
+    if (*row->label && row->sm != HT_NONE)
+        ht_draw_fact(canvas, room, "Where", "%s, SM %u", row->label, row->sm);
+    else if (*row->label)
+        ht_draw_fact(canvas, room, "Where", "%s", row->label);
+    if (ht_selected_launch(viewer))
+        ht_draw_fact(canvas, room, "Launch", "%u; Enter opens it", ht_selected_launch(viewer)->id);
+    if (!analysis)
+        return;
+    if (row->kind == HT_ROW_WARPGROUP || row->kind == HT_ROW_WARP)
+        draw_barrier(canvas, room, analysis, pick.bar,
+                     pick.pane->timeline->labels[pick.bar->label]);
+    else if (row->kind == HT_ROW_STAGE)
+        draw_barrier(canvas, room, analysis, pick.bar, "");
+    if (pick.bar->flags & HT_BAR_BLOCKED)
+        ht_draw_fact(canvas, room, "Blocked", "yes: longer than passing straight through");
+    draw_cause(canvas, room, analysis, pick.bar->paint);
+    ht_cut_top(room, 4);
+    ht_draw_note(canvas, room, certainty_of(pick));
+    if (site_of(pick))
+        draw_site(canvas, room, analysis->launch->kernel, site_of(pick));
+    draw_distribution(viewer, canvas, room, pick);
+}
+
+static void draw_row_shares(ht_canvas *canvas, ht_box *room, const ht_pane *pane, uint32_t index,
+                            ht_interval marked) {
+    const ht_row *row = &pane->timeline->rows[index];
+    float shares[HT_PAINT_COUNT];
+    ht_pane_shares(pane, index, marked, shares);
+    ht_cut_top(room, 6);
+    ht_box line = ht_cut_top(room, 18);
+    size_t first = ht_bars_find(&row->bars, marked.begin + 0.5),
+           past = ht_bars_find(&row->bars, marked.end);
+    past += past < row->bars.count && (double)row->bars.items[past].begin < marked.end;
+    if (!row->bars.bins)
+        ht_draw_textf(canvas, line, ht_muted(canvas, HT_FONT_SMALL, HT_ALIGN_RIGHT), "%s spans",
+                      ht_format_count((double)(past - HT_MIN(first, past))).text);
+    ht_draw_text(canvas, line, ht_plain(canvas, HT_FONT_STRONG, HT_ALIGN_LEFT), row->label);
+    ht_draw_shares(canvas, room, shares, 4);
+}
+
+void ht_draw_marked_range(ht_viewer *viewer, ht_canvas *canvas, ht_box *room) {
+    ht_interval marked = viewer->document->marked;
+    if (!(marked.end > marked.begin))
+        return;
+    const ht_pane *pane = ht_viewer_pane(viewer);
+    const ht_timeline *timeline = pane->timeline;
+    ht_draw_section(canvas, room, "Marked range");
+    ht_draw_fact(canvas, room, "Length", "%s",
+                 ht_format_ticks(timeline, marked.end - marked.begin, viewer->in_ns).text);
+    ht_draw_fact(canvas, room, "Start", "%s",
+                 ht_format_ticks(timeline, marked.begin, viewer->in_ns).text);
+    if (viewer->tab == HT_TAB_LAUNCH) {
+        float shares[HT_PAINT_COUNT];
+        ht_pane_shares(pane, HT_NONE, marked, shares);
+        ht_cut_top(room, 6);
+        ht_draw_shares(canvas, room, shares, HT_USE_COUNT);
+        return;
+    }
+    for (uint32_t i = 0, drawn = 0; i < timeline->row_count && drawn < MOST_ROWS_SUMMED; i++) {
+        const ht_row *row = &timeline->rows[i];
+        bool main_row = row->kind == HT_ROW_TENSOR || row->kind == HT_ROW_WARPGROUP ||
+                        row->kind == HT_ROW_STREAM;
+        if (main_row && !(row->flags & HT_ROW_PEER)) {
+            draw_row_shares(canvas, room, pane, i, marked);
+            drawn++;
+        }
+    }
+}
+
+static ht_box draw_tooltip_frame(const ht_viewer *viewer, ht_canvas *canvas, double width,
+                                 int lines) {
+    ht_box box = {viewer->pointer.x + 14, viewer->pointer.y + 18, round(width) + 20,
+                  lines * 18 + 14};
+    if (box.x + box.w > viewer->width - 4)
+        box.x = fmax(viewer->pointer.x - 10 - box.w, 4);
+    if (box.y + box.h > viewer->height - 4)
+        box.y = fmax(viewer->pointer.y - 10 - box.h, 4);
+    canvas->ops->fill(canvas, ht_box_inset(box, -1, -1), ht_ink_color(canvas, HT_INK_MUTED), 0.6,
+                      6);
+    canvas->ops->fill(canvas, box, ht_ink_color(canvas, HT_INK_BACKGROUND), 1, 5);
+    return ht_box_inset(box, 10, 7);
+}
+
+static void draw_bar_tooltip(ht_viewer *viewer, ht_canvas *canvas, ht_pick pick) {
+    const ht_whisker *whisker = whisker_of(pick);
+    double length = whisker ? whisker->p50 : (double)(pick.bar->end - pick.bar->begin);
+    const char *source = site_of(pick) ? ht_site_source(pick.pane->analysis->launch->kernel,
+                                                        site_of(pick), &viewer->frame)
+                                       : NULL;
+    char line[256];
+    snprintf(line, sizeof line, "%s%s%s%s", length > 0 ? "" : "at ",
+             ht_format_ticks(pick.pane->timeline, length > 0 ? length : (double)pick.bar->begin,
+                             viewer->in_ns)
+                 .text,
+             source ? "  ·  " : "", source ? source : "");
+    double width = fmax(ht_text_width(canvas, HT_FONT_STRONG, title_of(pick)) + 20,
+                        ht_text_width(canvas, HT_FONT_BODY, line) + 1);
+    ht_box room = draw_tooltip_frame(viewer, canvas, fmin(width, 560), 2),
+           first = ht_cut_top(&room, 18);
+    ht_draw_swatch(canvas, &first, pick.bar->paint);
+    ht_draw_text(canvas, first, ht_plain(canvas, HT_FONT_STRONG, HT_ALIGN_LEFT), title_of(pick));
+    ht_draw_text(canvas, room, ht_muted(canvas, HT_FONT_BODY, HT_ALIGN_LEFT), line);
+}
+
+// For the map, and wherever one pixel holds several bars.
+static void draw_column_tooltip(ht_viewer *viewer, ht_canvas *canvas, const ht_pane *pane,
+                                uint32_t index, ht_interval column) {
+    const ht_row *row = &pane->timeline->rows[index];
+    float shares[HT_PAINT_COUNT];
+    ht_pane_shares(pane, index, column, shares);
+    int count = 0;
+    for (int paint = 0; paint < HT_PAINT_COUNT; paint++)
+        count += shares[paint] > 0;
+    count = HT_MIN(count, 5);
+    if (count == 0)
+        return;
+    ht_box room = draw_tooltip_frame(viewer, canvas, TOOLTIP_WIDTH, count + 1),
+           line = ht_cut_top(&room, 18);
+    ht_cut_left(&line, ht_draw_text(canvas, line, ht_plain(canvas, HT_FONT_STRONG, HT_ALIGN_LEFT),
+                                    row->label) +
+                           8);
+    ht_type muted = ht_muted(canvas, HT_FONT_BODY, HT_ALIGN_LEFT);
+    if (row->kind == HT_ROW_SM)
+        ht_draw_textf(canvas, line, muted, "TPC %u%s%s", row->sm / 2, *row->note ? ", " : "",
+                      row->note);
+    else
+        ht_draw_text(canvas, line, muted, "in this column");
+    ht_draw_shares(canvas, &room, shares, count);
+}
+
+void ht_draw_tooltip(ht_viewer *viewer, ht_canvas *canvas) {
+    ht_pane *pane = ht_pane_at(viewer, viewer->pointer);
+    if (!pane || viewer->drag != HT_DRAG_NONE ||
+        !ht_box_holds(ht_chart_plot(&pane->chart), viewer->pointer))
+        return;
+    uint32_t index = ht_chart_row_at(&pane->chart, viewer->pointer.y);
+    if (index == HT_NONE)
+        return;
+    const ht_row *row = &pane->timeline->rows[index];
+    ht_interval column = {ht_chart_time(&pane->chart, viewer->pointer.x),
+                          ht_chart_time(&pane->chart, viewer->pointer.x + 1)};
+    ht_pick pick = ht_pane_pick(pane, viewer->pointer);
+    bool crowded =
+        ht_bars_find(&row->bars, column.end) - ht_bars_find(&row->bars, column.begin) > 2;
+    if (row->kind == HT_ROW_SM || row->bars.bins || (crowded && row->kind != HT_ROW_STREAM))
+        draw_column_tooltip(viewer, canvas, pane, index, column);
+    else if (pick.pane)
+        draw_bar_tooltip(viewer, canvas, pick);
+}

@@ -1,0 +1,16 @@
+// What the side panel and the tooltip say about a bar or a stretch of time.
+#ifndef HT_VIEWER_DETAILS_H
+#define HT_VIEWER_DETAILS_H
+
+#include "viewer.h"
+
+// These draw nothing if nothing is selected, or marked.
+void ht_draw_selection(ht_viewer *viewer, ht_canvas *canvas, ht_box *room);
+void ht_draw_marked_range(ht_viewer *viewer, ht_canvas *canvas, ht_box *room);
+
+void ht_draw_tooltip(ht_viewer *viewer, ht_canvas *canvas);
+
+// The site's line among its neighbours, if the trace has the source; else just its place.
+void ht_draw_source(ht_canvas *canvas, ht_box *room, const ht_kernel *kernel, const ht_site *site);
+
+#endif

@@ -1,0 +1,76 @@
+#include "jobs.h"
+
+#include <math.h>
+#include <sys/resource.h>
+
+// On Linux this applies to the calling thread and to those that it starts.
+static void yield_to_the_window(void) {
+#ifdef __linux__
+    setpriority(PRIO_PROCESS, 0, 19);
+#endif
+}
+
+static void start(ht_job *job, void *(*work)(void *), ht_wake *wake) {
+    job->cancel = false;
+    job->wake = wake;
+    job->running = pthread_create(&job->thread, NULL, work, job) == 0;
+}
+
+void ht_job_wait(ht_job *job) {
+    if (job->running)
+        pthread_join(job->thread, NULL);
+    job->running = false;
+}
+
+void ht_job_cancel(ht_job *job) {
+    job->cancel = true;
+    ht_job_wait(job);
+}
+
+static void *make_map(void *argument) {
+    ht_map_job *self = argument;
+    yield_to_the_window();
+    self->result = ht_timeline_of_exact_map(self->analysis, &self->job.cancel, NULL);
+    if (self->result && self->job.wake)
+        self->job.wake();
+    return NULL;
+}
+
+void ht_map_job_start(ht_map_job *job, const ht_analysis *analysis, ht_wake *wake) {
+    job->analysis = analysis;
+    start(&job->job, make_map, wake);
+}
+
+static void judge(ht_verdict *verdict, const ht_analysis *analysis) {
+    const ht_finding *finding = analysis ? analysis->verdict_finding : NULL;
+    verdict->tensor_busy_pct = analysis ? analysis->tensor_busy_pct : NAN;
+    verdict->cause = finding ? finding->cause : HT_NONE;
+    if (finding)
+        verdict->label = ht_use_label(finding->cause);
+    else if (analysis)
+        verdict->label = analysis->verdict ? "tensor bound" : "no WGMMA";
+    else
+        verdict->label = "unreadable";
+    verdict->known = true;
+}
+
+static void *judge_launches(void *argument) {
+    ht_verdict_job *self = argument;
+    yield_to_the_window();
+    for (size_t i = 0; i < self->trace->launch_count && !self->job.cancel; i++) {
+        ht_analysis *analysis = ht_analyse(self->trace, &self->trace->launches[i], NULL);
+        judge(&self->verdicts[i], analysis);
+        if (analysis)
+            ht_analysis_free(analysis);
+        if (self->job.wake)
+            self->job.wake();
+    }
+    return NULL;
+}
+
+void ht_verdict_job_start(ht_verdict_job *job, ht_trace *trace, ht_verdict *verdicts,
+                          ht_wake *wake) {
+    job->trace = trace;
+    job->verdicts = verdicts;
+    start(&job->job, judge_launches, wake);
+}

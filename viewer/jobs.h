@@ -1,0 +1,49 @@
+// Work that goes on behind the window, at low priority, so that the first frame need not wait.
+#ifndef HT_VIEWER_JOBS_H
+#define HT_VIEWER_JOBS_H
+
+#include <pthread.h>
+
+#include "timeline/views.h"
+
+// Called on the job's thread when it has something new to show. May be NULL.
+typedef void ht_wake(void);
+
+typedef struct ht_job {
+    pthread_t thread;
+    bool running;
+    _Atomic bool cancel;
+    ht_wake *wake;
+} ht_job;
+
+// Both do nothing to a job that was never started.
+void ht_job_wait(ht_job *job);
+void ht_job_cancel(ht_job *job);
+
+// Replaces the occupancy map's bins with exact bars.
+typedef struct ht_map_job {
+    ht_job job;
+    const ht_analysis *analysis;
+    ht_timeline *_Atomic result; // the taker frees it
+} ht_map_job;
+
+void ht_map_job_start(ht_map_job *job, const ht_analysis *analysis, ht_wake *wake);
+
+typedef struct ht_verdict {
+    _Atomic bool known; // set last
+    double tensor_busy_pct;
+    uint32_t cause; // or HT_NONE
+    const char *label;
+} ht_verdict;
+
+// Analyses every launch for the table.
+typedef struct ht_verdict_job {
+    ht_job job;
+    ht_trace *trace;
+    ht_verdict *verdicts; // by launch
+} ht_verdict_job;
+
+void ht_verdict_job_start(ht_verdict_job *job, ht_trace *trace, ht_verdict *verdicts,
+                          ht_wake *wake);
+
+#endif

@@ -1,0 +1,258 @@
+// The whole program on one axis, over a sortable table of its traced launches.
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "format/names.h"
+#include "tabs.h"
+#include "timeline/units.h"
+#include "widgets.h"
+
+typedef enum column {
+    COLUMN_ID,
+    COLUMN_KERNEL,
+    COLUMN_VERDICT,
+    COLUMN_BUSY,
+    COLUMN_DURATION,
+    COLUMN_UNTRACED,
+    COLUMN_OVERHEAD,
+    COLUMN_START,
+    COLUMN_PROCESS,
+    COLUMN_EVENTS,
+    COLUMN_LOST,
+    COLUMN_COUNT,
+} column;
+
+enum {
+    ROW_HEIGHT = 24,
+    NARROWEST_KERNEL = 180,
+    BASELINE_WIDTH = 84,
+    MOST_NOTES = 200
+};
+
+// The kernel's takes what is left. The last ones are dropped in a narrow window.
+static const struct {
+    const char *title;
+    double width;
+} columns[COLUMN_COUNT] = {
+    {"ID", 48},       {"Kernel", 0},    {"Verdict", 156}, {"Tensor busy", 100},
+    {"Duration", 88}, {"Untraced", 88}, {"Overhead", 88}, {"Start", 80},
+    {"Process", 80},  {"Events", 76},   {"Lost", 64},
+};
+
+static bool is_text(column which) {
+    return which == COLUMN_KERNEL || which == COLUMN_VERDICT;
+}
+
+static const char *text_of(const ht_document *document, size_t index, column which) {
+    if (which == COLUMN_KERNEL)
+        return document->names[index];
+    return document->verdicts[index].known ? document->verdicts[index].label : "…";
+}
+
+static double measured(uint64_t value) {
+    return value ? (double)value : NAN;
+}
+
+static double value_of(const ht_document *document, size_t index, column which) {
+    const ht_traced_launch *launch = &document->trace->launches[index];
+    const ht_verdict *verdict = &document->verdicts[index];
+    switch (which) {
+    case COLUMN_BUSY: return verdict->known ? verdict->tensor_busy_pct : NAN;
+    case COLUMN_DURATION: return measured(launch->duration_ns);
+    case COLUMN_UNTRACED: return measured(launch->untraced_median_ns);
+    case COLUMN_OVERHEAD:
+        return 100 * (measured(launch->duration_ns) / measured(launch->untraced_median_ns) - 1);
+    case COLUMN_START:
+        return launch->start_ns ? (double)(launch->start_ns - document->origin_ns) : NAN;
+    case COLUMN_PROCESS: return launch->part->process.pid;
+    case COLUMN_EVENTS: return (double)launch->event_count;
+    case COLUMN_LOST: return (double)launch->lost_records;
+    default: return launch->id;
+    }
+}
+
+static ht_figure format_value(double value, column which) {
+    ht_figure figure = ht_format_brief(value);
+    if (which == COLUMN_DURATION || which == COLUMN_UNTRACED || which == COLUMN_START)
+        figure = ht_format_ns(value);
+    else if (which == COLUMN_BUSY)
+        figure = ht_format_percent(value);
+    else if (which == COLUMN_ID || which == COLUMN_PROCESS)
+        snprintf(figure.text, sizeof figure.text, "%.0f", value);
+    else if (which == COLUMN_OVERHEAD && !isnan(value))
+        snprintf(figure.text, sizeof figure.text, "%+.1f%%", value);
+    return figure;
+}
+
+// A row with its sort key, which a running job must not change halfway through the sort.
+typedef struct entry {
+    uint32_t index;
+    int direction;
+    const char *text;
+    double value;
+} entry;
+
+static int compare_entries(const void *left, const void *right) {
+    const entry *a = left, *b = right;
+    if (isnan(a->value) != isnan(b->value))
+        return isnan(a->value) ? 1 : -1; // what was not measured goes last either way
+    int order = a->text ? strcmp(a->text, b->text) : (a->value > b->value) - (a->value < b->value);
+    return order ? order * a->direction : (a->index > b->index) - (a->index < b->index);
+}
+
+static const entry *sorted_entries(ht_viewer *viewer) {
+    const ht_document *document = viewer->document;
+    size_t count = document->trace->launch_count;
+    column which = (column)viewer->sort_column;
+    entry *entries = HT_NEW(&viewer->frame, entry, count + 1);
+    for (size_t i = 0; i < count; i++)
+        entries[i] = (entry){(uint32_t)i, viewer->sort_descending ? -1 : 1,
+                             is_text(which) ? text_of(document, i, which) : NULL,
+                             value_of(document, i, which)};
+    qsort(entries, count, sizeof *entries, compare_entries);
+    return entries;
+}
+
+// Cuts a line into cells, and returns how many columns fit.
+static column cut_cells(ht_box line, ht_box cells[COLUMN_COUNT]) {
+    double spare = line.w - BASELINE_WIDTH;
+    column count = 0;
+    while (count < COLUMN_COUNT &&
+           (count <= COLUMN_KERNEL || spare - columns[count].width >= NARROWEST_KERNEL))
+        spare -= columns[count++].width;
+    for (column i = 0; i < count; i++)
+        cells[i] = ht_box_inset(
+            ht_cut_left(&line, i == COLUMN_KERNEL ? fmax(spare, 0) : columns[i].width), 6, 0);
+    return count;
+}
+
+static void draw_head(ht_viewer *viewer, ht_canvas *canvas, ht_box line) {
+    ht_box cells[COLUMN_COUNT];
+    column count = cut_cells(line, cells);
+    for (column i = 0; i < count; i++) {
+        bool sorted = viewer->sort_column == i,
+             hovered = ht_add_button(viewer, cells[i], HT_ACTION_SORT, i);
+        ht_type type =
+            ht_type_in(canvas, HT_FONT_BODY, sorted || hovered ? HT_INK_TEXT : HT_INK_MUTED,
+                       is_text(i) ? HT_ALIGN_LEFT : HT_ALIGN_RIGHT);
+        ht_draw_textf(canvas, cells[i], type, "%s%s", columns[i].title,
+                      !sorted                   ? ""
+                      : viewer->sort_descending ? " ↓"
+                                                : " ↑");
+    }
+    ht_draw_fill(canvas, ht_cut_bottom(&line, 1), ht_ink_color(canvas, HT_INK_RULE));
+}
+
+static void draw_row(ht_viewer *viewer, ht_canvas *canvas, ht_box line, uint32_t index) {
+    const ht_document *document = viewer->document;
+    const ht_traced_launch *launch = &document->trace->launches[index];
+    const ht_verdict *verdict = &document->verdicts[index];
+    ht_box table = viewer->table.box, reach = line;
+    reach.y = fmax(line.y, table.y);
+    reach.h = fmin(line.y + line.h, table.y + table.h) - reach.y;
+    bool hovered = ht_add_button(viewer, reach, HT_ACTION_LAUNCH, index);
+    bool is_open = document->analysis && document->analysis->launch == launch;
+    if (hovered || is_open)
+        ht_draw_fill(canvas, line,
+                     ht_ink_color(canvas, is_open ? HT_INK_ACCENT_WASH : HT_INK_PANEL));
+
+    ht_box cells[COLUMN_COUNT];
+    column count = cut_cells(line, cells);
+    for (column i = 0; i < count; i++) {
+        if (i == COLUMN_VERDICT && verdict->known && !isnan(verdict->tensor_busy_pct))
+            ht_draw_swatch(
+                canvas, &cells[i],
+                ht_paint_of_use(verdict->cause == HT_NONE ? HT_USE_BUSY : verdict->cause));
+        if (is_text(i))
+            ht_draw_text(canvas, cells[i], ht_plain(canvas, HT_FONT_BODY, HT_ALIGN_LEFT),
+                         text_of(document, index, i));
+        else
+            ht_draw_text(canvas, cells[i], ht_plain(canvas, HT_FONT_BODY, HT_ALIGN_RIGHT),
+                         format_value(value_of(document, index, i), i).text);
+    }
+    bool is_baseline = document->baseline && document->baseline->launch == launch;
+    bool offered =
+        ht_add_button(viewer, ht_cut_right(&reach, BASELINE_WIDTH), HT_ACTION_BASELINE, index);
+    if (hovered || is_baseline)
+        ht_draw_text(canvas, ht_cut_right(&line, BASELINE_WIDTH),
+                     ht_type_in(canvas, HT_FONT_SMALL,
+                                offered || is_baseline ? HT_INK_ACCENT : HT_INK_MUTED,
+                                HT_ALIGN_CENTER),
+                     is_baseline ? "baseline" : "set baseline");
+}
+
+static void draw_table(ht_viewer *viewer, ht_canvas *canvas, ht_box box) {
+    size_t count = viewer->document->trace->launch_count;
+    ht_cut_top(&box, 16);
+    ht_draw_chart_title(canvas, &box, "Traced launches",
+                        count ? "Click one to open it, or a heading to sort." : "There are none.");
+    if (count == 0)
+        return;
+    draw_head(viewer, canvas, ht_cut_top(&box, ROW_HEIGHT + 2));
+    const entry *entries = sorted_entries(viewer);
+    ht_box room = ht_scroller_begin(canvas, &viewer->table, box);
+    for (size_t i = 0; i < count; i++) {
+        ht_box line = ht_cut_top(&room, ROW_HEIGHT);
+        if (line.y + line.h > box.y && line.y < box.y + box.h)
+            draw_row(viewer, canvas, line, entries[i].index);
+    }
+    ht_scroller_end(canvas, &viewer->table, room);
+}
+
+static void draw_main(ht_viewer *viewer, ht_canvas *canvas, ht_box room) {
+    const ht_timeline *timeline = viewer->document->panes[HT_TAB_PROGRAM].timeline;
+    ht_draw_chart_title(canvas, &room, timeline->title,
+                        *timeline->caption
+                            ? timeline->caption
+                            : "Pointers mark the traced launches. Double-click one to open it.");
+    ht_cut_top(&room, 6);
+    double table_height = 70 + ROW_HEIGHT * (double)viewer->document->trace->launch_count;
+    ht_draw_pane_and_legend(viewer, canvas, &room, floor(fmin(table_height, room.h * 0.45)), 1.25);
+    draw_table(viewer, canvas, room);
+}
+
+static void draw_notes(ht_viewer *viewer, ht_canvas *canvas, ht_box *room, bool untraced) {
+    const ht_trace *trace = viewer->document->trace;
+    size_t count = 0;
+    for (const ht_part *part = trace->parts; part < trace->parts + trace->part_count; part++) {
+        for (size_t i = 0; i < part->note_count; i++) {
+            const ht_note *note = &part->notes[i];
+            if ((note->kind == HT_NOTE_UNTRACED) != untraced || count++ >= MOST_NOTES)
+                continue;
+            if (count == 1)
+                ht_draw_section(canvas, room, untraced ? "Not traced" : "Notes");
+            if (note->subject) {
+                // Shortening is slow, so it is left to the names in view.
+                ht_box line = ht_cut_top(room, 18);
+                if (line.y > 0 && line.y < viewer->height)
+                    ht_draw_text(canvas, line, ht_plain(canvas, HT_FONT_BODY, HT_ALIGN_LEFT),
+                                 ht_name_short(note->subject, &viewer->frame));
+            }
+            ht_draw_note(canvas, room, note->text);
+        }
+    }
+    if (count > MOST_NOTES)
+        ht_draw_note(canvas, room, "`hopper-trace report` lists the rest.");
+}
+
+static void draw_panel(ht_viewer *viewer, ht_canvas *canvas, ht_box *room) {
+    const ht_trace *trace = viewer->document->trace;
+    ht_draw_section(canvas, room, "Trace");
+    ht_draw_fact(canvas, room, "File", "%s", viewer->document->path);
+    ht_draw_fact(canvas, room, "Processes", "%zu", trace->part_count);
+    const ht_part *part = trace->launch_count ? trace->launches[0].part : trace->parts;
+    if (trace->part_count && part->process.command)
+        ht_draw_fact(canvas, room, "Command", "%.240s", part->process.command);
+    for (size_t i = 0; trace->part_count && i < part->device_count; i++)
+        ht_draw_fact(canvas, room, i ? "" : "GPU", "%s, %u SMs",
+                     part->devices[i].name ? part->devices[i].name : "", part->devices[i].sm_count);
+    if (!trace->complete)
+        ht_draw_fact(canvas, room, "Incomplete", "%s",
+                     trace->damage ? trace->damage : "A process did not close its part.");
+    draw_notes(viewer, canvas, room, false);
+    draw_notes(viewer, canvas, room, true);
+}
+
+const ht_tab_view ht_program_tab = {"program", "Program", draw_main, draw_panel};
