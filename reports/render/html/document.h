@@ -1,0 +1,43 @@
+// The page as a file: its frame, its script and its data. The data is a small JSON index and many
+// blocks, which the script opens only when a view needs them. A block is JSON, a NUL and then any
+// binary body, deflated together and written in base64. page/types.js describes the JSON.
+#ifndef HT_RENDER_HTML_DOCUMENT_H
+#define HT_RENDER_HTML_DOCUMENT_H
+
+#include "base/bytes.h"
+#include "base/json.h"
+#include "timeline/palette.h"
+
+typedef struct ht_document {
+    FILE *out;
+    uint32_t block_count;
+    size_t block_bytes; // as written
+} ht_document;
+
+// JSON that is being gathered in memory. It must not move once it is open.
+typedef struct ht_draft {
+    ht_json json;
+    char *text;
+    size_t size;
+} ht_draft;
+
+// Starts the draft's outermost object.
+ht_json *ht_draft_open(ht_draft *draft);
+void ht_draft_discard(ht_draft *draft);
+
+ht_document ht_document_begin(FILE *out, const char *title);
+// These two end the draft's object and free it. The first yields the block's number; `body` may
+// be NULL.
+uint32_t ht_document_block(ht_document *document, ht_draft *head, const ht_buffer *body);
+void ht_document_end(ht_document *document, ht_draft *index);
+
+// Text from the trace, with its control characters made visible. NULL is null.
+void ht_put_text(ht_json *json, const char *key, const char *text);
+// HT_NONE is null.
+void ht_put_index(ht_json *json, const char *key, uint32_t index);
+// One element of a list of shares, unless the amount is nothing.
+void ht_put_share(ht_json *json, ht_paint paint, double amount);
+// A list of shares, from an amount for each use of an SM's time: busy first.
+void ht_put_uses(ht_json *json, const char *key, const double *cycles);
+
+#endif

@@ -1,0 +1,163 @@
+// Chooses which of a launch's SMs go into the page in full, and writes its timelines.
+#include "render/html/launch.h"
+
+#include "render/html/pack.h"
+#include "timeline/views.h"
+
+enum {
+    MOST_SM_BARS = 240000,
+    MOST_MAP_BARS = 200000,
+    MOST_PEERS = 1,
+    // The exact map reads every event again, so it is for launches with room and not too many.
+    EXACT_MAP_ROOM = 1 << 20,
+    EXACT_MAP_EVENTS = 3000000,
+};
+
+typedef struct chosen_sm {
+    uint32_t block;
+    const char *why;
+} chosen_sm;
+
+typedef struct launch_packer {
+    ht_document *document;
+    const ht_analysis *analysis;
+    size_t room_end;   // a value of the document's block_bytes
+    size_t last_bytes; // what the latest SM took
+    chosen_sm *sms;    // as in the analysis
+    ht_error *error;
+    ht_arena arena;
+} launch_packer;
+
+static bool has_room(const launch_packer *packer) {
+    return packer->document->block_bytes + packer->last_bytes <= packer->room_end;
+}
+
+static bool add_sm(launch_packer *packer, uint32_t id, int64_t focus, const char *why) {
+    const ht_sm_summary *sm = ht_analysis_sm(packer->analysis, id);
+    chosen_sm *chosen = sm ? &packer->sms[sm - packer->analysis->sms] : NULL;
+    if (!chosen || !sm->cta_count || chosen->block != HT_NONE)
+        return true;
+    ht_sm_layout layout = {.warps = true, .links = true, .peers = MOST_PEERS};
+    ht_timeline *timeline = ht_timeline_of_sm(packer->analysis, id, layout, packer->error);
+    if (!timeline)
+        return false;
+    size_t before = packer->document->block_bytes;
+    *chosen = (chosen_sm){ht_pack_timeline(packer->document, timeline, MOST_SM_BARS, focus), why};
+    packer->last_bytes = packer->document->block_bytes - before;
+    return true;
+}
+
+static int64_t middle_of(ht_instance instance) {
+    return instance.begin + (instance.end - instance.begin) / 2;
+}
+
+static const char *why_worst(launch_packer *packer, const ht_finding *finding) {
+    return ht_must(ht_arena_printf(&packer->arena, "worst %s", ht_use_label(finding->cause)));
+}
+
+// An alarm's SM goes in whatever the room, so that the alarm can always be followed.
+static bool add_worst_sms(launch_packer *packer, bool alarms) {
+    const ht_analysis *analysis = packer->analysis;
+    for (uint32_t i = 0; i < analysis->finding_count; i++) {
+        const ht_finding *finding = &analysis->findings[i];
+        if (finding->alarm == alarms && (alarms || has_room(packer)) &&
+            !add_sm(packer, finding->worst.sm, middle_of(finding->worst),
+                    why_worst(packer, finding)))
+            return false;
+    }
+    return true;
+}
+
+static bool add_extreme_sms(launch_packer *packer, int64_t focus) {
+    const ht_sm_summary *first = NULL, *last = NULL;
+    for (uint32_t i = 0; i < packer->analysis->sm_count; i++) {
+        const ht_sm_summary *sm = &packer->analysis->sms[i];
+        if (sm->events && (!first || sm->end < first->end))
+            first = sm;
+        if (sm->events && (!last || sm->end > last->end))
+            last = sm;
+    }
+    return (!last || !has_room(packer) || add_sm(packer, last->sm, focus, "last to finish")) &&
+           (!first || !has_room(packer) || add_sm(packer, first->sm, focus, "first to finish"));
+}
+
+// Spread over the device, ever more finely.
+static bool add_other_sms(launch_packer *packer, int64_t focus) {
+    const ht_analysis *analysis = packer->analysis;
+    for (uint32_t stride = 64; stride; stride /= 2)
+        for (uint32_t i = 0; i < analysis->sm_count && has_room(packer); i += stride)
+            if (analysis->sms[i].events && !add_sm(packer, analysis->sms[i].sm, focus, NULL))
+                return false;
+    return true;
+}
+
+static bool add_sms(launch_packer *packer, ht_instance telling) {
+    const ht_finding *verdict = packer->analysis->verdict_finding;
+    uint32_t typical = ht_typical_sm(packer->analysis);
+    const char *why = telling.sm == typical ? "typical" : "still running";
+    if (verdict && verdict->worst.sm == telling.sm)
+        why = why_worst(packer, verdict);
+    int64_t focus = middle_of(telling);
+    return add_sm(packer, telling.sm, focus, why) && add_worst_sms(packer, true) &&
+           (!has_room(packer) || add_sm(packer, typical, focus, "typical")) &&
+           add_worst_sms(packer, false) && add_extreme_sms(packer, focus) &&
+           add_other_sms(packer, focus);
+}
+
+static void put_sms(ht_json *json, const launch_packer *packer) {
+    ht_json_array(json, "sms");
+    for (uint32_t i = 0; i < packer->analysis->sm_count; i++) {
+        const ht_sm_summary *sm = &packer->analysis->sms[i];
+        ht_json_object(json, NULL);
+        ht_json_uint(json, "sm", sm->sm);
+        ht_json_uint(json, "ctas", sm->cta_count);
+        ht_json_uint(json, "tiles", sm->tiles);
+        ht_put_uses(json, "cycles", sm->cycles);
+        ht_put_index(json, "block", packer->sms[i].block);
+        ht_json_string(json, "why", packer->sms[i].why);
+        ht_json_end(json);
+    }
+    ht_json_end(json);
+}
+
+static bool put_timelines(ht_json *json, launch_packer *packer, size_t room) {
+    const ht_analysis *analysis = packer->analysis;
+    ht_instance telling = ht_telling_instance(analysis);
+    bool exact = room >= EXACT_MAP_ROOM && analysis->launch->event_count <= EXACT_MAP_EVENTS;
+    ht_timeline *map = exact ? ht_timeline_of_exact_map(analysis, NULL, packer->error)
+                             : ht_timeline_of_map(analysis);
+    if (!map)
+        return false;
+    ht_json_uint(json, "map",
+                 ht_pack_timeline(packer->document, map, MOST_MAP_BARS, middle_of(telling)));
+    ht_timeline *step = ht_timeline_of_step(analysis, packer->error);
+    if (!step)
+        return false;
+    ht_json_uint(json, "step", ht_pack_timeline(packer->document, step, SIZE_MAX, 0));
+    if (!add_sms(packer, telling))
+        return false;
+    ht_put_index(json, "first_sm", telling.sm);
+    put_sms(json, packer);
+    return true;
+}
+
+uint32_t ht_pack_launch(ht_document *document, const ht_analysis *analysis, size_t room,
+                        ht_error *error) {
+    launch_packer packer = {.document = document,
+                            .analysis = analysis,
+                            .room_end = document->block_bytes + room,
+                            .error = error};
+    packer.sms = HT_NEW(&packer.arena, chosen_sm, analysis->sm_count + 1);
+    for (uint32_t i = 0; i < analysis->sm_count; i++)
+        packer.sms[i].block = HT_NONE;
+
+    ht_draft head;
+    ht_json *json = ht_draft_open(&head);
+    ht_put_figures(json, analysis);
+    bool packed = put_timelines(json, &packer, room);
+    ht_arena_free(&packer.arena);
+    if (packed)
+        return ht_document_block(document, &head, NULL);
+    ht_draft_discard(&head);
+    return HT_NONE;
+}

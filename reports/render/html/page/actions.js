@@ -1,0 +1,177 @@
+// What the user can do, whether by pointer, key or button.
+
+/** @import { Analysis, Anchor, Finding } from "./types.js" */
+/** @import { Pane, Picked } from "./pane.js" */
+/** @import { Pick, Span } from "./state.js" */
+import { flyTo, prefersCycles, visibleSpan } from "./axis.js";
+import { report } from "./data.js";
+import { chainOf, panes, resolvePick, revealRow } from "./pane.js";
+import { scene } from "./scene.js";
+import { navigate, state, update } from "./state.js";
+import { theme } from "./theme.js";
+import { barNear } from "./track.js";
+
+const ON_LAUNCH_AXIS = ["launch", "sm"];
+const NO_PLACE = { span: null, range: null, finding: null };
+
+/** @param {string} view */
+export function showView(view) {
+  const sameAxis = ON_LAUNCH_AXIS.includes(view) && ON_LAUNCH_AXIS.includes(scene.view);
+  return navigate(sameAxis ? { view } : { view, ...NO_PLACE });
+}
+
+/** @param {string} key */
+export function showLaunch(key) {
+  const view = scene.view === "program" ? "launch" : scene.view;
+  return navigate({ view, launch: key, sm: null, ...NO_PLACE });
+}
+
+/** @param {number} pair */
+export function showPair(pair) {
+  return navigate({ pair, sm: null, ...NO_PLACE });
+}
+
+/** @param {number} sm */
+export function showSm(sm) {
+  return navigate(report.diff ? { view: "sm", sm } : { sm });
+}
+
+/**
+ * Flies to the finding's worst instance and selects it.
+ * @param {Analysis} analysis
+ * @param {Finding} finding
+ */
+export async function followFinding(analysis, { paint, worst }) {
+  const finding = report.paints[paint].key;
+  if (!worst) return update({ finding });
+  const view = report.diff || scene.view === "sm" ? "sm" : "launch";
+  const place = ON_LAUNCH_AXIS.includes(scene.view) ? {} : NO_PLACE;
+  await navigate({ ...place, view, finding, sm: worst.sm });
+  const pane = panes.find((pane) => pane.analysis === analysis && !pane.isMap);
+  const scale = pane?.scale ?? 1;
+  const row = pane?.timeline.rows.findIndex(({ kind }) => kind === "tensor") ?? -1;
+  if (pane && row >= 0) {
+    const bar = barNear(pane.timeline.rows[row].bars, (worst.begin + worst.end) / 2, 0);
+    if (bar >= 0) update({ pick: { pane: pane.index, row, mark: 0, bar } });
+  }
+  flyTo([worst.frame[0] * scale, worst.frame[1] * scale]);
+}
+
+export function followNextFinding() {
+  const [analysis] = scene.analyses;
+  const findings = analysis?.findings.filter(({ worst }) => worst) ?? [];
+  const current = findings.findIndex(({ paint }) => report.paints[paint].key === state.finding);
+  const next = findings[(current + 1) % findings.length];
+  if (analysis && next) followFinding(analysis, next);
+}
+
+/** @param {number} direction 1 or -1 */
+export function stepThroughSms(direction) {
+  const sms = scene.analyses[0]?.sms.filter(({ sm, block }) => block !== null || sm === scene.sm);
+  const next = sms?.[sms.findIndex(({ sm }) => sm === scene.sm) + direction];
+  if (next && scene.sm !== null) showSm(next.sm);
+}
+
+export function unfoldAll() {
+  const folded = panes.flatMap(({ index, timeline }) =>
+    timeline.rows.flatMap((row, i) => (row.folded ? `${index}.${i}` : [])),
+  );
+  const flipped = folded.join("_") || null;
+  update({ flipped: flipped === state.flipped ? null : flipped });
+}
+
+/**
+ * @param {Picked} picked
+ * @returns {Span} on the shared axis
+ */
+function spanOf({ pane, begin, end }) {
+  return [begin * pane.scale, end * pane.scale];
+}
+
+/**
+ * Selects a bar and brings it into sight, zooming only if asked.
+ * @param {Pick} pick
+ * @param {boolean} [zoom]
+ */
+export function goToBar(pick, zoom = false) {
+  const picked = resolvePick(pick);
+  if (!picked) return;
+  update({ pick });
+  revealRow(picked.pane, pick.row);
+  const [from, to] = visibleSpan();
+  const [begin, end] = spanOf(picked);
+  const middle = (begin + end) / 2;
+  if (zoom && (end - begin) * 200 < to - from) frameSpan([begin, end], 8);
+  else if (end < from || begin > to) flyTo([middle - (to - from) / 2, middle + (to - from) / 2]);
+}
+
+/**
+ * @param {Span} span
+ * @param {number} margin on each side, in lengths of the span
+ */
+function frameSpan([begin, end], margin) {
+  const length = end - begin || 100;
+  flyTo([begin - length * margin, end + length * margin]);
+}
+
+export function frameSelection() {
+  const picked = resolvePick(state.pick);
+  if (picked) frameSpan(spanOf(picked), 1.5);
+  else if (state.range) frameSpan(state.range, 0.1);
+}
+
+export function markSelection() {
+  const picked = resolvePick(state.pick);
+  const range = picked && picked.end > picked.begin ? spanOf(picked) : null;
+  update({ range: `${range}` === `${state.range}` ? null : range });
+}
+
+/** @param {number} direction 1 or -1 */
+export function stepAlongRow(direction) {
+  if (state.pick) goToBar({ ...state.pick, bar: state.pick.bar + direction });
+}
+
+/**
+ * What an arrow starts or ends on: the instant at that time, or else the bar that holds it.
+ * @param {Pane} pane
+ * @param {Anchor} anchor
+ * @param {number} chain
+ * @returns {Pick}
+ */
+function pickAtAnchor(pane, { row, time }, chain) {
+  const { bars, marks } = pane.timeline.rows[row];
+  const mark = barNear(marks, time, 0);
+  if (mark >= 0) return { pane: pane.index, row, mark: 1, bar: mark };
+  const first = barNear(bars, time, 0);
+  const onward = bars.item[first] !== chain && bars.begin[first + 1] === time;
+  return { pane: pane.index, row, mark: 0, bar: onward ? first + 1 : first };
+}
+
+/** @param {number} direction 1 or -1 */
+export function stepAlongChain(direction) {
+  const picked = resolvePick(state.pick);
+  if (!picked) return;
+  const { pane, pick, begin, end } = picked;
+  const [near, far] = /** @type {("from" | "to")[]} */ (
+    direction > 0 ? ["from", "to"] : ["to", "from"]
+  );
+  const beyond = chainOf(picked)
+    .map((link) => ({ link, pick: pickAtAnchor(pane, link[far], link.chain) }))
+    .filter(({ link }) => (link[far].time - (direction > 0 ? end : begin)) * direction >= 0)
+    .filter((next) => JSON.stringify(next.pick) !== JSON.stringify(pick))
+    .sort((a, b) => (a.link[far].time - b.link[far].time) * direction);
+  const next = beyond.find(({ link }) => link[near].row === pick.row) ?? beyond[0];
+  if (next) goToBar(next.pick);
+}
+
+export function clearSelection() {
+  update({ pick: null, range: null, finding: null });
+}
+
+export function switchUnit() {
+  update({ unit: prefersCycles() ? "ns" : "cycles" });
+}
+
+export function switchTheme() {
+  update({ theme: theme.name === "dark" ? "light" : "dark" });
+}

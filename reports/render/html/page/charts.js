@@ -1,0 +1,121 @@
+// Small charts made of elements: shares as one bar, and histograms.
+
+/** @import { Histogram, Share } from "./types.js" */
+import { report } from "./data.js";
+import { el, titled } from "./dom.js";
+import { capitalize, formatCount, formatPercent } from "./format.js";
+import { painted, swatch } from "./theme.js";
+
+const HISTOGRAM_COLUMNS = 44;
+
+/** @param {Share[]} shares */
+export function sumOfShares(shares) {
+  return shares.reduce((sum, { amount }) => sum + amount, 0);
+}
+
+/**
+ * @param {Share[]} shares
+ * @param {(share: Share) => void} [onClick]
+ */
+export function shareBar(shares, onClick) {
+  const total = sumOfShares(shares);
+  const segments = shares.map((share) => {
+    const percent = formatPercent((100 * share.amount) / total);
+    const { label } = report.paints[share.paint];
+    const text = el("span", el("b", percent), el("span", label));
+    const segment = titled(painted(el("div", text), share.paint), `${label}: ${percent}`);
+    segment.style.flexGrow = `${share.amount / total}`;
+    if (onClick) segment.addEventListener("click", () => onClick(share));
+    return segment;
+  });
+  return el(onClick ? "div.shares.clickable" : "div.shares", segments);
+}
+
+/**
+ * @param {number} paint
+ * @param {string} text
+ */
+export function keyEntry(paint, text) {
+  return el("span.key", swatch(paint), text);
+}
+
+/**
+ * Spreads the buckets over equal columns: of the logarithm, if the values span a wide range.
+ * @param {[number, number, number][]} buckets
+ */
+function histogramColumns(buckets) {
+  const low = buckets[0][0];
+  const high = buckets[buckets.length - 1][1];
+  const logarithmic = high > 20 * (low + 1);
+  const warp = logarithmic ? Math.log1p : (/** @type {number} */ value) => value;
+  /** @param {number} value */
+  const position = (value) => (warp(value) - warp(low)) / (warp(high) - warp(low));
+  const counts = new Array(HISTOGRAM_COLUMNS).fill(0);
+  for (const [from, to, count] of buckets) {
+    const [left, right] = [from, to].map((value) => position(value) * HISTOGRAM_COLUMNS);
+    for (let column = Math.floor(left); column < right; column++) {
+      const part = Math.min(right, column + 1) - Math.max(left, column);
+      counts[column] += (count * part) / (right - left);
+    }
+  }
+  return { low, logarithmic, position, counts };
+}
+
+/**
+ * @param {Histogram} histogram
+ * @param {(value: number) => string} format
+ * @param {number} [marked] a value to point out, in place of the median
+ */
+export function histogramChart({ title, paint, count, quantiles, max, buckets }, format, marked) {
+  const { low, logarithmic, position, counts } = histogramColumns(buckets);
+  const tallest = Math.max(...counts);
+  const columns = counts.map((height) => {
+    const column = el("i");
+    column.style.height = height > 0 ? `max(1px, ${(100 * height) / tallest}%)` : "0";
+    return column;
+  });
+  const pointer = titled(el("u"), marked === undefined ? "median" : "this one");
+  pointer.style.left = `${100 * position(marked ?? quantiles[1])}%`;
+  const plot = el("div.plot", columns, pointer);
+  plot.style.setProperty("--fill", `var(--fill-${paint})`);
+  const [p10, p50, p90] = quantiles.map((value) => format(value));
+  return el(
+    "figure.histogram",
+    el("figcaption", el("span", capitalize(title)), el("b", `median ${p50}`)),
+    plot,
+    el(
+      "div.ends",
+      [format(low), logarithmic ? "log scale" : " ", format(max)].map((text) => el("span", text)),
+    ),
+    el("div.muted", `${formatCount(count, "sample")}; 80% from ${p10} to ${p90}`),
+  );
+}
+
+/**
+ * @param {string} title
+ * @param {number} paint
+ * @param {Float64Array} values at least one
+ * @returns {Histogram}
+ */
+export function histogramOf(title, paint, values) {
+  const sorted = values.toSorted();
+  /** @type {[number, number, number][]} */
+  const buckets = [];
+  for (const value of sorted) {
+    const last = buckets.at(-1);
+    if (last?.[0] === value) last[2]++;
+    else buckets.push([value, value + 1, 1]);
+  }
+  const [p10, p50, p90, max] = [0.1, 0.5, 0.9, 1].map(
+    (quantile) => sorted[Math.round(quantile * (sorted.length - 1))],
+  );
+  return {
+    title,
+    group: "",
+    paint,
+    count: sorted.length,
+    quantiles: [p10, p50, p90],
+    max,
+    buckets,
+  };
+}

@@ -1,0 +1,217 @@
+// A pane shows one timeline. This places its rows and finds what is under the pointer.
+
+/** @import { Analysis, Row, Timeline } from "./types.js" */
+/** @import { Pick, Span } from "./state.js" */
+import { axis, GUTTER, ticksPerPixel, timeAt, visibleSpan, xOf } from "./axis.js";
+import { el } from "./dom.js";
+import { state, update } from "./state.js";
+import { barNear, countBars } from "./track.js";
+
+/**
+ * @typedef {{ row: number, y: number, height: number }} Place
+ *
+ * @typedef {object} Pane
+ * @property {number} index
+ * @property {Timeline} timeline
+ * @property {Analysis | null} analysis
+ * @property {number} scale axis ticks to one of its own: not 1 when two runs' clocks differ
+ * @property {boolean} isMap
+ * @property {Set<number>} parents the rows that have children
+ * @property {Map<number, Place>} places of the rows that are not folded away, top to bottom
+ * @property {HTMLElement} scroller
+ * @property {HTMLCanvasElement} canvas
+ */
+
+/** @type {Pane[]} those of the current view */
+export const panes = [];
+
+const ROW_GAP = 2;
+const PAIRS_PARTED_FROM = 4; // the height of a map's line from which TPCs have space between them
+const GROUP_GAP = 8;
+const PANE_PADDING = 6;
+const POINTER_REACH = 3;
+const MARK_PITCH = 8;
+
+/**
+ * @param {Timeline} timeline
+ * @param {Analysis | null} analysis
+ * @returns {Pane}
+ */
+export function addPane(timeline, analysis) {
+  const canvas = document.createElement("canvas");
+  canvas.setAttribute("role", "img");
+  canvas.setAttribute("aria-label", timeline.title);
+  const pane = {
+    index: panes.length,
+    timeline,
+    analysis,
+    scale: 1,
+    isMap: timeline.rows.some((row) => row.kind === "sm"),
+    parents: new Set(timeline.rows.flatMap((row) => row.parent ?? [])),
+    places: new Map(),
+    scroller: el("div.scroller", el("div", canvas)),
+    canvas,
+  };
+  panes.push(pane);
+  return pane;
+}
+
+function flippedRows() {
+  return new Set(state.flipped?.split("_"));
+}
+
+/**
+ * @param {Pane} pane
+ * @param {number} row
+ */
+export function isFolded(pane, row) {
+  return pane.timeline.rows[row].folded !== flippedRows().has(`${pane.index}.${row}`);
+}
+
+/**
+ * @param {Pane} pane
+ * @param {number} row
+ */
+export function flipRow(pane, row) {
+  const flipped = flippedRows();
+  if (!flipped.delete(`${pane.index}.${row}`)) flipped.add(`${pane.index}.${row}`);
+  return update({ flipped: [...flipped].join("_") || null });
+}
+
+/**
+ * A map shows every SM at once, so its lines take what height the window can spare.
+ * @param {Pane} pane
+ */
+function mapLineHeight({ timeline }) {
+  const maps = panes.filter((pane) => pane.isMap).length;
+  const room = innerHeight * (maps === panes.length ? 0.62 / maps : 0.32);
+  const pixels = Math.floor((room / timeline.rows.length) * devicePixelRatio);
+  return Math.min(Math.max(pixels, 1) / devicePixelRatio, 14);
+}
+
+/** @param {Pane} pane */
+export function placeRows(pane) {
+  const line = pane.isMap ? mapLineHeight(pane) : 0;
+  const open = new Set();
+  let y = PANE_PADDING;
+  pane.places.clear();
+  pane.timeline.rows.forEach((row, index) => {
+    if (row.parent !== null && !open.has(row.parent)) return;
+    if (pane.parents.has(index) && !isFolded(pane, index)) open.add(index);
+    if (row.starts_group && index > 0) y += pane.isMap ? 2 : GROUP_GAP;
+    else if (row.starts_pair && index > 0 && line >= PAIRS_PARTED_FROM) y += 1;
+    const height = row.kind === "sm" ? line : row.height - ROW_GAP;
+    pane.places.set(index, { row: index, y, height });
+    y += height + (pane.isMap ? 0 : ROW_GAP);
+  });
+  /** @type {HTMLElement} */ (pane.canvas.parentElement).style.height = `${y + PANE_PADDING}px`;
+}
+
+/**
+ * Where a row is drawn: its own place, or that of the ancestor it is folded into.
+ * @param {Pane} pane
+ * @param {number} row
+ * @returns {Place}
+ */
+export function placeOf(pane, row) {
+  return pane.places.get(row) ?? placeOf(pane, pane.timeline.rows[row].parent ?? 0);
+}
+
+/**
+ * The visible time, in the pane's own ticks.
+ * @param {Pane} pane
+ * @returns {Span}
+ */
+export function paneSpan({ scale }) {
+  const [from, to] = visibleSpan();
+  return [from / scale, to / scale];
+}
+
+/**
+ * @param {Pane} pane
+ * @param {number} time in the pane's own ticks
+ */
+export function paneX({ scale }, time) {
+  return xOf(time * scale);
+}
+
+/**
+ * Instants are left out while they are so close that they would hide the bars.
+ * @param {Pane} pane
+ * @param {Row} row
+ */
+export function showsMarks(pane, row) {
+  return row.kind === "stream" || countBars(row.marks, ...paneSpan(pane)) * MARK_PITCH < axis.width;
+}
+
+/**
+ * @param {Pane} pane
+ * @param {number} x
+ * @param {number} y from the top of the canvas
+ * @returns {Pick | null} its bar is -1 over a label or a gap
+ */
+export function hitTest(pane, x, y) {
+  const top = y + pane.scroller.scrollTop;
+  const slack = pane.isMap ? 0 : ROW_GAP / 2;
+  for (const place of pane.places.values()) {
+    if (top >= place.y + place.height + slack) continue;
+    if (top < place.y - 2) return null;
+    const pick = { pane: pane.index, row: place.row, mark: 0, bar: -1 };
+    if (x < GUTTER) return pick;
+    const row = pane.timeline.rows[place.row];
+    const time = timeAt(x) / pane.scale;
+    const reach = (POINTER_REACH * ticksPerPixel()) / pane.scale;
+    const amongMarks = row.kind === "stream" || top > place.y + place.height / 2;
+    const mark = amongMarks && showsMarks(pane, row) ? barNear(row.marks, time, reach) : -1;
+    if (mark >= 0 && row.kind === "stream") {
+      return { ...pick, bar: row.bars.item.indexOf(row.marks.item[mark]) };
+    }
+    if (mark >= 0) return { ...pick, mark: 1, bar: mark };
+    return { ...pick, bar: barNear(row.bars, time, reach) };
+  }
+  return null;
+}
+
+/**
+ * Looks a pick up. One from a hand-edited URL may name nothing.
+ * @param {Pick | null} pick
+ */
+export function resolvePick(pick) {
+  const pane = pick && panes[pick.pane];
+  const row = pick && pane?.timeline.rows[pick.row];
+  if (!pick || !pane || !row) return null;
+  const bars = pick.mark ? row.marks : row.bars;
+  const { bar } = pick;
+  if (bars.begin[bar] === undefined) return null;
+  return { pick, pane, row, bars, bar, begin: bars.begin[bar], end: bars.end[bar] };
+}
+
+/** @typedef {NonNullable<ReturnType<typeof resolvePick>>} Picked */
+
+/**
+ * The arrows of the step that a bar is part of.
+ * @param {Picked} picked
+ */
+export function chainOf({ pane, row, bars, bar }) {
+  const chain = row.kind === "stream" || row.kind === "ctas" ? -1 : bars.item[bar];
+  return chain < 0 ? [] : pane.timeline.links.filter((link) => link.chain === chain);
+}
+
+/**
+ * Unfolds the row's ancestors and scrolls it into sight.
+ * @param {Pane} pane
+ * @param {number} row
+ */
+export function revealRow(pane, row) {
+  const { rows } = pane.timeline;
+  for (let above = rows[row].parent; above !== null; above = rows[above].parent) {
+    if (isFolded(pane, above)) flipRow(pane, above);
+  }
+  placeRows(pane);
+  const { y, height } = placeOf(pane, row);
+  const { scroller } = pane;
+  scroller.scrollTop = Math.min(
+    Math.max(scroller.scrollTop, y + height + PANE_PADDING - scroller.clientHeight),
+    y - PANE_PADDING,
+  );
+}

@@ -1,0 +1,154 @@
+// Writes rows straight into an image. A column of pixels shows the share of its time that each
+// paint takes, so zoomed out neither one long stall nor many short ones vanish.
+
+/** @import { Row } from "./types.js" */
+import { report } from "./data.js";
+import { theme } from "./theme.js";
+import { sampleRow } from "./track.js";
+
+/** @typedef {{ pixels: Uint32Array, width: number, height: number }} Raster */
+
+const HATCH_PITCH = 6;
+
+/**
+ * @param {string} color "#rrggbb"
+ * @returns {number} as a little-endian RGBA pixel
+ */
+export function pixelOf(color) {
+  const rgb = Number.parseInt(color.slice(1), 16);
+  return (0xff000000 | ((rgb & 0xff) << 16) | (rgb & 0xff00) | (rgb >> 16)) >>> 0;
+}
+
+/** @param {Row} row */
+function rowInks({ paints }) {
+  return {
+    colors: paints.map((paint) => pixelOf(theme.fill[paint])),
+    missing: paints.map((paint) => report.paints[paint].certainty === "missing"),
+    hatch: pixelOf(theme.ink.muted),
+  };
+}
+
+/**
+ * Fills part of a column, clipped to the raster.
+ * @param {Raster} raster
+ * @param {number} x
+ * @param {number} top
+ * @param {number} bottom
+ * @param {number} color
+ * @param {number} hatch the colour of diagonal lines over it, or 0
+ */
+function fillColumn({ pixels, width, height }, x, top, bottom, color, hatch) {
+  const end = Math.min(bottom, height);
+  const pitch = Math.round(HATCH_PITCH * devicePixelRatio);
+  for (let y = Math.max(top, 0); y < end; y++) {
+    pixels[y * width + x] = hatch && (x + y) % pitch === 0 ? hatch : color;
+  }
+}
+
+/**
+ * Stacks each column's paints from the bottom. Whatever occurs at all gets at least one pixel.
+ * @param {Raster} raster
+ * @param {Row} row
+ * @param {[number, number]} span
+ * @param {number} top
+ * @param {number} bottom
+ */
+export function stackRow(raster, row, [from, to], top, bottom) {
+  const { colors, missing, hatch } = rowInks(row);
+  const shares = sampleRow(row, from, to, raster.width);
+  const count = colors.length;
+  for (let x = 0; x < raster.width; x++) {
+    let total = 0;
+    let base = bottom;
+    let remaining = 0;
+    for (let i = 0; i < count; i++) if (shares[x * count + i] > 0) remaining++;
+    for (let i = 0; i < count; i++) {
+      if (shares[x * count + i] === 0) continue;
+      total += shares[x * count + i];
+      remaining--;
+      const exact = bottom - Math.round(total * (bottom - top));
+      const roof = Math.max(Math.min(exact, base - 1), top + remaining);
+      fillColumn(raster, x, roof, base, colors[i], missing[i] ? hatch : 0);
+      base = roof;
+    }
+  }
+}
+
+/**
+ * For a row too thin to stack: mixes each column's paints by share.
+ * @param {Raster} raster
+ * @param {Row} row
+ * @param {[number, number]} span
+ * @param {number} top
+ * @param {number} bottom
+ */
+export function blendRow(raster, row, [from, to], top, bottom) {
+  const { colors, missing, hatch } = rowInks(row);
+  const shares = sampleRow(row, from, to, raster.width);
+  const count = colors.length;
+  colors.push(pixelOf(theme.ink.background));
+  for (let x = 0; x < raster.width; x++) {
+    let red = 0.5;
+    let green = 0.5;
+    let blue = 0.5;
+    let rest = 1;
+    let lost = 0;
+    for (let i = 0; i <= count; i++) {
+      const share = i < count ? Math.min(shares[x * count + i], rest) : rest;
+      red += share * (colors[i] & 0xff);
+      green += share * ((colors[i] >> 8) & 0xff);
+      blue += share * ((colors[i] >> 16) & 0xff);
+      rest -= share;
+      if (missing[i]) lost += share;
+    }
+    const color = 0xff000000 | (blue << 16) | (green << 8) | red;
+    fillColumn(raster, x, top, bottom, color, lost > 0.25 ? hatch : 0);
+  }
+}
+
+/**
+ * Sizes a canvas for the screen's density and returns its context, in CSS pixels, cleared.
+ * @param {HTMLCanvasElement} canvas
+ * @param {number} width
+ * @param {number} height
+ */
+export function prepareCanvas(canvas, width, height) {
+  const across = Math.round(width * devicePixelRatio);
+  const down = Math.max(Math.round(height * devicePixelRatio), 1);
+  if (canvas.width !== across || canvas.height !== down) {
+    canvas.width = across;
+    canvas.height = down;
+  }
+  canvas.style.width = `${across / devicePixelRatio}px`;
+  canvas.style.height = `${down / devicePixelRatio}px`;
+  const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+  context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
+  context.textBaseline = "middle";
+  context.fillStyle = theme.ink.background;
+  context.fillRect(0, 0, width + 1, height + 1);
+  return context;
+}
+
+/**
+ * Lets `paint` fill a raster, and copies it to the canvas from `left` to the right edge.
+ * @param {CanvasRenderingContext2D} context
+ * @param {number} left
+ * @param {(raster: Raster) => void} paint
+ */
+export function rasterize(context, left, paint) {
+  const x = devicePixels(left);
+  const image = context.createImageData(context.canvas.width - x, context.canvas.height);
+  const pixels = new Uint32Array(image.data.buffer).fill(pixelOf(theme.ink.background));
+  paint({ pixels, width: image.width, height: image.height });
+  context.putImageData(image, x, 0);
+}
+
+/** @param {number} length in CSS pixels */
+export function devicePixels(length) {
+  return Math.round(length * devicePixelRatio);
+}
+
+/** @param {number} position moved to the nearest edge between the screen's pixels */
+export function snap(position) {
+  return devicePixels(position) / devicePixelRatio;
+}

@@ -1,0 +1,48 @@
+// A site's instruction, and its source line in context.
+
+/** @import { Analysis } from "./types.js" */
+import { el, titled } from "./dom.js";
+
+const CONTEXT_LINES = 4;
+
+/** @param {string} path */
+function fileName(path) {
+  return path.slice(path.lastIndexOf("/") + 1);
+}
+
+/**
+ * @param {Analysis} analysis
+ * @param {[number, number]} frame
+ */
+function sourceListing({ files }, [file, line]) {
+  const lines = files[file].lines.filter(([number]) => Math.abs(number - line) <= CONTEXT_LINES);
+  const indents = lines.map(([, text]) => text.search(/\S/)).filter((indent) => indent >= 0);
+  const indent = Math.min(...indents);
+  const rows = lines.map(([number, text]) =>
+    el(number === line ? "div.current" : "div", el("span", `${number}`), text.slice(indent)),
+  );
+  return [
+    titled(el("div.where", `${fileName(files[file].path)}:${line}`), files[file].path),
+    rows.length > 0
+      ? el("pre.listing", el("div", rows))
+      : el("p.muted", "The file was not there when the trace was recorded."),
+  ];
+}
+
+/**
+ * @param {Analysis | null} analysis
+ * @param {number | null} index
+ */
+export function siteDetails(analysis, index) {
+  const site = analysis?.sites[index ?? -1];
+  if (!analysis || !site) return null;
+  const chain = site.frames.map(([file, line]) => `${fileName(analysis.files[file].path)}:${line}`);
+  return el(
+    "div.site",
+    site.user_frame === null
+      ? el("p.muted", "No source lines: the kernel was built without -lineinfo.")
+      : sourceListing(analysis, site.frames[site.user_frame]),
+    el("pre.sass", el("span", site.offset.toString(16).padStart(4, "0")), site.sass),
+    chain.length > 1 && el("p.muted.chain", `Inlined: ${chain.join(" ← ")}`),
+  );
+}

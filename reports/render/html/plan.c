@@ -1,0 +1,74 @@
+#include "render/html/plan.h"
+
+#include "diagnose/selection.h"
+
+enum {
+    PAGE_ROOM = 7 << 20,
+    KERNEL_ROOM = 3 << 19, // the most for a representative launch
+    REPEAT_ROOM = 1,       // for another launch of the same kernel: its map and its alarms
+    MOST_KERNELS = 20,
+    MOST_LAUNCHES = 12, // repeats are added up to this
+    KERNEL_EVENTS = 24000000,
+    REPEAT_EVENTS = 6000000,
+};
+
+typedef enum urgency {
+    ASKED_FOR,
+    UNFINISHED, // a hang is what the reader came for
+    REPRESENTATIVE,
+    REPEAT,
+} urgency;
+
+static urgency urgency_of(const ht_planned_launch *entry, const ht_traced_launch *only) {
+    if (entry->launch == only)
+        return ASKED_FOR;
+    if (entry->launch->launch.flags & HT_LAUNCH_UNFINISHED)
+        return UNFINISHED;
+    return entry->launch == entry->stand_in ? REPRESENTATIVE : REPEAT;
+}
+
+static bool is_repeat(const ht_planned_launch *entry) {
+    return urgency_of(entry, NULL) == REPEAT;
+}
+
+void ht_plan_share_room(ht_planned_launch *plan, size_t count, size_t at_least) {
+    uint64_t events = 0;
+    size_t kernels = 0, launches = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t with = events + plan[i].launch->event_count;
+        bool fits = !is_repeat(&plan[i]) ? kernels < MOST_KERNELS && with <= KERNEL_EVENTS
+                                         : launches < MOST_LAUNCHES && with <= REPEAT_EVENTS;
+        if (!fits && i >= at_least)
+            continue;
+        plan[i].room = REPEAT_ROOM;
+        kernels += !is_repeat(&plan[i]);
+        launches++;
+        events = with;
+    }
+    // The others' maps and alarms take room too, which half of the page is kept for.
+    size_t room = HT_MIN((size_t)KERNEL_ROOM, PAGE_ROOM / 2 / HT_MAX(kernels, 1U));
+    for (size_t i = 0; i < count; i++)
+        if (plan[i].room && (i < at_least || !is_repeat(&plan[i])))
+            plan[i].room = i < at_least ? KERNEL_ROOM : room;
+}
+
+ht_planned_launch *ht_plan_page(ht_trace *trace, const ht_traced_launch *only, ht_arena *arena) {
+    size_t group_count, count = 0;
+    const ht_kernel_group *groups = ht_kernel_groups(trace, arena, &group_count);
+    ht_planned_launch *plan = HT_NEW(arena, ht_planned_launch, trace->launch_count + 1);
+    for (urgency wanted = ASKED_FOR; wanted <= REPEAT; wanted++) {
+        for (const ht_kernel_group *group = groups; group < groups + group_count; group++) {
+            for (size_t i = 0; i < group->launch_count; i++) {
+                ht_planned_launch entry = {group->launches[i], group->representative, group->name,
+                                           0};
+                if (urgency_of(&entry, only) == wanted)
+                    plan[count++] = entry;
+            }
+        }
+    }
+    if (only)
+        plan[0].room = PAGE_ROOM;
+    else
+        ht_plan_share_room(plan, count, 1);
+    return plan;
+}
