@@ -47,6 +47,12 @@ static void long_names_are_folded_and_told_apart(void **state) {
     assert_string_equal(names[3], names[0]);
     assert_string_equal(names[4], "f [float]");
     assert_string_equal(names[5], "f [double]");
+
+    symbols[0] = ht_arena_printf(&arena, "k%080d_stage4_tn", 0);
+    symbols[1] = ht_arena_printf(&arena, "k%080d_stage5_tn", 0);
+    ht_names_short(symbols, 2, &arena, names);
+    assert_contains(names[0], "... [stage4]");
+    assert_contains(names[1], "... [stage5]");
 }
 
 static void a_name_that_doubles_at_each_level_stays_mangled(void **state) {

@@ -148,7 +148,7 @@ static void list_kernels(inspection *self, ht_arena *arena) {
     ht_names_short(symbols, count, arena, self->short_names);
 
     self->list = ht_site_list_begin(self->as_json);
-    self->progress = ht_progress_start("patching kernels", count);
+    self->progress = ht_progress_start("patching kernels (-k selects fewer)", count);
     pthread_t helpers[MAX_THREADS];
     size_t started = 0, wanted = thread_count(self);
     while (started + 1 < wanted && pthread_create(&helpers[started], NULL, work, self) == 0)

@@ -26,8 +26,9 @@ void ht_progress_show(ht_progress *progress, size_t done) {
     progress->next_update = now + (progress->terminal ? TERMINAL_INTERVAL : LOG_INTERVAL);
     progress->on_screen = progress->terminal;
     double left = (now - progress->started) / (double)done * (double)(progress->total - done);
-    fprintf(stderr, "%shopper-trace: %s, %zu of %zu, about %.0f s left%s",
-            progress->terminal ? "\r" : "", progress->task, done, progress->total, left,
+    fprintf(stderr, "%shopper-trace: %s, %zu of %zu, about %.0f %s left%s",
+            progress->terminal ? "\r" : "", progress->task, done, progress->total,
+            left < 120 ? left : left / 60, left < 120 ? "s" : "min",
             progress->terminal ? "\x1b[K" : "\n");
 }
 

@@ -78,7 +78,8 @@ static void add_text_sites(const ht_kernel *kernel, bool traceable, ht_arena *ar
 
 static void add_text(const ht_kernel *kernel, const char *short_name, const char *refusal,
                      ht_arena *arena) {
-    puts(ht_text_printable(short_name, arena));
+    bool mangled = strncmp(kernel->name, "_Z", 2) == 0;
+    puts(ht_text_printable(mangled ? short_name : kernel->name, arena));
     if (refusal)
         printf("  not traceable: %s\n", ht_text_printable(refusal, arena));
     else

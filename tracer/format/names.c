@@ -170,19 +170,20 @@ static int compare_names(const void *left, const void *right) {
     return order ? order : strcmp(a->symbol, b->symbol);
 }
 
+// Underscores part words here, since a generated name is often one long identifier.
 static size_t word_length(const char *text) {
     size_t length = 0;
-    while (is_word(text[length]))
+    while (isalnum((unsigned char)text[length]))
         length++;
     return length;
 }
 
-// The first identifier of `name` that `other` lacks, or else the word at which the two part.
+// The first word of `name` that `other` lacks, or else the word at which the two part.
 static const char *telling_word(const char *name, const char *other) {
     size_t common = 0, other_length = strlen(other);
     while (name[common] && name[common] == other[common])
         common++;
-    while (common && is_word(name[common - 1]))
+    while (common && isalnum((unsigned char)name[common - 1]))
         common--;
     for (const char *at = name + common; *at;) {
         size_t length = word_length(at);
