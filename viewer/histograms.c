@@ -16,8 +16,7 @@ ht_figure ht_format_cycles(const ht_viewer *viewer, const ht_analysis *analysis,
 }
 
 static ht_figure brief(const ht_viewer *viewer, const ht_analysis *analysis, double cycles) {
-    return viewer->in_ns ? ht_format_ns(cycles / analysis->cycles_per_ns)
-                         : ht_format_brief(round(cycles));
+    return viewer->in_ns ? ht_format_ns(cycles / analysis->cycles_per_ns) : ht_figure_count(cycles);
 }
 
 // Buckets are about equal on a log scale, so the axis is in buckets.
@@ -81,7 +80,7 @@ void ht_draw_histogram(const ht_viewer *viewer, ht_canvas *canvas, ht_box box,
     const ht_histogram *histogram = distribution.histogram;
     ht_box line = ht_cut_top(&box, 18);
     ht_cut_right(&line, ht_draw_textf(canvas, line, ht_muted(canvas, HT_FONT_SMALL, HT_ALIGN_RIGHT),
-                                      "n = %s", ht_format_brief((double)histogram->count).text) +
+                                      "n = %s", ht_figure_count((double)histogram->count).text) +
                             6);
     ht_draw_text(canvas, line, ht_plain(canvas, HT_FONT_STRONG, HT_ALIGN_LEFT), distribution.title);
     ht_draw_textf(canvas, ht_cut_top(&box, 16), ht_muted(canvas, HT_FONT_SMALL, HT_ALIGN_LEFT),

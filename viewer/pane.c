@@ -7,7 +7,8 @@
 #include "widgets.h"
 
 enum {
-    OVERVIEW_BINS = 1024,
+    OVERVIEW_BINS = 2048,
+    WIDEST_EVENED_ROUND = 24,
     PICK_REACH = 3
 };
 
@@ -28,7 +29,8 @@ static void make_overview(ht_pane *pane) {
         const ht_bars *bars = &timeline->rows[i].bars;
         if (!is_in_overview(&timeline->rows[i]))
             continue;
-        ht_bars_sample(bars, 0, (double)timeline->end, OVERVIEW_BINS, shares);
+        ht_bars_sample_evenly(bars, 0, (double)timeline->end, OVERVIEW_BINS, WIDEST_EVENED_ROUND,
+                              shares);
         for (size_t bin = 0; bin < OVERVIEW_BINS; bin++)
             for (uint32_t paint = 0; paint < bars->paint_count; paint++)
                 sums[bin * HT_PAINT_COUNT + bars->paints[paint]] +=

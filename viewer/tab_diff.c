@@ -101,7 +101,7 @@ static void draw_uses(ht_viewer *viewer, ht_canvas *canvas, ht_box *room) {
         ht_box line = ht_cut_top(room, 20);
         ht_draw_swatch(canvas, &line, ht_paint_of_use(next));
         draw_change(canvas, line, ht_use_label(next), was[next], is[next],
-                    viewer->in_ns ? ht_format_ns : ht_format_brief);
+                    viewer->in_ns ? ht_format_ns : ht_figure_count);
         was[next] = is[next] = 0;
     }
 }
@@ -113,8 +113,8 @@ static void draw_panel(ht_viewer *viewer, ht_canvas *canvas, ht_box *room) {
                 ht_format_ns);
     draw_change(canvas, ht_cut_top(room, 20), "untraced", before->untraced_duration_ns,
                 after->untraced_duration_ns, ht_format_ns);
-    draw_change(canvas, ht_cut_top(room, 20), "tensor cores busy", before->tensor_busy_pct,
-                after->tensor_busy_pct, ht_format_percent);
+    draw_change(canvas, ht_cut_top(room, 20), "tensor cores busy, %", before->tensor_busy_pct,
+                after->tensor_busy_pct, ht_format_brief);
     draw_change(canvas, ht_cut_top(room, 20), "TFLOP/s", before->tflops, after->tflops,
                 ht_format_count);
     draw_uses(viewer, canvas, room);

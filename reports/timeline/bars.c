@@ -1,10 +1,12 @@
 #include "timeline/bars.h"
 
+#include <math.h>
 #include <string.h>
 
 enum {
-    BLOCK = 16
-}; // bars between two sets of running totals
+    BLOCK = 16,         // bars between two sets of running totals
+    LONGEST_ROUND = 32, // in bars
+};
 
 static void list_paints(ht_bars *bars, const bool *present) {
     bars->paint_count = 0;
@@ -32,11 +34,21 @@ void ht_bars_index(ht_bars *bars, ht_arena *arena) {
     size_t width = bars->paint_count;
     bars->totals = HT_NEW(arena, int64_t, (bars->count / BLOCK + 1) * width + 1);
     int64_t running[HT_PAINT_COUNT] = {0};
+    size_t counts[HT_PAINT_COUNT] = {0};
     for (size_t i = 0; i < bars->count; i++) {
         const ht_bar *bar = &bars->items[i];
         running[slots[bar->paint]] += bar->end - bar->begin;
+        counts[slots[bar->paint]]++;
         if ((i + 1) % BLOCK == 0)
             memcpy(&bars->totals[(i + 1) / BLOCK * width], running, width * sizeof *running);
+    }
+    // The beat is the longest of the paints that come up in every round.
+    int64_t longest = 0;
+    for (size_t i = 0; i < width; i++) {
+        if (counts[i] * LONGEST_ROUND >= bars->count && running[i] > longest) {
+            longest = running[i];
+            bars->beat = bars->paints[i];
+        }
     }
 }
 
@@ -142,6 +154,85 @@ void ht_bars_sample(const ht_bars *bars, double begin, double end, size_t column
         double to = begin + (double)(column + 1) * step;
         if (to > from)
             at = sample_column(bars, slots, at, from, to, &shares[column * bars->paint_count]);
+        from = to;
+    }
+}
+
+static bool starts_round(const ht_bars *bars, size_t at) {
+    const ht_bar *bar = &bars->items[at];
+    return bar->paint == bars->beat &&
+           (at == 0 || bar[-1].paint != bar->paint || bar[-1].end < bar->begin);
+}
+
+// The first bar from `at` on that starts a round in [from, to], or `count`.
+static size_t next_round(const ht_bars *bars, size_t at, double from, double to) {
+    size_t near = at + BLOCK - at % BLOCK;
+    if (near <= bars->count && (double)bars->items[near - 1].end <= from)
+        at = skip_blocks(bars, near, from);
+    while (at < bars->count && (double)bars->items[at].begin < from)
+        at++;
+    for (size_t past = HT_MIN(at + LONGEST_ROUND, bars->count);
+         at < past && (double)bars->items[at].begin <= to; at++)
+        if (starts_round(bars, at))
+            return at;
+    return bars->count;
+}
+
+// Adds shares that hold from column `from` to column `to`, which need not be whole.
+static void spread(const float *cell, size_t width, double from, double to, size_t columns,
+                   float *shares) {
+    to = HT_MIN(to, (double)columns);
+    for (from = HT_MAX(from, 0); from < to;) {
+        size_t column = (size_t)from;
+        double stop = HT_MIN((double)(column + 1), to);
+        float weight = (float)(stop - from);
+        for (size_t i = 0; i < width; i++)
+            shares[column * width + i] += weight * cell[i];
+        from = stop;
+    }
+}
+
+// Where the stretch of even shares that starts at `from` ends: after whole rounds if one starts
+// there, and else with the bar, or the column, or at the next round.
+static double end_of_cell(const ht_bars *bars, size_t at, double from, double column_end,
+                          double step, double widest) {
+    const ht_bar *bar = &bars->items[at];
+    if ((double)bar->begin == from && starts_round(bars, at)) {
+        size_t next = next_round(bars, at + 1, from + step, from + widest);
+        if (next < bars->count)
+            return (double)bars->items[next].begin;
+    }
+    double edge = (double)((double)bar->begin > from ? bar->begin : bar->end);
+    if (edge >= column_end)
+        return edge;
+    size_t next = next_round(bars, (double)bar->begin > from ? at : at + 1, from, column_end);
+    return next < bars->count ? (double)bars->items[next].begin : column_end;
+}
+
+void ht_bars_sample_evenly(const ht_bars *bars, double begin, double end, size_t columns,
+                           double widest_round, float *shares) {
+    if (bars->bins || !(end > begin) || columns == 0) {
+        ht_bars_sample(bars, begin, end, columns, shares);
+        return;
+    }
+    size_t width = bars->paint_count;
+    memset(shares, 0, columns * width * sizeof *shares);
+    uint8_t slots[HT_PAINT_COUNT];
+    number_paints(bars, slots);
+    double step = (end - begin) / (double)columns, per_tick = 1 / step;
+    double from = begin - widest_round * step; // so that the first round in view is whole
+    size_t at = ht_bars_find(bars, from);
+    at += at < bars->count && (double)bars->items[at].end <= from;
+    while (from < end && at < bars->count) {
+        double column = (from - begin) * per_tick;
+        double column_end = begin + floor(column + 1.001) * step;
+        double to = end_of_cell(bars, at, from, column_end, step, widest_round * step);
+        if (!(to > from))
+            return; // columns finer than a double can tell apart
+        float cell[HT_PAINT_COUNT];
+        memset(cell, 0, width * sizeof *cell);
+        at = sample_column(bars, slots, at, from, to, cell);
+        spread(cell, width, column, (to - begin) * per_tick, columns, shares);
         from = to;
     }
 }

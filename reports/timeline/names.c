@@ -18,8 +18,11 @@ uint32_t ht_add_role_row(ht_builder *builder, const ht_role *role, uint32_t pare
     const char *label = role->label;
     if (*label)
         label = HT_BUILDER_TEXT(builder, "%c%s", toupper((unsigned char)*label), label + 1);
-    return ht_builder_row(builder, HT_ROW_WARPGROUP, parent, *label ? label : "",
-                          warps_note(builder, role->warps));
+    uint32_t row = ht_builder_row(builder, HT_ROW_WARPGROUP, parent, *label ? label : "",
+                                  warps_note(builder, role->warps));
+    if (role->kind == HT_ROLE_OTHER)
+        builder->timeline->rows[row].height = 14; // mostly warps that exit at once
+    return row;
 }
 
 uint32_t ht_add_tensor_row(ht_builder *builder, uint32_t parent) {
@@ -35,6 +38,18 @@ uint32_t ht_add_ring_heading(ht_builder *builder, const ht_analysis *analysis, u
         analysis->ring_count > 1 ? HT_BUILDER_TEXT(builder, "Ring %u", ring) : "Ring";
     const char *note = HT_BUILDER_TEXT(builder, "%u stage%s", stages, stages == 1 ? "" : "s");
     return ht_builder_row(builder, HT_ROW_HEADING, parent, label, note);
+}
+
+ht_paint ht_paint_of_instant(ht_site_kind kind) {
+    switch (kind) {
+    case HT_SITE_TMA_LOAD: return HT_PAINT_LOAD;
+    case HT_SITE_TMA_STORE: return HT_PAINT_STORE;
+    case HT_SITE_MBARRIER_ARRIVE:
+    case HT_SITE_BARRIER_ARRIVE:
+    case HT_SITE_CLUSTER_ARRIVE:
+    case HT_SITE_GRID_TRIGGER: return HT_PAINT_ARRIVE;
+    default: return HT_PAINT_COUNT;
+    }
 }
 
 const char *ht_paint_short_label(ht_paint paint) {

@@ -70,19 +70,6 @@ static ht_bar bar_of_span(sm_view *view, const section *part, const ht_span *spa
     return bar;
 }
 
-// HT_PAINT_COUNT for an instant that is not drawn.
-static ht_paint paint_of_mark(ht_site_kind kind) {
-    switch (kind) {
-    case HT_SITE_TMA_LOAD: return HT_PAINT_LOAD;
-    case HT_SITE_TMA_STORE: return HT_PAINT_STORE;
-    case HT_SITE_MBARRIER_ARRIVE:
-    case HT_SITE_BARRIER_ARRIVE:
-    case HT_SITE_CLUSTER_ARRIVE:
-    case HT_SITE_GRID_TRIGGER: return HT_PAINT_ARRIVE;
-    default: return HT_PAINT_COUNT;
-    }
-}
-
 static void add_track(sm_view *view, const section *part, const ht_track *track, uint32_t row) {
     const ht_site *sites = view->analysis->launch->kernel->sites;
     for (size_t i = 0; i < track->span_count; i++) {
@@ -98,7 +85,7 @@ static void add_track(sm_view *view, const section *part, const ht_track *track,
     for (size_t i = 0; i < track->mark_count; i++) {
         const ht_span *mark = &track->marks[i];
         ht_paint paint =
-            mark->site == HT_NONE ? HT_PAINT_COUNT : paint_of_mark(sites[mark->site].kind);
+            mark->site == HT_NONE ? HT_PAINT_COUNT : ht_paint_of_instant(sites[mark->site].kind);
         if (paint != HT_PAINT_COUNT)
             ht_builder_mark(&view->builder, row, bar_of_span(view, part, mark, paint));
     }
@@ -243,13 +230,20 @@ static void add_ctas(sm_view *view, const ht_sm_summary *sm, uint32_t slot, uint
     }
 }
 
+// Busy spans stay apart, each with its own arrows. One bubble is one bar, which takes the site and
+// the arrows of its longest part.
 static void add_tensor(sm_view *view, const section *part, uint32_t parent) {
     uint32_t row = ht_add_tensor_row(&view->builder, parent);
-    for (size_t i = 0; i < part->detail->tensor_count; i++) {
-        const ht_tensor_span *span = &part->detail->tensor[i];
-        ht_bar bar = labelled_bar(view, span->begin, span->end, ht_paint_of_use(span->use));
-        bar.site = bar_site(span->site);
-        bar.item = chain_of(part, span->fill);
+    const ht_tensor_span *past = part->detail->tensor + part->detail->tensor_count;
+    for (const ht_tensor_span *first = part->detail->tensor, *next; first < past; first = next) {
+        const ht_tensor_span *longest = first;
+        for (next = first + 1; next < past && next->use == first->use && first->use != HT_USE_BUSY;
+             next++)
+            if (next->end - next->begin > longest->end - longest->begin)
+                longest = next;
+        ht_bar bar = labelled_bar(view, first->begin, next[-1].end, ht_paint_of_use(first->use));
+        bar.site = bar_site(longest->site);
+        bar.item = chain_of(part, longest->fill);
         ht_builder_bar(&view->builder, row, bar);
     }
 }

@@ -5,6 +5,7 @@
 
 #include "diagnose/detail.h"
 #include "timeline/names.h"
+#include "timeline/units.h"
 #include "timeline/views.h"
 
 enum {
@@ -141,6 +142,15 @@ typedef struct phase {
     double p10, p50, p90;
 } phase;
 
+static void add_instant(folding *fold, uint32_t row, int64_t time, uint32_t site) {
+    ht_paint paint = ht_paint_of_instant(fold->analysis->launch->kernel->sites[site].kind);
+    if (paint == HT_PAINT_COUNT || site >= HT_BAR_NO_SITE)
+        return;
+    ht_bar mark = ht_bar_plain(time, time, paint);
+    mark.site = (uint16_t)site;
+    ht_builder_mark(&fold->builder, row, mark);
+}
+
 // Repeats the phases across the picture, starting one round at `offset`. A row's medians need not
 // add up to the period, so they are scaled to it; the whiskers keep the true figures.
 static void repeat_phases(folding *fold, uint32_t row, const phase *phases, size_t count,
@@ -156,13 +166,15 @@ static void repeat_phases(folding *fold, uint32_t row, const phase *phases, size
         const phase *at = &phases[i];
         int64_t begin = llround(time);
         time += at->p50 * period / total;
+        if (at->p90 == 0 && begin >= 0 && at->site != HT_NONE)
+            add_instant(fold, row, begin, at->site);
         ht_bar bar =
             ht_bar_plain(HT_MAX(begin, 0), HT_MIN(llround(time), timeline->end), at->paint);
         if (bar.end <= bar.begin)
             continue;
         bar.site = at->site < HT_BAR_NO_SITE ? (uint16_t)at->site : HT_BAR_NO_SITE;
-        bar.label =
-            ht_builder_label(&fold->builder, "%s %.0f", ht_paint_short_label(at->paint), at->p50);
+        bar.label = ht_builder_label(&fold->builder, "%s %s", ht_paint_short_label(at->paint),
+                                     ht_format_count(at->p50).text);
         ht_builder_bar(&fold->builder, row, bar);
         if (begin >= 0 && (double)begin < fold->period - 0.5)
             *HT_PUSH(&timeline->arena, timeline->whiskers, timeline->whisker_count) = (ht_whisker){
@@ -205,7 +217,7 @@ static void add_tensor(folding *fold) {
     for (size_t i = step_size * STEPS_SHOWN; i-- > 0;)
         shares[i] = shares[i % step_size] / (float)fold->step_count;
     uint32_t row = ht_add_tensor_row(&fold->builder, HT_NONE);
-    timeline->rows[row].note = "share of steps";
+    timeline->rows[row].note = "all steps";
     ht_bars_set_bins(&timeline->rows[row].bars, shares, BINS_PER_STEP * STEPS_SHOWN, timeline->end,
                      &timeline->arena);
 }

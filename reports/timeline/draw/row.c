@@ -7,7 +7,8 @@
 #include "timeline/draw/chart.h"
 
 enum {
-    NARROWEST_EDGED = 7,
+    WIDEST_EVENED_ROUND = 9,
+    NARROWEST_EDGED = 9,
     NARROWEST_LABELLED = 30,
     PIXELS_PER_MARK = 5
 };
@@ -21,7 +22,8 @@ static ht_columns sample(ht_canvas *canvas, ht_box box, const ht_bars *bars, dou
         canvas->shares = ht_must(realloc(canvas->shares, needed * sizeof *canvas->shares));
         canvas->share_capacity = needed;
     }
-    ht_bars_sample(bars, begin, end, count, canvas->shares);
+    ht_bars_sample_evenly(bars, begin, end, count, WIDEST_EVENED_ROUND * canvas->density,
+                          canvas->shares);
     return (ht_columns){count, bars->paints, bars->paint_count, canvas->shares};
 }
 
@@ -31,7 +33,7 @@ static uint32_t sole_paint(const float *shares, uint32_t count) {
     for (uint32_t i = 0; i < count; i++) {
         if (shares[i] > 0.9999F)
             found = i;
-        else if (shares[i] > 0)
+        else if (shares[i] > 1e-4F)
             return HT_NONE;
     }
     return found;
@@ -49,7 +51,7 @@ static void sharpen_edges(float *shares, size_t columns, uint32_t count) {
         float others = 0;
         for (uint32_t i = 0; i < count; i++)
             others += i == left || i == right ? 0 : here[i];
-        if (others > 0)
+        if (others > 1e-4F)
             continue;
         bool to_left = left < count ? here[left] >= 0.5F : here[right] < 0.5F;
         memcpy(here, to_left ? here - count : here + count, count * sizeof *here);
@@ -124,10 +126,13 @@ static void draw_wide_bars(ht_canvas *canvas, const ht_chart *chart, uint32_t in
         }
         ht_box box = ht_chart_stretch_box(chart, index, (double)bar->begin, (double)bar->end);
         double left = snap(canvas, box.x), right = snap(canvas, box.x + box.w);
-        draw_edges(canvas, (ht_box){left, box.y, right - left, box.h}, bar, i ? bar - 1 : NULL);
+        // In the tensor cores' row, a line between two bars would pass for a bubble.
+        bool parted = i > 0 && row->kind != HT_ROW_TENSOR;
+        draw_edges(canvas, (ht_box){left, box.y, right - left, box.h}, bar,
+                   parted ? bar - 1 : NULL);
         left = fmax(left, plot.x);
         right = fmin(right, plot.x + plot.w);
-        if (right - left >= NARROWEST_LABELLED)
+        if (right - left >= NARROWEST_LABELLED && bar->paint != HT_PAINT_BUSY)
             draw_label(canvas, (ht_box){left, box.y, right - left, box.h}, bar,
                        chart->timeline->labels[bar->label], names);
         i++;
