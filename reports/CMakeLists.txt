@@ -1,7 +1,8 @@
 ht_library(ht_analysis
   SOURCES model/actors.c model/clock.c model/fills.c model/histogram.c model/layout.c model/links.c
           model/scene.c model/stamps.c model/structure.c model/tensor.c model/terms.c model/tiles.c
-          diagnose/analysis.c diagnose/blame.c diagnose/comparison.c diagnose/detail.c
+          diagnose/analysis.c diagnose/blame.c diagnose/comparison.c diagnose/counters.c
+          diagnose/detail.c
           diagnose/figures.c diagnose/findings.c diagnose/late_fill.c diagnose/occupancy.c
           diagnose/replay.c diagnose/selection.c diagnose/sweep.c diagnose/tally.c
           diagnose/typical_step.c diagnose/walk.c diagnose/wording.c
@@ -11,3 +12,8 @@ target_include_directories(ht_analysis PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 add_subdirectory(timeline)
 add_subdirectory(render/html)
 add_subdirectory(render/export)
+
+ht_program(hopper-trace-report
+  SOURCES destination.c main.c options.c render/diff.c render/json.c render/text.c
+          render/text_launch.c render/text_style.c
+  LINK ht_analysis ht_export ht_html ht_svg)

@@ -3,7 +3,7 @@
 #define HT_DIAGNOSE_FIGURES_H
 
 typedef struct ht_figure {
-    char text[32];
+    char text[48];
 } ht_figure;
 
 // Both give "-" for NAN.

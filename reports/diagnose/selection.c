@@ -20,6 +20,10 @@ static int compare_kinds(const ht_traced_launch *a, const ht_traced_launch *b) {
                  : compare_numbers(a->launch.dynamic_shared_bytes, b->launch.dynamic_shared_bytes);
 }
 
+bool ht_launches_alike(const ht_traced_launch *a, const ht_traced_launch *b) {
+    return !compare_kinds(a, b);
+}
+
 static int by_kind(const void *left, const void *right) {
     const ht_traced_launch *a = *(const ht_traced_launch *const *)left;
     const ht_traced_launch *b = *(const ht_traced_launch *const *)right;
@@ -129,4 +133,42 @@ ht_kernel_group *ht_kernel_groups(ht_trace *trace, ht_arena *arena, size_t *coun
     add_program_time(trace, groups, *count);
     qsort(groups, *count, sizeof *groups, by_importance);
     return groups;
+}
+
+static int by_content(const void *left, const void *right) {
+    const ht_note *a = *(const ht_note *const *)left, *b = *(const ht_note *const *)right;
+    int order = compare_numbers(a->kind, b->kind);
+    order = order ? order : strcmp(a->subject ? a->subject : "", b->subject ? b->subject : "");
+    return order ? order : strcmp(a->text, b->text);
+}
+
+static const ht_note **list_notes(const ht_trace *trace, bool untraced, ht_arena *arena,
+                                  size_t *count) {
+    const ht_note **notes = NULL;
+    size_t all = 0;
+    for (const ht_part *part = trace->parts; part < trace->parts + trace->part_count; part++)
+        for (size_t i = 0; i < part->note_count; i++)
+            if (part->notes[i].text && (part->notes[i].kind == HT_NOTE_UNTRACED) == untraced)
+                *HT_PUSH(arena, notes, all) = &part->notes[i];
+    if (all)
+        qsort(notes, all, sizeof *notes, by_content);
+    *count = 0;
+    for (size_t i = 0; i < all; i++)
+        if (!i || by_content(&notes[*count - 1], &notes[i]))
+            notes[(*count)++] = notes[i];
+    return notes;
+}
+
+ht_untraced *ht_untraced_kernels(const ht_trace *trace, ht_arena *arena, size_t *count) {
+    const ht_note **notes = list_notes(trace, true, arena, count);
+    ht_untraced *kernels = HT_NEW(arena, ht_untraced, *count);
+    for (size_t i = 0; i < *count; i++) {
+        const char *symbol = notes[i]->subject ? notes[i]->subject : "";
+        kernels[i] = (ht_untraced){symbol, ht_name_short(symbol, arena), notes[i]->text};
+    }
+    return kernels;
+}
+
+const ht_note **ht_distinct_notes(const ht_trace *trace, ht_arena *arena, size_t *count) {
+    return list_notes(trace, false, arena, count);
 }

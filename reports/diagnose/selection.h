@@ -15,7 +15,19 @@ typedef struct ht_kernel_group {
     double program_ns;
 } ht_kernel_group;
 
+bool ht_launches_alike(const ht_traced_launch *a, const ht_traced_launch *b);
+
 // The groups that took most of the program's time come first.
 ht_kernel_group *ht_kernel_groups(ht_trace *trace, ht_arena *arena, size_t *count);
+
+// A kernel that ran unpatched.
+typedef struct ht_untraced {
+    const char *symbol, *name, *reason;
+} ht_untraced;
+
+// Each kernel and reason once, however many processes met them.
+ht_untraced *ht_untraced_kernels(const ht_trace *trace, ht_arena *arena, size_t *count);
+// The notes of every other kind, each once.
+const ht_note **ht_distinct_notes(const ht_trace *trace, ht_arena *arena, size_t *count);
 
 #endif
