@@ -99,13 +99,15 @@ DEVICE void consume(const Params &p, Shared<Variant> &shared, int warp) {
     Held held;
     Slot slot;
     for (int index = blockIdx.x / CLUSTER; index < order.count(); index += gridDim.x / CLUSTER) {
-        const Tile pair = order[index];
+        Tile pair{};
 #pragma unroll 1
         for (int step = 0; step < p.steps; step++, slot.advance(p.stages)) {
             barrier_wait(shared.ring.full[slot.stage], slot.parity);
             Variant::multiply(sum, shared.stages[slot.stage], warp, step > 0);
             if (held.stored < Held::SLABS && step >= held.stored * spacing)
                 held.store_up_to(held.stored + 1, p, shared.slabs[warp]);
+            if (step == p.steps - 1) // Its divisions take hundreds of cycles: hide them too.
+                pair = order[index];
             wgmma_wait(sum);
             release_in_cluster(shared.ring.empty[slot.stage]);
         }

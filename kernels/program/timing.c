@@ -47,10 +47,10 @@ static void summarize(const ht_timing *timing, turn *turns, ht_contestant *conte
 }
 
 static void shuffle(int *order, int count, unsigned *seed) {
-    for (int i = 0; i < count; i++) {
-        const int j = rand_r(seed) % (i + 1);
+    for (int i = 1; i < count; i++) {
+        const int j = rand_r(seed) % (i + 1), moved = order[i];
         order[i] = order[j];
-        order[j] = i;
+        order[j] = moved;
     }
 }
 
@@ -60,11 +60,13 @@ void ht_timing_run(const ht_timing *timing, ht_contestant *contestants, int coun
     int *order = calloc(count, sizeof *order);
     if (!turns || !order)
         ht_die(HT_EXIT_FAILED, "out of memory; use fewer rounds");
+    for (int i = 0; i < count; i++)
+        order[i] = i;
     unsigned seed = 1;
     for (size_t round = 0; round < rounds; round++) {
-        shuffle(order, count, &seed);
         for (int i = 0; i < count; i++)
             take_turn(timing, &contestants[order[i]], &turns[order[i] * rounds + round]);
+        shuffle(order, count, &seed);
     }
     HT_CUDA(cudaStreamSynchronize(timing->stream));
     for (int i = 0; i < count; i++)

@@ -19,7 +19,7 @@ typedef struct ht_timing {
 } ht_timing;
 
 // A busy Hopper's clock follows its power draw, so the contestants take turns, in an order that is
-// shuffled for each round.
+// shuffled after each round.
 void ht_timing_run(const ht_timing *timing, ht_contestant *contestants, int count);
 
 #endif

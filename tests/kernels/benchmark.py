@@ -6,7 +6,7 @@ Usage: benchmark.py BIN_DIRECTORY
 import sys
 from pathlib import Path
 
-from ladder import run, shape_options
+from ladder import microseconds
 
 SMALL, LARGE = "4096x4096x4096", "8192x8192x8192"
 RESTED = {
@@ -25,36 +25,20 @@ TARGETS = [
 SUSTAINED = {SMALL: "--launches 1600", LARGE: "--launches 200"}
 
 
-def microseconds(programs, shape, options):
-    output = run(programs / "gemm-ladder", *shape_options(shape), *options.split())
-    print(f"gemm-ladder {options}\n{output}", flush=True)
-    return {line.split()[0]: float(line.split()[1]) for line in output.splitlines()[2:]}
-
-
 def judge(times, kernel, rival, where, least):
     speedup = times[rival] / times[kernel]
     verdict = "met" if speedup >= least else "MISSED"
-    print(
-        f"{kernel} over {rival}, {where}: {speedup:.3f}x; target {least:.2f}x {verdict}"
-    )
+    print(f"{kernel} over {rival}, {where}: {speedup:.3f}x; target {least:.2f}x {verdict}")
     return speedup >= least
 
 
 def main():
     programs = Path(sys.argv[1])
-    rested = {
-        shape: microseconds(programs, shape, options)
-        for shape, options in RESTED.items()
-    }
+    rested = {shape: microseconds(programs, shape, options) for shape, options in RESTED.items()}
     pair = "--kernel deferred-store,cublas --rest 0 --rounds 5"
-    hot = {
-        shape: microseconds(programs, shape, f"{pair} {n}")
-        for shape, n in SUSTAINED.items()
-    }
+    hot = {shape: microseconds(programs, shape, f"{pair} {n}") for shape, n in SUSTAINED.items()}
     met = [judge(rested[shape], *pair, shape, least) for *pair, shape, least in TARGETS]
-    met += [
-        judge(hot[s], "deferred-store", "cublas", f"{s} sustained", 1.0) for s in hot
-    ]
+    met += [judge(hot[s], "deferred-store", "cublas", f"{s} sustained", 1.0) for s in hot]
     return 0 if all(met) else 1
 
 

@@ -15,9 +15,7 @@ def shape_options(shape):
 def run(*command):
     """The command's standard output. Exits as skipped if the machine has no Hopper."""
     words = [str(word) for word in command]
-    result = subprocess.run(
-        words, capture_output=True, text=True, timeout=120, check=False
-    )
+    result = subprocess.run(words, capture_output=True, text=True, timeout=120, check=False)
     if result.returncode == NO_GPU:
         print(result.stderr, end="")
         sys.exit(NO_GPU)
@@ -27,11 +25,15 @@ def run(*command):
 
 
 def own_kernels(programs: Path):
-    names = [
-        line.split()[0] for line in run(programs / "gemm-ladder", "--list").splitlines()
-    ]
+    names = [line.split()[0] for line in run(programs / "gemm-ladder", "--list").splitlines()]
     return [name for name in names if not name.startswith("cublas")]
 
 
 def require_gpu(programs: Path):
     run(programs / "gemm-ladder", "--kernel", "ring", "--size", 8, "--rounds", 0)
+
+
+def microseconds(programs, shape, options):
+    output = run(programs / "gemm-ladder", *shape_options(shape), *options.split())
+    print(f"gemm-ladder {options}\n{output}", flush=True)
+    return {line.split()[0]: float(line.split()[1]) for line in output.splitlines()[2:]}

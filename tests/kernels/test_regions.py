@@ -57,9 +57,7 @@ class Regions(unittest.TestCase):
         )
         words = [word.encode() for word in ("-arch=sm_90", INCLUDE, *options)]
         text = SOURCE.read_bytes()
-        library.nvrtcCreateProgram(
-            ctypes.byref(program), text, b"regions.cu", 0, None, None
-        )
+        library.nvrtcCreateProgram(ctypes.byref(program), text, b"regions.cu", 0, None, None)
         array = (ctypes.c_char_p * len(words))(*words)
         self.assertEqual(library.nvrtcCompileProgram(program, len(words), array), 0)
         library.nvrtcGetCUBINSize(program, ctypes.byref(size))
@@ -95,9 +93,7 @@ class Regions(unittest.TestCase):
         self.assertNotIn(b"hopper_trace.region", disabled)
         bare = self.output.with_name("bare.cu")
         lines = SOURCE.read_bytes().splitlines()
-        bare.write_bytes(
-            b"\n".join(line for line in lines if b"HOPPER_TRACE" not in line)
-        )
+        bare.write_bytes(b"\n".join(line for line in lines if b"HOPPER_TRACE" not in line))
         absent = self.nvcc("-cubin", source=bare)
         self.assertEqual(self.instructions(disabled), self.instructions(absent))
 

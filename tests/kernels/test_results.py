@@ -30,9 +30,7 @@ def hashing(shape, *options):
 class Untraced(unittest.TestCase):
     def assert_right(self, shape, *options):
         with self.subTest(shape=shape, options=options):
-            self.assertEqual(
-                run(*hashing(shape, *options)).count(" ok, "), len(KERNELS)
-            )
+            self.assertEqual(run(*hashing(shape, *options)).count(" ok, "), len(KERNELS))
 
     def test_shapes(self):
         for shape in (
@@ -49,12 +47,8 @@ class Untraced(unittest.TestCase):
             self.assert_right(RAGGED, "--stages", stages)
 
     def test_examples(self):
-        self.assertEqual(
-            run(PROGRAMS / "example-bias-activation", 1000).count(" ok, "), 3
-        )
-        self.assertEqual(
-            run(PROGRAMS / "example-dependent-launch", 3000).count(" ok, "), 2
-        )
+        self.assertEqual(run(PROGRAMS / "example-bias-activation", 1000).count(" ok, "), 3)
+        self.assertEqual(run(PROGRAMS / "example-dependent-launch", 3000).count(" ok, "), 2)
 
 
 class Traced(unittest.TestCase):
@@ -62,16 +56,10 @@ class Traced(unittest.TestCase):
         command = hashing(RAGGED)
         with tempfile.TemporaryDirectory() as directory:
             trace = Path(directory) / "ladder.htrace"
-            traced = run(
-                PROGRAMS / "hopper-trace", "-o", trace, "-c", 1000, "--", *command
-            )
-            report = json.loads(
-                run(PROGRAMS / "hopper-trace", "report", trace, "--format", "json")
-            )
+            traced = run(PROGRAMS / "hopper-trace", "-o", trace, "-c", 1000, "--", *command)
+            report = json.loads(run(PROGRAMS / "hopper-trace", "report", trace, "--format", "json"))
         self.assertEqual(traced, run(*command))
-        self.assertEqual(
-            len({launch["kernel"] for launch in report["launches"]}), len(KERNELS)
-        )
+        self.assertEqual(len({launch["kernel"] for launch in report["launches"]}), len(KERNELS))
 
 
 if __name__ == "__main__":

@@ -12,9 +12,7 @@ import unittest
 def ladder(*arguments):
     no_gpu = {**os.environ, "CUDA_VISIBLE_DEVICES": ""}
     command = [sys.argv[1], *arguments]
-    return subprocess.run(
-        command, env=no_gpu, capture_output=True, text=True, check=False
-    )
+    return subprocess.run(command, env=no_gpu, capture_output=True, text=True, check=False)
 
 
 class Usage(unittest.TestCase):
@@ -33,14 +31,10 @@ class Usage(unittest.TestCase):
     def test_unsupported_shapes(self):
         self.assert_refused("--n 1001", "n must be a multiple of 8; try 1008")
         self.assert_refused("--kernel ring --k 4", "k must be a multiple of 8; try 8")
-        self.assert_refused(
-            "--kernel fp8 --k 1000", "k must be a multiple of 16; try 1008"
-        )
+        self.assert_refused("--kernel fp8 --k 1000", "k must be a multiple of 16; try 1008")
 
     def test_unsupported_rings(self):
-        self.assert_refused(
-            "--kernel ring --stages 5", "ring runs with 1 to 4 stages, not 5"
-        )
+        self.assert_refused("--kernel ring --stages 5", "ring runs with 1 to 4 stages, not 5")
         self.assert_refused("--kernel ping-pong --stages 1", "2 to 5 stages, not 1")
 
     def test_bad_numbers(self):
