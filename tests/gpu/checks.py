@@ -53,9 +53,10 @@ class Baseline:
 
     def run(self, space, case):
         command, log = space.program(self.program), f"untraced_{self.program}"
+        later = self.cases[self.cases.index(case) + 1 :]  # If one of these began, the case ended.
         with self.guard:
             self.shared = self.shared or space.run([*command, *self.cases, *self.options], log)
-        if self.shared.status == 0:
+        if self.shared.status == 0 or any(self.shared.lines("expect", c) for c in later):
             return self.shared
         try:
             return space.run([*command, case, *self.options], log).succeeded()

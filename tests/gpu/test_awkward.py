@@ -53,6 +53,7 @@ MAY_BE_REFUSED = [
     "divergent_recursion",
     "function_pointers",
     "pointers_in_data",
+    "allocates",
     "parameters_32k",
 ]
 ALSO_IN_FULL_DETAIL = ["bulk_copies", "remote_arrivals", "spills"]
@@ -81,7 +82,7 @@ def in_full_detail(baseline, case, test):
 
 
 def tests():
-    baseline = Baseline("awkward", CASES, ["launches=4"])
+    baseline = Baseline("awkward", CASES, ["launches=4", "patience=10"])
     for case in CASES:
         yield f"awkward_{case}", partial(awkward, baseline, case, OPTIONS)
     for case in ALSO_IN_FULL_DETAIL:

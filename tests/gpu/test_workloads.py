@@ -3,7 +3,7 @@
 from functools import partial
 
 from checks import Baseline, trace_and_check
-from workspace import WORKLOADS, workload_name
+from workspace import WORKLOADS, Unavailable, workload_name
 
 OPTIONS = ["launches=3"]
 # These run as `hopper-trace PROGRAM` does. The rest leave the counters alone, which only one
@@ -38,6 +38,8 @@ def bundled_program(test):
     """gemm-ladder itself, which checks its results against a reference."""
     kernels = ["--kernel", "no_overlap,specialized"]
     command = [test.space.build / "bin/gemm-ladder", *kernels, "--size", "2048", "--hash"]
+    if not command[0].exists():
+        raise Unavailable("gemm-ladder was not built")
     untraced = test.space.run(command, test.name).succeeded()
     traced = test.space.record(test.name, ["--no-metrics"], command).succeeded()
     test.equal("output", traced.stdout, untraced.stdout)

@@ -67,16 +67,14 @@ static __device__ __noinline__ uint32_t fold_tree(uint32_t word, int depth) {
     return scramble(fold_tree(word + 1, depth - 1)) ^ fold_tree(word * 3, depth - 1);
 }
 
-// The lanes recurse to different depths, between the sites.
+// The lanes recurse to different depths only at the end: they do not reliably come together again,
+// and a fetch after that would hang with no tracer at all.
 __global__ void divergent_recursion(Work work) {
     Feed feed = open_feed<WARPS>(work.lines);
     uint32_t sum = 0;
-    for (int round = 0; round < work.rounds; round++) {
-        const uint32_t word = feed.fetch(round);
-        sum += fold_tree(word, word % 4);
-        __syncwarp();
-    }
-    work.out[thread_in_grid()] = sum;
+    for (int round = 0; round < work.rounds; round++)
+        sum += fold_tree(feed.fetch(round), round % 4);
+    work.out[thread_in_grid()] = fold_tree(sum, sum % 4);
 }
 FEED_CASE(divergent_recursion, ALL_WARPS *ROUNDS);
 

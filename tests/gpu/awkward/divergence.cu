@@ -78,9 +78,10 @@ FEED_CASE(early_warps, (CTAS - 1) * WARPS * (WARPS - 1) / 2);
 __global__ void early_lanes(Work work) {
     Feed feed = open_feed<WARPS>(work.lines);
     feed.leads = lane_index() == 31;
+#pragma unroll 1 // Unrolled, each lane would get a loop of its own length.
     for (int round = 0; round < work.rounds; round++) {
         if (round == lane_index())
-            return;
+            asm volatile("exit;");
         feed.lanes = ~1U << round;
         work.out[thread_in_grid()] += feed.fetch(round);
     }

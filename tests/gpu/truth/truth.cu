@@ -69,6 +69,9 @@ DEVICE void wait_through(Work work, const Pauses &pauses, uint64_t *measured) {
         } else {
             const uint64_t start = clock64();
             Named ? named_barrier_sync(1, 64) : barrier_wait(late, round % 2);
+            // A warp runs on past a named barrier, clock and all, until it touches memory.
+            if (static_cast<volatile uint32_t *>(feed.slot->words)[0] == 0)
+                return;
             measured[round] = clock64() - start;
         }
     }
