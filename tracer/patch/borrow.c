@@ -99,6 +99,9 @@ const char *ht_borrow(ht_program *program, const ht_probes *probes, ht_arena *ar
     resources->spare_is_borrowed = ht_registers_have(&used, HT_UP + resources->spare_predicate);
     if (resources->spare_is_borrowed) // the compiler takes the highest last
         resources->spare_predicate = HT_TRUE - 1;
+    for (uint32_t i = 0; i < program->count && !KNOB(8) && !KNOB(4); i++)
+        if (ht_is(&program->code[i], "BAR.SYNC BAR.RED"))
+            ht_sass_set(&program->code[i].word, HT_DEFER_BLOCKING, 0);
     for (uint32_t i = 0; i < program->count; i++)
         add_scoreboard(&program->code[i], resources->scoreboard);
     loans->scratch_busy = ht_scoreboards_pending(program, guards_scratch, arena);

@@ -92,7 +92,7 @@ bool ht_patch_kernel(const void *cubin, size_t size, const char *name,
     ht_patch_job job;
     if (!ht_patch_weave(cubin, size, name, options, arena, &job, twin, error))
         return false;
-    const char *hazard = twin->refusal ? NULL : ht_patch_check(&job, options, arena);
+    const char *hazard = twin->refusal || KNOB(6) ? NULL : ht_patch_check(&job, options, arena);
     if (hazard)
         twin->refusal = ht_must(ht_arena_printf(
             arena, "its patch failed the hazard check, which is a bug in hopper-trace: %s",

@@ -2,9 +2,6 @@
 
 #include "patch/distance.h"
 
-#include <stdlib.h>
-#define KNOB(n) (getenv("HT_KNOBS") && (atoi(getenv("HT_KNOBS")) >> (n)&1))
-
 typedef struct points {
     ht_point *items;
     uint32_t count;

@@ -4,6 +4,8 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdlib.h>
+#define KNOB(n) (getenv("HT_KNOBS") && (atoi(getenv("HT_KNOBS")) >> (n)&1))
 
 typedef struct ht_sass {
     uint64_t low, high;
@@ -14,6 +16,7 @@ typedef struct ht_field {
 } ht_field;
 
 #define HT_GUARD ((ht_field){12, 4})
+#define HT_DEFER_BLOCKING ((ht_field){80, 1}) // of BAR
 #define HT_STALL ((ht_field){105, 4})
 #define HT_NO_YIELD ((ht_field){109, 1})
 #define HT_WRITE_SCOREBOARD ((ht_field){110, 3})

@@ -138,13 +138,18 @@ ht_snippet ht_snippet_record(const ht_resources *with, const ht_probe *probe, un
     writer out = {with, .waits = busy};
     bool advances = probe->type.role != HT_ROLE_BLOCKED;
     bool by_lane = probe->guard.id < HT_UP;
-    await_own(&out);
+    if (!KNOB(6))
+        await_own(&out);
     take_value(&out, probe);
+    if (KNOB(7))
+        return out.code;
     if (advances && !by_lane)
         guard(count_bytes(&out, RECORD_BYTES), probe->guard);
     tag_value(&out, probe);
     ht_operation *write =
         store(&out, ht_sass_store_uniform_address(CURSOR, SCRATCH), FROM(SCRATCH, HT_UR + CURSOR));
+    if (KNOB(5))
+        write->word = ht_sass_nop();
     if (by_lane) {
         guard(write, probe->guard);
         count_if_any(&out, probe->guard);

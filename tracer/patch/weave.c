@@ -140,6 +140,12 @@ static void weave_instruction(weaver *weave, uint32_t at) {
     ht_scheduler_original(scheduler, instruction, at);
     weave->woven->positions[at] = scheduler->code.count - 1;
     weave->wgmma_since_stamp |= ht_is_wgmma(instruction);
+    if (KNOB(8) && ht_is(instruction, "BAR.SYNC BAR.RED")) {
+        ht_snippet s = {.count = 1};
+        s.items[0].word = ht_sass_with(ht_sass_store_uniform_address(0, HT_RZ), HT_GUARD, 15);
+        s.items[0].unit = HT_UNIT_COUNTER;
+        weave_whole(weave, s);
+    }
     bool is_site = next_point(weave, at, HT_AFTER);
     weave_point(weave, at, HT_AFTER);
     if (is_site || ht_is_arithmetic(instruction) || ht_is_wgmma(instruction))
