@@ -9,9 +9,9 @@
 // Made from page/ by embed.cmake.
 extern const unsigned char ht_page_script[], ht_page_style[], ht_page_script_sha256[32];
 
-// Higher levels save under a tenth of the size and take several times as long.
 enum {
-    DEFLATE_LEVEL = 2
+    DEFLATE_LEVEL = 2, // higher levels take much longer and save little
+    USUAL_PACKING = 5,
 };
 
 ht_json *ht_draft_open(ht_draft *draft) {
@@ -94,7 +94,8 @@ uint32_t ht_document_block(ht_document *document, ht_draft *head, const ht_buffe
     ht_must(failed ? NULL : packed);
 
     fprintf(document->out, "<script type=\"text/plain\" id=\"block-%u\">", document->block_count);
-    document->block_bytes += write_base64(document->out, packed, size);
+    size_t written = write_base64(document->out, packed, size);
+    document->cost += HT_MAX(written, plain.size / USUAL_PACKING);
     fputs("</script>\n", document->out);
     free(packed);
     free(head->text);

@@ -11,7 +11,9 @@
 typedef struct ht_document {
     FILE *out;
     uint32_t block_count;
-    size_t block_bytes; // as written
+    // What the blocks so far have cost, in bytes of the file. One that packs unusually well counts
+    // for more, since it took as long to make as any other.
+    size_t cost;
 } ht_document;
 
 // JSON that is being gathered in memory. It must not move once it is open.

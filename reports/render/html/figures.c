@@ -1,7 +1,10 @@
 // A launch's findings, figures, histograms and source lines, as the page's JSON.
 #include <math.h>
 
+#include "diagnose/counters.h"
+#include "diagnose/figures.h"
 #include "render/html/launch.h"
+#include "timeline/units.h"
 #include "timeline/views.h"
 
 enum {
@@ -61,7 +64,7 @@ static void put_fact(ht_json *json, const char *label, double value, const char 
 }
 
 static const char *ideal_note(ht_arena *arena, double ideal) {
-    return ideal > 0 ? TEXT(arena, "median; ideal %.0f", ideal) : "median";
+    return ideal > 0 ? TEXT(arena, "median; ideal %s", ht_format_count(ideal).text) : "median";
 }
 
 static void put_facts(ht_json *json, const ht_analysis *analysis, ht_arena *arena) {
@@ -75,11 +78,12 @@ static void put_facts(ht_json *json, const ht_analysis *analysis, ht_arena *aren
     put_fact(json, "Tile", ht_histogram_quantile(&analysis->tile_cycles, 0.5), "cycles",
              ideal_note(arena, analysis->ideal_tile_cycles));
     put_fact(json, "Tiles", (double)analysis->tiles, "",
-             analysis->steps_per_tile > 0 ? TEXT(arena, "of %.0f steps", analysis->steps_per_tile)
-                                          : NULL);
+             analysis->steps_per_tile > 0
+                 ? TEXT(arena, "of %.0f steps each", analysis->steps_per_tile)
+                 : NULL);
     put_fact(json, "SMs used", occupancy->sms_used, TEXT(arena, "of %u", analysis->sm_count), NULL);
-    put_fact(json, "Resident", occupancy->resident_ctas,
-             TEXT(arena, "CTA%s, %u warps an SM", occupancy->resident_ctas == 1 ? "" : "s",
+    put_fact(json, "On an SM", occupancy->resident_ctas,
+             TEXT(arena, "CTA%s, %u warps", ht_plural(occupancy->resident_ctas),
                   occupancy->resident_warps),
              occupancy->limited_by ? TEXT(arena, "limited by %s", occupancy->limited_by) : NULL);
     put_fact(json, "Shared memory", occupancy->shared_bytes / 1024.0, "KiB a CTA", NULL);
@@ -91,20 +95,20 @@ static void put_facts(ht_json *json, const ht_analysis *analysis, ht_arena *aren
     ht_json_end(json);
 }
 
-static void put_metrics(ht_json *json, const ht_traced_launch *launch) {
-    ht_json_array(json, "metrics");
-    for (size_t i = 0; i < launch->metric_count; i++) {
-        ht_json_object(json, NULL);
-        ht_put_text(json, "name", launch->metrics[i].name);
-        ht_json_number(json, "value", launch->metrics[i].value);
+static void put_counters(ht_json *json, const ht_analysis *analysis, ht_arena *arena) {
+    ht_counters counters = ht_counters_read(analysis, arena);
+    ht_json_array(json, "counters");
+    for (size_t i = 0; i < counters.reading_count; i++) {
+        ht_json_array(json, NULL);
+        ht_put_text(json, NULL, counters.readings[i].label);
+        ht_put_text(json, NULL, counters.readings[i].text);
         ht_json_end(json);
     }
     ht_json_end(json);
-    const char *note = NULL;
-    for (size_t i = 0; i < launch->part->note_count; i++)
-        if (launch->part->notes[i].kind == HT_NOTE_METRICS_UNAVAILABLE)
-            note = launch->part->notes[i].text;
-    ht_put_text(json, "metrics_note", note);
+    const char *note = counters.launch ? NULL : counters.unavailable;
+    if (counters.launch && counters.launch != analysis->launch)
+        note = TEXT(arena, "counted on launch %u, of the same kernel", counters.launch->id);
+    ht_put_text(json, "counters_note", note);
 }
 
 static void put_roles(ht_json *json, const ht_analysis *analysis) {
@@ -266,14 +270,12 @@ void ht_put_figures(ht_json *json, const ht_analysis *analysis) {
     ht_json_number(json, "busy_pct", analysis->tensor_busy_pct);
     ht_json_uint(json, "busy_paint", HT_PAINT_BUSY);
     put_findings(json, analysis);
-    ht_json_array(json, "faults");
-    ht_json_end(json);
     ht_json_array(json, "caveats");
     for (uint32_t i = 0; i < analysis->caveat_count; i++)
         ht_put_text(json, NULL, analysis->caveats[i]);
     ht_json_end(json);
     put_facts(json, analysis, &arena);
-    put_metrics(json, analysis->launch);
+    put_counters(json, analysis, &arena);
     put_roles(json, analysis);
     put_rings(json, analysis, &arena);
     put_histograms(json, analysis, &arena);

@@ -21,15 +21,15 @@ typedef struct chosen_sm {
 typedef struct launch_packer {
     ht_document *document;
     const ht_analysis *analysis;
-    size_t room_end;   // a value of the document's block_bytes
-    size_t last_bytes; // what the latest SM took
-    chosen_sm *sms;    // as in the analysis
+    size_t room_end;  // a value of the document's cost
+    size_t last_cost; // what the latest SM took
+    chosen_sm *sms;   // as in the analysis
     ht_error *error;
     ht_arena arena;
 } launch_packer;
 
 static bool has_room(const launch_packer *packer) {
-    return packer->document->block_bytes + packer->last_bytes <= packer->room_end;
+    return packer->document->cost + packer->last_cost <= packer->room_end;
 }
 
 static bool add_sm(launch_packer *packer, uint32_t id, int64_t focus, const char *why) {
@@ -41,9 +41,9 @@ static bool add_sm(launch_packer *packer, uint32_t id, int64_t focus, const char
     ht_timeline *timeline = ht_timeline_of_sm(packer->analysis, id, layout, packer->error);
     if (!timeline)
         return false;
-    size_t before = packer->document->block_bytes;
+    size_t before = packer->document->cost;
     *chosen = (chosen_sm){ht_pack_timeline(packer->document, timeline, MOST_SM_BARS, focus), why};
-    packer->last_bytes = packer->document->block_bytes - before;
+    packer->last_cost = packer->document->cost - before;
     return true;
 }
 
@@ -145,7 +145,7 @@ uint32_t ht_pack_launch(ht_document *document, const ht_analysis *analysis, size
                         ht_error *error) {
     launch_packer packer = {.document = document,
                             .analysis = analysis,
-                            .room_end = document->block_bytes + room,
+                            .room_end = document->cost + room,
                             .error = error};
     packer.sms = HT_NEW(&packer.arena, chosen_sm, analysis->sm_count + 1);
     for (uint32_t i = 0; i < analysis->sm_count; i++)

@@ -4,7 +4,8 @@
 
 enum {
     PAGE_ROOM = 7 << 20,
-    KERNEL_ROOM = 3 << 19, // the most for a representative launch
+    FIRST_ROOM = 5 << 19,  // for the launch that the page opens with
+    KERNEL_ROOM = 3 << 19, // the most for another kernel's representative
     REPEAT_ROOM = 1,       // for another launch of the same kernel: its map and its alarms
     MOST_KERNELS = 20,
     MOST_LAUNCHES = 12, // repeats are added up to this
@@ -49,7 +50,7 @@ void ht_plan_share_room(ht_planned_launch *plan, size_t count, size_t at_least) 
     size_t room = HT_MIN((size_t)KERNEL_ROOM, PAGE_ROOM / 2 / HT_MAX(kernels, 1U));
     for (size_t i = 0; i < count; i++)
         if (plan[i].room && (i < at_least || !is_repeat(&plan[i])))
-            plan[i].room = i < at_least ? KERNEL_ROOM : room;
+            plan[i].room = i < at_least ? FIRST_ROOM / at_least : room;
 }
 
 ht_planned_launch *ht_plan_page(ht_trace *trace, const ht_traced_launch *only, ht_arena *arena) {

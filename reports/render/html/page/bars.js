@@ -6,15 +6,13 @@
 import { axis, GUTTER } from "./axis.js";
 import { report } from "./data.js";
 import { paneSpan, showsMarks } from "./pane.js";
-import { snap } from "./pixels.js";
+import { snap, WIDEST_EVENED_ROUND } from "./pixels.js";
 import { canvasFont, theme } from "./theme.js";
 import { BAR_BEGIN_INFERRED, BAR_END_INFERRED, eachBar } from "./track.js";
 
 /** @typedef {{ left: number, right: number, y: number, height: number }} Box */
 
-const SOLID_FROM = 3; // the widths, in pixels, from which a bar gains each detail
-const PARTED_FROM = 8;
-const LABELLED_FROM = 30;
+const LABELLED_FROM = 30; // pixels
 const DASHES = [3, 2];
 
 /**
@@ -116,12 +114,14 @@ function drawWideBar(context, box, { bars, kind }, bar, label) {
     context.fillStyle = theme.fill[paint];
     context.fillRect(box.left, box.y, width, box.height);
   }
-  if (width >= PARTED_FROM && bars.paint[bar - 1] === paint) {
+  // A line between two busy bars would pass for a bubble.
+  if (bars.paint[bar - 1] === paint && kind !== "tensor") {
     context.fillStyle = `${theme.ink.background}b0`;
     context.fillRect(box.left, box.y, 1, box.height);
   }
   if (width < LABELLED_FROM) return;
   dashInferred(context, box, paint, bars.flags[bar]);
+  if (report.paints[paint].key === "busy") return;
   if (label) labelBar(context, box, label, paint, kind === "stream" || kind === "ranges");
 }
 
@@ -161,7 +161,7 @@ export function decorateRow(context, pane, place) {
   context.font = canvasFont(height < 14 ? 10 : 11);
   context.setLineDash(DASHES);
   eachBar(bars, from, to, (i) => {
-    if ((bars.end[i] - bars.begin[i]) * zoom < SOLID_FROM) return;
+    if ((bars.end[i] - bars.begin[i]) * zoom <= WIDEST_EVENED_ROUND) return;
     const box = { left: x(bars.begin[i]), right: x(bars.end[i]), y, height };
     drawWideBar(context, box, row, i, labels[bars.label[i]]);
   });

@@ -40,13 +40,14 @@ export function keyEntry(paint, text) {
 }
 
 /**
- * Spreads the buckets over equal columns: of the logarithm, if the values span a wide range.
+ * Spreads the buckets over equal columns: of the logarithm, if there is a long tail.
  * @param {[number, number, number][]} buckets
+ * @param {number} median
  */
-function histogramColumns(buckets) {
-  const low = buckets[0][0];
-  const high = buckets[buckets.length - 1][1];
-  const logarithmic = high > 20 * (low + 1);
+function histogramColumns(buckets, median) {
+  const high = buckets[buckets.length - 1][1] * 1.1;
+  const logarithmic = high > 12 * (median + 1);
+  const low = logarithmic ? Math.max(buckets[0][0], 0) : 0;
   const warp = logarithmic ? Math.log1p : (/** @type {number} */ value) => value;
   /** @param {number} value */
   const position = (value) => (warp(value) - warp(low)) / (warp(high) - warp(low));
@@ -67,7 +68,7 @@ function histogramColumns(buckets) {
  * @param {number} [marked] a value to point out, in place of the median
  */
 export function histogramChart({ title, paint, count, quantiles, max, buckets }, format, marked) {
-  const { low, logarithmic, position, counts } = histogramColumns(buckets);
+  const { low, logarithmic, position, counts } = histogramColumns(buckets, quantiles[1]);
   const tallest = Math.max(...counts);
   const columns = counts.map((height) => {
     const column = el("i");
@@ -85,7 +86,9 @@ export function histogramChart({ title, paint, count, quantiles, max, buckets },
     plot,
     el(
       "div.ends",
-      [format(low), logarithmic ? "log scale" : " ", format(max)].map((text) => el("span", text)),
+      [format(low), logarithmic ? "log scale" : " ", `max ${format(max)}`].map((text) =>
+        el("span", text),
+      ),
     ),
     el("div.muted", `${formatCount(count, "sample")}; 80% from ${p10} to ${p90}`),
   );

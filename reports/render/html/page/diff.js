@@ -111,7 +111,7 @@ export function otherKernels() {
       () => showPair(index),
       el(
         "span.title",
-        el("span.where", pairName(pair)),
+        el("span.where", el("span", pairName(pair))),
         el("span.number", formatChange(pair.change_pct)),
       ),
     ),

@@ -1,5 +1,6 @@
 // The labels to the left of a pane's rows.
 
+/** @import { Analysis } from "./types.js" */
 /** @import { Pane, Place } from "./pane.js" */
 import { axis, GUTTER } from "./axis.js";
 import { drawTriangle, fitText } from "./bars.js";
@@ -35,6 +36,15 @@ export function drawRowLabel(context, pane, place) {
 }
 
 /**
+ * The SMs that the page has in full, unless that is all of them.
+ * @param {Analysis} analysis
+ */
+export function tickedSms({ sms }) {
+  const all = sms.every(({ block, ctas }) => block !== null || ctas === 0);
+  return all ? [] : sms.flatMap(({ sm, block }) => (block === null ? [] : sm));
+}
+
+/**
  * Names as many of a map's lines as fit, the current SM's first, and ticks those that the page
  * has in full.
  * @param {CanvasRenderingContext2D} context
@@ -43,22 +53,23 @@ export function drawRowLabel(context, pane, place) {
  */
 export function drawMapLabels(context, pane, currentSm) {
   const { rows } = pane.timeline;
-  const detailed = new Set(pane.analysis?.sms.flatMap((sm) => (sm.block === null ? [] : sm.sm)));
+  const ticked = new Set(pane.analysis && tickedSms(pane.analysis));
   const places = [...pane.places.values()];
   const current = places.find((place) => rows[place.row].sm === currentSm);
-  const right = GUTTER - 18;
+  const right = GUTTER - 20;
   let lastY = -Infinity;
   context.textAlign = "right";
   for (const place of places) {
     const row = rows[place.row];
     const y = place.y + place.height / 2;
     context.fillStyle = theme.ink.muted;
-    if (detailed.has(row.sm ?? -1)) context.fillRect(GUTTER - 5, place.y, 2, place.height);
+    if (ticked.has(row.sm ?? -1)) context.fillRect(GUTTER - 7, place.y, 5, place.height);
     const pitch = place.height >= 12 ? 0 : MAP_LABEL_PITCH;
-    const crowded = y - lastY < pitch || (current && Math.abs(place.y - current.y) < 12);
+    const sample = pitch > 0 && row.note !== ""; // groups mix the ids up, so a few would mislead
+    const crowded = sample || y - lastY < pitch || (current && Math.abs(place.y - current.y) < 12);
     if (place === current) {
       context.fillStyle = theme.ink.accent;
-      drawTriangle(context, GUTTER - 11, y, false);
+      drawTriangle(context, GUTTER - 13, y, false);
     } else if (crowded) {
       continue;
     }

@@ -5,22 +5,44 @@ import { report } from "./data.js";
 import { el, titled } from "./dom.js";
 import { panes } from "./pane.js";
 
-/** Bubbles come first, since they are what the reader is looking for. */
-export function paintsInView() {
+/** @type {[string, string[]][]} each line's title, and the kinds of row that it explains */
+const LEGEND_LINES = [
+  ["Program", ["stream"]],
+  ["Tensor cores", ["sm", "tensor"]],
+  ["Warps", ["warpgroup", "warp"]],
+  ["Stages", ["stage"]],
+];
+
+export function legendLines() {
   const rows = panes.flatMap((pane) => pane.timeline.rows);
-  const used = new Set(rows.flatMap((row) => [...row.paints, ...new Set(row.marks.paint)]));
-  /** @param {number} paint */
-  const rank = (paint) =>
-    report.paints[paint].key === "busy" ? 0 : report.paints[paint].cause ? 1 : 2;
-  return [...used].sort((a, b) => rank(a) - rank(b) || a - b);
+  const lines = LEGEND_LINES.map(([title, kinds]) => {
+    const explained = rows.filter(({ kind }) => kinds.includes(kind));
+    const used = explained.flatMap((row) => [...row.paints, ...new Set(row.marks.paint)]);
+    const paints = [...new Set(used)].filter(
+      (paint) => report.paints[paint].certainty !== "missing",
+    );
+    return { title, paints: paints.sort((a, b) => a - b) };
+  });
+  return lines.filter(({ paints }) => paints.length > 0);
 }
 
-export function legend() {
-  const certainties = [
+function certaintyKeys() {
+  const keys = [
     ["measured", "From timestamps"],
     ["inferred", "Worked out from the timestamps around it"],
     ["missing", "Records were lost or not taken. This is not idle time."],
   ].map(([name, meaning]) => titled(el("span.key", el(`i.swatch.painted.${name}`), name), meaning));
-  const keys = paintsInView().map((paint) => keyEntry(paint, report.paints[paint].label));
-  return el("div.legend", el("div.keys", keys), el("div.keys.certainties", certainties));
+  return el("span.keys.certainties", keys);
+}
+
+export function legend() {
+  const lines = legendLines().flatMap(({ title, paints }, index, all) => [
+    el("span.muted", title),
+    el(
+      "div.keys",
+      paints.map((paint) => keyEntry(paint, report.paints[paint].label)),
+      index === all.length - 1 && title !== "Program" && certaintyKeys(),
+    ),
+  ]);
+  return el("div.legend", lines);
 }

@@ -14,7 +14,7 @@ import { loadScene, scene, sceneKey } from "./scene.js";
 import { refreshSearch } from "./search.js";
 import { showStage } from "./stage.js";
 import { state, watchState } from "./state.js";
-import { faultList, findingList, launchFacts, launchSummary } from "./summary.js";
+import { findingList, launchFacts, launchSummary } from "./summary.js";
 import { applyTheme, prefersDark, theme } from "./theme.js";
 import { hideTooltip } from "./tooltip.js";
 
@@ -44,10 +44,8 @@ function showSummary() {
 function showFindings() {
   const { view, pair, analyses } = scene;
   const titles = pair ? ["Before", "After"] : ["Why the tensor cores idled"];
-  const lists = analyses.flatMap((analysis, index) =>
-    analysis && view !== "program"
-      ? [...faultList(analysis), findingList(analysis, titles[index])]
-      : [],
+  const lists = analyses.map(
+    (analysis, index) => analysis && view !== "program" && findingList(analysis, titles[index]),
   );
   const panel = byId("findings");
   const { scrollTop } = panel;

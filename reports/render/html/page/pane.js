@@ -2,10 +2,10 @@
 
 /** @import { Analysis, Row, Timeline } from "./types.js" */
 /** @import { Pick, Span } from "./state.js" */
-import { axis, GUTTER, ticksPerPixel, timeAt, visibleSpan, xOf } from "./axis.js";
+import { GUTTER, ticksPerPixel, timeAt, visibleSpan, xOf } from "./axis.js";
 import { el } from "./dom.js";
 import { state, update } from "./state.js";
-import { barNear, countBars } from "./track.js";
+import { barNear, markSpacing } from "./track.js";
 
 /**
  * @typedef {{ row: number, y: number, height: number }} Place
@@ -28,6 +28,7 @@ export const panes = [];
 const ROW_GAP = 2;
 const PAIRS_PARTED_FROM = 4; // the height of a map's line from which TPCs have space between them
 const GROUP_GAP = 8;
+const CHROME_HEIGHT = 320; // about what the header, summary, rulers and legend take
 const PANE_PADDING = 6;
 const POINTER_REACH = 3;
 const MARK_PITCH = 8;
@@ -89,8 +90,21 @@ function mapLineHeight({ timeline }) {
   return Math.min(Math.max(pixels, 1) / devicePixelRatio, 14);
 }
 
+/** Without a map beside them, rows grow to use the window. Unfolding does not resize them. */
+function rowScale() {
+  if (panes.some(({ isMap }) => isMap)) return 1;
+  let natural = 0;
+  for (const { rows } of panes.map(({ timeline }) => timeline)) {
+    const shown = rows.filter(({ parent }) => parent === null || !rows[parent].folded);
+    natural += shown.reduce((sum, { height }) => sum + height, 2 * GROUP_GAP + 40);
+  }
+  const tallest = panes[0].timeline.whiskers.length > 0 ? 2 : 1.4;
+  return Math.min(Math.max((innerHeight - CHROME_HEIGHT) / natural, 1), tallest);
+}
+
 /** @param {Pane} pane */
 export function placeRows(pane) {
+  const scale = rowScale();
   const line = pane.isMap ? mapLineHeight(pane) : 0;
   const open = new Set();
   let y = PANE_PADDING;
@@ -100,7 +114,7 @@ export function placeRows(pane) {
     if (pane.parents.has(index) && !isFolded(pane, index)) open.add(index);
     if (row.starts_group && index > 0) y += pane.isMap ? 2 : GROUP_GAP;
     else if (row.starts_pair && index > 0 && line >= PAIRS_PARTED_FROM) y += 1;
-    const height = row.kind === "sm" ? line : row.height - ROW_GAP;
+    const height = row.kind === "sm" ? line : Math.round(row.height * scale) - ROW_GAP;
     pane.places.set(index, { row: index, y, height });
     y += height + (pane.isMap ? 0 : ROW_GAP);
   });
@@ -141,7 +155,19 @@ export function paneX({ scale }, time) {
  * @param {Row} row
  */
 export function showsMarks(pane, row) {
-  return row.kind === "stream" || countBars(row.marks, ...paneSpan(pane)) * MARK_PITCH < axis.width;
+  const pixels = (markSpacing(row.marks, ...paneSpan(pane)) * pane.scale) / ticksPerPixel();
+  return row.kind === "stream" || pixels >= MARK_PITCH;
+}
+
+/**
+ * A map's ticks are too thin to hit, so beside them the pointer goes to the nearest.
+ * @param {Pane} pane
+ * @param {number} row
+ */
+function nearestWholeSm({ analysis, timeline: { rows } }, row) {
+  const whole = new Set(analysis?.sms.flatMap(({ sm, block }) => (block === null ? [] : sm)));
+  const near = [0, 1, -1, 2, -2, 3, -3, 4, -4].map((step) => row + step);
+  return near.find((index) => whole.has(rows[index]?.sm ?? -1)) ?? row;
 }
 
 /**
@@ -157,7 +183,7 @@ export function hitTest(pane, x, y) {
     if (top >= place.y + place.height + slack) continue;
     if (top < place.y - 2) return null;
     const pick = { pane: pane.index, row: place.row, mark: 0, bar: -1 };
-    if (x < GUTTER) return pick;
+    if (x < GUTTER) return pane.isMap ? { ...pick, row: nearestWholeSm(pane, pick.row) } : pick;
     const row = pane.timeline.rows[place.row];
     const time = timeAt(x) / pane.scale;
     const reach = (POINTER_REACH * ticksPerPixel()) / pane.scale;

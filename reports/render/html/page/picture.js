@@ -4,7 +4,7 @@ import { axis, GUTTER } from "./axis.js";
 import { fitText } from "./bars.js";
 import { report } from "./data.js";
 import { byId } from "./dom.js";
-import { paintsInView } from "./legend.js";
+import { legendLines } from "./legend.js";
 import { panes } from "./pane.js";
 import { prepareCanvas } from "./pixels.js";
 import { rulerCanvas } from "./ruler.js";
@@ -42,16 +42,21 @@ function composePicture(context) {
     paste(pane.canvas);
   }
   context.font = canvasFont(11);
-  let x = right;
-  for (const paint of paintsInView()) {
-    const { label } = report.paints[paint];
-    const width = 15 + context.measureText(label).width;
-    if (x + width > right) [x, y] = [GUTTER, y + 18];
-    context.fillStyle = theme.fill[paint];
-    context.fillRect(x, y - 5, 10, 10);
+  for (const { title, paints } of legendLines()) {
+    let x = GUTTER;
+    y += 18;
     context.fillStyle = theme.ink.muted;
-    context.fillText(label, x + 15, y);
-    x += width + 14;
+    context.fillText(title, PICTURE_MARGIN, y);
+    for (const paint of paints) {
+      const { label } = report.paints[paint];
+      const width = 15 + context.measureText(label).width;
+      if (x + width > right) [x, y] = [GUTTER, y + 18];
+      context.fillText(label, x + 15, y);
+      context.fillStyle = theme.fill[paint];
+      context.fillRect(x, y - 5, 10, 10);
+      context.fillStyle = theme.ink.muted;
+      x += width + 14;
+    }
   }
   return y + PICTURE_MARGIN;
 }

@@ -9,6 +9,9 @@ import { sampleRow } from "./track.js";
 /** @typedef {{ pixels: Uint32Array, width: number, height: number }} Raster */
 
 const HATCH_PITCH = 6;
+export const WIDEST_EVENED_ROUND = 9;
+// Blue and orange mix to mud, so in a thin row busy fades out: none is left at 40% bubbles.
+const BUSY_FADE = 2.5;
 
 /**
  * @param {string} color "#rrggbb"
@@ -46,7 +49,31 @@ function fillColumn({ pixels, width, height }, x, top, bottom, color, hatch) {
 }
 
 /**
- * Stacks each column's paints from the bottom. Whatever occurs at all gets at least one pixel.
+ * Gives the column where two wide bars meet to the one with more of it, so that the edge is clean.
+ * @param {Float32Array} shares
+ * @param {number} count of paints
+ */
+function sharpenEdges(shares, count) {
+  /** @param {number} at yields the paint that fills the column, `count` for none, or -1 */
+  const soleSlot = (at) => {
+    for (let i = 0; i < count; i++) if (shares[at + i] > 0) return shares[at + i] > 0.9999 ? i : -1;
+    return count;
+  };
+  for (let at = count; at + count < shares.length; at += count) {
+    if (soleSlot(at) >= 0) continue;
+    const left = soleSlot(at - count);
+    const right = soleSlot(at + count);
+    if (left < 0 || right < 0 || left === right) continue;
+    const here = shares.subarray(at, at + count);
+    if (here.some((share, i) => share > 0 && i !== left && i !== right)) continue;
+    const toLeft = left < count ? here[left] >= 0.5 : here[right] < 0.5;
+    const source = toLeft ? at - count : at + count;
+    shares.copyWithin(at, source, source + count);
+  }
+}
+
+/**
+ * Stacks each column's paints from the bottom. A bubble or a loss gets at least a pixel.
  * @param {Raster} raster
  * @param {Row} row
  * @param {[number, number]} span
@@ -55,19 +82,21 @@ function fillColumn({ pixels, width, height }, x, top, bottom, color, hatch) {
  */
 export function stackRow(raster, row, [from, to], top, bottom) {
   const { colors, missing, hatch } = rowInks(row);
-  const shares = sampleRow(row, from, to, raster.width);
+  const least = row.paints.map((paint, i) => Number(report.paints[paint].cause || missing[i]));
+  const shares = sampleRow(row, from, to, raster.width, devicePixels(WIDEST_EVENED_ROUND));
   const count = colors.length;
+  sharpenEdges(shares, count);
   for (let x = 0; x < raster.width; x++) {
     let total = 0;
     let base = bottom;
-    let remaining = 0;
-    for (let i = 0; i < count; i++) if (shares[x * count + i] > 0) remaining++;
+    let reserved = 0;
+    for (let i = 0; i < count; i++) if (shares[x * count + i] > 0) reserved += least[i];
     for (let i = 0; i < count; i++) {
       if (shares[x * count + i] === 0) continue;
       total += shares[x * count + i];
-      remaining--;
+      reserved -= least[i];
       const exact = bottom - Math.round(total * (bottom - top));
-      const roof = Math.max(Math.min(exact, base - 1), top + remaining);
+      const roof = Math.max(Math.min(exact, base - least[i]), top + reserved);
       fillColumn(raster, x, roof, base, colors[i], missing[i] ? hatch : 0);
       base = roof;
     }
@@ -83,18 +112,23 @@ export function stackRow(raster, row, [from, to], top, bottom) {
  * @param {number} bottom
  */
 export function blendRow(raster, row, [from, to], top, bottom) {
+  const end = row.bins?.end ?? row.bars.end[row.bars.count - 1];
+  const columns = Math.min(Math.round(((end - from) / (to - from)) * raster.width), raster.width);
   const { colors, missing, hatch } = rowInks(row);
-  const shares = sampleRow(row, from, to, raster.width);
+  const shares = sampleRow(row, from, to, raster.width, devicePixels(WIDEST_EVENED_ROUND));
   const count = colors.length;
-  colors.push(pixelOf(theme.ink.background));
-  for (let x = 0; x < raster.width; x++) {
+  const busy = row.paints.findIndex((paint) => report.paints[paint].key === "busy");
+  colors.push(pixelOf(theme.ink.rule));
+  for (let x = 0; x < columns; x++) {
     let red = 0.5;
     let green = 0.5;
     let blue = 0.5;
     let rest = 1;
     let lost = 0;
     for (let i = 0; i <= count; i++) {
-      const share = i < count ? Math.min(shares[x * count + i], rest) : rest;
+      let share = i < count ? Math.min(shares[x * count + i], rest) : rest;
+      if (share <= 0) continue;
+      if (i === busy) share *= Math.max(1 - BUSY_FADE * (1 - share), 0);
       red += share * (colors[i] & 0xff);
       green += share * ((colors[i] >> 8) & 0xff);
       blue += share * ((colors[i] >> 16) & 0xff);

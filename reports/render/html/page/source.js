@@ -11,6 +11,22 @@ function fileName(path) {
 }
 
 /**
+ * Short of room, it gives up the end of the file's name and keeps the line.
+ * @param {string | null} source "gemm.cu:88"
+ */
+export function sourceLabel(source) {
+  const colon = source?.lastIndexOf(":");
+  const parts = source ? [source.slice(0, colon), source.slice(colon)] : [];
+  return titled(
+    el(
+      "span.where",
+      parts.map((part) => el("span", part)),
+    ),
+    source ?? "",
+  );
+}
+
+/**
  * @param {Analysis} analysis
  * @param {[number, number]} frame
  */
@@ -42,7 +58,7 @@ export function siteDetails(analysis, index) {
     site.user_frame === null
       ? el("p.muted", "No source lines: the kernel was built without -lineinfo.")
       : sourceListing(analysis, site.frames[site.user_frame]),
-    el("pre.sass", el("span", site.offset.toString(16).padStart(4, "0")), site.sass),
+    el("pre.sass", el("span", site.offset.toString(16).padStart(4, "0")), el("div", site.sass)),
     chain.length > 1 && el("p.muted.chain", `Inlined: ${chain.join(" ← ")}`),
   );
 }

@@ -7,6 +7,8 @@ import { axis, prefersCycles } from "./axis.js";
 import { launchesByKey } from "./data.js";
 import { button, byId, el, fill, titled } from "./dom.js";
 import { requestDraw } from "./draw.js";
+import { formatCount } from "./format.js";
+import { tickedSms } from "./gutter.js";
 import { chooser } from "./header.js";
 import { legend } from "./legend.js";
 import { addPane, panes } from "./pane.js";
@@ -82,11 +84,9 @@ function captionOf({ timeline, analysis }) {
   const notes = [timeline?.caption];
   if (timeline?.thinned) notes.push("Short bars are merged away from the most telling stretch.");
   if (analysis && timeline?.rows[0]?.kind === "sm") {
-    const whole = analysis.sms.filter(({ block }) => block !== null).length;
-    const ticked = whole < analysis.sms.filter(({ ctas }) => ctas > 0).length;
-    notes.push(
-      ticked ? `The page has the ${whole} ticked SMs in full.` : "Click an SM to open it.",
-    );
+    const { length } = tickedSms(analysis);
+    const whole = `The page has ${formatCount(length, "SM")} in full, ticked.`;
+    notes.unshift(length > 0 ? whole : "Click one to open it.");
   }
   return notes.filter(Boolean).join(" ");
 }

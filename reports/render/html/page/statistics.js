@@ -55,6 +55,9 @@ export function statisticsOf(analysis, side) {
       ),
     ),
   );
+  // Warps that exit at once have no time worth dividing up.
+  const longest = Math.max(...roles.map(({ cycles }) => sumOfShares(cycles)));
+  const working = roles.filter(({ cycles }) => sumOfShares(cycles) > longest / 50);
   const ringShares = rings.map(({ label, stages }) =>
     labelledShares(label, stages, ({ amount }) => formatNumber(amount, 2)),
   );
@@ -63,7 +66,7 @@ export function statisticsOf(analysis, side) {
     side && el("h3", side),
     section(
       "Where each role's time goes",
-      roles.map(({ label, cycles }) => timeShares(label, cycles)),
+      working.map(({ label, cycles }) => timeShares(label, cycles)),
     ),
     rings.length > 0 &&
       section("Stages in each state, on average", ringShares, stagePredictions(analysis)),

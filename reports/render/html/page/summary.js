@@ -14,7 +14,7 @@ import {
   formatNumber,
   formatPercent,
 } from "./format.js";
-import { siteDetails } from "./source.js";
+import { siteDetails, sourceLabel } from "./source.js";
 import { state } from "./state.js";
 import { swatch } from "./theme.js";
 
@@ -87,7 +87,7 @@ function findingCard(analysis, finding) {
       "span.title",
       swatch(finding.paint),
       el("b", capitalize(label)),
-      el("span.where", finding.source),
+      sourceLabel(finding.source),
       el("span.number", formatPercent(finding.lost_pct)),
       gainOf(finding),
     ),
@@ -111,11 +111,6 @@ export function findingList(analysis, title) {
 }
 
 /** @param {Analysis} analysis */
-export function faultList({ faults }) {
-  return faults.map(({ title, text }) => el("section.fault", el("h3", title), el("pre", text)));
-}
-
-/** @param {Analysis} analysis */
 function leadingSource(analysis) {
   const chosen = analysis.findings.find(({ paint }) => report.paints[paint].key === state.finding);
   const finding = chosen ?? analysis.findings.find(({ alarm }) => alarm);
@@ -128,7 +123,7 @@ function leadingSource(analysis) {
  * @param {Analysis} analysis
  */
 export function launchFacts(launch, analysis) {
-  const { caveats, facts, metrics, metrics_note } = analysis;
+  const { caveats, facts, counters, counters_note } = analysis;
   const cluster = formatDimensions(launch.cluster);
   const threads = `${formatDimensions(launch.grid)} CTAs of ${formatDimensions(launch.threads)} threads`;
   return [
@@ -153,7 +148,7 @@ export function launchFacts(launch, analysis) {
               label,
               value !== null && [
                 `${formatFigure(value)} ${unit}`,
-                note && el("span.muted", ` ${note}`),
+                note && el("span.muted", ` (${note})`),
               ],
             ]),
         ),
@@ -161,11 +156,8 @@ export function launchFacts(launch, analysis) {
     ),
     section(
       "SM metrics",
-      metrics.length === 0 && el("p.muted", metrics_note ?? "Not collected for this launch."),
-      el(
-        "dl.metrics",
-        metrics.flatMap(({ name, value }) => [el("dt", name), el("dd", formatFigure(value))]),
-      ),
+      factList(counters),
+      counters_note && el("p.muted", capitalize(counters_note)),
     ),
   ];
 }

@@ -7,6 +7,8 @@ export const BAR_END_INFERRED = 2;
 export const BAR_UNFINISHED = 4;
 export const BAR_MERGED = 128;
 
+const LONGEST_ROUND = 256; // bars
+
 /**
  * The first bar that ends at or after `time`, or the count.
  * @param {Bars} bars
@@ -35,32 +37,71 @@ export function eachBar(bars, from, to, visit) {
 }
 
 /**
+ * Where the rounds of a loop that start at bar `first` have taken at least `least` ticks.
+ * @param {Row} row
+ * @param {number} first
+ * @param {number} least
+ * @param {number} most
+ * @returns {number} the bar after them, or `first` if they would take more than `most`
+ */
+function endOfRounds({ bars: { begin, end, paint, count }, beat }, first, least, most) {
+  /** @param {number} i */
+  const startsRound = (i) => paint[i] === beat && (paint[i - 1] !== beat || end[i - 1] < begin[i]);
+  if (!startsRound(first)) return first;
+  const last = Math.min(first + LONGEST_ROUND, count);
+  for (let i = first + 1; i < last && begin[i] - begin[first] <= most; i++) {
+    if (begin[i] - begin[first] >= least && startsRound(i)) return i;
+  }
+  return first;
+}
+
+/**
  * Cuts the stretch into equal columns. Element `column * row.paints.length + i` of the result is
  * the part of that column that `row.paints[i]` takes, from 0 to 1.
  * @param {Row} row
  * @param {number} from
  * @param {number} to
  * @param {number} columns
+ * @param {number} [widestRound] A loop whose rounds are about a pixel long would show as moiré, so
+ *   a round of up to this many columns is spread evenly over them. Each paint keeps its total.
  */
-export function sampleRow({ bars, bins, paints }, from, to, columns) {
-  const shares = new Float32Array(columns * paints.length);
+export function sampleRow(row, from, to, columns, widestRound = 0) {
+  const { bars, bins, paints } = row;
+  const width = paints.length;
+  const shares = new Float32Array(columns * width);
   const scale = columns / (to - from);
   /** @type {(begin: number, end: number, slot: number, weight: number) => void} */
   const add = (begin, end, slot, weight) => {
     const left = Math.max((begin - from) * scale, 0);
     const right = Math.min((end - from) * scale, columns);
-    for (let column = Math.floor(left); column < right; column++) {
+    for (let column = Math.floor(left); column < right && left < right; column++) {
       const part = Math.min(right, column + 1) - Math.max(left, column);
-      shares[column * paints.length + slot] += part * weight;
+      shares[column * width + slot] += part * weight;
     }
   };
   const slots = new Uint8Array(256);
-  for (const [slot, paint] of paints.entries()) slots[paint] = slot;
-  eachBar(bars, from, to, (i) => add(bars.begin[i], bars.end[i], slots[bars.paint[i]], 1));
+  for (let slot = 0; slot < width; slot++) slots[paints[slot]] = slot;
+  const lengths = new Float64Array(width);
+  const widest = widestRound / scale;
+  for (let i = findBar(bars, from - widest); i < bars.count && bars.begin[i] < to; ) {
+    const begin = bars.begin[i];
+    const past = endOfRounds(row, i, 1 / scale, widest);
+    if (past === i) {
+      add(begin, bars.end[i], slots[bars.paint[i]], 1);
+      i++;
+      continue;
+    }
+    for (lengths.fill(0); i < past; i++)
+      lengths[slots[bars.paint[i]]] += bars.end[i] - bars.begin[i];
+    const end = bars.begin[past];
+    for (let slot = 0; slot < width; slot++) {
+      if (lengths[slot] > 0) add(begin, end, slot, lengths[slot] / (end - begin));
+    }
+  }
   for (let bin = 0; bins && bin < bins.count; bin++) {
     const length = bins.end / bins.count;
-    for (let slot = 0; slot < paints.length; slot++) {
-      const share = bins.shares[bin * paints.length + slot];
+    for (let slot = 0; slot < width; slot++) {
+      const share = bins.shares[bin * width + slot];
       if (share > 0) add(bin * length, (bin + 1) * length, slot, share);
     }
   }
@@ -85,13 +126,15 @@ export function barNear(bars, time, reach) {
 }
 
 /**
- * How many bars touch the stretch, give or take one.
- * @param {Bars} bars
+ * The usual time between two marks in the stretch.
+ * @param {Bars} marks
  * @param {number} from
  * @param {number} to
  */
-export function countBars(bars, from, to) {
-  return findBar(bars, to) - findBar(bars, from);
+export function markSpacing(marks, from, to) {
+  const first = findBar(marks, from);
+  const last = findBar(marks, to) - 1;
+  return last - first < 16 ? Infinity : (marks.begin[last] - marks.begin[first]) / (last - first);
 }
 
 /**

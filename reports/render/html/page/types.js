@@ -111,11 +111,10 @@
  * @property {number | null} busy_pct
  * @property {number} busy_paint
  * @property {Finding[]} findings
- * @property {{ title: string, text: string }[]} faults
  * @property {string[]} caveats
  * @property {{ label: string, value: number | null, unit: string, note: string | null }[]} facts
- * @property {{ name: string, value: number | null }[]} metrics
- * @property {string | null} metrics_note
+ * @property {[string, string][]} counters labels and readings
+ * @property {string | null} counters_note
  * @property {{ label: string, cycles: Share[] }[]} roles
  * @property {{ label: string, stages: Share[] }[]} rings
  * @property {{ stages: number, speedup: number | null }[]} stage_predictions
@@ -163,6 +162,7 @@
  * @property {Bars} bars
  * @property {Bars} marks instants
  * @property {Bins | null} bins in place of bars, where only shares of time are known
+ * @property {number} beat the paint whose return marks one round of a loop
  * @property {number[]} paints those that occur, ascending
  *
  * @typedef {{ row: number, time: number }} Anchor
