@@ -13,6 +13,7 @@ test = ctest --output-on-failure --no-tests=error --parallel $(JOBS) --test-dir
 
 .PHONY: programs setup demo test sanitize lint format install package clean
 .NOTPARALLEL:
+.SILENT:
 
 programs:
 	$(SETUP) build

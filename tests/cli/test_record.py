@@ -126,6 +126,12 @@ class Output(MockMachineTest):
         self.assertEqual((self.work / "t.htrace").read_text(), result.stdout)
         self.assertIn(f"t.{result.stdout.strip()}.htrace", self.files())
 
+    def test_writes_through_a_link(self):
+        (self.work / "link").symlink_to("t.htrace")
+        self.run_tool("--no-report", "-o", "link", MOCK_TRACED, "launch")
+        self.assertTrue((self.work / "link").is_symlink())
+        self.assertEqual(len(self.report("t.htrace")["launches"]), 1)
+
     def test_unwritable_output_goes_elsewhere(self):
         program = write_script(self.work / "app", f'"{MOCK_TRACED}" launch; exit 3')
         for output in ("absent/t.htrace", ".", "app/t.htrace", "app"):

@@ -104,18 +104,19 @@ static void read_everything(const void *bytes, size_t size) {
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const ht_source *source = original();
+    size_t count = source->chunk_count;
     open_chunk chunks[MAX_CHUNKS] = {0};
-    for (size_t i = 0; i < source->chunk_count; i++) {
+    for (size_t i = 0; i < count; i++) {
         chunks[i].header = source->chunks[i].header;
         ht_source_payload(source, &source->chunks[i], &chunks[i].payload);
     }
-    for (size_t i = 0; i < size / sizeof(edit); i++)
-        apply((const edit *)data + i, chunks, source->chunk_count);
+    for (size_t i = 0; count && i < size / sizeof(edit); i++)
+        apply((const edit *)data + i, chunks, count);
 
     int file = memfd_create("edited", 0);
     ht_sink sink;
     ht_sink_open(&sink, dup(file));
-    for (size_t i = 0; i < source->chunk_count; i++) {
+    for (size_t i = 0; i < count; i++) {
         ht_sink_chunk(&sink, chunks[i].header, &chunks[i].payload);
         ht_buffer_free(&chunks[i].payload);
     }

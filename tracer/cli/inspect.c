@@ -11,6 +11,7 @@
 #include "patch/opcodes.h"
 #include "patch/patch.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdlib.h>
@@ -173,6 +174,14 @@ static bool make_catalogue(inspection *self, const ht_buffer *file, ht_arena *ar
     return ok || HT_FAIL(error, "%s %s", self->path, cause.message);
 }
 
+// In place, since the path may be a device or a link.
+static bool write_patched(const inspection *self, ht_error *error) {
+    FILE *out = fopen(self->patched_path, "wbe");
+    bool ok = out && fwrite(self->patched.data, self->patched.size, 1, out) == 1;
+    ok &= out && fclose(out) == 0;
+    return ok || HT_FAIL(error, "cannot write %s: %s", self->patched_path, strerror(errno));
+}
+
 static bool inspect(inspection *self, ht_buffer *file, ht_arena *arena, ht_error *error) {
     struct stat status;
     if (stat(self->path, &status) == 0 && (S_ISCHR(status.st_mode) || S_ISBLK(status.st_mode)))
@@ -196,7 +205,7 @@ static bool inspect(inspection *self, ht_buffer *file, ht_arena *arena, ht_error
     if (!self->list.traceable)
         return HT_FAIL(error, "no kernel can be patched, so %s was not written",
                        self->patched_path);
-    return ht_file_replace(self->patched_path, self->patched.data, self->patched.size, error);
+    return write_patched(self, error);
 }
 
 int ht_command_inspect(int argc, char **argv) {

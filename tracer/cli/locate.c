@@ -127,8 +127,8 @@ static const char *search_wheels(const char *program, const char *pattern, int m
 }
 
 // A path that the user has set is used or refused, never silently passed over.
-static const char *check_setting(const char *variable, int mode, ht_arena *arena, ht_error *error) {
-    const char *path = getenv(variable);
+static const char *check_setting(const char *variable, const char *path, int mode, ht_arena *arena,
+                                 ht_error *error) {
     if (is_usable(path, mode))
         return absolute(path, arena);
     ht_error_set(error, "cannot use the %s at %s: %s. Correct or unset %s",
@@ -136,14 +136,15 @@ static const char *check_setting(const char *variable, int mode, ht_arena *arena
     return NULL;
 }
 
-static bool is_set(const char *variable) {
+static const char *setting(const char *variable) {
     const char *value = getenv(variable);
-    return value && *value;
+    return value && *value ? value : NULL;
 }
 
 const char *ht_locate_nvdisasm(const char *program, ht_arena *arena, ht_error *error) {
-    if (is_set(HT_ENV_NVDISASM))
-        return check_setting(HT_ENV_NVDISASM, X_OK, arena, error);
+    const char *chosen = setting(HT_ENV_NVDISASM);
+    if (chosen)
+        return check_setting(HT_ENV_NVDISASM, chosen, X_OK, arena, error);
     const char *found = ht_locate_program("nvdisasm", arena);
     if (!found)
         found = search_toolkits("bin/nvdisasm", X_OK, arena);
@@ -162,8 +163,9 @@ static const char *search_cupti(const char *program, int major, ht_arena *arena)
     const char *name = ht_must(ht_arena_printf(arena, "libcupti.so.%d", major));
     const char *found = search_toolkits(
         join("{targets/*/lib,extras/CUPTI/lib64,lib,lib64}", name, arena), R_OK, arena);
-    if (!found && is_set("LD_LIBRARY_PATH"))
-        found = search_list(getenv("LD_LIBRARY_PATH"), name, R_OK, arena);
+    const char *libraries = setting("LD_LIBRARY_PATH");
+    if (!found && libraries)
+        found = search_list(libraries, name, R_OK, arena);
     if (!found)
         found = match_below("/usr", join("{lib64,lib/*-linux-gnu}", name, arena), R_OK, arena);
     if (!found)
@@ -174,8 +176,9 @@ static const char *search_cupti(const char *program, int major, ht_arena *arena)
 }
 
 const char *ht_locate_cupti(const char *program, ht_arena *arena, ht_error *error) {
-    if (is_set(HT_ENV_CUPTI))
-        return check_setting(HT_ENV_CUPTI, R_OK, arena, error);
+    const char *chosen = setting(HT_ENV_CUPTI);
+    if (chosen)
+        return check_setting(HT_ENV_CUPTI, chosen, R_OK, arena, error);
     // CUPTI works with a driver of its own major version or a later one.
     int newest = ht_driver_version() / 1000;
     const char *found = NULL;

@@ -154,7 +154,7 @@ bool ht_output_prepare(ht_output *output, const char *pattern, const char *progr
 static const char *make_room(const ht_output *output, const char *path, pid_t pid,
                              ht_arena *arena) {
     struct stat now;
-    if (stat(path, &now) != 0 || !S_ISREG(now.st_mode))
+    if (lstat(path, &now) != 0 || !S_ISREG(now.st_mode))
         return path;
     if (!is_same_file(&now, &output->before) || now.st_mtime != output->before.st_mtime) {
         const char *ending = ht_must(ht_arena_printf(arena, ".%d" EXTENSION, (int)pid));

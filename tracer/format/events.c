@@ -75,10 +75,10 @@ static void close_segment(ht_event_encoder *encoder) {
         .small = ht_buffer_extend(&encoder->small, count * 2),
         .large = ht_buffer_extend(&encoder->large, count * 2 * MAX_VARINT_BYTES),
     };
-    encoder->segments.failed |= !start.path || !start.small || !start.large;
-    encoder->segments.failed |= encoder->waiting.failed;
+    bool ok = start.path && start.small && start.large && !encoder->waiting.failed;
+    encoder->segments.failed |= !ok;
     encoder->waiting.size = 0;
-    if (!count || encoder->segments.failed)
+    if (!count || !ok)
         return;
     stream_ends end = encode_segment((const ht_event *)encoder->waiting.data, count, start);
     ht_buffer_varint(&encoder->segments, count);

@@ -51,13 +51,13 @@ static bool join_into(int fd, const char *const *parts, size_t count, const char
 }
 
 bool ht_trace_join(const char *const *parts, size_t count, const char *path, ht_error *error) {
-    // A device or a pipe is written in place; a file is replaced only by a whole trace.
+    // A device, a pipe or a link is written in place; a file is replaced only by a whole trace.
     struct stat status;
-    bool in_place = stat(path, &status) == 0 && !S_ISREG(status.st_mode);
+    bool in_place = lstat(path, &status) == 0 && !S_ISREG(status.st_mode);
     char draft[PATH_MAX];
     if (snprintf(draft, sizeof draft, "%s.%d.tmp", path, (int)getpid()) >= (int)sizeof draft)
         return HT_FAIL(error, "cannot write %s: the path is too long", path);
-    int fd = in_place ? open(path, O_WRONLY | O_CLOEXEC)
+    int fd = in_place ? open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666)
                       : open(draft, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0666);
     if (fd < 0)
         return HT_FAIL(error, "cannot write %s: %s", path, strerror(errno));

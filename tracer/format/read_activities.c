@@ -125,8 +125,7 @@ static size_t keep_comparable(kernel_run *runs, size_t count, const launch_key *
         if (bsearch(&runs[i].group, groups, key_count, sizeof *groups, compare_numbers))
             runs[kept++] = runs[i];
     free(groups);
-    if (kept)
-        qsort(runs, kept, sizeof *runs, compare_runs);
+    qsort(runs, kept, sizeof *runs, compare_runs);
     return kept;
 }
 
@@ -188,7 +187,8 @@ void ht_store_time_launches(ht_trace *trace, const ht_part *part, ht_traced_laun
             if (activities[i].kind == HT_ACTIVITY_KERNEL)
                 sort_out(&activities[i], keys, count, &untraced);
     }
-    kernel_run *runs = (kernel_run *)untraced.data;
+    ht_must(ht_buffer_extend(&untraced, 0));
+    kernel_run *runs = ht_must(untraced.data);
     size_t run_count = keep_comparable(runs, untraced.size / sizeof *runs, keys, count);
     for (size_t i = 0; i < count; i++)
         compare_with_untraced(&keys[i], runs, run_count);

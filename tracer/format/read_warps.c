@@ -37,12 +37,12 @@ static bool list_event_chunks(ht_stored_launch *stored) {
 }
 
 typedef struct warp_list {
-    ht_stored_launch *stored;
+    const ht_stored_launch *stored;
     uint64_t cta_count;
     uint32_t warps_per_cta;
     size_t count;
-    uint64_t next_event;
-    size_t event_chunk; // the first that may hold next_event
+    uint64_t next_slot, next_event; // the least that the next warp may have
+    size_t event_chunk;             // the first that may hold next_event
 } warp_list;
 
 static bool has_events(warp_list *list, uint64_t first, uint32_t count) {
@@ -62,13 +62,13 @@ static bool has_events(warp_list *list, uint64_t first, uint32_t count) {
 
 static bool add_warp(warp_list *list, const ht_stored_warp *row) {
     const ht_warp *warp = &row->warp;
-    const ht_warp *last = list->count ? &list->stored->warps[list->count - 1] : NULL;
-    bool ascending =
-        !last || warp->cta > last->cta || (warp->cta == last->cta && warp->warp > last->warp);
-    if (!ascending || warp->cta >= list->cta_count || warp->warp >= list->warps_per_cta ||
-        warp->sm >= HT_LIMIT_SMS || row->first_event < list->next_event ||
+    uint64_t slot = (uint64_t)warp->cta * list->warps_per_cta + warp->warp;
+    if (slot < list->next_slot || warp->cta >= list->cta_count ||
+        warp->warp >= list->warps_per_cta || warp->sm >= HT_LIMIT_SMS ||
+        row->first_event < list->next_event ||
         !has_events(list, row->first_event, warp->event_count))
         return false;
+    list->next_slot = slot + 1;
     list->next_event = row->first_event + warp->event_count;
     list->stored->warps[list->count] = *warp;
     list->stored->first_events[list->count++] = row->first_event;
@@ -112,6 +112,7 @@ static void set_counts(ht_traced_launch *launch, const ht_launch_totals *totals)
 
 static void load_warps(ht_trace *trace, ht_traced_launch *launch) {
     ht_stored_launch *stored = stored_launch(trace, launch);
+    bool whole = list_event_chunks(stored) && launch->complete;
     size_t room = 1;
     for (const ht_chunk *chunk = stored->chunks.begin; chunk < stored->chunks.end; chunk++)
         room += belongs(stored, chunk, HT_CHUNK_WARPS) ? chunk->header.count : 0;
@@ -121,7 +122,6 @@ static void load_warps(ht_trace *trace, ht_traced_launch *launch) {
     warp_list list = {.stored = stored,
                       .cta_count = (uint64_t)grid[0] * grid[1] * grid[2],
                       .warps_per_cta = (block[0] * block[1] * block[2] + 31) / 32};
-    bool whole = list_event_chunks(stored) && launch->complete;
     for (const ht_chunk *chunk = stored->chunks.begin; chunk < stored->chunks.end; chunk++)
         if (belongs(stored, chunk, HT_CHUNK_WARPS))
             whole &= add_warps(&list, chunk);

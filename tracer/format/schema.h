@@ -14,10 +14,10 @@ typedef enum ht_field_type {
 
 typedef struct ht_field {
     ht_field_type type;
+    uint32_t max_count; // of an array
     size_t offset;
     size_t size; // of an integer
     size_t count_offset;
-    uint32_t max_count;
     const struct ht_schema *element;
 } ht_field;
 

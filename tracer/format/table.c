@@ -37,7 +37,8 @@ static bool grow(ht_string_pool *pool) {
         if (pool->slots[i].text)
             *find_slot(&grown, &pool->slots[i]) = pool->slots[i];
     free(pool->slots);
-    *pool = grown;
+    pool->slots = grown.slots;
+    pool->capacity = grown.capacity;
     return true;
 }
 
