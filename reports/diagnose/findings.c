@@ -92,6 +92,15 @@ static double span_after(const books *book, ht_cause cause, uint32_t extra_stage
     return span;
 }
 
+// A spin ends when another SM's work does. To be rid of it, the two must share that work better.
+static double span_without_spins(const books *book) {
+    double gain = 0;
+    for (uint32_t i = 0; i < book->analysis->sm_count; i++)
+        gain += book->sms[i].recorded ? whole_gain(book, i, HT_CAUSE_FIXUP_WAIT, 0) : 0;
+    double evenly = (double)book->analysis->span * (1 - gain / book->recorded_resident);
+    return fmin(evenly, span_after(book, HT_CAUSE_FIXUP_WAIT, 0));
+}
+
 static double span_without_tail(const ht_analysis *analysis) {
     double sum = 0;
     for (uint32_t i = 0; i < analysis->sm_count; i++)
@@ -131,6 +140,7 @@ static double predict(const books *book, ht_cause cause) {
     case HT_CAUSE_UNEXPLAINED: return NAN;
     case HT_CAUSE_TAIL: return speedup_with_span(analysis, span_without_tail(analysis), outside);
     case HT_CAUSE_IDLE_SMS: return speedup_with_span(analysis, span_with_all_sms(book), outside);
+    case HT_CAUSE_FIXUP_WAIT: return speedup_with_span(analysis, span_without_spins(book), outside);
     case HT_CAUSE_PROLOGUE: return speedup_with_span(analysis, span_after(book, cause, 0), 0);
     default: return speedup_with_span(analysis, span_after(book, cause, 0), outside);
     }

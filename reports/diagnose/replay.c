@@ -93,7 +93,11 @@ static ht_time lead_in_cycles(const ht_replay *replay, const ht_actor *actor, co
     switch (op->lead_in) {
     case HT_STATE_PROLOGUE: return without(replay, HT_CAUSE_PROLOGUE) ? 0 : cycles;
     case HT_STATE_EPILOGUE: return without(replay, HT_CAUSE_EXPOSED_EPILOGUE) ? 0 : cycles;
-    case HT_STATE_COMPUTE: return without(replay, HT_CAUSE_EXPOSED_COMPUTE) ? 0 : cycles;
+    case HT_STATE_COMPUTE: {
+        bool straggles = replay->scene->ctas[actor->cta].straggler;
+        return without(replay, straggles ? HT_CAUSE_SLOW_PEER : HT_CAUSE_EXPOSED_COMPUTE) ? 0
+                                                                                          : cycles;
+    }
     default: break;
     }
     if (replay->scene->actors[actor->lead].consumer)

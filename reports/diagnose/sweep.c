@@ -125,6 +125,15 @@ static double bounded(ht_time gain, double most) {
     return HT_MIN(HT_MAX((double)gain, 0.0), most);
 }
 
+// Peers that no longer hold each other up still end together once their work is balanced.
+static void share_evenly(ht_time *gains, uint32_t count) {
+    ht_time sum = 0;
+    for (uint32_t i = 0; i < count; i++)
+        sum += gains[i];
+    for (uint32_t i = 0; i < count; i++)
+        gains[i] = sum / count;
+}
+
 static void predict(const sweep *shared, ht_scene *scene) {
     double negligible = (double)shared->analysis->span * 0.002;
     ht_replay *replay = ht_replay_prepare(scene);
@@ -133,10 +142,8 @@ static void predict(const sweep *shared, ht_scene *scene) {
         double most = most_lost(shared, scene, cause);
         if (most > negligible)
             ht_replay_run(replay, (ht_change){.without = cause}, gains);
-        // With no peer slower than another, the whole cluster keeps the pace of its quickest.
-        for (uint32_t i = 1; cause == HT_CAUSE_SLOW_PEER && i < 2 * scene->sm_count; i++)
-            gains[i % scene->sm_count] =
-                HT_MAX(gains[i % scene->sm_count], gains[(i - 1) % scene->sm_count]);
+        if (most > negligible && cause == HT_CAUSE_SLOW_PEER)
+            share_evenly(gains, scene->sm_count);
         for (uint32_t i = 0; i < scene->sm_count; i++) {
             ht_sm_account *account = account_of(shared, scene->sms[i].id);
             account->gain[cause] =

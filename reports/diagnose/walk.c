@@ -85,8 +85,10 @@ static void explain_startup(ht_walk *walk, const ht_scene_cta *cta) {
     }
 }
 
-static unsigned use_of_lead_in(const ht_op *op) {
-    switch (op->lead_in) {
+static unsigned use_of_lead_in(const ht_scene *scene, position at) {
+    if (at.op->lead_in == HT_STATE_COMPUTE && scene->ctas[at.actor->cta].straggler)
+        return HT_CAUSE_SLOW_PEER;
+    switch (at.op->lead_in) {
     case HT_STATE_PROLOGUE: return HT_CAUSE_PROLOGUE;
     case HT_STATE_COMPUTE: return HT_CAUSE_EXPOSED_COMPUTE;
     case HT_STATE_EPILOGUE: return HT_CAUSE_EXPOSED_EPILOGUE;
@@ -99,7 +101,7 @@ static unsigned use_of_lead_in(const ht_op *op) {
 static void explain_lead_in(ht_walk *walk, position at) {
     const ht_scene *scene = walk->scene;
     bool by_own_site = at.op == ht_actor_ops(scene, at.actor) || at.op->kind == HT_SITE_TMA_STORE;
-    explain(walk, ht_lead_in_begin(scene, at.actor, at.op), use_of_lead_in(at.op),
+    explain(walk, ht_lead_in_begin(scene, at.actor, at.op), use_of_lead_in(scene, at),
             at.actor - scene->actors, ht_op_site(by_own_site ? at.op : at.op - 1), HT_NONE);
 }
 
@@ -142,7 +144,7 @@ static bool explain_barrier(ht_walk *walk, position *at, unsigned usual) {
         *at = (position){sender, theirs + after};
         return true;
     } else if (signal && does_math(scene, sender)) {
-        use = use_of_lead_in(op); // another warp of the same warpgroup was still on its way
+        use = use_of_lead_in(scene, *at); // another warp of the warpgroup was still on its way
     } else if (signal && scene->model->structure.roles[sender->role].kind == HT_ROLE_STORE) {
         use = HT_CAUSE_EXPOSED_EPILOGUE;
     }

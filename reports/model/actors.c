@@ -55,14 +55,16 @@ static void add_ops(ht_scene *scene, ht_actor *actor, const stream *from) {
     for (uint32_t i = 0; i < from->warp->event_count; i++, op++) {
         const ht_event *event = &from->events[i];
         const ht_site *site = &scene->kernel->sites[event->site];
-        op->begin = within(ht_clock_time(clock, event->begin), now, cta->end);
-        op->end = now = within(ht_clock_time(clock, event->end), op->begin, cta->end);
+        op->state = state_of(&scene->model->structure, site, event->operand);
+        op->begin = now = within(ht_clock_time(clock, event->begin), now, cta->end);
+        if (op->state != HT_STATE_RUNNING)
+            now = within(ht_clock_time(clock, event->end), now, cta->end);
+        op->end = now;
         op->operand = event->operand;
         op->link = op->fill = HT_NONE;
         op->site = event->site;
         op->flags = event->flags & 0xff;
         op->kind = site->kind;
-        op->state = state_of(&scene->model->structure, site, event->operand);
         if (ht_site_is_batch(site))
             op->flags |= HT_OP_BATCH;
         else if (op->end - op->begin >
@@ -70,7 +72,8 @@ static void add_ops(ht_scene *scene, ht_actor *actor, const stream *from) {
             op->flags |= HT_OP_BLOCKED;
     }
     bool exited = from->warp->flags & HT_WARP_EXITED;
-    if (!exited && from->warp->event_count && op[-1].flags & HT_EVENT_UNFINISHED)
+    if (!exited && from->warp->event_count && op[-1].flags & HT_EVENT_UNFINISHED &&
+        op[-1].state != HT_STATE_RUNNING)
         op[-1].end = now = cta->end;
     now = exited ? within(ht_clock_time(clock, from->warp->exit_clock), now, cta->end) : cta->end;
     *op = (ht_op){now,

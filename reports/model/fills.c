@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "model/passes.h"
+#include "model/timing.h"
 
 enum {
     ENDS_A_FILL = HT_NONE - 1,
@@ -113,7 +114,7 @@ static void add_fills(builder *build, const ht_stamp *firsts, size_t count) {
 static void note_wait(ht_load *fill, const ht_op *wait) {
     if (!fill->waited || wait->end < fill->ready) {
         fill->ready = wait->end;
-        fill->ready_measured = wait->flags & HT_OP_BLOCKED;
+        fill->ready_measured = wait->end - wait->begin > HT_MBARRIER_SLOWEST_PASS;
     }
     fill->waited = true;
 }

@@ -87,11 +87,23 @@ static void mark_tiles(ht_scene *scene, ht_scene_cta *cta) {
         most = HT_MAX(most, tiles);
         total += tiles;
         const ht_op *ops = ht_actor_ops(scene, actor);
-        for (const ht_op *op = ops; op < ops + actor->op_count && !take_turns; op++)
+        ht_time compute = 0;
+        for (const ht_op *op = ops; op < ops + actor->op_count; op++) {
             if (op->flags & HT_OP_TILE_START && op->fill != HT_NONE)
-                take_turns = !scene->fills[op->fill].shared;
+                take_turns |= !scene->fills[op->fill].shared;
+            if (op->lead_in == HT_STATE_COMPUTE && op->begin > cta->known_from)
+                compute += op->begin - ht_lead_in_begin(scene, actor, op);
+        }
+        cta->compute = HT_MAX(cta->compute, compute);
     }
     cta->tiles = take_turns ? total : most;
+}
+
+static void mark_stragglers(ht_scene *scene, uint32_t first, uint32_t end) {
+    for (ht_scene_cta *cta = scene->ctas + first; cta < scene->ctas + end; cta++)
+        for (const ht_scene_cta *peer = scene->ctas + first; peer < scene->ctas + end; peer++)
+            cta->straggler |= peer->consumer_count &&
+                              cta->compute > 3 * peer->compute + (cta->end - cta->known_from) / 20;
 }
 
 static bool read_cluster(ht_scene *scene, uint32_t first, uint32_t end, bool every_warp,
@@ -118,6 +130,7 @@ static bool read_cluster(ht_scene *scene, uint32_t first, uint32_t end, bool eve
         ht_fills_add(scene, &channels, cta, room);
         mark_tiles(scene, &scene->ctas[cta]);
     }
+    mark_stragglers(scene, first, end);
     return true;
 }
 

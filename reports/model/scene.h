@@ -96,6 +96,8 @@ typedef struct ht_scene_cta {
     uint64_t tma_loads, tma_stores;
     ht_time begin, end, known_from;
     ht_time first_batch; // `end` if it has none
+    ht_time compute;     // the most that one of its consumers spends in HT_STATE_COMPUTE
+    bool straggler;      // it computes for much longer than a peer does
 } ht_scene_cta;
 
 typedef struct ht_scene_sm {

@@ -3,9 +3,10 @@
 #define HT_MODEL_TIMING_H
 
 enum {
-    HT_MBARRIER_PASS = 60,     // a wait whose phase is already complete
-    HT_MBARRIER_BLOCKED = 160, // a longer wait had to wait
-    HT_WAIT_PASS = 24,         // the same two for every other kind of wait
+    HT_MBARRIER_PASS = 60,          // a wait whose phase is already complete
+    HT_MBARRIER_BLOCKED = 160,      // a longer wait had to wait
+    HT_MBARRIER_SLOWEST_PASS = 240, // but for one that competes with WGMMAs for shared memory
+    HT_WAIT_PASS = 24,              // the first two for every other kind of wait
     HT_WAIT_BLOCKED = 80,
     HT_WAKE = 60,            // from a signal to the end of the wait for it
     HT_STAMP_SKEW = 32,      // how much later than its effect a signal may be stamped

@@ -80,8 +80,7 @@ static bool write_table(report *text, const ht_kernel_group *groups, size_t coun
         for (size_t i = 0; i < shown; i++)
             write_row(page, &groups[i], analyses[i], name_width);
         if (count > shown)
-            fprintf(page->out, "and %zu more that took less of the program's time. ",
-                    count - shown);
+            fprintf(page->out, "and %zu more that took less time. ", count - shown);
         fputs("For more: hopper-trace report --launch ID, or --all.\n", page->out);
     }
     for (size_t i = 0; i < analysed; i++)

@@ -11,8 +11,7 @@
 enum {
     MOST_FINDINGS = 5,
     MOST_BRIEF_FINDINGS = 3,
-    MOST_RINGS = 3,
-    WIDEST_SOURCE = 32
+    MOST_RINGS = 3
 };
 static const double SMALLEST_SHOWN_PCT = 0.5;
 
@@ -41,28 +40,24 @@ static void write_heading(ht_page *page, const ht_analysis *analysis, const char
     ht_page_end_line(page);
 }
 
-static void write_finding(ht_page *page, const ht_finding *finding, int source_width,
-                          bool with_fix) {
+static void write_finding(ht_page *page, const ht_finding *finding, bool with_fix) {
     char gain[16] = "";
     if (!isnan(finding->predicted_speedup))
         snprintf(gain, sizeof gain, "%.2fx%s", finding->predicted_speedup,
                  finding->within_noise ? "~" : "");
     fputs(finding->alarm ? page->bold : "", page->out);
-    int used = fprintf(page->out, "%7.1f%%  %-16s  %-6s ", finding->lost_pct,
-                       ht_use_label(finding->cause), gain);
+    page->column = page->indent = fprintf(page->out, "%6.1f%%  %-16s  %-6s ", finding->lost_pct,
+                                          ht_use_label(finding->cause), gain);
+    if (finding->source)
+        ht_page_item(page, "", "%s:", finding->source);
     fputs(page->plain, page->out);
-    if (source_width)
-        fprintf(page->out, "%s  ", ht_page_cell(page, finding->source, source_width));
-    used += source_width ? source_width + 2 : 0;
-    page->column = page->indent = used;
-    if (used + ht_page_text_width(finding->evidence) >= page->width) {
-        fputc('\n', page->out);
-        page->column = page->indent = fprintf(page->out, "%10s", "");
-    }
     ht_page_words(page, finding->evidence);
+    if (with_fix) {
+        fprintf(page->out, "\n%*s%s", page->column = page->indent, "", page->dim);
+        ht_page_words(page, finding->fix);
+        fputs(page->plain, page->out);
+    }
     ht_page_end_line(page);
-    if (with_fix)
-        fprintf(page->out, "%10s%sFix: %s%s\n", "", page->dim, finding->fix, page->plain);
 }
 
 static bool is_shown(const ht_analysis *analysis, uint32_t index, bool brief) {
@@ -76,11 +71,6 @@ static void write_findings(ht_page *page, const ht_analysis *analysis, bool brie
     fprintf(page->out,
             "Tensor cores busy %.1f%% of the time. Where the rest went, and what a fix is worth:\n",
             analysis->tensor_busy_pct);
-    int source_width = 0;
-    for (uint32_t i = 0; i < analysis->finding_count; i++)
-        if (is_shown(analysis, i, brief) && analysis->findings[i].source)
-            source_width = HT_MAX(
-                source_width, ht_page_text_width(ht_page_safe(page, analysis->findings[i].source)));
     double rest = 0;
     uint32_t others = 0;
     bool noisy = false;
@@ -91,14 +81,13 @@ static void write_findings(ht_page *page, const ht_analysis *analysis, bool brie
             others++;
             continue;
         }
-        write_finding(page, finding, HT_MIN(source_width, WIDEST_SOURCE),
-                      brief ? finding == analysis->verdict_finding : finding->alarm);
+        write_finding(page, finding, brief ? finding == analysis->verdict_finding : finding->alarm);
         noisy |= finding->within_noise;
     }
     if (rest >= 0.05)
-        fprintf(page->out, "%7.1f%%  %u smaller cause%s\n", rest, others, ht_plural(others));
+        fprintf(page->out, "%6.1f%%  %u smaller cause%s\n", rest, others, ht_plural(others));
     if (noisy)
-        fprintf(page->out, "%10s%s~ within noise: launches vary by %.1f%% either way%s\n", "",
+        fprintf(page->out, "%9s%s~ within noise: launches vary by %.1f%% either way%s\n", "",
                 page->dim, analysis->noise_pct, page->plain);
 }
 

@@ -1,4 +1,12 @@
 ht_library(ht_simulator SOURCES pipeline.c simulator.c LINK ht_format)
 target_include_directories(ht_simulator PUBLIC ${PROJECT_SOURCE_DIR}/tests)
-ht_program(ht-simulate SOURCES simulate.c LINK ht_simulator)
-set_target_properties(ht-simulate PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+ht_test_program(ht-simulate SOURCES simulate.c LINK ht_simulator)
+
+ht_unit_test(reports-model SOURCES test_model.c LINK ht_analysis ht_simulator)
+ht_unit_test(reports-properties SOURCES invariants.c test_properties.c LINK ht_analysis ht_simulator)
+
+foreach(suite commands simulated)
+  add_test(NAME reports-${suite}
+           COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/test_${suite}.py)
+  set_tests_properties(reports-${suite} PROPERTIES ENVIRONMENT HT_BUILD=${PROJECT_BINARY_DIR})
+endforeach()

@@ -1,0 +1,97 @@
+"""The diagnosis on synthetic pipelines, where the fix can be run and timed exactly."""
+
+import unittest
+
+from reporting import SimulatedCase, finding, last_launch
+
+PING_PONG = "ping_pong=1 tiles=8"
+SOLO = "consumers=1 stages=6"
+
+# Cause, the kernel, the kernel once fixed, and the line to blame.
+FAULTS = [
+    ("no_overlap", "stages=1 in_flight=0", "in_flight=0", 14),
+    ("shallow_ring", "stages=2", "", 14),
+    ("memory_bound", "latency=4000", "", 12),
+    ("slow_producer", "producer_delay=1500", "", 12),
+    ("issue_gap", f"{SOLO} in_flight=0", SOLO, 16),
+    ("serialized_wgmma", f"{SOLO} in_flight=0 serialized=1", SOLO, 15),
+    ("exposed_compute", "in_flight=0 compute=1500", "in_flight=0", 17),
+    ("exposed_epilogue", "epilogue=15000", "epilogue=0", 22),
+    ("exposed_epilogue", "epilogue=15000 tma_store=0 in_flight=0", "epilogue=0", 21),
+    ("handoff", f"{PING_PONG} handoff_delay=5000", PING_PONG, 13),
+    ("slow_peer", "cluster=2 peer_delay=1300", "cluster=2", 17),
+    ("fixup_wait", "spin=10000", "", 20),
+    ("launch_wait", "launch_wait=50000", "", 10),
+    ("tail", "ctas=9", "steps=72", None),
+    ("idle_sms", "ctas=4", "tiles=2", None),
+]
+
+HEALTHY = [
+    "",
+    "in_flight=0",
+    "in_flight=0 compute=300",
+    "cluster=2",
+    "cluster=4 consumers=3",
+    f"{PING_PONG} epilogue=4000",
+    "sms=132 ctas=128",
+    "lead_only=1 recorded_sms=3",
+    "kept_events=400",
+]
+
+
+class Diagnosis(SimulatedCase):
+    def launch(self, settings):
+        return last_launch(self.simulate(settings))
+
+    def test_each_fault_is_the_verdict_and_its_fix_is_predicted(self):
+        for cause, settings, fixed_settings, line in FAULTS:
+            with self.subTest(settings):
+                broken, fixed = self.launch(settings), self.launch(fixed_settings)
+                top = broken["findings"][0]
+                self.assertEqual((broken["verdict"], top["cause"]), (cause, cause))
+                self.assertEqual(top["source"], line and f"synthetic.cu:{line}")
+                measured = broken["duration_ns"] / fixed["duration_ns"]
+                self.assertAlmostEqual(top["predicted_speedup"] / measured, 1, delta=0.03)
+                self.assertFalse(finding(fixed, cause)["alarm"])
+
+    def test_healthy_pipelines_raise_no_alarm(self):
+        for settings in HEALTHY:
+            with self.subTest(settings):
+                launch = self.launch(settings)
+                self.assertEqual(launch["verdict"], "tensor_bound")
+                self.assertLess(finding(launch, "unexplained")["lost_pct"], 0.1)
+
+    def test_a_wait_for_nothing_known_is_unexplained(self):
+        launch = self.launch("stray_wait=30000")
+        top = launch["findings"][0]
+        self.assertEqual((top["cause"], top["predicted_speedup"]), ("unexplained", None))
+        self.assertIn("unexplained", launch["headline"])
+
+    def test_more_stages_are_predicted_only_where_they_fit(self):
+        shallow = self.launch("stages=2 latency=1400")
+        self.assertEqual([one["stages"] for one in shallow["stage_predictions"]], [3, 4])
+        for one in shallow["stage_predictions"]:
+            deeper = self.launch(f"stages={one['stages']} latency=1400")
+            measured = shallow["duration_ns"] / deeper["duration_ns"]
+            self.assertAlmostEqual(one["predicted_speedup"] / measured, 1, delta=0.03)
+        self.assertEqual(self.launch("stages=4")["stage_predictions"], [])
+
+    def test_a_second_bottleneck_limits_the_prediction(self):
+        both = self.launch("in_flight=0 compute=1500 producer_delay=1800")
+        fixed = self.launch("in_flight=0 producer_delay=1800")
+        compute = finding(both, "exposed_compute")
+        self.assertGreater(compute["lost_pct"], 40)
+        measured = both["duration_ns"] / fixed["duration_ns"]
+        self.assertAlmostEqual(compute["predicted_speedup"] / measured, 1, delta=0.03)
+
+    def test_a_partial_recording_gives_the_shares_of_a_whole_one(self):
+        whole = self.launch("tiles=16 epilogue=15000")
+        for partly in ["recorded_sms=2", "kept_events=2000"]:
+            with self.subTest(partly):
+                launch = self.launch(f"tiles=16 epilogue=15000 {partly}")
+                self.assertLess(launch["coverage_pct"], 60)
+                self.assertAlmostEqual(launch["tensor_busy_pct"], whole["tensor_busy_pct"], delta=1)
+
+
+if __name__ == "__main__":
+    unittest.main()
