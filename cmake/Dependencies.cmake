@@ -40,6 +40,10 @@ if(HT_CUDA AND CMAKE_CUDA_COMPILER)
   enable_language(CUDA)
   find_package(CUDAToolkit REQUIRED)
   set(HT_HAVE_CUDA ON)
+  cmake_path(IS_PREFIX HT_DEPS ${CMAKE_CUDA_COMPILER} toolkit_is_fetched)
+  if(toolkit_is_fetched) # and so unknown to the dynamic loader
+    set(CMAKE_BUILD_RPATH ${CUDAToolkit_LIBRARY_DIR})
+  endif()
   find_path(HT_CUPTI_INCLUDE cupti_range_profiler.h
             HINTS ${CUDAToolkit_INCLUDE_DIRS} ${CUDAToolkit_BIN_DIR}/../extras/CUPTI/include)
 endif()
