@@ -14,6 +14,11 @@ enum {
     HT_EVENT_BEGIN_DERIVED = 1 << 0,
     HT_EVENT_END_DERIVED = 1 << 1,
     HT_EVENT_UNFINISHED = 1 << 2, // the warp was still inside when the buffer was read
+    HT_EVENT_HAS_VALUE = 1 << 3,
+    HT_EVENT_SCATTERED =
+        1 << 4, // its lanes named barriers that `operand` and `ranks` do not describe
+    HT_EVENT_SALVAGED =
+        1 << 5, // an init from before the ring wrapped; its time is the warp's entry
 };
 
 // One execution of a site by one warp. A warp's events are in program order and do not overlap.
@@ -22,6 +27,14 @@ typedef struct ht_event {
     uint32_t operand;
     uint16_t site;
     uint16_t flags;
+    // The rest is recorded at full detail only.
+    // A wait's parity; an init's count; a load's bytes; for an arrival, each lane's bytes if it
+    // announces any, and otherwise each lane's count. Good only with HT_EVENT_HAS_VALUE.
+    uint32_t value;
+    uint16_t lanes; // how many executed an arrival
+    // Bit r: it reached CTA r of the cluster. An arrival's lanes are shared evenly between them.
+    // 0 for one that stays with the operand's CTA.
+    uint16_t ranks;
 } ht_event;
 
 enum {
@@ -30,6 +43,7 @@ enum {
     HT_WARP_UNSELECTED = 1 << 2,      // left out by --sms: entry and exit, no events
     HT_WARP_LOSS_INEXACT = 1 << 3,    // still running after a wrap: lost_records is a lower bound
     HT_WARP_CLOCK_AMBIGUOUS = 1 << 4, // several long gaps had to share the counter's wraps
+    HT_WARP_MUTED = 1 << 5, // entry and exit, no events: it repeats another warp of its warpgroup
 };
 
 // Warps of one SM share a cycle counter; SMs do not. The timer (%globaltimer, in ns, stepping by
