@@ -124,23 +124,14 @@ static void draw_figures(ht_viewer *viewer, ht_canvas *canvas, ht_box *room) {
                  launch->lost_records ? ht_format_count((double)launch->lost_records).text : "no");
 }
 
-static void draw_metrics(ht_canvas *canvas, ht_box *room, const ht_traced_launch *launch) {
+static void draw_metrics(ht_canvas *canvas, ht_box *room, const ht_document *document) {
+    const ht_counters *counters = &document->counters;
     ht_draw_section(canvas, room, "SM metrics");
-    for (size_t i = 0; i < launch->metric_count; i++) {
-        ht_box line = ht_cut_top(room, 18);
-        ht_figure value = ht_format_brief(launch->metrics[i].value);
-        ht_cut_right(
-            &line,
-            ht_draw_text(canvas, line, ht_plain(canvas, HT_FONT_BODY, HT_ALIGN_RIGHT), value.text) +
-                8);
-        ht_draw_text(canvas, line, ht_muted(canvas, HT_FONT_CODE, HT_ALIGN_LEFT),
-                     launch->metrics[i].name);
-    }
-    const char *reason = "None were collected for this launch.";
-    for (size_t i = 0; i < launch->part->note_count; i++)
-        if (launch->part->notes[i].kind == HT_NOTE_METRICS_UNAVAILABLE)
-            reason = launch->part->notes[i].text;
-    ht_draw_note(canvas, room, launch->metric_count ? NULL : reason);
+    ht_draw_note(canvas, room, counters->launch ? NULL : counters->unavailable);
+    for (size_t i = 0; i < counters->reading_count; i++)
+        ht_draw_fact(canvas, room, counters->readings[i].label, "%s", counters->readings[i].text);
+    if (counters->launch && counters->launch != document->analysis->launch)
+        ht_draw_fact(canvas, room, "Counted in", "launch %u", counters->launch->id);
 }
 
 static void draw_panel(ht_viewer *viewer, ht_canvas *canvas, ht_box *room) {
@@ -151,7 +142,7 @@ static void draw_panel(ht_viewer *viewer, ht_canvas *canvas, ht_box *room) {
     for (uint32_t i = 0; i < analysis->caveat_count; i++)
         ht_draw_note(canvas, room, analysis->caveats[i]);
     draw_figures(viewer, canvas, room);
-    draw_metrics(canvas, room, analysis->launch);
+    draw_metrics(canvas, room, viewer->document);
 }
 
 const ht_tab_view ht_launch_tab = {"launch", "Launch", draw_main, draw_panel};

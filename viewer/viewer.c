@@ -135,6 +135,7 @@ bool ht_viewer_show_launch(ht_viewer *viewer, const ht_traced_launch *launch) {
             return false;
         drop_launch(viewer);
         document->analysis = analysis;
+        document->counters = ht_counters_read(analysis, &document->arena);
         document->sm = document->finding = HT_NONE;
         ht_range_reset(&document->ranges[HT_TAB_LAUNCH], (double)analysis->span);
         ht_range_reset(&document->ranges[HT_TAB_SM], (double)analysis->span);

@@ -3,6 +3,7 @@
 #ifndef HT_VIEWER_VIEWER_H
 #define HT_VIEWER_VIEWER_H
 
+#include "diagnose/counters.h"
 #include "jobs.h"
 #include "range.h"
 #include "timeline/draw/summary.h"
@@ -75,6 +76,7 @@ typedef struct ht_document {
     ht_verdict *verdicts;
     ht_verdict_job verdict_job;
     ht_analysis *analysis, *baseline; // either may be NULL
+    ht_counters counters;             // of `analysis`
     ht_map_job map_job;
     uint64_t origin_ns; // of the program's timeline
     uint32_t sm;        // in the SM tab, or HT_NONE for the most telling one

@@ -53,6 +53,11 @@ void ht_draw_fact(ht_canvas *canvas, ht_box *room, const char *name, const char 
     va_start(args, format);
     vsnprintf(value, sizeof value, format, args);
     va_end(args);
+    if (ht_text_width(canvas, HT_FONT_BODY, name) > FACT_NAME_WIDTH - 6) { // it gets its own line
+        ht_draw_text(canvas, ht_cut_top(room, 18), ht_muted(canvas, HT_FONT_BODY, HT_ALIGN_LEFT),
+                     name);
+        name = "";
+    }
     ht_box values = *room, names = ht_cut_left(&values, FACT_NAME_WIDTH);
     ht_draw_text(canvas, ht_cut_top(&names, 18), ht_muted(canvas, HT_FONT_BODY, HT_ALIGN_LEFT),
                  name);

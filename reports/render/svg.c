@@ -11,7 +11,8 @@ enum {
     WIDTH = 1120,
     MARGIN = 24,
     MOST_FINDINGS = 4,
-    SECTION_GAP = 16
+    SECTION_GAP = 16,
+    MOST_EVENTS_REREAD = 20000000
 };
 
 typedef struct figure {
@@ -151,9 +152,12 @@ bool ht_svg_write(FILE *out, const ht_analysis *analysis, ht_error *error) {
         if (!self.sm)
             return false;
     }
-    self.map = ht_timeline_of_map(analysis);
-    bool written =
-        ht_svg_paint(out, analysis->name, WIDTH, HT_THEME_LIGHT, paint_figure, &self, error);
+    // Bins are free, but a loop that is about one bin long shows in them as moiré.
+    self.map = analysis->launch->event_count <= MOST_EVENTS_REREAD
+                   ? ht_timeline_of_exact_map(analysis, NULL, error)
+                   : ht_timeline_of_map(analysis);
+    bool written = self.map && ht_svg_paint(out, analysis->name, WIDTH, HT_THEME_LIGHT,
+                                            paint_figure, &self, error);
     ht_timeline_free(self.map);
     ht_timeline_free(self.sm);
     ht_arena_free(&self.arena);

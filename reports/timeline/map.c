@@ -80,8 +80,8 @@ static ht_builder lay_out_rows(const ht_analysis *analysis) {
     bool grouped = group_count >= FEWEST_GPCS && group_count <= MOST_GPCS;
     builder.timeline->title = "Tensor cores of every SM";
     builder.timeline->caption =
-        grouped ? "In TPC pairs, grouped by GPC as inferred from clocks and clusters."
-                : "In TPC pairs.";
+        grouped ? "By TPC and inferred GPC. A paler shade is a bubble for part of the time."
+                : "By TPC. A paler shade is a bubble for part of the time.";
     for (uint32_t first = 0, gpc = 0; first < analysis->sm_count; first++) {
         if (!grouped) {
             add_sm_row(&builder, &analysis->sms[first], "");

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#define BUSY_FADE 2.5F // no blue is left once 40% of a column is bubbles
+
 bool ht_box_holds(ht_box box, ht_xy point) {
     return point.x >= box.x && point.x < box.x + box.w && point.y >= box.y &&
            point.y < box.y + box.h;
@@ -49,16 +51,21 @@ ht_type ht_type_in(const ht_canvas *canvas, ht_font font, ht_ink ink, ht_align a
     return (ht_type){font, ht_ink_color(canvas, ink), align};
 }
 
+// Blue and orange average to mud. So the blue of busy time fades as bubbles take over, and a column
+// that is half bubble is a paler shade of the bubble's own colour.
 ht_color ht_column_color(const ht_canvas *canvas, const ht_columns *columns, size_t column) {
     const float *shares = &columns->shares[column * columns->paint_count];
     float red = 0.5F, green = 0.5F, blue = 0.5F, left = 1;
-    for (uint32_t i = 0; i <= columns->paint_count && left > 0; i++) {
+    for (uint32_t i = 0; i <= columns->paint_count; i++) {
         bool behind = i == columns->paint_count;
-        float share = behind ? left : HT_MIN(shares[i], left);
+        float share = behind ? left : shares[i];
         if (share <= 0)
             continue;
-        ht_color color = behind ? ht_ink_color(canvas, HT_INK_BACKGROUND)
-                                : ht_paint_color(canvas, columns->paints[i]);
+        if (!behind && columns->paints[i] == HT_PAINT_BUSY)
+            share *= HT_MAX(1 - BUSY_FADE * (1 - share), 0.0F);
+        share = HT_MIN(share, left);
+        ht_color color =
+            behind ? ht_ink_color(canvas, HT_INK_RULE) : ht_paint_color(canvas, columns->paints[i]);
         red += share * (float)(color >> 16);
         green += share * (float)(color >> 8 & 0xff);
         blue += share * (float)(color & 0xff);

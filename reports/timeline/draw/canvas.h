@@ -74,7 +74,7 @@ typedef struct ht_canvas_ops {
     double (*advance)(ht_canvas *canvas, ht_font font, uint32_t character);
     // In each column, the paints' shares of the height from the bottom up.
     void (*stack)(ht_canvas *canvas, ht_box box, const ht_columns *columns);
-    // Each column in its paints' mean colour, for rows too thin to stack.
+    // Each column in its ht_column_color, for rows too thin to stack.
     void (*blend)(ht_canvas *canvas, ht_box box, const ht_columns *columns);
     void (*clip)(ht_canvas *canvas, const ht_box *box); // replaces the last; NULL for none
 } ht_canvas_ops;
@@ -90,7 +90,7 @@ struct ht_canvas {
 ht_color ht_ink_color(const ht_canvas *canvas, ht_ink ink);
 ht_color ht_paint_color(const ht_canvas *canvas, ht_paint paint);
 ht_type ht_type_in(const ht_canvas *canvas, ht_font font, ht_ink ink, ht_align align);
-// The mean colour of a column's measured paints, over the background.
+// One colour for a column's paints.
 ht_color ht_column_color(const ht_canvas *canvas, const ht_columns *columns, size_t column);
 float ht_column_missing(const ht_columns *columns, size_t column);
 
