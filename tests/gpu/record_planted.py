@@ -17,7 +17,7 @@ PACING = ["launches=12", "alone_from=1"]
 SOME_SMS = ["--sms", "0-5"]  # keeps the files small
 
 
-def record(space, name, arguments):
+def record_once(space, name, arguments):
     # Which SMs wait in a split depends on where the CTAs land, so a few SMs would be a bad sample.
     sms = [] if "split" in arguments else SOME_SMS
     metrics = "--metrics" if name in catalog.COUNTED else "--no-metrics"
@@ -37,6 +37,21 @@ def record(space, name, arguments):
         "tensor_cycles": run.expected(style)["tensor_cycles"] / launch["sms"],
         "stages": run.expected(style)["stages"],
     }
+
+
+def record(space, name, arguments):
+    """Another process that is starting or ending can still stall a launch, so a slow one is redone.
+
+    Probes do slow some of these kernels, so two recordings that agree are also accepted.
+    """
+    before = None
+    for _ in range(4):
+        device, facts = record_once(space, name, arguments)
+        slowdown = facts["traced_cycles"] / facts["cycles"]
+        if slowdown < 1.03 or (before and abs(slowdown - before) < 0.02):
+            return device, facts
+        before = slowdown
+    raise Failure("its traced launches do not agree with each other")
 
 
 def describe_fault(recordings, cause, name, twin_name):

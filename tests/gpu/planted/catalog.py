@@ -19,6 +19,7 @@ HEALTHY = {
     "ping_pong": f"ping_pong {MANY_TILES}",
     "ping_pong_last": f"ping_pong_last {MANY_TILES}",
     "hidden_compute": "pair_last step=150",
+    "hidden_late_release": "pair lag=5",
     "two_ctas_per_sm": "solo_last_drained ctas_per_sm=2 steps=192",
     "four_sms_spare": "pair ctas=128 rounds=4 steps=64",
 }
@@ -46,7 +47,7 @@ FAULTS = {
         ("pair before_load=1500", "pair"),
         ("solo_last before_free_wait=800", "solo_last"),
     ],
-    "late_release": [("pair lag=5", "pair"), ("solo_last lag=5", "solo_last")],
+    "late_release": [("solo lag=5", "solo"), ("solo_last lag=5", "solo_last")],
     "issue_gap": [("solo_drained", "solo"), ("solo_last_drained", "solo_last")],
     "serialized_wgmma": [("solo_with_call", "solo"), ("solo_last_serial", "solo_last")],
     "exposed_compute": [
