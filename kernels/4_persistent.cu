@@ -2,7 +2,7 @@
 //
 // One CTA stays on each SM and loops over tiles. It starts once, and its producer fills the ring
 // with the next tile while the consumers store this one. Every CTA still pulls all of its 48 KB a
-// step through L2, which is close to all that L2 can give.
+// step through L2, which is more than L2 can give when rows do not start on its 128-byte lines.
 #include "common/epilogue.cuh"
 #include "common/launch.cuh"
 #include "common/ring.cuh"

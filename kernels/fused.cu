@@ -1,8 +1,7 @@
 // A fused epilogue: C = gelu(A x B^T + bias).
 //
 // The bias and the activation are applied to the fp32 sums while they are still in registers. That
-// saves two passes over C and two roundings, and lengthens the part of the epilogue that is
-// exposed.
+// saves two passes over C and two roundings, and lengthens the exposed part of the epilogue.
 #include "9_deferred_store.cuh"
 #include "common/gelu.cuh"
 

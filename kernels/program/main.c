@@ -50,7 +50,8 @@ static void print_verdict(const ht_options *options, const entry *e) {
     putchar('\n');
 }
 
-static void print_hash(const ht_options *options, entry *e) {
+// Marks the entry as wrong unless every launch gives the same hash.
+static uint64_t hash_launches(const ht_options *options, entry *e) {
     launch_on_poison(e);
     const uint64_t hash = ht_problem_hash(e->problem);
     for (int i = 1; i < options->timing.launches && e->verdict.right; i++) {
@@ -60,12 +61,17 @@ static void print_hash(const ht_options *options, entry *e) {
             snprintf(e->verdict.reason, sizeof e->verdict.reason,
                      "launch %d gave other bits than the first", i + 1);
     }
-    printf("%-18s %016" PRIx64, e->kernel->name, hash);
+    return hash;
+}
+
+static void print_untimed(const ht_options *options, entry *e) {
+    printf("%-18s", e->kernel->name);
+    if (options->hash)
+        printf(" %016" PRIx64, hash_launches(options, e));
     print_verdict(options, e);
 }
 
-static void print_times(const ht_options *options, const entry *entries) {
-    const int count = options->kernel_count;
+static void print_times(const ht_options *options, const entry *entries, int count) {
     ht_contestant timed[HT_OPTIONS_MAX_KERNELS];
     for (int i = 0; i < count; i++)
         timed[i] = (ht_contestant){
@@ -93,22 +99,19 @@ int main(int argc, char **argv) {
 
     ht_problem problems[HT_GEMM_TYPE_COUNT] = {0};
     entry entries[HT_OPTIONS_MAX_KERNELS];
-    for (int i = 0; i < options.kernel_count; i++)
+    const int count = options.kernel_count;
+    for (int i = 0; i < count; i++)
         entries[i] = prepare(&options, options.kernels[i], &problems[options.kernels[i]->type]);
 
-    const bool timed = !options.hash && options.timing.rounds > 0;
-    if (timed)
-        print_times(&options, entries);
+    if (options.hash || options.timing.rounds == 0)
+        for (int i = 0; i < count; i++)
+            print_untimed(&options, &entries[i]);
+    else
+        print_times(&options, entries, count);
+
     bool all_right = true;
-    for (int i = 0; i < options.kernel_count; i++) {
-        if (options.hash) {
-            print_hash(&options, &entries[i]);
-        } else if (!timed) {
-            printf("%-18s", entries[i].kernel->name);
-            print_verdict(&options, &entries[i]);
-        }
+    for (int i = 0; i < count; i++)
         all_right &= entries[i].verdict.right;
-    }
     for (int type = 0; type < HT_GEMM_TYPE_COUNT; type++)
         ht_problem_destroy(&problems[type]);
     return all_right ? 0 : HT_EXIT_FAILED;

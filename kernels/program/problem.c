@@ -31,17 +31,21 @@ static size_t output_count(const ht_problem *problem) {
     return (size_t)problem->gemm.m * problem->gemm.n;
 }
 
-static void require_multiple(const char *side, int value, int multiple) {
+static void require_multiple(const char *side, int value, int multiple, const char *values) {
     if (value % multiple)
-        ht_die(HT_EXIT_USAGE,
-               "%s = %d is not supported: TMA needs rows of a multiple of 16 bytes, so %s must "
-               "be a multiple of %d; try %d",
-               side, value, side, multiple, value - value % multiple + multiple);
+        ht_die(
+            HT_EXIT_USAGE,
+            "%s = %d is not supported in %s: TMA needs rows of a multiple of 16 bytes, so %s must "
+            "be a multiple of %d; try %d",
+            side, value, values, side, multiple, value - value % multiple + multiple);
 }
 
 void ht_problem_require_shape(ht_gemm_type type, int n, int k) {
-    require_multiple("n", n, 8);
-    require_multiple("k", k, type == HT_GEMM_FP8 ? 16 : 8);
+    require_multiple("n", n, 8, "bf16");
+    if (type == HT_GEMM_FP8)
+        require_multiple("k", k, 16, "FP8");
+    else
+        require_multiple("k", k, 8, "bf16");
 }
 
 static float tolerance_for(ht_gemm_type type, int k) {

@@ -1,9 +1,9 @@
-find_package(Python3 REQUIRED COMPONENTS Interpreter)
-
 function(ht_kernels_script name)
   add_test(NAME kernels_${name}
            COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py ${ARGN})
 endfunction()
+
+ht_kernels_script(recordings $<TARGET_FILE:hopper-trace-report>)
 
 if(NOT HT_HAVE_CUDA)
   return()
@@ -14,8 +14,10 @@ target_include_directories(kernels_schedule PRIVATE ${PROJECT_SOURCE_DIR}/kernel
 
 ht_kernels_script(usage $<TARGET_FILE:gemm-ladder>)
 ht_kernels_script(regions ${CMAKE_CUDA_COMPILER} ${HT_NVDISASM} $<TARGET_FILE:CUDA::nvrtc>)
+
+ht_unit_test(kernels_checker SOURCES test_checker.c LINK ht_ladder)
 ht_kernels_script(results ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
-set_tests_properties(kernels_results PROPERTIES LABELS gpu SKIP_RETURN_CODE 77)
+set_tests_properties(kernels_checker kernels_results PROPERTIES LABELS gpu SKIP_RETURN_CODE 77)
 
 ht_program(bench-regions SOURCES bench_regions.c unmarked.cu LINK ht_ladder)
 set_target_properties(bench-regions PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)

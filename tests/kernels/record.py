@@ -1,7 +1,7 @@
-"""Records the fixtures in tests/recordings/ladder: every kernel, and each rung beside the one that
+"""Records demo.htrace and the fixtures in ladder/: every kernel, and each rung beside the one that
 it improves on. The manifest gives their untraced times, from a run with both kernels in it.
 
-Usage: record.py BIN_DIRECTORY OUTPUT_DIRECTORY
+Usage: record.py BIN_DIRECTORY RECORDINGS_DIRECTORY
 """
 
 import json
@@ -18,7 +18,7 @@ STEPS = [
     ("memory_bound", "persistent", "multicast", "2048x2048x4104"),
     ("exposed_epilogue", "multicast", "async-epilogue", "4096x4096x1024"),
     ("exposed_epilogue", "async-epilogue", "ping-pong", "3072x8448x512"),
-    ("tail", "async-epilogue", "stream-k", "2304x2304x4096"),
+    ("idle_sms", "async-epilogue", "stream-k", "2304x2304x4096"),
     ("exposed_epilogue", "async-epilogue", "deferred-store", "4096x4096x1024"),
 ]
 # These also carry the SM counters.
@@ -45,8 +45,16 @@ def record_step(programs, directory, cause, before, after, shape):
     return step
 
 
+def record_demo(programs, trace):
+    """Traces the middle launch of each rung's row of eleven."""
+    rungs = ",".join(dict.fromkeys(kernel for step in STEPS for kernel in step[1:3]))
+    tracer = [programs / "hopper-trace", "-o", trace, "-k", "gemm", "-s", 5, "--launch-every", 11]
+    options = ["--kernel", rungs, "--k", 1024, "--no-check", "--rounds", 1]
+    run(*tracer, "--metrics", "--no-report", "--", programs / "gemm-ladder", *options)
+
+
 def main():
-    programs, directory = Path(sys.argv[1]), Path(sys.argv[2])
+    programs, directory = Path(sys.argv[1]), Path(sys.argv[2]) / "ladder"
     directory.mkdir(parents=True, exist_ok=True)
     for stale in directory.glob("*x*x*.htrace"):
         stale.unlink()
@@ -56,6 +64,7 @@ def main():
         "counted": [record(programs, directory, k, COUNTED_SHAPE, "--metrics") for k in COUNTED],
     }
     (directory / "manifest.json").write_text(json.dumps(manifest, indent=2) + "\n")
+    record_demo(programs, directory.with_name("demo.htrace"))
 
 
 if __name__ == "__main__":

@@ -38,23 +38,12 @@ class Regions(unittest.TestCase):
         self.output = Path(directory.name) / "output"
 
     def nvcc(self, *options, source=SOURCE):
-        command = [
-            NVCC,
-            "-arch=sm_90",
-            "-Werror=all-warnings",
-            INCLUDE,
-            *options,
-            source,
-        ]
+        command = [NVCC, "-arch=sm_90", "-Werror=all-warnings", INCLUDE, *options, source]
         subprocess.run([*command, "-o", self.output], check=True)
         return self.output.read_bytes()
 
     def nvrtc(self, *options):
-        library, program, size = (
-            ctypes.CDLL(LIBNVRTC),
-            ctypes.c_void_p(),
-            ctypes.c_size_t(),
-        )
+        library, program, size = (ctypes.CDLL(LIBNVRTC), ctypes.c_void_p(), ctypes.c_size_t())
         words = [word.encode() for word in ("-arch=sm_90", INCLUDE, *options)]
         text = SOURCE.read_bytes()
         library.nvrtcCreateProgram(ctypes.byref(program), text, b"regions.cu", 0, None, None)

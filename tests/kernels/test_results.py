@@ -16,35 +16,25 @@ KERNELS = own_kernels(PROGRAMS)
 RAGGED = "3000x3080x2064"  # Every edge is partial, and stream-K splits its last wave.
 
 
-def hashing(shape, *options):
-    kernels = ["--kernel", ",".join(KERNELS)]
-    return [
-        PROGRAMS / "gemm-ladder",
-        *kernels,
-        *shape_options(shape),
-        "--hash",
-        *options,
-    ]
+def hashing(shape, *options, kernels=KERNELS):
+    chosen = ["--kernel", ",".join(kernels)]
+    return [PROGRAMS / "gemm-ladder", *chosen, *shape_options(shape), "--hash", *options]
 
 
 class Untraced(unittest.TestCase):
-    def assert_right(self, shape, *options):
+    def assert_right(self, shape, *options, kernels=KERNELS):
         with self.subTest(shape=shape, options=options):
-            self.assertEqual(run(*hashing(shape, *options)).count(" ok, "), len(KERNELS))
+            output = run(*hashing(shape, *options, kernels=kernels))
+            self.assertEqual(output.count(" ok, "), len(kernels))
 
     def test_shapes(self):
-        for shape in (
-            RAGGED,
-            "1x8x16",
-            "5000x4104x80",
-            "300x520x8208",
-            "4224x4360x336",
-        ):
+        for shape in (RAGGED, "1x8x16", "5000x4104x80", "300x520x8208", "4224x4360x336"):
             self.assert_right(shape)
 
     def test_shallow_rings(self):
-        for stages in (2, 3):
-            self.assert_right(RAGGED, "--stages", stages)
+        self.assert_right(RAGGED, "--stages", 3)
+        self.assert_right(RAGGED, "--stages", 2)
+        self.assert_right(RAGGED, "--stages", 1, kernels=[k for k in KERNELS if k != "ping-pong"])
 
     def test_examples(self):
         self.assertEqual(run(PROGRAMS / "example-bias-activation", 1000).count(" ok, "), 3)
