@@ -34,7 +34,13 @@ BENCHMARKS = {
     **{workload_name(*workload): (*workload,) for workload in WORKLOADS},
     "short_cutlass": ("cutlass", "cooperative", *SHORT),
     "short_ladder": ("ladder", "specialized", *SHORT),
+    # Where a latency sets the pace, and not the tensor cores, nothing hides a probe.
+    "bound_by_ring": ("planted", "solo", "stages=2"),
+    "bound_by_issue": ("planted", "solo_last_drained"),
+    "bound_by_producer": ("planted", "solo_last", "before_free_wait=800"),
 }
+
+EXTREMES = "short_", "bound_"
 
 
 @dataclass
@@ -105,10 +111,10 @@ def print_table(results):
             f" {low:+5.1f} to {high:+5.1f} {row.noise_pct:5.1f}% {row.events:9}"
             + (f"  ({row.lost_records} records lost)" if row.lost_records else "")
         )
-    if added := [row.added_pct for row in results if not row.name.startswith("short_")]:
+    if added := [row.added_pct for row in results if not row.name.startswith(EXTREMES)]:
         print(
             f"{results[0].device}: median {statistics.median(added):+.1f}%,"
-            f" worst {max(added):+.1f}% over the {len(added)} that are not short"
+            f" worst {max(added):+.1f}% over the {len(added)} that are neither short nor bound"
         )
 
 

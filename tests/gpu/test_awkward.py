@@ -39,6 +39,7 @@ CASES = [
     "wait_counted",
     "library_barrier",
     "spin_loops",
+    "warp_spins",
     "bulk_copies",
     "remote_arrivals",
     "packed_parameters",

@@ -103,3 +103,24 @@ static Case spin_loops_case("spin_loops", [] {
     run_launches(work.out, 4 * CTAS * THREADS,
                  [&](int launch) { spin_loops<<<CTAS, THREADS>>>(work, flags, launch + 1); });
 });
+
+// The whole warp stays in the loop, and one lane looks for it.
+__global__ void warp_spins(Work work, uint32_t *flags, uint32_t epoch) {
+    const uint32_t word = open_feed<WARPS>(work.lines).fetch(0);
+    uint32_t *mine = flags + thread_in_grid() / 32;
+    for (uint32_t seen = 0; blockIdx.x > 0 && seen != epoch;)
+        seen = __shfl_sync(~0U, lane_index() == 0 ? load_acquire(mine - WARPS) : 0, 0);
+    busy_for(50000);
+    if (lane_index() == 0)
+        store_release(mine, epoch);
+    work.out[thread_in_grid()] = word;
+}
+
+static Case warp_spins_case("warp_spins", [] {
+    const Work work = make_work();
+    auto *flags = static_cast<uint32_t *>(device_zeros(4 * ALL_WARPS));
+    expect_fetches(ALL_WARPS);
+    expect("spin_wait", ALL_WARPS - WARPS);
+    run_launches(work.out, 4 * CTAS * THREADS,
+                 [&](int launch) { warp_spins<<<CTAS, THREADS>>>(work, flags, launch + 1); });
+});
