@@ -33,6 +33,8 @@ ht_gpu_program(awkward
          awkward/pointers.cu awkward/stack.cu awkward/system_calls.cu awkward/variables.cu
          awkward/wait_forms.cu)
 set_property(SOURCE awkward/calls.cu APPEND PROPERTY COMPILE_OPTIONS --jump-table-density=50)
+ht_gpu_program(rdc SOURCES awkward/relocatable.cu)
+set_target_properties(gpu-rdc PROPERTIES CUDA_SEPARABLE_COMPILATION ON)
 ht_gpu_program(truth CUBINS truth/truth.cu)
 ht_gpu_program(planted SOURCES planted/host.cu CUBINS planted/pair_styles.cu planted/solo_styles.cu)
 ht_gpu_program(ladder SOURCES libraries/ladder.cu LINK ht_ladder)
@@ -48,9 +50,11 @@ endif()
 
 find_package(Python3 COMPONENTS Interpreter)
 if(Python3_FOUND)
-  foreach(suite workload awkward truth bad)
+  foreach(suite workload awkward truth bad program framework)
     add_test(NAME gpu_${suite} COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/run.py
                                        --build ${PROJECT_BINARY_DIR} ^${suite}_)
     set_tests_properties(gpu_${suite} PROPERTIES LABELS gpu SKIP_RETURN_CODE 77 RESOURCE_LOCK gpu)
   endforeach()
 endif()
+
+add_subdirectory(programs)

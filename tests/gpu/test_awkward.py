@@ -88,3 +88,6 @@ def tests():
         yield f"awkward_{case}", partial(awkward, baseline, case, OPTIONS)
     for case in ALSO_IN_FULL_DETAIL:
         yield f"awkward_{case}_full", partial(in_full_detail, baseline, case)
+    linked = Baseline("rdc", ["variables", "prints", "asserts"], baseline.options)
+    for case in linked.cases:
+        yield f"awkward_{case}_rdc", partial(awkward, linked, case, OPTIONS)
