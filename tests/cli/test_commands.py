@@ -1,6 +1,8 @@
 """Usage, dispatch, and `doctor` on a mock driver."""
 
+import re
 import unittest
+from pathlib import Path
 
 from harness import MockMachineTest, write_script
 
@@ -14,6 +16,12 @@ class Usage(MockMachineTest):
             text = self.run_tool(command, "--help").stdout
             self.assertIn(command, text)
             self.assertEqual(self.run_tool("help", command).stdout, text)
+
+    def test_every_option_is_in_the_manual(self):
+        manual = (Path(__file__).parents[2] / "docs/commands.md").read_text()
+        for command in ("record", "inspect"):
+            for option in re.findall(r"--[a-z-]+", self.run_tool(command, "--help").stdout):
+                self.assertIn(f"`{option}", manual)
 
     def test_bad_options_stop_before_the_program_runs(self):
         for option in (

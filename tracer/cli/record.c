@@ -24,6 +24,10 @@ enum {
     EXIT_NOT_FOUND = 127,
 };
 
+enum {
+    LARGE_TRACE_BYTES = 20000000, // its reports take seconds
+};
+
 typedef struct recording {
     ht_arena arena;
     ht_record_options options;
@@ -150,17 +154,25 @@ static bool run_reporter(char *const *argv) {
     return status == 0;
 }
 
+static bool run_reports(char *trace, char *page, bool has_launches, ht_arena *arena) {
+    struct stat status;
+    if (stat(trace, &status) != 0 || !S_ISREG(status.st_mode))
+        return false;
+    if (status.st_size > LARGE_TRACE_BYTES)
+        ht_say("analysing %s (%lld MB); Ctrl-C skips this", trace,
+               (long long)status.st_size / 1000000);
+    char *reporter = ht_locate_own("hopper-trace-report", arena);
+    return (!has_launches ||
+            run_reporter((char *[]){reporter, "report", trace, "--brief", NULL})) &&
+           run_reporter(
+               (char *[]){reporter, "report", trace, "--format", "html", "-o", page, NULL});
+}
+
 static void report(recording *self, const char *path, bool has_launches) {
     ht_arena *arena = &self->arena;
-    struct stat status;
-    bool readable = stat(path, &status) == 0 && S_ISREG(status.st_mode);
-    char *reporter = ht_locate_own("hopper-trace-report", arena);
     char *trace = ht_must(ht_arena_printf(arena, "%s%s", *path == '-' ? "./" : "", path));
     char *page = (char *)ht_output_sibling(trace, ".html", arena);
-    bool has_page =
-        readable && !self->options.no_report &&
-        (!has_launches || run_reporter((char *[]){reporter, "report", trace, "--brief", NULL})) &&
-        run_reporter((char *[]){reporter, "report", trace, "--format", "html", "-o", page, NULL});
+    bool has_page = !self->options.no_report && run_reports(trace, page, has_launches, arena);
     if (has_launches)
         ht_say("wrote %s%s%s", trace, has_page ? " and " : "", has_page ? page : "");
 }
