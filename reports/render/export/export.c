@@ -12,7 +12,8 @@
 #include "timeline/views.h"
 
 enum {
-    STAGE_SAMPLES = 512
+    STAGE_SAMPLES = 512,
+    MOST_PEERS = 3,
 };
 
 typedef struct exporter {
@@ -27,6 +28,7 @@ typedef struct launch_export {
     ht_sink *sink;
     const ht_analysis *analysis;
     int64_t offset_ns;
+    const char **sources; // by site
     ht_arena arena;
 } launch_export;
 
@@ -73,7 +75,7 @@ static void export_stages_in_flight(launch_export *launch, const ht_export_group
     double stages[STAGE_SAMPLES] = {0};
     float *shares = NULL;
     for (const ht_row *row = timeline->rows; row < timeline->rows + timeline->row_count; row++) {
-        if (row->kind != HT_ROW_STAGE)
+        if (row->kind != HT_ROW_STAGE || row->sm != group->sm)
             continue;
         shares = shares ? shares : ht_must(calloc(STAGE_SAMPLES * HT_PAINT_COUNT, sizeof *shares));
         ht_bars_sample(&row->bars, 0, (double)timeline->end, STAGE_SAMPLES, shares);
@@ -144,29 +146,43 @@ static void export_summary(launch_export *launch) {
                            &traced->metrics[i].value, 1);
 }
 
+// Exports those of the timeline's SMs that are still `pending`.
+static void export_cluster(launch_export *launch, const ht_timeline *timeline, bool *pending) {
+    const ht_export_group *groups[HT_LIMIT_SMS] = {0};
+    uint32_t id = launch->analysis->launch->id;
+    for (const ht_row *row = timeline->rows; row < timeline->rows + timeline->row_count; row++) {
+        if (!pending[row->sm])
+            continue;
+        pending[row->sm] = false;
+        ht_export_group *group = HT_NEW(&launch->arena, ht_export_group, 1);
+        *group = (ht_export_group){0, TEXT(launch, "Launch %u SM %03u", id, row->sm), id, row->sm};
+        ht_sink_group(launch->sink, group);
+        export_stages_in_flight(launch, group, timeline);
+        groups[row->sm] = group;
+    }
+    ht_export_timeline(launch->sink,
+                       &(ht_export_rows){timeline, launch->offset_ns, launch->sources, groups});
+}
+
+// An SM goes out together with its cluster peers, so that the arrows between them survive.
 static bool export_sms(exporter *export, launch_export *launch) {
     const ht_analysis *analysis = launch->analysis;
     const ht_kernel *kernel = analysis->launch->kernel;
-    const char **sources = HT_NEW(&launch->arena, const char *, kernel->site_count + 1);
+    launch->sources = HT_NEW(&launch->arena, const char *, kernel->site_count + 1);
     for (uint32_t i = 0; i < kernel->site_count; i++) {
         const char *source = ht_site_source(kernel, &kernel->sites[i], &launch->arena);
-        sources[i] = source ? ht_text_printable(source, &launch->arena) : NULL;
+        launch->sources[i] = source ? ht_text_printable(source, &launch->arena) : NULL;
     }
-    ht_sm_layout layout = {.warps = export->options->warps, .links = true};
-    for (const ht_sm_summary *sm = analysis->sms; sm < analysis->sms + analysis->sm_count; sm++) {
-        if (sm->sm >= HT_LIMIT_SMS || !export->wanted_sms[sm->sm])
+    bool pending[HT_LIMIT_SMS];
+    memcpy(pending, export->wanted_sms, sizeof pending);
+    ht_sm_layout layout = {.warps = export->options->warps, .links = true, .peers = MOST_PEERS};
+    for (uint32_t sm = 0; sm < HT_LIMIT_SMS; sm++) {
+        if (!pending[sm] || !ht_analysis_sm(analysis, sm))
             continue;
-        ht_timeline *timeline = ht_timeline_of_sm(analysis, sm->sm, layout, export->error);
+        ht_timeline *timeline = ht_timeline_of_sm(analysis, sm, layout, export->error);
         if (!timeline)
             return false;
-        ht_export_group group = {
-            .name = TEXT(launch, "Launch %u SM %03u", analysis->launch->id, sm->sm),
-            .launch = analysis->launch->id,
-            .sm = sm->sm};
-        ht_sink_group(launch->sink, &group);
-        ht_export_timeline(launch->sink,
-                           &(ht_export_rows){timeline, launch->offset_ns, sources, &group});
-        export_stages_in_flight(launch, &group, timeline);
+        export_cluster(launch, timeline, pending);
         ht_timeline_free(timeline);
     }
     return true;

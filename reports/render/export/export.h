@@ -16,7 +16,7 @@ typedef struct ht_export_options {
 // Whether the format and the list of SMs make sense. It needs no trace.
 bool ht_export_check(const ht_export_options *options, ht_error *error);
 
-// Holds one SM in memory at a time. The caller checks `out` for errors.
+// Holds a few SMs in memory at a time. The caller checks `out` for errors.
 bool ht_export_write(FILE *out, ht_trace *trace, const ht_export_options *options, ht_error *error);
 
 #endif

@@ -55,6 +55,8 @@ static ht_export_slice slice_of(const ht_export_rows *rows, const ht_row *row, c
 static bool attach(const ht_export_rows *rows, uint32_t chain, ht_anchor anchor,
                    const flow_end *other, flow_end *end) {
     const ht_row *row = &rows->timeline->rows[anchor.row];
+    if (!rows->groups[row->sm])
+        return false;
     size_t mark = ht_bars_find(&row->marks, (double)anchor.time);
     *end = (flow_end){anchor.row, row->bars.count + mark, {.time = ns_of(rows, anchor.time)}};
     if (mark < row->marks.count && row->marks.items[mark].begin == anchor.time)
@@ -141,15 +143,16 @@ void ht_export_timeline(ht_sink *sink, const ht_export_rows *rows) {
     const char *slot = "";
     for (uint32_t i = 0; i < timeline->row_count; i++) {
         const ht_row *row = &timeline->rows[i];
-        if (row->kind == HT_ROW_HEADING && !rows->group) {
+        if (row->kind == HT_ROW_HEADING && !rows->groups) {
             own.name = ht_must(ht_arena_printf(&arena, "%s: %s", row->label, row->note));
             ht_sink_group(sink, &own);
         }
-        if (row->kind == HT_ROW_CTAS)
-            slot = row->note;
-        if (!row->bars.count && !row->marks.count)
+        if (row->kind == HT_ROW_CTAS || row->kind == HT_ROW_TENSOR)
+            slot = row->kind == HT_ROW_CTAS ? row->note : "";
+        const ht_export_group *group = rows->groups ? rows->groups[row->sm] : &own;
+        if (!group || (!row->bars.count && !row->marks.count))
             continue;
-        ht_export_track track = {.group = rows->group ? rows->group : &own,
+        ht_export_track track = {.group = group,
                                  .name = track_name(timeline, i, &arena),
                                  .kind = ht_row_kind_name(row->kind)};
         if (*slot)

@@ -9,8 +9,9 @@ typedef struct ht_export_rows {
     const ht_timeline *timeline;
     int64_t offset_ns;          // of the timeline's tick 0
     const char *const *sources; // by site
-    // Where the tracks go. With NULL, each of the timeline's top headings starts a group.
-    const ht_export_group *group;
+    // Where each SM's rows go, by its id; one with no group is left out. In the program's timeline
+    // this is NULL, and each heading starts a group.
+    const ht_export_group *const *groups;
 } ht_export_rows;
 
 void ht_export_timeline(ht_sink *sink, const ht_export_rows *rows);

@@ -1,6 +1,6 @@
 // What the user can do, whether by pointer, key or button.
 
-/** @import { Analysis, Anchor, Finding } from "./types.js" */
+/** @import { Analysis, Anchor, Finding, Link } from "./types.js" */
 /** @import { Pane, Picked } from "./pane.js" */
 /** @import { Pick, Span } from "./state.js" */
 import { flyTo, prefersCycles, visibleSpan } from "./axis.js";
@@ -155,13 +155,18 @@ export function stepAlongChain(direction) {
   const [near, far] = /** @type {("from" | "to")[]} */ (
     direction > 0 ? ["from", "to"] : ["to", "from"]
   );
-  const beyond = chainOf(picked)
-    .map((link) => ({ link, pick: pickAtAnchor(pane, link[far], link.chain) }))
-    .filter(({ link }) => (link[far].time - (direction > 0 ? end : begin)) * direction >= 0)
-    .filter((next) => JSON.stringify(next.pick) !== JSON.stringify(pick))
-    .sort((a, b) => (a.link[far].time - b.link[far].time) * direction);
-  const next = beyond.find(({ link }) => link[near].row === pick.row) ?? beyond[0];
-  if (next) goToBar(next.pick);
+  /** @param {Link} link */
+  const touches = ({ [near]: { row, time } }) => row === pick.row && begin <= time && time <= end;
+  // No arrow touches a stage or a bubble, so from those the way leads to the nearest of its step.
+  const edge = direction > 0 ? begin : end;
+  const own = chainOf(picked)
+    .filter((link) => touches(link) || (link[far].time - edge) * direction > 0)
+    .sort((a, b) => (a[far].time - b[far].time) * direction);
+  const links = [...own.filter(touches), ...pane.timeline.links.filter(touches), ...own];
+  const next = links
+    .map((link) => pickAtAnchor(pane, link[far], link.chain))
+    .find((other) => JSON.stringify(other) !== JSON.stringify(pick));
+  if (next) goToBar(next);
 }
 
 export function clearSelection() {

@@ -183,7 +183,8 @@ export function hitTest(pane, x, y) {
     if (top >= place.y + place.height + slack) continue;
     if (top < place.y - 2) return null;
     const pick = { pane: pane.index, row: place.row, mark: 0, bar: -1 };
-    if (x < GUTTER) return pane.isMap ? { ...pick, row: nearestWholeSm(pane, pick.row) } : pick;
+    if (x < GUTTER && place.height < 6) return { ...pick, row: nearestWholeSm(pane, pick.row) };
+    if (x < GUTTER) return pick;
     const row = pane.timeline.rows[place.row];
     const time = timeAt(x) / pane.scale;
     const reach = (POINTER_REACH * ticksPerPixel()) / pane.scale;
