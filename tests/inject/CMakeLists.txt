@@ -5,8 +5,8 @@ endif()
 set(here ${CMAKE_CURRENT_BINARY_DIR})
 
 # It has the driver's name, so that the library finds it loaded already.
-add_library(mock-driver SHARED mock/absent.c mock/cupti.c mock/device.c mock/gpu.c mock/graphs.c
-                               mock/modules.c)
+add_library(mock-driver SHARED mock/absent.c mock/counters.c mock/cupti.c mock/device.c mock/gpu.c
+                               mock/graphs.c mock/modules.c)
 ht_configure(mock-driver)
 set_target_properties(mock-driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1
                                              LIBRARY_OUTPUT_DIRECTORY ${here})
@@ -32,6 +32,7 @@ target_compile_definitions(inject-scenario PRIVATE MOCK_DIRECTORY="${here}"
   INJECTED_LIBRARY="$<TARGET_FILE:hopper-trace-inject>")
 add_dependencies(inject-scenario hopper-trace-inject mock-patcher mock-cubins)
 
-foreach(topic harmless launches)
+foreach(topic counters endings graphs harmless launches tools)
   ht_unit_test(inject-mock-${topic} SOURCES test_${topic}.c LINK inject-scenario)
 endforeach()
+ht_unit_test(inject-parts SOURCES test_parts.c LINK inject-scenario ht_inject)

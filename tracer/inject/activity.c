@@ -5,6 +5,7 @@
 #include "inject/context.h"
 #include "inject/host.h"
 #include "inject/output.h"
+#include "inject/worker.h"
 
 enum {
     BUFFER_BYTES = 1 << 20,
@@ -34,13 +35,14 @@ typedef struct record_buffer {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static record_buffer *waiting, **waiting_end = &waiting;
 static size_t waiting_count;
+static ht_map lent; // a client that came before us may have left CUPTI a buffer of its own
 static CUpti_TimestampCallbackFunc foreign_clock;
 static clock_reading foreign_origin;
 static ht_map tags; // a shape, whose lowest bit is replaced by whether the twin ran
 
 // Held while asking CUPTI for records, so that we never flush them to another client.
 static pthread_mutex_t control = PTHREAD_MUTEX_INITIALIZER;
-static bool recording;
+static atomic_bool recording;
 
 static clock_reading read_foreign_clock(void) {
     return foreign_clock ? (clock_reading){foreign_clock(), ht_wall_ns()} : (clock_reading){0};
@@ -57,10 +59,16 @@ void ht_activity_use_clock(CUpti_TimestampCallbackFunc clock) {
 
 static void CUPTIAPI lend_buffer(uint8_t **bytes, size_t *size, size_t *max_records) {
     record_buffer *buffer = malloc(sizeof *buffer);
+    pthread_mutex_lock(&lock);
+    if (buffer && !ht_map_put(&lent, (uintptr_t)buffer->bytes, (ht_map_value){.pointer = buffer})) {
+        free(buffer);
+        buffer = NULL;
+    }
+    pthread_mutex_unlock(&lock);
     *bytes = buffer ? buffer->bytes : NULL;
     *size = buffer ? BUFFER_BYTES : 0;
     *max_records = 0;
-} // NOLINT(clang-analyzer-unix.Malloc): it comes back through take_buffer
+}
 
 static void note_dropped(void) {
     ht_post_note(HT_NOTE_GAP, NULL,
@@ -73,9 +81,10 @@ static void CUPTIAPI take_buffer(CUcontext context, uint32_t stream, uint8_t *by
     (void)capacity;
     size_t dropped = 0;
     ht_api.cuptiActivityGetNumDroppedRecords(context, stream, &dropped);
-    record_buffer *buffer =
-        bytes ? (record_buffer *)(bytes - offsetof(record_buffer, bytes)) : NULL;
     pthread_mutex_lock(&lock);
+    const ht_map_value *loan = ht_map_get(&lent, (uintptr_t)bytes);
+    record_buffer *buffer = loan ? loan->pointer : NULL;
+    ht_map_remove(&lent, (uintptr_t)bytes);
     bool kept = buffer && size && waiting_count < MAX_WAITING_BUFFERS;
     if (kept) {
         buffer->next = NULL;
@@ -126,6 +135,8 @@ static uint64_t tag_key(uint32_t correlation, uint32_t graph_node) {
 }
 
 void ht_activity_tag(uint32_t correlation, uint32_t graph_node, uint64_t shape, bool traced) {
+    if (!recording)
+        return;
     pthread_mutex_lock(&lock);
     // Only tags whose records were dropped can pile up.
     if (tags.count >= MAX_TAGS)
@@ -253,6 +264,7 @@ void ht_activity_write(void (*ended)(uint64_t correlation, uint32_t graph_node))
     while (buffer) {
         record_buffer *next = buffer->next;
         write_buffer(buffer, ended);
+        ht_worker_beat();
         free(buffer);
         buffer = next;
     }

@@ -20,6 +20,7 @@
     X(cuFuncGetAttribute) X(cuFuncGetModule) X(cuFuncGetName) X(cuFuncGetParamInfo) X(cuFuncLoad) \
     X(cuFuncSetAttribute) X(cuGetErrorName) X(cuGraphChildGraphNodeGetGraph) X(cuGraphCreate) \
     X(cuGraphDestroy) X(cuGraphExecGetFlags) X(cuGraphExecKernelNodeSetParams) X(cuGraphGetNodes) \
+    X(cuGraphLaunch) \
     X(cuGraphKernelNodeGetAttribute) X(cuGraphKernelNodeGetParams) X(cuGraphNodeGetDependencies_v2) \
     X(cuGraphNodeGetEnabled) X(cuGraphNodeGetType) X(cuGreenCtxGetDevResource) \
     X(cuKernelGetFunction) X(cuLaunchCooperativeKernel) X(cuLaunchKernel) X(cuLaunchKernelEx) \
@@ -40,7 +41,7 @@
 // Without these there are no counters, and everything else works.
 #define HT_COUNTER_FUNCTIONS(X) \
     X(cuptiDeviceGetChipName) X(cuptiProfilerGetCounterAvailability) \
-    X(cuptiProfilerHostConfigAddMetrics) X(cuptiProfilerHostDeinitialize) \
+    X(cuptiProfilerHostConfigAddMetrics) \
     X(cuptiProfilerHostEvaluateToGpuValues) X(cuptiProfilerHostGetConfigImage) \
     X(cuptiProfilerHostGetConfigImageSize) X(cuptiProfilerHostGetNumOfPasses) \
     X(cuptiProfilerHostInitialize) X(cuptiProfilerInitialize) \

@@ -46,7 +46,8 @@ typedef struct ht_context {
     uint64_t launches_until_wait;
     uint64_t releases_worth_waiting;
     struct ht_target *last_launched; // NULL if other work came after it
-    bool just_synchronised;
+    bool has_new_work;               // since the program last waited for the GPU
+    CUstream sole_stream;            // of that work, or NULL
 } ht_context;
 
 // For the thread's current context. The first call allocates the pool, so it must come before the

@@ -1,7 +1,10 @@
 #include "inject/ending.h"
 
+#include <signal.h>
 #include <stdlib.h>
+#include <unistd.h>
 
+#include "inject/hook.h"
 #include "inject/host.h"
 #include "inject/worker.h"
 
@@ -15,8 +18,38 @@ static void catch_up_at_exit(void) {
         ht_worker_catch_up(NULL);
 }
 
+// Python's forked workers all end this way.
+static void finish_and_exit(int status) {
+    ht_worker_finish(HT_ENDING_ABRUPT);
+    _exit(status);
+}
+
+static void finish_and_die(int signal_number) {
+    struct sigaction installed;
+    // A handler that the program added later may call ours, where it would skip the default.
+    if (sigaction(signal_number, NULL, &installed) || installed.sa_handler != finish_and_die)
+        return;
+    ht_worker_finish(HT_ENDING_ABRUPT);
+    signal(signal_number, SIG_DFL);
+    raise(signal_number);
+}
+
+// Only where the signal would end the program anyway.
+static void watch_signal(int signal_number) {
+    struct sigaction installed;
+    if (!sigaction(signal_number, NULL, &installed) && installed.sa_handler == SIG_DFL)
+        sigaction(signal_number, &(struct sigaction){.sa_handler = finish_and_die}, NULL);
+}
+
 void ht_ending_watch(void) {
+    static const ht_hook exits[] = {{"_exit", finish_and_exit, NULL},
+                                    {"_Exit", finish_and_exit, NULL}};
     atexit(finish_at_exit);
+    ht_hook_imports(exits, HT_COUNT(exits));
+    watch_signal(SIGINT);
+    watch_signal(SIGTERM);
+    watch_signal(SIGHUP);
+    watch_signal(SIGABRT);
 }
 
 static void watch_late(void) {

@@ -1,10 +1,12 @@
 // The library that `hopper-trace record` has the driver load into the user's program.
 //
-//     callbacks   CUPTI's view of the program's driver calls
+//     calls       the program's driver calls, as CUPTI's callbacks show them
 //       images      the cubins that it loads
 //       launch      a launch: target (which kernel), selection (whether), twins (patch and load),
 //                   flight (a piece of the context's pool), swap (run the twin instead)
+//       replay      the same for the nodes of a graph
 //     worker      a thread: readback (records) and activity (times) into output
+//     nvtx, guest, ending: the program's ranges, its own use of CUPTI, and its ways to end
 //
 // It never ends the program or changes its results. When in doubt it runs the original kernel and
 // says why in the trace.

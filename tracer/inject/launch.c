@@ -1,6 +1,7 @@
 #include "inject/launch.h"
 
 #include "inject/activity.h"
+#include "inject/counters.h"
 #include "inject/flight.h"
 #include "inject/host.h"
 #include "inject/twins.h"
@@ -11,13 +12,15 @@ static _Thread_local struct {
     ht_request request;
     uint64_t shape; // 0 if the launch has no tag
     ht_flight *flight;
+    bool counted; // the context then stays locked
 } current;
 
-void ht_work_begin(ht_context *context, ht_target *launched) {
+void ht_work_begin(ht_context *context, ht_target *launched, CUstream stream) {
     ht_work_end();
     context->open_calls++;
     context->last_launched = launched;
-    context->just_synchronised = false;
+    context->sole_stream = !context->has_new_work || context->sole_stream == stream ? stream : NULL;
+    context->has_new_work = true;
     working_in = context;
 }
 
@@ -32,7 +35,7 @@ void ht_work_enter(const CUpti_CallbackData *data) {
     if (!context)
         return;
     pthread_mutex_lock(&context->lock);
-    ht_work_begin(context, NULL);
+    ht_work_begin(context, NULL, NULL);
     pthread_mutex_unlock(&context->lock);
 }
 
@@ -41,7 +44,9 @@ bool ht_launch_admit(ht_target *target) {
     if (target->state == HT_TARGET_REFUSED || target->state == HT_TARGET_GONE)
         return false;
     const char *closed = ht_window_reason();
-    if (!closed && (!target->why_not || !target->schedule.seen))
+    if (closed)
+        ht_window_count_missed();
+    if (!closed && (!target->why_not || (ht_options()->exact && !target->schedule.seen)))
         target->why_not = "--launch-skip and --launch-count chose none of its launches";
     else if (!target->why_not)
         target->why_not = closed;
@@ -63,13 +68,18 @@ static ht_flight *choose(ht_target *target, const ht_request *request, uint64_t 
     if (chosen || ht_schedule_has_more(&target->schedule))
         ht_twins_want(target);
     ht_twins_load_before(target->context, request->stream);
-    if (!chosen || !ht_launch_is_ready(target))
+    bool wants_counters = ht_counters_wanted(target, request, chosen);
+    if ((!chosen && !wants_counters) || !ht_launch_is_ready(target))
         return NULL;
     ht_scope scope = ht_scope_enter(NULL);
     ht_flight *flight = ht_flight_open(target, request, shape, UINT64_MAX);
     ht_scope_leave(scope);
-    if (flight)
+    if (!flight)
+        return NULL;
+    if (chosen)
         ht_schedule_traced(&target->schedule);
+    current.counted = wants_counters && ht_counters_begin(target, request->stream);
+    flight->launch.flags |= current.counted ? HT_LAUNCH_COUNTED : 0;
     return flight;
 }
 
@@ -102,8 +112,9 @@ void ht_launch_enter(const CUpti_CallbackData *data, ht_launch_call call, bool p
     ht_target *target = ht_target_find(context, current.request.handle);
     if (target)
         consider(target, data->correlationId);
-    ht_work_begin(context, target);
-    pthread_mutex_unlock(&context->lock);
+    ht_work_begin(context, target, current.request.stream);
+    if (!current.counted)
+        pthread_mutex_unlock(&context->lock);
     if (current.flight)
         ht_swap_write(call, data->functionParams, current.flight->target->twin_function,
                       current.flight->arguments, NULL);
@@ -130,6 +141,12 @@ static void fall_back(const CUpti_CallbackData *data, ht_launch_call call, ht_fl
 void ht_launch_exit(const CUpti_CallbackData *data, ht_launch_call call) {
     const CUresult *result = data->functionReturnValue;
     ht_flight *flight = current.flight;
+    if (current.counted) {
+        ht_context *context = flight->target->context;
+        ht_counters_end(context, current.request.stream, data->correlationId, !*result);
+        pthread_mutex_unlock(&context->lock);
+        current.counted = false;
+    }
     if (flight) {
         ht_swap_write(call, data->functionParams, current.request.handle,
                       current.request.parameters, current.request.extra);
@@ -150,7 +167,8 @@ void ht_synchronised(const CUpti_CallbackData *data) {
     if (!context)
         return;
     pthread_mutex_lock(&context->lock);
-    context->just_synchronised = true;
+    context->has_new_work = false;
+    ht_counters_synchronised(context);
     ht_twins_load_if_quiet(context);
     pthread_mutex_unlock(&context->lock);
 }

@@ -11,7 +11,7 @@ void ht_launch_exit(const CUpti_CallbackData *data, ht_launch_call call);
 // Around any other call that adds work which may wait for something.
 void ht_work_enter(const CUpti_CallbackData *data);
 // With the context's lock: the same for a caller that has more to do.
-void ht_work_begin(ht_context *context, ht_target *launched);
+void ht_work_begin(ht_context *context, ht_target *launched, CUstream stream);
 void ht_work_end(void);
 
 void ht_synchronised(const CUpti_CallbackData *data);

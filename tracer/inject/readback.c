@@ -5,7 +5,10 @@
 
 #include "inject/host.h"
 #include "inject/output.h"
+#include "inject/worker.h"
 #include "patch/decode.h"
+
+static const uint64_t SLOW_COPY = 200 * HT_MILLISECOND;
 
 enum {
     // A probe may write at the cursor without advancing it.
@@ -37,8 +40,15 @@ static bool fetch(const ht_context *context, region from) {
         .WidthInBytes = from.width,
         .Height = from.rows,
     };
-    return HT_CU(cuMemcpy2DAsync, &copy, context->stream) &&
-           HT_CU(cuStreamSynchronize, context->stream);
+    uint64_t start = ht_steady_ns();
+    bool ok = HT_CU(cuMemcpy2DAsync, &copy, context->stream);
+    uint64_t queued = ht_steady_ns();
+    ok = ok && HT_CU(cuStreamSynchronize, context->stream);
+    if (ht_steady_ns() - start > SLOW_COPY)
+        HT_DEBUG("a copy waited %.0f ms for the driver and %.0f ms for the GPU",
+                 (double)(queued - start) / HT_MILLISECOND,
+                 (double)(ht_steady_ns() - queued) / HT_MILLISECOND);
+    return ok;
 }
 
 // A copy, because a memset is a kernel and would take SMs from the program.
@@ -66,7 +76,7 @@ static region headers_from(const ht_flight *flight, size_t first) {
 // A copy is not one instant, so a warp seen during its entry has no lane running either.
 static bool has_exited(const ht_warp_header *header) {
     static const uint8_t nobody[sizeof header->running];
-    return header->sm_plus_one && header->exit_timer &&
+    return header->sm_plus_one && header->exit_clock &&
            !memcmp(header->running, nobody, sizeof nobody);
 }
 
@@ -158,6 +168,7 @@ static void write_warp(reading *read, size_t slot, const uint8_t *ring) {
         warp.lost_records = 0;
     }
     ht_writer_warp(ht_output_writer(), &warp, (const ht_event *)read->events.data);
+    ht_worker_beat();
     read->event_count += warp.event_count;
     read->lost_records += warp.lost_records;
 }

@@ -57,22 +57,31 @@ void *ht_request_argument(const ht_request *request, const ht_signature *signatu
     return packed + signature->parameters[index].offset;
 }
 
-// The size of a value does not tell: two 32-bit extents side by side can equal any address. But
-// device memory is reserved in the process's address space too, so the system can be asked.
-static bool is_address(uint64_t value) {
+static bool is_mapped(uint64_t value) {
     static _Atomic uint64_t verdicts[VERDICT_SLOTS]; // a granule, over whether it is mapped
-    uint32_t high = value >> 32, low = (uint32_t)value;
-    if (!high || high >= 1U << 16 || (high < 1U << 8 && low < 1U << 24))
-        return false;
     uint64_t granule = value >> GRANULE_SHIFT;
     _Atomic uint64_t *slot = &verdicts[(granule ^ granule >> 12) % VERDICT_SLOTS];
     uint64_t verdict = atomic_load_explicit(slot, memory_order_relaxed);
-    if (verdict >> 1 != granule) {
+    if (!verdict || verdict >> 1 != granule) {
         uintptr_t page = value & ~(uintptr_t)(getpagesize() - 1);
         verdict = granule << 1 | (!msync((void *)page, 1, MS_ASYNC) || errno != ENOMEM);
         atomic_store_explicit(slot, verdict, memory_order_relaxed);
     }
     return verdict & 1;
+}
+
+// The size of a value does not tell: two 32-bit extents side by side can equal any address. But
+// device memory is reserved in the process's address space too, so the system can be asked.
+static bool is_address(uint64_t value) {
+    uint32_t high = value >> 32, low = (uint32_t)value;
+    return high && high < 1U << 16 && (high >= 1U << 8 || low >= 1U << 24) && is_mapped(value);
+}
+
+// Padding is often left holding a pointer, and the heap of a program that is not position
+// independent, such as many a Python, lies below 4 GiB. A count that large tends to be round.
+static bool is_low_heap_address(uint64_t value) {
+    return value >= 1U << 22 && value % 8 == 0 && value % 4096 && value <= UINT32_MAX &&
+           value < (uintptr_t)sbrk(0) && is_mapped(value);
 }
 
 static uint64_t mix(uint64_t hash, uint64_t word) {
@@ -83,9 +92,11 @@ static uint64_t mix(uint64_t hash, uint64_t word) {
 // A tensor map is such a struct too: its address is a word of its own, and its extents count.
 static uint64_t mix_argument(uint64_t hash, const uint8_t *bytes, uint32_t size) {
     uint64_t word;
+    bool may_have_padding = size > 2 * sizeof word;
     for (; size >= sizeof word; size -= sizeof word, bytes += sizeof word) {
         memcpy(&word, bytes, sizeof word);
-        hash = mix(hash, is_address(word) ? UINT64_MAX - 1 : word);
+        bool varies = is_address(word) || (may_have_padding && is_low_heap_address(word));
+        hash = mix(hash, varies ? UINT64_MAX - 1 : word);
     }
     word = 0;
     memcpy(&word, bytes, size);

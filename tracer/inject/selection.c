@@ -10,6 +10,7 @@ static const uint64_t GAPS[] = {2, 5, 13};
 
 static atomic_bool ever_started, stopped, is_yielded, is_shut;
 static atomic_int open_ranges;
+static _Atomic uint64_t yielded_launches;
 
 const char *ht_window_reason(void) {
     if (is_shut)
@@ -38,7 +39,16 @@ void ht_window_range(int opened) {
 }
 
 void ht_window_yield(bool yielded) {
+    yielded_launches = 0;
     is_yielded = yielded;
+}
+
+void ht_window_count_missed(void) {
+    yielded_launches++;
+}
+
+uint64_t ht_window_yielded_launches(void) {
+    return yielded_launches;
 }
 
 void ht_window_shut(void) {

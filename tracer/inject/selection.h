@@ -20,6 +20,9 @@ const char *ht_window_reason(void);
 void ht_window_profiler(bool started);
 void ht_window_range(int opened); // +1 or -1, for a range that --nvtx names
 void ht_window_yield(bool yielded);
+// Counts a launch that the window kept out; the second returns those since the last yield.
+void ht_window_count_missed(void);
+uint64_t ht_window_yielded_launches(void);
 // For good: the driver does not behave as tracing needs.
 void ht_window_shut(void);
 

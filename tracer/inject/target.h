@@ -42,7 +42,7 @@ typedef struct ht_target {
     uint64_t launches;
     atomic_bool warm;        // the twin has been launched
     bool synchronised_after; // the program has waited for it before adding other work
-    uint32_t counter_attempts;
+    uint32_t counted_launches, counter_failures;
     const char *_Atomic why_not; // the last launch went untraced; NULL if there was none
     atomic_bool traced;
     atomic_uint flights;

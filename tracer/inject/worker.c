@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "inject/activity.h"
+#include "inject/guest.h"
 #include "inject/host.h"
 #include "inject/output.h"
 #include "inject/readback.h"
@@ -15,9 +16,7 @@ static const uint64_t FLUSH_INTERVAL = 200 * HT_MILLISECOND;
 static const uint64_t KERNEL_PATIENCE = 2 * HT_SECOND;
 static const uint64_t ABRUPT_PATIENCE = 200 * HT_MILLISECOND;
 // How long the worker may show no sign of life before it is given up on.
-static const uint64_t WORKER_PATIENCE = 3 * HT_SECOND;
-// The same while it writes a launch, which can hold hundreds of millions of events.
-static const uint64_t WRITING_PATIENCE = 60 * HT_SECOND;
+static const uint64_t WORKER_PATIENCE = 2 * HT_SECOND;
 
 // Shared. All atomic, since a signal handler may be the other side.
 static atomic_bool running;
@@ -26,14 +25,14 @@ static sem_t wake;
 static ht_flight *_Atomic arrivals; // newest first
 static _Atomic ht_ending ending;
 static _Atomic uint64_t catch_ups_asked, catch_ups_done;
-static _Atomic uint64_t alive_until;
+static _Atomic uint64_t last_beat;
 
 // The worker's own.
 static ht_flight *flights, **flights_end = &flights;
 static bool faulted;
 
-static void promise(uint64_t ns) {
-    alive_until = ht_steady_ns() + ns;
+void ht_worker_beat(void) {
+    last_beat = ht_steady_ns();
 }
 
 static void admit_arrivals(void) {
@@ -84,13 +83,10 @@ static bool visit(ht_flight *flight, bool last_chance, ht_progress *progress) {
         return true;
     bool is_final = last_chance || flight->ended;
     ht_scope scope = ht_scope_enter(context->handle);
-    promise(WORKER_PATIENCE);
+    ht_worker_beat();
     *progress = ht_readback_peek(flight);
-    if (*progress == HT_OVER || (is_final && *progress != HT_UNREADABLE)) {
-        promise(WRITING_PATIENCE);
+    if (*progress == HT_OVER || (is_final && *progress != HT_UNREADABLE))
         *progress = ht_readback_collect(flight, is_final);
-        promise(WORKER_PATIENCE);
-    }
     ht_scope_leave(scope);
     return is_final || *progress == HT_OVER || *progress == HT_UNREADABLE;
 }
@@ -133,14 +129,14 @@ static void land_all(uint64_t patience) {
 }
 
 static void write_timeline(void) {
-    promise(WORKER_PATIENCE);
+    ht_worker_beat();
     ht_activity_write(mark_ended);
     ht_output_flush();
 }
 
 // A launch's last warp exits a moment before CUPTI has its end.
 static void fetch_timeline(bool forced) {
-    promise(WORKER_PATIENCE);
+    ht_worker_beat();
     ht_sleep(POLL_INTERVAL);
     ht_activity_request(forced);
     write_timeline();
@@ -150,6 +146,7 @@ static void finish(void) {
     HT_DEBUG("finishing");
     land_all(ending == HT_ENDING_NORMAL ? KERNEL_PATIENCE : ABRUPT_PATIENCE);
     fetch_timeline(true);
+    ht_guest_note_gap();
     ht_targets_note_untraced();
     ht_output_flush();
     if (ending == HT_ENDING_NORMAL && !faulted)
@@ -221,10 +218,9 @@ void ht_worker_follow(ht_flight *flight) {
 
 // Until the worker has served catch-up number `ticket`, has finished, or seems stuck.
 static void wait_for(uint64_t ticket) {
-    uint64_t least = ht_steady_ns() + WORKER_PATIENCE;
+    ht_worker_beat();
     sem_post(&wake);
-    while (running && catch_ups_done < ticket &&
-           (ht_steady_ns() < least || ht_steady_ns() < alive_until))
+    while (running && catch_ups_done < ticket && ht_steady_ns() < last_beat + WORKER_PATIENCE)
         ht_sleep(200 * HT_MICROSECOND);
 }
 

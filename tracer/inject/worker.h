@@ -12,6 +12,9 @@ bool ht_worker_is_running(void);
 
 void ht_worker_follow(ht_flight *flight);
 
+// For the worker, in long work: shows whoever waits for it that it is not stuck.
+void ht_worker_beat(void);
+
 // Waits until the launches so far are in the trace, as long as some keep finishing. With
 // `doomed`, that context is about to go: its launches are then written as they stand.
 void ht_worker_catch_up(ht_context *doomed);

@@ -24,6 +24,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static item *queue, **queue_end = &queue;
 static atomic_int queued;
 atomic_bool mock_faulted;
+atomic_int mock_launches;
 
 static double now(void) {
     struct timespec time;
@@ -134,6 +135,7 @@ void mock_enqueue(CUstream stream, const mock_work *work) {
     pthread_mutex_lock(&lock);
     if (!thread)
         pthread_create(&thread, NULL, run, NULL);
+    mock_launches += work->function != NULL;
     stream->queued++;
     queued++;
     *queue_end = added;

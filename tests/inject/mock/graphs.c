@@ -202,3 +202,7 @@ CUresult cuGraphLaunch(CUgraphExec hGraphExec, CUstream hStream) {
 CUresult cuGraphExecDestroy(CUgraphExec hGraphExec) {
     MOCK_CALL(cuGraphExecDestroy, destroy(&p.hGraphExec->copy), hGraphExec);
 }
+
+bool mock_graph_is_destroyed(CUgraph graph) {
+    return graph->destroyed;
+}

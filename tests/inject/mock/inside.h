@@ -58,7 +58,7 @@ typedef struct mock_work {
 } mock_work;
 
 extern CUcontext mock_context;
-extern atomic_int mock_captures;
+extern atomic_int mock_captures, mock_launches;
 extern atomic_bool mock_faulted;
 
 void mock_enter(mock_call *call, const void *parameters);

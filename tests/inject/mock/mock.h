@@ -29,6 +29,7 @@ typedef struct mock_job {
 
 // Whether MOCK_QUIRK names this way of being another machine or driver.
 bool mock_quirk(const char *name);
+bool mock_graph_is_destroyed(CUgraph graph);
 #pragma GCC visibility pop
 
 #endif

@@ -1,0 +1,80 @@
+// CUDA graphs: captured, built, cloned and updated.
+#include "programs/fold.cuh"
+
+#include <unistd.h>
+
+namespace {
+
+// Four kernels: a plain one, one in clusters, and two that overlap.
+cudaGraph_t capture(cudaStream_t stream, const Work &work, uint32_t salt) {
+    cudaGraph_t graph;
+    CHECK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    fold<<<CTAS, THREADS, 0, stream>>>(work, salt);
+    launch_with(fold, in_pairs(), stream, work, salt + 1);
+    usleep(30000); // The tracer's thread reads earlier launches meanwhile.
+    fold_early<<<CTAS, THREADS, 0, stream>>>(work, salt + 2);
+    launch_with(fold_early, as_dependent(), stream, work, salt + 3);
+    CHECK(cudaStreamEndCapture(stream, &graph));
+    return graph;
+}
+
+void replay(cudaGraphExec_t graph, cudaStream_t stream, int count) {
+    for (int i = 0; i < count; i++)
+        CHECK(cudaGraphLaunch(graph, stream));
+}
+
+Case captured("captured", [] {
+    run_once([](const Work &work) {
+        const cudaStream_t stream = new_stream();
+        cudaGraphExec_t executable;
+        cudaGraph_t graph = capture(stream, work, 10);
+        CHECK(cudaGraphInstantiate(&executable, graph));
+        CHECK(cudaGraphDestroy(graph));
+        replay(executable, stream, 100);
+
+        cudaGraphExecUpdateResultInfo result;
+        graph = capture(stream, work, 20);
+        CHECK(cudaGraphExecUpdate(executable, graph, &result));
+        CHECK(cudaGraphDestroy(graph));
+        replay(executable, stream, 100);
+        CHECK(cudaGraphExecDestroy(executable));
+    });
+});
+
+Case built("built", [] {
+    run_once([](Work work) {
+        const cudaStream_t stream = new_stream();
+        uint32_t salt = 1;
+        void *arguments[] = {&work, &salt};
+        cudaKernelNodeParams parameters = {reinterpret_cast<void *>(fold), CTAS, THREADS, 0,
+                                           arguments};
+        cudaGraph_t graph, clone, parent;
+        cudaGraphNode_t removed, first, second, child;
+        CHECK(cudaGraphCreate(&graph, 0));
+        CHECK(cudaGraphAddEmptyNode(&removed, graph, nullptr, 0));
+        CHECK(cudaGraphAddKernelNode(&first, graph, nullptr, 0, &parameters));
+        CHECK(cudaGraphAddKernelNode(&second, graph, &first, 1, &parameters));
+        CHECK(cudaGraphDestroyNode(removed));
+        CHECK(cudaGraphClone(&clone, graph));
+
+        cudaGraphExec_t original, cloned, nested;
+        CHECK(cudaGraphInstantiate(&original, graph));
+        CHECK(cudaGraphInstantiate(&cloned, clone));
+        replay(original, stream, 2); // launches 0 to 3
+        salt = 2;
+        work.rounds = 7;
+        CHECK(cudaGraphExecKernelNodeSetParams(original, second, &parameters));
+        CHECK(cudaGraphNodeSetEnabled(original, first, false));
+        replay(original, stream, 2); // 4 to 7, of which 4 and 6 do not run
+        replay(cloned, stream, 1);   // 8 and 9
+
+        parameters.func = reinterpret_cast<void *>(fold_early);
+        CHECK(cudaGraphKernelNodeSetParams(second, &parameters));
+        CHECK(cudaGraphCreate(&parent, 0));
+        CHECK(cudaGraphAddChildGraphNode(&child, parent, nullptr, 0, graph));
+        CHECK(cudaGraphInstantiate(&nested, parent));
+        replay(nested, stream, 1);
+    });
+});
+
+} // namespace

@@ -1,0 +1,120 @@
+"""PyTorch, Triton and JAX programs, their launchers and their own profiler."""
+
+import importlib.util
+import shutil
+import sys
+from pathlib import Path
+
+from workspace import Unavailable
+
+from .recording import COUNTERS, record_healthy
+
+HERE = Path(__file__).resolve().parent
+NO_COUNTERS = ["--no-metrics"]
+
+
+def script(package, name, *words):
+    if not importlib.util.find_spec(package):
+        raise Unavailable(f"{package} is not installed")
+    return [sys.executable, "-B", HERE / name, *words]
+
+
+def pytorch(case):
+    return script("torch", "pytorch.py", case)
+
+
+def all_traced(test, command, least, options=NO_COUNTERS, environment=None):
+    recording = record_healthy(test, command, options, environment)
+    kernels = {launch["kernel"] for launch in recording.launches}
+    compared = {launch["kernel"] for launch in recording.launches if launch["untraced"]}
+    test.equal("untraced", [note["text"] for note in recording.notes("untraced")], [])
+    test.check(len(kernels) >= least, f"only {len(kernels)} kernels were traced")
+    test.equal("kernels with no untraced time", sorted(kernels - compared), [])
+    wrapped = sum(launch["lost"] > 0 for launch in recording.launches)
+    test.remarks.append(
+        f"{len(kernels)} kernels, {len(recording.launches)} launches, {wrapped} wrapped"
+    )
+    return recording
+
+
+def train(test):
+    with COUNTERS:
+        recording = all_traced(test, pytorch("train"), 3, options=[])
+    steps = [item for item in recording.activities("range") if item["name"].startswith("step")]
+    test.equal("ranges", len(steps), 25)
+
+
+def train_compiled(test):
+    recording = all_traced(test, pytorch("train_compiled"), 3)
+    test.check(any(launch["node"] for launch in recording.launches), "no replay was traced")
+
+
+def special_matmuls(test):
+    all_traced(test, pytorch("special_matmuls"), 2)
+
+
+def attention_backward(test):
+    all_traced(test, pytorch("attention_backward"), 2)
+
+
+def autotune(test):
+    recording = all_traced(test, pytorch("autotune"), 2)
+    test.equal("matmul configurations", recording.ordinals("tma_matmul").count(0), 3)
+    test.equal("attention configurations", recording.ordinals("attention").count(0), 2)
+
+
+def pallas(test):
+    test.check(len(all_traced(test, script("jax", "pallas.py"), 1).launches) >= 4, "few launches")
+
+
+def profiled(case, test):
+    recording = record_healthy(test, pytorch(case), NO_COUNTERS)
+    plain = recording.untraced.measured(case)
+    for count, (mean,) in recording.run.measured(case).items():
+        test.close(f"the profile's mean of {count}", mean, plain[count][0], percent=50)
+    test.check(recording.says("gap", "own profiler"), "the trace does not say what it missed")
+    last = recording.launches[-1]
+    test.close("a later kernel's time", last["duration"], plain[5][0], percent=50)
+    test.check(-1e6 < last["start"] - last["host"] < 5e9, "the clock is off after the profile")
+
+
+def profile_first(test):
+    profiled("profile_first", test)
+
+
+def profile_later(test):
+    profiled("profile_later", test)
+
+
+def launcher(test):
+    recording = record_healthy(test, pytorch("launcher"), NO_COUNTERS)
+    workers = recording.run.measured("launcher")[0]
+    test.equal("workers", {launch["pid"] for launch in recording.launches}, set(workers))
+    complete = {part["pid"]: part["complete"] for part in recording.parts}
+    test.check(complete[workers[1]] and not complete[workers[2]], f"complete: {complete}")
+
+
+def two_ranks(test, command):
+    recording = record_healthy(test, command, NO_COUNTERS, {"GLOO_SOCKET_IFNAME": "lo"})
+    traced = {launch["pid"] for launch in recording.launches}
+    test.equal("ranks", sorted(x["rank"] for x in recording.parts if x["pid"] in traced), [0, 1])
+
+
+def torchrun(test):
+    python, _, *program = pytorch("rank")
+    local = ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
+    two_ranks(test, [python, "-m", "torch.distributed.run", *local, "--nproc-per-node=2", *program])
+
+
+def mpirun(test):
+    if not shutil.which("mpirun"):
+        raise Unavailable("mpirun is not installed")
+    program = [*test.space.program("programs"), "repeated"]
+    two_ranks(test, ["mpirun", "--allow-run-as-root", "--oversubscribe", "-n", "2", *program])
+
+
+def tests():
+    slow = train_compiled, pallas, autotune, launcher, torchrun, train
+    rest = profile_first, profile_later, special_matmuls, attention_backward, mpirun
+    for function in *slow, *rest:
+        yield f"framework_{function.__name__}", function

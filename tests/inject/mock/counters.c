@@ -1,0 +1,78 @@
+// The mock's range profiler. Every metric is the number of kernels launched in the range.
+#include "inside.h"
+
+static enum {
+    DISABLED,
+    ENABLED,
+    STARTED,
+    PUSHED
+} state;
+static int launches_before, launches_in_range;
+static size_t pass_count;
+
+#define STEP(function, type, from, to)                                                             \
+    CUptiResult function(CUpti_##type##_Params *pParams) {                                         \
+        MOCK_REQUIRE(pParams->structSize &&state == (from), #function " came out of turn");        \
+        MOCK_REQUIRE(mock_is_idle(), #function " could have deadlocked");                          \
+        state = to;                                                                                \
+        if ((to) == PUSHED)                                                                        \
+            launches_before = mock_launches;                                                       \
+        if ((from) == PUSHED)                                                                      \
+            launches_in_range = mock_launches - launches_before;                                   \
+        return CUPTI_SUCCESS;                                                                      \
+    }
+
+STEP(cuptiDeviceGetChipName, Device_GetChipName, DISABLED, DISABLED)
+STEP(cuptiProfilerGetCounterAvailability, Profiler_GetCounterAvailability, DISABLED, DISABLED)
+STEP(cuptiProfilerHostInitialize, Profiler_Host_Initialize, DISABLED, DISABLED)
+STEP(cuptiProfilerHostGetConfigImageSize, Profiler_Host_GetConfigImageSize, DISABLED, DISABLED)
+STEP(cuptiProfilerHostGetConfigImage, Profiler_Host_GetConfigImage, DISABLED, DISABLED)
+STEP(cuptiRangeProfilerGetCounterDataSize, RangeProfiler_GetCounterDataSize, ENABLED, ENABLED)
+STEP(cuptiRangeProfilerCounterDataImageInitialize, RangeProfiler_CounterDataImage_Initialize,
+     ENABLED, ENABLED)
+STEP(cuptiRangeProfilerSetConfig, RangeProfiler_SetConfig, ENABLED, ENABLED)
+STEP(cuptiRangeProfilerStart, RangeProfiler_Start, ENABLED, STARTED)
+STEP(cuptiRangeProfilerPushRange, RangeProfiler_PushRange, STARTED, PUSHED)
+STEP(cuptiRangeProfilerPopRange, RangeProfiler_PopRange, PUSHED, STARTED)
+STEP(cuptiRangeProfilerStop, RangeProfiler_Stop, STARTED, ENABLED)
+STEP(cuptiRangeProfilerDecodeData, RangeProfiler_DecodeData, ENABLED, ENABLED)
+STEP(cuptiRangeProfilerDisable, RangeProfiler_Disable, ENABLED, DISABLED)
+
+CUptiResult cuptiRangeProfilerEnable(CUpti_RangeProfiler_Enable_Params *pParams) {
+    MOCK_REQUIRE(state == DISABLED, "a second range profiler was enabled");
+    state = ENABLED;
+    pParams->pRangeProfilerObject = (CUpti_RangeProfiler_Object *)&state;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiProfilerInitialize(CUpti_Profiler_Initialize_Params *pParams) {
+    (void)pParams;
+    return mock_quirk("counters-denied") ? CUPTI_ERROR_INSUFFICIENT_PRIVILEGES : CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetResultString(CUptiResult result, const char **str) {
+    *str = result == CUPTI_ERROR_INSUFFICIENT_PRIVILEGES ? "CUPTI_ERROR_INSUFFICIENT_PRIVILEGES"
+                                                         : "CUPTI_ERROR_UNKNOWN";
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult
+cuptiProfilerHostConfigAddMetrics(CUpti_Profiler_Host_ConfigAddMetrics_Params *pParams) {
+    for (size_t i = 0; i < pParams->numMetrics; i++)
+        if (!strstr(pParams->ppMetricNames[i], "__"))
+            return CUPTI_ERROR_INVALID_PARAMETER;
+    pass_count += 1 + pParams->numMetrics / 10;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiProfilerHostGetNumOfPasses(CUpti_Profiler_Host_GetNumOfPasses_Params *pParams) {
+    pParams->numOfPasses = pass_count;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult
+cuptiProfilerHostEvaluateToGpuValues(CUpti_Profiler_Host_EvaluateToGpuValues_Params *pParams) {
+    for (size_t i = 0; i < pParams->numMetrics; i++)
+        pParams->pMetricValues[i] = launches_in_range;
+    return CUPTI_SUCCESS;
+}

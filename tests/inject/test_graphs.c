@@ -1,0 +1,94 @@
+// CUDA graphs. On the mock driver.
+#include "scenario.h"
+
+static CUgraph capture(CUstream stream, mock_job *job, int steps) {
+    CUgraph graph;
+    CALL(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
+    scenario_launch(scenario_function(job->module, "first"), job, steps, stream);
+    scenario_launch(scenario_function(job->module, "plain"), job, steps, stream);
+    scenario_launch(scenario_function(job->module, "second"), job, steps, stream);
+    CALL(cuStreamEndCapture(stream, &graph));
+    return graph;
+}
+
+static void replay(CUgraphExec graph, CUstream stream, int count) {
+    for (int i = 0; i < count; i++)
+        CALL(cuGraphLaunch(graph, stream));
+    CALL(cuStreamSynchronize(stream));
+}
+
+static void replay_and_update(void) {
+    mock_job before = {.module = scenario_module(1)}, after = {.module = before.module};
+    CUstream stream = scenario_stream();
+    CUgraph source = capture(stream, &before, STEPS);
+    CUgraphExec graph;
+    CALL(cuGraphInstantiateWithFlags(&graph, source, 0));
+    CALL(cuGraphDestroy(source));
+    replay(graph, stream, 100);
+    CALL(cuGraphExecUpdate(graph, capture(stream, &after, 2 * STEPS), NULL));
+    replay(graph, stream, 100);
+    REQUIRE(before.runs == 300 && after.runs == 300);
+    CALL(cuGraphExecDestroy(graph));
+    REQUIRE(mock_graph_is_destroyed(source));
+}
+
+TEST(chosen_replays_are_traced_before_and_after_an_update) {
+    const outcome *result = RUN(replay_and_update, HT_ENV_BUFFER "=1000000");
+    assert_string_equal(traced(result, "first"), "0 2 7 20 100 102 107 120");
+    assert_string_equal(traced(result, "second"), "0 2 7 20 100 102 107 120");
+    assert_int_equal(result->activity_count, 600);
+    for (size_t i = 0; i < result->trace->launch_count; i++) {
+        const ht_traced_launch *launch = &result->trace->launches[i];
+        assert_int_equal(launch->event_count, CTAS * WARPS * STEPS * (i < 8 ? 1 : 2));
+        assert_true(launch->launch.graph_node && launch->duration_ns && launch->untraced_count);
+    }
+}
+
+TEST(named_launches_count_nodes_by_kernel) {
+    const outcome *result = RUN(replay_and_update, HT_ENV_KERNEL "=second",
+                                HT_ENV_LAUNCH_SKIP "=136", HT_ENV_LAUNCH_COUNT "=2");
+    assert_string_equal(traced(result, "first"), "");
+    assert_string_equal(traced(result, "second"), "136 137");
+}
+
+TEST(a_node_that_cannot_be_swapped_runs_as_it_is) {
+    const outcome *result = RUN(replay_and_update, "MOCK_QUIRK=twins-fail");
+    assert_int_equal(result->trace->launch_count, 0);
+    assert_int_equal(notes(result, HT_NOTE_UNTRACED, "graph node"), 2);
+}
+
+static void set_one_node(void) {
+    mock_job before = {.module = scenario_module(1)}, after = {.module = scenario_module(2)};
+    CUstream stream = scenario_stream();
+    CUgraph source = capture(stream, &before, STEPS);
+    CUgraphExec graph;
+    CUgraphNode nodes[3];
+    CUDA_KERNEL_NODE_PARAMS kernel;
+    CALL(cuGraphInstantiateWithFlags(&graph, source, 0));
+    CALL(cuGraphGetNodes(source, nodes, &(size_t){3}));
+    CALL(cuGraphKernelNodeGetParams(nodes[1], &kernel));
+    mock_job *job = &after;
+    int steps = 3;
+    kernel.func = scenario_function(after.module, "first");
+    kernel.kernelParams = (void *[]){&job, &steps};
+    CALL(cuGraphExecKernelNodeSetParams(graph, nodes[1], &kernel));
+    job = NULL; // the driver has its own copy of the arguments
+    replay(graph, stream, 2);
+    REQUIRE(before.runs == 4 && after.runs == 2 && after.twin_runs == 1);
+}
+
+TEST(a_node_that_the_program_sets_keeps_its_new_kernel) {
+    const ht_trace *trace = RUN(set_one_node, NULL)->trace;
+    assert_int_equal(trace->launch_count, 3);
+    assert_int_equal(trace->launches[1].event_count, CTAS * WARPS * 3);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        SCENARIO(chosen_replays_are_traced_before_and_after_an_update),
+        SCENARIO(named_launches_count_nodes_by_kernel),
+        SCENARIO(a_node_that_cannot_be_swapped_runs_as_it_is),
+        SCENARIO(a_node_that_the_program_sets_keeps_its_new_kernel),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
