@@ -40,7 +40,8 @@ static const ht_whisker *whisker_of(ht_pick pick) {
     for (const ht_whisker *at = timeline->whiskers;
          at < timeline->whiskers + timeline->whisker_count; at++) {
         const ht_bar *bar = &timeline->rows[at->row].bars.items[at->bar];
-        if (at->row == pick.row && bar->label == pick.bar->label && bar->site == pick.bar->site)
+        if ((at->row == pick.row || row_of(pick)->kind == HT_ROW_STAGE) &&
+            bar->label == pick.bar->label && bar->site == pick.bar->site)
             return at;
     }
     return NULL;
@@ -82,7 +83,25 @@ static size_t indent_of(const char *text) {
     return text[strspn(text, " \t")] ? strspn(text, " \t") : SIZE_MAX;
 }
 
-void ht_draw_source(ht_canvas *canvas, ht_box *room, const ht_kernel *kernel, const ht_site *site) {
+// The site's own line is wrapped; its neighbours are cut short.
+static void draw_source_line(ht_canvas *canvas, ht_box *room, const ht_source_line *line,
+                             size_t indent, bool is_site) {
+    const char *text = line->text + HT_MIN(indent, strlen(line->text));
+    double height = is_site ? ht_paragraph_height(canvas, room->w - 40, HT_FONT_CODE, text) : 0;
+    ht_box box = ht_cut_top(room, fmax(height, 16));
+    ht_draw_fill(canvas, box,
+                 ht_ink_color(canvas, is_site ? HT_INK_ACCENT_WASH : HT_INK_BACKGROUND));
+    ht_box number = ht_cut_left(&box, 40);
+    ht_draw_textf(canvas, (ht_box){number.x, number.y, 32, 16},
+                  ht_muted(canvas, HT_FONT_CODE, HT_ALIGN_RIGHT), "%u", line->number);
+    if (is_site)
+        ht_draw_paragraph(canvas, &box, ht_plain(canvas, HT_FONT_CODE, HT_ALIGN_LEFT), text);
+    else
+        ht_draw_text(canvas, box, ht_muted(canvas, HT_FONT_CODE, HT_ALIGN_LEFT), text);
+}
+
+static void draw_source(ht_canvas *canvas, ht_box *room, const ht_kernel *kernel,
+                        const ht_site *site) {
     const ht_frame *frame = ht_site_user_frame(kernel, site);
     if (!frame) {
         ht_draw_note(canvas, room, "No source line: the kernel was built without -lineinfo.");
@@ -103,25 +122,15 @@ void ht_draw_source(ht_canvas *canvas, ht_box *room, const ht_kernel *kernel, co
                        file->lines[past].number <= (uint64_t)frame->line + CONTEXT_LINES;
          past++)
         indent = HT_MIN(indent, indent_of(file->lines[past].text));
-    for (const ht_source_line *line = file->lines + first; first < past; first++, line++) {
-        ht_box box = ht_cut_top(room, 16);
-        bool is_site = line->number == frame->line;
-        ht_draw_fill(canvas, box,
-                     ht_ink_color(canvas, is_site ? HT_INK_ACCENT_WASH : HT_INK_BACKGROUND));
-        ht_draw_textf(canvas, ht_cut_left(&box, 32), ht_muted(canvas, HT_FONT_CODE, HT_ALIGN_RIGHT),
-                      "%u", line->number);
-        ht_cut_left(&box, 8);
-        ht_draw_text(
-            canvas, box,
-            ht_type_in(canvas, HT_FONT_CODE, is_site ? HT_INK_TEXT : HT_INK_MUTED, HT_ALIGN_LEFT),
-            line->text + HT_MIN(indent, strlen(line->text)));
-    }
+    for (uint32_t i = first; i < past; i++)
+        draw_source_line(canvas, room, &file->lines[i], indent,
+                         file->lines[i].number == frame->line);
 }
 
 static void draw_site(ht_canvas *canvas, ht_box *room, const ht_kernel *kernel,
                       const ht_site *site) {
     ht_cut_top(room, 6);
-    ht_draw_source(canvas, room, kernel, site);
+    draw_source(canvas, room, kernel, site);
     ht_cut_top(room, 8);
     char sass[512];
     snprintf(sass, sizeof sass, "/*%04x*/ %s", site->offset, site->sass ? site->sass : "");

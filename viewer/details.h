@@ -10,7 +10,4 @@ void ht_draw_marked_range(ht_viewer *viewer, ht_canvas *canvas, ht_box *room);
 
 void ht_draw_tooltip(ht_viewer *viewer, ht_canvas *canvas);
 
-// The site's line among its neighbours, if the trace has the source; else just its place.
-void ht_draw_source(ht_canvas *canvas, ht_box *room, const ht_kernel *kernel, const ht_site *site);
-
 #endif

@@ -6,7 +6,7 @@
 // On Linux this applies to the calling thread and to those that it starts.
 static void yield_to_the_window(void) {
 #ifdef __linux__
-    setpriority(PRIO_PROCESS, 0, 19);
+    setpriority(PRIO_PROCESS, 0, 10);
 #endif
 }
 
@@ -54,6 +54,21 @@ static void judge(ht_verdict *verdict, const ht_analysis *analysis) {
     verdict->known = true;
 }
 
+static pthread_mutex_t keeping = PTHREAD_MUTEX_INITIALIZER;
+
+void ht_verdict_keep_launch(ht_verdict *verdict) {
+    pthread_mutex_lock(&keeping);
+    verdict->kept = true;
+    pthread_mutex_unlock(&keeping);
+}
+
+static void release_launch(ht_verdict_job *self, size_t index) {
+    pthread_mutex_lock(&keeping);
+    if (!self->verdicts[index].kept)
+        ht_trace_release(self->trace, &self->trace->launches[index]);
+    pthread_mutex_unlock(&keeping);
+}
+
 static void *judge_launches(void *argument) {
     ht_verdict_job *self = argument;
     yield_to_the_window();
@@ -62,6 +77,7 @@ static void *judge_launches(void *argument) {
         judge(&self->verdicts[i], analysis);
         if (analysis)
             ht_analysis_free(analysis);
+        release_launch(self, i);
         if (self->job.wake)
             self->job.wake();
     }

@@ -34,6 +34,7 @@ typedef struct ht_verdict {
     double tensor_busy_pct;
     uint32_t cause; // or HT_NONE
     const char *label;
+    bool kept; // the window has used the launch, so its warps must stay in memory
 } ht_verdict;
 
 // Analyses every launch for the table.
@@ -45,5 +46,8 @@ typedef struct ht_verdict_job {
 
 void ht_verdict_job_start(ht_verdict_job *job, ht_trace *trace, ht_verdict *verdicts,
                           ht_wake *wake);
+
+// Call before analysing a launch on another thread.
+void ht_verdict_keep_launch(ht_verdict *verdict);
 
 #endif

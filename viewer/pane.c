@@ -8,7 +8,7 @@
 
 enum {
     OVERVIEW_BINS = 2048,
-    WIDEST_EVENED_ROUND = 24,
+    WIDEST_EVENED_ROUND = 32,
     PICK_REACH = 3
 };
 

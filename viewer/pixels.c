@@ -44,9 +44,9 @@ static void fill_area(ht_pixels *pixels, ht_area area, ht_color color, double op
     uint32_t amount = (uint32_t)(opacity * 256);
     for (int y = area.top; y < area.bottom; y++) {
         uint32_t *line = line_of(pixels, y);
-        if (amount >= 256 && y > area.top && area.right - area.left > 16)
-            memcpy(line + area.left, line - pixels->width + area.left,
-                   (size_t)(area.right - area.left) * sizeof *line);
+        if (amount >= 256)
+            for (int x = area.left; x < area.right; x++)
+                line[x] = color;
         else
             for (int x = area.left; x < area.right; x++)
                 line[x] = mix(line[x], color, amount);

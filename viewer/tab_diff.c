@@ -32,6 +32,12 @@ static void draw_side(ht_viewer *viewer, ht_canvas *canvas, ht_box room, ht_pane
     ht_pane_draw(viewer, canvas, pane, &room, 1.5);
 }
 
+static double natural_height(ht_viewer *viewer, const ht_pane *pane) {
+    ht_chart chart = {.timeline = pane->timeline, .folded = pane->folded, .stretch = 1};
+    ht_chart_place(&chart, &viewer->frame);
+    return chart.content_height + 76; // with the heading, the bar and the axis
+}
+
 static void draw_main(ht_viewer *viewer, ht_canvas *canvas, ht_box room) {
     ht_pane *above = &viewer->document->panes[HT_PANE_BASELINE],
             *below = &viewer->document->panes[HT_TAB_DIFF];
@@ -41,7 +47,11 @@ static void draw_main(ht_viewer *viewer, ht_canvas *canvas, ht_box room) {
     ht_draw_legend(canvas, ht_cut_bottom(&room, ht_legend_height(canvas, room.w, &legend)),
                    &legend);
     ht_cut_bottom(&room, 10);
-    draw_side(viewer, canvas, ht_cut_top(&room, floor((room.h - 21) / 2)), above, "Baseline");
+    double share = natural_height(viewer, above) /
+                   (natural_height(viewer, above) + natural_height(viewer, below));
+    draw_side(viewer, canvas,
+              ht_cut_top(&room, floor((room.h - 21) * fmin(fmax(share, 0.35), 0.65))), above,
+              "Baseline");
     ht_draw_fill(canvas, ht_box_inset(ht_cut_top(&room, 21), 0, 10),
                  ht_ink_color(canvas, HT_INK_RULE));
     draw_side(viewer, canvas, room, below, "This launch");

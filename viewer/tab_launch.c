@@ -5,7 +5,7 @@
 #include "tabs.h"
 #include "widgets.h"
 
-#define SMALL_FINDING_PCT 0.5 // below this a finding gets one line
+#define SMALL_FINDING_PCT 1.0 // below this a finding gets one line
 
 static void draw_main(ht_viewer *viewer, ht_canvas *canvas, ht_box room) {
     const ht_analysis *analysis = viewer->document->analysis;
@@ -13,7 +13,8 @@ static void draw_main(ht_viewer *viewer, ht_canvas *canvas, ht_box room) {
     ht_draw_verdict(canvas, &room, analysis);
     ht_cut_top(&room, 8);
     ht_box *segments = HT_NEW(&viewer->frame, ht_box, analysis->finding_count + 1);
-    ht_draw_accounting(canvas, ht_cut_top(&room, 28), analysis, segments);
+    ht_draw_accounting(canvas, ht_cut_top(&room, isnan(analysis->tensor_busy_pct) ? 0 : 28),
+                       analysis, segments);
     for (uint32_t i = 0; i < analysis->finding_count; i++)
         if (ht_add_button(viewer, segments[i], HT_ACTION_FINDING, i))
             ht_draw_frame(canvas, ht_box_inset(segments[i], -2, -2),

@@ -82,6 +82,7 @@ static void draw_quantiles(ht_viewer *viewer, ht_canvas *canvas, ht_box *line,
 
 static void draw_phases(ht_viewer *viewer, ht_canvas *canvas, ht_box *room, const ht_role *role) {
     static const char *const headings[] = {"p90", "p50", "p10"};
+    const ht_site *sites = viewer->document->analysis->launch->kernel->sites;
     ht_box line = {room->x, room->y + 16, room->w, 22};
     for (size_t i = 0; i < HT_COUNT(headings); i++)
         ht_draw_text(canvas, ht_cut_right(&line, 52),
@@ -91,12 +92,16 @@ static void draw_phases(ht_viewer *viewer, ht_canvas *canvas, ht_box *room, cons
                                             100 * role->phase_share)));
     for (const ht_step_phase *phase = role->phases; phase < role->phases + role->phase_count;
          phase++) {
+        ht_paint paint = ht_paint_of_state(phase->state);
         if (phase->p90 < 1)
+            paint = phase->site == HT_NONE ? HT_PAINT_COUNT
+                                           : ht_paint_of_instant(sites[phase->site].kind);
+        if (paint == HT_PAINT_COUNT)
             continue;
         line = ht_cut_top(room, 18);
-        ht_paint paint = ht_paint_of_state(phase->state);
         ht_draw_swatch(canvas, &line, paint);
-        draw_quantiles(viewer, canvas, &line, phase);
+        if (phase->p90 >= 1)
+            draw_quantiles(viewer, canvas, &line, phase);
         ht_draw_text(canvas, line, ht_plain(canvas, HT_FONT_BODY, HT_ALIGN_LEFT),
                      ht_paint_styles[paint].label);
     }

@@ -121,7 +121,9 @@ static ht_analysis *analyse(ht_viewer *viewer, const ht_traced_launch *launch) {
         viewer->status[0] = 0;
     }
     ht_error error;
-    ht_analysis *analysis = ht_analyse(viewer->document->trace, launch, &error);
+    ht_trace *trace = viewer->document->trace;
+    ht_verdict_keep_launch(&viewer->document->verdicts[launch - trace->launches]);
+    ht_analysis *analysis = ht_analyse(trace, launch, &error);
     if (!analysis)
         ht_viewer_fail(viewer, "%s", error.message);
     return analysis;

@@ -74,7 +74,8 @@ void ht_draw_note(ht_canvas *canvas, ht_box *room, const char *text) {
 
 void ht_draw_swatch(ht_canvas *canvas, ht_box *line, ht_paint paint) {
     ht_box place = ht_cut_left(line, 19);
-    ht_draw_paint(canvas, (ht_box){place.x, round(place.y + place.h / 2 - 6), 12, 12}, paint);
+    ht_box swatch = {place.x, round(place.y + place.h / 2 - 6), 12, 12};
+    ht_draw_paint(canvas, ht_box_inset(swatch, ht_paint_is_instant(paint) ? 5 : 0, 0), paint);
 }
 
 void ht_draw_shares(ht_canvas *canvas, ht_box *room, const float shares[HT_PAINT_COUNT], int most) {

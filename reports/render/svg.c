@@ -12,6 +12,7 @@ enum {
     MARGIN = 24,
     MOST_FINDINGS = 4,
     SECTION_GAP = 16,
+    TALLEST_CHART = 640,
     MOST_EVENTS_REREAD = 20000000
 };
 
@@ -45,6 +46,8 @@ static void draw_finding(ht_canvas *canvas, ht_box line, const ht_finding *findi
 
 static void draw_summary(ht_canvas *canvas, ht_box *room, const ht_analysis *analysis) {
     ht_draw_verdict(canvas, room, analysis);
+    if (isnan(analysis->tensor_busy_pct))
+        return;
     ht_cut_top(room, 8);
     ht_draw_accounting(canvas, ht_cut_top(room, 26), analysis, NULL);
     ht_cut_top(room, 8);
@@ -57,7 +60,20 @@ static ht_chart draw_chart(ht_canvas *canvas, ht_box *room, ht_chart chart, ht_a
     ht_box axis = ht_cut_top(room, HT_CHART_AXIS_HEIGHT);
     chart.box = *room;
     ht_chart_place(&chart, arena);
-    chart.box = ht_cut_top(room, chart.content_height);
+    double height = 0;
+    uint32_t left_out = 0;
+    for (uint32_t i = 0; i < chart.timeline->row_count; i++) {
+        double bottom = chart.rows[i].y + chart.rows[i].h - room->y;
+        if (bottom <= TALLEST_CHART)
+            height = bottom + 2;
+        else
+            left_out += chart.rows[i].h > 0;
+    }
+    chart.box = ht_cut_top(room, height);
+    if (left_out)
+        ht_draw_textf(canvas, ht_cut_top(room, 18),
+                      ht_type_in(canvas, HT_FONT_SMALL, HT_INK_MUTED, HT_ALIGN_LEFT),
+                      "%u more rows are in the viewer and the HTML report.", left_out);
     ht_chart_draw_axis(canvas, &chart, axis);
     ht_chart_draw(canvas, &chart);
     return chart;

@@ -1,11 +1,14 @@
 #include "timeline/bars.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum {
     BLOCK = 16,         // bars between two sets of running totals
-    LONGEST_ROUND = 32, // in bars
+    LONGEST_ROUND = 64, // in bars
+    FEWEST_ROUNDS = 4,
+    ROUNDS_MEASURED = 128,
 };
 
 static void list_paints(ht_bars *bars, const bool *present) {
@@ -19,6 +22,48 @@ static void number_paints(const ht_bars *bars, uint8_t slots[HT_PAINT_COUNT]) {
     memset(slots, 0, HT_PAINT_COUNT);
     for (uint32_t i = 0; i < bars->paint_count; i++)
         slots[bars->paints[i]] = (uint8_t)i;
+}
+
+// Of the paints that come up in every round, a wait for data starts one; or else take the longest.
+// Kernels and ranges have no beat: people point at single ones, so they stay where they are.
+static void choose_beat(ht_bars *bars, const int64_t *times, const size_t *counts) {
+    int64_t longest = 0;
+    bars->beat = HT_PAINT_COUNT;
+    for (size_t i = 0; i < bars->paint_count; i++) {
+        ht_paint paint = bars->paints[i];
+        bool named = paint >= HT_PAINT_TRACED_KERNEL && paint <= HT_PAINT_CTA;
+        int64_t time = paint == HT_PAINT_FULL_WAIT ? INT64_MAX : times[i];
+        if (!named && counts[i] * LONGEST_ROUND >= bars->count && time > longest) {
+            longest = time;
+            bars->beat = (uint8_t)paint;
+        }
+    }
+}
+
+static bool starts_round(const ht_bars *bars, size_t at) {
+    const ht_bar *bar = &bars->items[at];
+    return bar->paint == bars->beat &&
+           (at == 0 || bar[-1].paint != bar->paint || bar[-1].end < bar->begin);
+}
+
+static int compare_lengths(const void *a, const void *b) {
+    return (*(const int64_t *)a > *(const int64_t *)b) -
+           (*(const int64_t *)a < *(const int64_t *)b);
+}
+
+// The upper quartile of some rounds in the middle of the row.
+static void measure_round(ht_bars *bars) {
+    int64_t lengths[ROUNDS_MEASURED], previous = -1;
+    size_t count = 0;
+    for (size_t at = bars->count / 4; at < bars->count && count < ROUNDS_MEASURED; at++) {
+        if (!starts_round(bars, at))
+            continue;
+        if (previous >= 0)
+            lengths[count++] = bars->items[at].begin - previous;
+        previous = bars->items[at].begin;
+    }
+    qsort(lengths, count, sizeof *lengths, compare_lengths);
+    bars->round = count >= FEWEST_ROUNDS ? lengths[count * 3 / 4] : 0;
 }
 
 void ht_bars_index(ht_bars *bars, ht_arena *arena) {
@@ -42,14 +87,8 @@ void ht_bars_index(ht_bars *bars, ht_arena *arena) {
         if ((i + 1) % BLOCK == 0)
             memcpy(&bars->totals[(i + 1) / BLOCK * width], running, width * sizeof *running);
     }
-    // The beat is the longest of the paints that come up in every round.
-    int64_t longest = 0;
-    for (size_t i = 0; i < width; i++) {
-        if (counts[i] * LONGEST_ROUND >= bars->count && running[i] > longest) {
-            longest = running[i];
-            bars->beat = bars->paints[i];
-        }
-    }
+    choose_beat(bars, running, counts);
+    measure_round(bars);
 }
 
 void ht_bars_set_bins(ht_bars *bars, const float *shares, uint32_t bin_count, int64_t end,
@@ -158,12 +197,6 @@ void ht_bars_sample(const ht_bars *bars, double begin, double end, size_t column
     }
 }
 
-static bool starts_round(const ht_bars *bars, size_t at) {
-    const ht_bar *bar = &bars->items[at];
-    return bar->paint == bars->beat &&
-           (at == 0 || bar[-1].paint != bar->paint || bar[-1].end < bar->begin);
-}
-
 // The first bar from `at` on that starts a round in [from, to], or `count`.
 static size_t next_round(const ht_bars *bars, size_t at, double from, double to) {
     size_t near = at + BLOCK - at % BLOCK;
@@ -203,8 +236,8 @@ static double end_of_cell(const ht_bars *bars, size_t at, double from, double co
             return (double)bars->items[next].begin;
     }
     double edge = (double)((double)bar->begin > from ? bar->begin : bar->end);
-    if (edge >= column_end)
-        return edge;
+    if (edge >= column_end || widest == 0)
+        return fmax(edge, column_end);
     size_t next = next_round(bars, (double)bar->begin > from ? at : at + 1, from, column_end);
     return next < bars->count ? (double)bars->items[next].begin : column_end;
 }
@@ -220,13 +253,15 @@ void ht_bars_sample_evenly(const ht_bars *bars, double begin, double end, size_t
     uint8_t slots[HT_PAINT_COUNT];
     number_paints(bars, slots);
     double step = (end - begin) / (double)columns, per_tick = 1 / step;
-    double from = begin - widest_round * step; // so that the first round in view is whole
+    double round = (double)bars->round;
+    double widest = round <= widest_round * step ? 2 * (round + step) : 0;
+    double from = begin - widest; // so that the first round in view is whole
     size_t at = ht_bars_find(bars, from);
     at += at < bars->count && (double)bars->items[at].end <= from;
     while (from < end && at < bars->count) {
         double column = (from - begin) * per_tick;
         double column_end = begin + floor(column + 1.001) * step;
-        double to = end_of_cell(bars, at, from, column_end, step, widest_round * step);
+        double to = end_of_cell(bars, at, from, column_end, step, widest);
         if (!(to > from))
             return; // columns finer than a double can tell apart
         float cell[HT_PAINT_COUNT];

@@ -33,6 +33,7 @@ typedef struct ht_bars {
     uint32_t paint_count;
     int64_t *totals; // each paint's running time, every few bars
     uint8_t beat;    // the paint whose return marks one round of a loop
+    int64_t round;   // the usual length of one, or 0
 
     float *bins; // [bin * paint_count + i], equal parts of ticks 0 to bins_end
     uint32_t bin_count;
@@ -52,8 +53,9 @@ size_t ht_bars_find(const ht_bars *bars, double time);
 // the column that paints[i] takes, from 0 to 1.
 void ht_bars_sample(const ht_bars *bars, double begin, double end, size_t columns, float *shares);
 
-// The same for drawing. A loop whose rounds are about a pixel long would show as moiré, so a round
-// of up to `widest_round` columns is spread evenly over them. Each paint keeps its total.
+// The same for drawing. A loop whose rounds are about a pixel long would show as moiré. So if they
+// usually take up to `widest_round` columns, each is spread evenly over its own. Each paint keeps
+// its total, and a round much longer than usual is left as it is.
 void ht_bars_sample_evenly(const ht_bars *bars, double begin, double end, size_t columns,
                            double widest_round, float *shares);
 

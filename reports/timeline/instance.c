@@ -11,17 +11,25 @@ static bool is_whole(const ht_sm_summary *sm) {
     return sm->events && !(sm->cycles[HT_USE_MISSING] > 0);
 }
 
+// 0 for an SM that is recorded in full, up to 3 for one that ran nothing.
+static int shortcomings(const ht_sm_summary *sm) {
+    return !sm->cta_count + !sm->events + !is_whole(sm);
+}
+
 uint32_t ht_typical_sm(const ht_analysis *analysis) {
-    const ht_sm_summary *best = NULL;
-    double best_distance = INFINITY;
-    for (uint32_t i = 0; i < analysis->sm_count; i++) {
-        const ht_sm_summary *sm = &analysis->sms[i];
-        double span = (double)analysis->span + 1;
-        double distance = fabs(sm->cycles[HT_USE_BUSY] - analysis->tensor_busy_cycles) / span;
-        distance = (isnan(distance) ? 0 : distance) + !sm->cta_count + !sm->events + !is_whole(sm);
-        if (distance < best_distance) {
+    const ht_sm_summary *past = analysis->sms + analysis->sm_count, *best = NULL;
+    double best_score = INFINITY;
+    for (const ht_sm_summary *sm = analysis->sms; sm < past; sm++) {
+        // The median is the one that is nearest to all the others.
+        double distance = 0;
+        for (const ht_sm_summary *other = analysis->sms; other < past; other++)
+            if (shortcomings(other) == shortcomings(sm))
+                distance += fabs(sm->cycles[HT_USE_BUSY] - other->cycles[HT_USE_BUSY]);
+        double score =
+            shortcomings(sm) + distance / ((double)analysis->span + 1) / analysis->sm_count;
+        if (!best || score < best_score) {
             best = sm;
-            best_distance = distance;
+            best_score = score;
         }
     }
     return best ? best->sm : HT_NONE;

@@ -1,4 +1,5 @@
 // The occupancy map.
+#include <math.h>
 #include <stdatomic.h>
 
 #include "diagnose/detail.h"
@@ -94,11 +95,34 @@ static ht_builder lay_out_rows(const ht_analysis *analysis) {
     }
     for (uint32_t i = 0; grouped && i < analysis->sm_count; i++)
         if (groups[i] == HT_NONE)
-            add_sm_row(&builder, &analysis->sms[i], HT_BUILDER_TEXT(&builder, "Unused"));
+            add_sm_row(&builder, &analysis->sms[i],
+                       HT_BUILDER_TEXT(&builder, "%s",
+                                       analysis->launch->complete ? "Unused" : "No records"));
     return builder;
 }
 
+// For a kernel with no WGMMA, where the tensor cores have nothing to tell.
+static ht_timeline *map_of_ctas(const ht_analysis *analysis) {
+    ht_builder builder = lay_out_rows(analysis);
+    builder.timeline->title = "Time with a CTA on every SM";
+    builder.timeline->caption = "";
+    for (uint32_t row = 0; row < builder.timeline->row_count; row++) {
+        const ht_sm_summary *sm = ht_analysis_sm(analysis, builder.timeline->rows[row].sm);
+        ht_paint gap =
+            analysis->launch->complete ? ht_paint_of_use(HT_CAUSE_IDLE_SMS) : HT_PAINT_MISSING;
+        for (uint32_t i = 0; i < sm->cta_count; i++) {
+            const ht_cta_summary *cta = &analysis->ctas[sm->ctas[i]];
+            ht_builder_bar(&builder, row, ht_bar_plain(0, cta->begin, gap));
+            ht_builder_bar(&builder, row, ht_bar_plain(cta->begin, cta->end, HT_PAINT_RUNNING));
+        }
+        ht_builder_bar(&builder, row, ht_bar_plain(0, analysis->span, gap));
+    }
+    return ht_builder_finish(&builder);
+}
+
 ht_timeline *ht_timeline_of_map(const ht_analysis *analysis) {
+    if (isnan(analysis->tensor_busy_pct))
+        return map_of_ctas(analysis);
     ht_builder builder = lay_out_rows(analysis);
     ht_timeline *timeline = builder.timeline;
     float *shares = HT_NEW(&builder.scratch, float, (size_t)HT_MAP_BINS *HT_PAINT_COUNT);
@@ -133,6 +157,8 @@ static void add_exact_bars(ht_timeline *timeline, ht_bars *bars, const ht_sm_det
 
 ht_timeline *ht_timeline_of_exact_map(const ht_analysis *analysis, const _Atomic bool *cancel,
                                       ht_error *error) {
+    if (isnan(analysis->tensor_busy_pct))
+        return map_of_ctas(analysis);
     ht_builder builder = lay_out_rows(analysis);
     for (uint32_t i = 0; i < builder.timeline->row_count; i++) {
         ht_row *row = &builder.timeline->rows[i];

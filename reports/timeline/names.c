@@ -40,18 +40,6 @@ uint32_t ht_add_ring_heading(ht_builder *builder, const ht_analysis *analysis, u
     return ht_builder_row(builder, HT_ROW_HEADING, parent, label, note);
 }
 
-ht_paint ht_paint_of_instant(ht_site_kind kind) {
-    switch (kind) {
-    case HT_SITE_TMA_LOAD: return HT_PAINT_LOAD;
-    case HT_SITE_TMA_STORE: return HT_PAINT_STORE;
-    case HT_SITE_MBARRIER_ARRIVE:
-    case HT_SITE_BARRIER_ARRIVE:
-    case HT_SITE_CLUSTER_ARRIVE:
-    case HT_SITE_GRID_TRIGGER: return HT_PAINT_ARRIVE;
-    default: return HT_PAINT_COUNT;
-    }
-}
-
 const char *ht_paint_short_label(ht_paint paint) {
     switch (paint) {
     case HT_PAINT_BUSY: return "busy";

@@ -11,9 +11,6 @@ uint32_t ht_add_tensor_row(ht_builder *builder, uint32_t parent);
 uint32_t ht_add_ring_heading(ht_builder *builder, const ht_analysis *analysis, uint32_t ring,
                              uint32_t parent);
 
-// HT_PAINT_COUNT for a kind of site that gets no mark.
-ht_paint ht_paint_of_instant(ht_site_kind kind);
-
 // Short enough for a bar.
 const char *ht_paint_short_label(ht_paint paint);
 

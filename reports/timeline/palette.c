@@ -32,7 +32,7 @@ const ht_paint_style ht_paint_styles[HT_PAINT_COUNT] = {
     [HT_PAINT_LOAD] = {"load", "TMA load", {0x0b5d46, 0x7fe3c0}, HT_MEASURED},
     [HT_PAINT_STORE] = {"store", "TMA store", {0x45277f, 0xd5c6ff}, HT_MEASURED},
     [HT_PAINT_ARRIVE] = {"arrive", "arrival", {0x22272e, 0xe6e9ee}, HT_MEASURED},
-    [HT_PAINT_IN_USE] = {"in_use", "in use", {0x4b8ac6, 0x4585c4}, HT_MEASURED},
+    [HT_PAINT_IN_USE] = {"in_use", "in use", {0x3b7bbd, 0x3a78b8}, HT_MEASURED},
     [HT_PAINT_FULL] = {"full", "full", {0x2c7f6b, 0x62c4a9}, HT_MEASURED},
     [HT_PAINT_LOADING] = {"loading", "loading", {0x8fcdb9, 0x2f7362}, HT_MEASURED},
     [HT_PAINT_LOADING_BOUND] = {"loading_bound",
@@ -114,6 +114,22 @@ ht_paint ht_paint_of_state(ht_state state) {
     case HT_STATE_COUNT: break;
     }
     return HT_PAINT_MISSING;
+}
+
+ht_paint ht_paint_of_instant(ht_site_kind kind) {
+    switch (kind) {
+    case HT_SITE_TMA_LOAD: return HT_PAINT_LOAD;
+    case HT_SITE_TMA_STORE: return HT_PAINT_STORE;
+    case HT_SITE_MBARRIER_ARRIVE:
+    case HT_SITE_BARRIER_ARRIVE:
+    case HT_SITE_CLUSTER_ARRIVE:
+    case HT_SITE_GRID_TRIGGER: return HT_PAINT_ARRIVE;
+    default: return HT_PAINT_COUNT;
+    }
+}
+
+bool ht_paint_is_instant(ht_paint paint) {
+    return paint >= HT_PAINT_LOAD && paint <= HT_PAINT_ARRIVE;
 }
 
 bool ht_paint_is_cause(ht_paint paint) {

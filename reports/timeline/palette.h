@@ -3,6 +3,7 @@
 #ifndef HT_TIMELINE_PALETTE_H
 #define HT_TIMELINE_PALETTE_H
 
+#include "format/kernel.h"
 #include "model/terms.h"
 
 typedef uint32_t ht_color; // 0xRRGGBB
@@ -86,6 +87,8 @@ extern const ht_paint_style ht_ink_styles[HT_INK_COUNT];
 
 ht_paint ht_paint_of_use(unsigned use); // takes a cause too
 ht_paint ht_paint_of_state(ht_state state);
+ht_paint ht_paint_of_instant(ht_site_kind kind); // HT_PAINT_COUNT if it gets no mark
+bool ht_paint_is_instant(ht_paint paint);
 bool ht_paint_is_cause(ht_paint paint);
 // `amount` of the way from one colour to the other.
 ht_color ht_color_mix(ht_color from, ht_color to, double amount);

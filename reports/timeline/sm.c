@@ -1,11 +1,14 @@
 // One SM and its cluster peers. CTAs that follow each other share rows; those that run at the same
 // time (in different slots) each get a set.
+#include <math.h>
+
 #include "diagnose/detail.h"
 #include "timeline/names.h"
 #include "timeline/views.h"
 
 enum {
     NUMBERED_STAGES = 32,
+    MOST_STAGES_UNFOLDED = 12,
     DEEPEST_REGION = 8
 };
 
@@ -167,7 +170,13 @@ static void add_fill(sm_view *view, const section *part, uint32_t index, uint32_
     }
 }
 
-// A stage is empty between its fills, but only while its CTA is there and was being recorded.
+// Between its fills a stage is empty, unless a fill may have been lost there.
+static void add_gap(sm_view *view, const ht_cta_summary *cta, int64_t begin, int64_t end,
+                    uint32_t row) {
+    ht_paint paint = begin < cta->known_from ? HT_PAINT_MISSING : HT_PAINT_EMPTY;
+    ht_builder_bar(&view->builder, row, labelled_bar(view, begin, end, paint));
+}
+
 static void add_stage(sm_view *view, const section *part, uint32_t slot, uint32_t ring,
                       uint32_t stage, uint32_t row) {
     const ht_sm_detail *detail = part->detail;
@@ -180,25 +189,22 @@ static void add_stage(sm_view *view, const section *part, uint32_t slot, uint32_
             next++;
         if (cta->slot != slot)
             continue;
-        bool partial = cta->known_from > cta->begin;
-        ht_bar gap = labelled_bar(view, cta->begin, 0, partial ? HT_PAINT_MISSING : HT_PAINT_EMPTY);
+        int64_t from = cta->begin;
         for (size_t f = first; f < next; f++) {
             if (detail->fills[f].ring != ring || detail->fills[f].stage != stage)
                 continue;
-            gap.end = detail->fills[f].issue;
-            ht_builder_bar(&view->builder, row, gap);
+            add_gap(view, cta, from, detail->fills[f].issue, row);
             add_fill(view, part, (uint32_t)f, row);
-            gap = labelled_bar(view, cta->begin, 0, HT_PAINT_EMPTY);
+            from = detail->fills[f].released;
         }
-        gap.end = cta->end;
-        ht_builder_bar(&view->builder, row, gap);
+        add_gap(view, cta, from, cta->end, row);
     }
 }
 
 static void add_ring(sm_view *view, const section *part, uint32_t slot, uint32_t ring,
                      uint32_t parent) {
     uint32_t heading = ht_add_ring_heading(&view->builder, view->analysis, ring, parent);
-    if (part != view->sections)
+    if (part != view->sections || view->analysis->rings[ring].stages > MOST_STAGES_UNFOLDED)
         view->builder.timeline->rows[heading].flags |= HT_ROW_FOLDED;
     for (uint32_t stage = 0; stage < view->analysis->rings[ring].stages; stage++) {
         const char *label = HT_BUILDER_TEXT(&view->builder, "Stage %u", stage);
@@ -234,6 +240,10 @@ static void add_ctas(sm_view *view, const ht_sm_summary *sm, uint32_t slot, uint
 // the arrows of its longest part.
 static void add_tensor(sm_view *view, const section *part, uint32_t parent) {
     uint32_t row = ht_add_tensor_row(&view->builder, parent);
+    if (isnan(view->analysis->tensor_busy_pct)) {
+        view->builder.timeline->rows[row].note = "no WGMMA";
+        return;
+    }
     const ht_tensor_span *past = part->detail->tensor + part->detail->tensor_count;
     for (const ht_tensor_span *first = part->detail->tensor, *next; first < past; first = next) {
         const ht_tensor_span *longest = first;
@@ -327,7 +337,9 @@ static bool read_sections(sm_view *view, uint32_t sm, ht_error *error) {
 static const char *caption_of(sm_view *view) {
     const ht_sm_detail *own = view->sections[0].detail;
     if (!own->sm->cta_count)
-        return "It ran no CTA of this launch.";
+        return view->analysis->launch->complete
+                   ? "It ran no CTA of this launch."
+                   : "The trace is incomplete, and has no CTA of this SM.";
     if (!own->sm->events)
         return "Only entries and exits were recorded here.";
     if (view->layout.peers && own->peer_count > view->layout.peers)

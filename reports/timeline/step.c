@@ -176,7 +176,7 @@ static void repeat_phases(folding *fold, uint32_t row, const phase *phases, size
         bar.label = ht_builder_label(&fold->builder, "%s %s", ht_paint_short_label(at->paint),
                                      ht_format_count(at->p50).text);
         ht_builder_bar(&fold->builder, row, bar);
-        if (begin >= 0 && (double)begin < fold->period - 0.5)
+        if (begin >= 0 && (double)begin < fmin(period, fold->period) - 0.5)
             *HT_PUSH(&timeline->arena, timeline->whiskers, timeline->whisker_count) = (ht_whisker){
                 row, (uint32_t)timeline->rows[row].bars.count - 1, at->p10, at->p50, at->p90};
     }
@@ -269,8 +269,8 @@ static void add_ring(folding *fold, uint32_t index) {
                  measured ? HT_PAINT_LOADING : HT_PAINT_LOADING_BOUND, ring->load_site),
         phase_of(&life.lengths[HT_STAGE_FULL], HT_PAINT_FULL, HT_NONE),
     };
-    double cycle = phases[0].p50 + phases[1].p50 + phases[2].p50 + phases[3].p50;
-    cycle = HT_MAX(round(cycle / fold->period), 1) * fold->period;
+    double fills_per_step = round((double)life.use_phases.count / (double)fold->step_count);
+    double cycle = ring->stages * fold->period / fills_per_step;
     double first_use = circular_median(&life.use_phases) * fold->period;
     uint32_t heading = ht_add_ring_heading(&fold->builder, fold->analysis, index, HT_NONE);
     for (uint32_t stage = 0; stage < ring->stages; stage++) {
@@ -301,10 +301,10 @@ ht_timeline *ht_timeline_of_step(const ht_analysis *analysis, ht_error *error) {
     }
     fold.detail = detail;
     find_steps(&fold, reference);
-    timeline->caption = HT_BUILDER_TEXT(
-        &fold.builder,
-        "Median cycles, drawn twice; whiskers run from p10 to p90. Lined up on %zu steps of SM %u.",
-        fold.step_count, sm);
+    timeline->caption = HT_BUILDER_TEXT(&fold.builder,
+                                        "Medians, drawn twice, lined up on %zu steps of SM %u. The "
+                                        "lines under a role span p10 to p90.",
+                                        fold.step_count, sm);
     if (fold.step_count && detail->tensor_count)
         add_tensor(&fold);
     for (uint32_t role = 0; role < analysis->role_count; role++)

@@ -30,7 +30,7 @@ ht_timeline *ht_timeline_of_sm(const ht_analysis *analysis, uint32_t sm, ht_sm_l
 // kernel has no main loop.
 ht_timeline *ht_timeline_of_step(const ht_analysis *analysis, ht_error *error);
 
-// A fully recorded SM that is about as busy as the average one; HT_NONE if there are no SMs.
+// A fully recorded SM of median busy time; HT_NONE if there are no SMs.
 uint32_t ht_typical_sm(const ht_analysis *analysis);
 // What to show first: a CTA that never ended, the worst instance of the verdict, or else a moment
 // in a typical SM's main loop.

@@ -1,6 +1,6 @@
 // bench-viewer [TRACE...]
 // Times the first frame, and frames while panning at every zoom level, in a 1920x1080 window. With
-// no trace it writes synthetic ones. Run it under xvfb-run, or with SDL_VIDEODRIVER=dummy.
+// no trace it writes synthetic ones. It needs a screen of that size, such as Xvfb's.
 #include <SDL.h>
 #include <math.h>
 #include <time.h>

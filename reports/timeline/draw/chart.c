@@ -8,7 +8,9 @@ enum {
     INDENT = 12,
     FOLD_SIGN = 12,
     PIXELS_PER_TICK = 96,
-    OVERHANG = 4
+    OVERHANG = 4,
+    WHISKER_LANES = 3,
+    WHISKER_LANE = 5
 };
 
 bool ht_row_can_fold(const ht_timeline *timeline, uint32_t row) {
@@ -19,10 +21,14 @@ static bool is_folded(const ht_chart *chart, uint32_t row) {
     return chart->folded ? chart->folded[row] : chart->timeline->rows[row].flags & HT_ROW_FOLDED;
 }
 
+static bool has_whiskers(const ht_timeline *timeline, uint32_t row) {
+    return timeline->whisker_count && timeline->rows[row].kind == HT_ROW_WARPGROUP;
+}
+
 static double space_above(const ht_row *row, double height) {
     if (row->kind == HT_ROW_SM)
         return row->flags & HT_ROW_STARTS_GROUP ? 4
-                                                : row->flags & HT_ROW_STARTS_PAIR && height >= 4;
+                                                : row->flags & HT_ROW_STARTS_PAIR && height >= 5;
     if (row->flags & HT_ROW_STARTS_GROUP)
         return 10;
     return row->kind == HT_ROW_WARPGROUP || row->kind == HT_ROW_TENSOR ||
@@ -51,7 +57,7 @@ static void place_rows(ht_chart *chart) {
             y += i ? space_above(row, height) : 3;
         }
         chart->rows[i] = (ht_box){plot.x, plot.y + y - round(chart->scroll), plot.w, height};
-        y += height;
+        y += height + (has_whiskers(chart->timeline, i) ? WHISKER_LANES * WHISKER_LANE + 2 : 0);
     }
     chart->content_height = y + 3;
 }
@@ -178,25 +184,36 @@ static void draw_map_labels(ht_canvas *canvas, const ht_chart *chart) {
     }
 }
 
+static double spread_of(const ht_whisker *whisker) {
+    return whisker->p90 - whisker->p10;
+}
+
+// Under each role go the widest of its whiskers, one to a lane.
+static int lane_of(const ht_timeline *timeline, const ht_whisker *whisker) {
+    int wider = 0;
+    for (const ht_whisker *other = timeline->whiskers;
+         other < timeline->whiskers + timeline->whisker_count; other++)
+        wider += other->row == whisker->row &&
+                 (spread_of(other) > spread_of(whisker) ||
+                  (spread_of(other) == spread_of(whisker) && other < whisker));
+    return wider;
+}
+
 static void draw_whisker(ht_canvas *canvas, const ht_chart *chart, const ht_whisker *whisker) {
     const ht_bar *bar = &chart->timeline->rows[whisker->row].bars.items[whisker->bar];
-    double scale = whisker->p50 > 0 ? (double)(bar->end - bar->begin) / whisker->p50 : 1;
-    if (bar->end == chart->timeline->end)
-        return; // cut off by the picture's edge
-    ht_box box =
-        ht_chart_stretch_box(chart, whisker->row, (double)bar->begin + whisker->p10 * scale,
-                             (double)bar->begin + whisker->p90 * scale);
-    if (box.h <= 0 || box.w < 3)
+    int lane = lane_of(chart->timeline, whisker);
+    if (!has_whiskers(chart->timeline, whisker->row) || lane >= WHISKER_LANES)
         return;
-    // Neighbours alternate between the row's top and bottom, so that they do not run together.
-    double y = round(whisker->bar % 2 ? box.y + 4 : box.y + box.h - 5) + 0.5;
-    double left = round(box.x) + 0.5, right = round(box.x + box.w) + 0.5;
-    ht_xy path[] = {{left, y - 3}, {left, y + 3},  {left, y},
-                    {right, y},    {right, y - 3}, {right, y + 3}};
-    canvas->ops->stroke(canvas, path, HT_COUNT(path),
-                        (ht_pen){ht_ink_color(canvas, HT_INK_BACKGROUND), 3, false});
-    canvas->ops->stroke(canvas, path, HT_COUNT(path),
-                        (ht_pen){ht_ink_color(canvas, HT_INK_TEXT), 1, false});
+    double median = (double)bar->end;
+    ht_box box = ht_chart_stretch_box(chart, whisker->row, median - whisker->p50 + whisker->p10,
+                                      median - whisker->p50 + whisker->p90);
+    if (box.w < 4)
+        return;
+    double y = box.y + box.h + 5 + lane * WHISKER_LANE, x = round(ht_chart_x(chart, median));
+    ht_color ink = ht_ink_color(canvas, HT_INK_TEXT);
+    ht_color color = ht_color_mix(ht_paint_color(canvas, bar->paint), ink, 0.25);
+    ht_draw_fill(canvas, (ht_box){round(box.x), y - 1, round(box.w), 3}, color);
+    ht_draw_fill(canvas, (ht_box){x - 1, y - 3, 2, 7}, ink);
 }
 
 static bool is_in_view(const ht_chart *chart, uint32_t row) {

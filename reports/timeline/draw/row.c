@@ -1,16 +1,19 @@
 // One row of a chart. Every zoom level is drawn the same way, as shares of each column's time;
 // bars that are wide enough then get their edges and labels on top.
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "timeline/draw/chart.h"
 
 enum {
-    WIDEST_EVENED_ROUND = 9,
+    WIDEST_EVENED_ROUND = 6,
+    NARROWEST_DASHED = 18,
     NARROWEST_EDGED = 9,
     NARROWEST_LABELLED = 30,
-    PIXELS_PER_MARK = 5
+    PIXELS_PER_MARK = 7,
+    FEW_MARKS = 12
 };
 
 static ht_columns sample(ht_canvas *canvas, ht_box box, const ht_bars *bars, double begin,
@@ -40,18 +43,21 @@ static uint32_t sole_paint(const float *shares, uint32_t count) {
 }
 
 // Gives the column where two wide bars meet to the one that has more of it, so the edge is clean.
-static void sharpen_edges(float *shares, size_t columns, uint32_t count) {
-    for (size_t column = 1; column + 1 < columns; column++) {
+// A sliver of a warp's state between them may go, but never one of a bubble or of lost records.
+static void sharpen_edges(float *shares, const ht_columns *columns) {
+    uint32_t count = columns->paint_count;
+    for (size_t column = 1; column + 1 < columns->count; column++) {
         float *here = &shares[column * count];
         if (sole_paint(here, count) != HT_NONE)
             continue;
         uint32_t left = sole_paint(here - count, count), right = sole_paint(here + count, count);
         if (left == HT_NONE || right == HT_NONE || left == right)
             continue;
-        float others = 0;
+        float slivers = 0;
         for (uint32_t i = 0; i < count; i++)
-            others += i == left || i == right ? 0 : here[i];
-        if (others > 1e-4F)
+            if (i != left && i != right && here[i] > 1e-4F)
+                slivers += columns->paints[i] >= HT_PAINT_TRACED_KERNEL ? 1 : here[i];
+        if (slivers >= 0.5F)
             continue;
         bool to_left = left < count ? here[left] >= 0.5F : here[right] < 0.5F;
         memcpy(here, to_left ? here - count : here + count, count * sizeof *here);
@@ -62,7 +68,7 @@ void ht_draw_bars(ht_canvas *canvas, ht_box box, const ht_bars *bars, double beg
     ht_columns columns = sample(canvas, box, bars, begin, end);
     if (!columns.count || !columns.paint_count)
         return;
-    sharpen_edges(canvas->shares, columns.count, columns.paint_count);
+    sharpen_edges(canvas->shares, &columns);
     canvas->ops->stack(canvas, box, &columns);
 }
 
@@ -77,15 +83,30 @@ static double snap(const ht_canvas *canvas, double x) {
     return round(x * canvas->density) / canvas->density;
 }
 
-static void draw_label(ht_canvas *canvas, ht_box box, const ht_bar *bar, const char *label,
+static void draw_in_two_lines(ht_canvas *canvas, ht_box box, ht_type type, const char *label) {
+    const char *space = strchr(label, ' ');
+    char first[32];
+    snprintf(first, sizeof first, "%.*s", space ? (int)(space - label) : 0, label);
+    if (!space || box.h < 26 || ht_text_width(canvas, type.font, first) > box.w ||
+        ht_text_width(canvas, type.font, space + 1) > box.w)
+        return;
+    box = ht_box_inset(box, 0, (box.h - 26) / 2);
+    ht_draw_text(canvas, ht_cut_top(&box, 13), type, first);
+    ht_draw_text(canvas, box, type, space + 1);
+}
+
+static void draw_label(ht_canvas *canvas, ht_box box, ht_paint paint, const char *label,
                        bool may_cut) {
-    ht_type type = {HT_FONT_SMALL, ht_color_for_text_on(ht_paint_color(canvas, bar->paint)),
+    ht_type type = {HT_FONT_SMALL, ht_color_for_text_on(ht_paint_color(canvas, paint)),
                     HT_ALIGN_CENTER};
     box = ht_box_inset(box, 4, 0);
     double width = ht_text_width(canvas, type.font, label);
-    if (width > box.w && !may_cut)
+    if (width > box.w && !may_cut) {
+        if (ht_paint_is_cause(paint))
+            draw_in_two_lines(canvas, box, type, label);
         return;
-    if (bar->paint == HT_PAINT_MISSING) {
+    }
+    if (paint == HT_PAINT_MISSING) {
         ht_box plate = {box.x + (box.w - width) / 2 - 3, box.y + box.h / 2 - 6, width + 6, 12};
         ht_draw_fill(canvas, plate, ht_paint_color(canvas, HT_PAINT_MISSING));
     }
@@ -94,7 +115,7 @@ static void draw_label(ht_canvas *canvas, ht_box box, const ht_bar *bar, const c
 
 static void draw_edges(ht_canvas *canvas, ht_box box, const ht_bar *bar, const ht_bar *before) {
     ht_pen dashes = {ht_ink_color(canvas, HT_INK_MUTED), 1, true};
-    if (ht_paint_styles[bar->paint].certainty == HT_INFERRED)
+    if (ht_paint_styles[bar->paint].certainty == HT_INFERRED && box.w >= NARROWEST_DASHED)
         ht_draw_frame(canvas, box, dashes);
     else if (before && before->end == bar->begin && before->paint == bar->paint)
         canvas->ops->fill(canvas, (ht_box){box.x, box.y, 1, box.h},
@@ -133,9 +154,26 @@ static void draw_wide_bars(ht_canvas *canvas, const ht_chart *chart, uint32_t in
         left = fmax(left, plot.x);
         right = fmin(right, plot.x + plot.w);
         if (right - left >= NARROWEST_LABELLED && bar->paint != HT_PAINT_BUSY)
-            draw_label(canvas, (ht_box){left, box.y, right - left, box.h}, bar,
+            draw_label(canvas, (ht_box){left, box.y, right - left, box.h}, bar->paint,
                        chart->timeline->labels[bar->label], names);
         i++;
+    }
+}
+
+// In a row of bins, names each stretch in which one cause takes most of the height.
+static void label_bins(ht_canvas *canvas, const ht_chart *chart, uint32_t index) {
+    const ht_bars *bars = &chart->timeline->rows[index].bars;
+    double ticks = (double)bars->bins_end / bars->bin_count;
+    for (uint32_t i = 0; i < bars->paint_count; i++) {
+        for (uint32_t first = 0, past = 0;
+             ht_paint_is_cause(bars->paints[i]) && first < bars->bin_count; first = ++past) {
+            while (past < bars->bin_count && bars->bins[past * bars->paint_count + i] > 0.75F)
+                past++;
+            ht_box box = ht_chart_stretch_box(chart, index, first * ticks, past * ticks);
+            if (box.w >= NARROWEST_LABELLED)
+                draw_label(canvas, box, bars->paints[i], ht_paint_styles[bars->paints[i]].label,
+                           false);
+        }
     }
 }
 
@@ -143,7 +181,11 @@ static void draw_marks(ht_canvas *canvas, const ht_chart *chart, uint32_t index)
     const ht_bars *marks = &chart->timeline->rows[index].marks;
     ht_box plot = chart->rows[index];
     size_t first = ht_bars_find(marks, chart->begin), past = ht_bars_find(marks, chart->end);
-    if ((double)(past - first) * PIXELS_PER_MARK > plot.w)
+    if (past - first > FEW_MARKS &&
+        (double)(past - first) * PIXELS_PER_MARK >
+            ht_chart_stretch_box(chart, index, (double)marks->items[first].begin,
+                                 (double)marks->items[past - 1].begin)
+                .w)
         return;
     double height = round(plot.h * 0.3);
     for (const ht_bar *mark = marks->items + first; first < past; first++, mark++) {
@@ -176,12 +218,18 @@ void ht_chart_draw_row(ht_canvas *canvas, const ht_chart *chart, uint32_t index)
         return;
     }
     ht_draw_bars(canvas, box, &row->bars, chart->begin, chart->end);
-    draw_wide_bars(canvas, chart, index);
+    if (row->bars.bins)
+        label_bins(canvas, chart, index);
+    else
+        draw_wide_bars(canvas, chart, index);
     if (row->kind == HT_ROW_STREAM)
         draw_traced_launches(canvas, chart, index);
     else
         draw_marks(canvas, chart, index);
     if (row->flags & HT_ROW_INFERRED)
-        ht_draw_frame(canvas, ht_box_inset(box, 0, -2),
-                      (ht_pen){ht_ink_color(canvas, HT_INK_MUTED), 1, true});
+        ht_draw_frame(
+            canvas,
+            ht_box_inset(ht_chart_stretch_box(chart, index, 0, (double)chart->timeline->end), 0,
+                         -2),
+            (ht_pen){ht_ink_color(canvas, HT_INK_MUTED), 1, true});
 }

@@ -61,11 +61,8 @@ static ht_box draw_segment(ht_canvas *canvas, ht_box bar, double *done_pct, doub
 
 void ht_draw_accounting(ht_canvas *canvas, ht_box box, const ht_analysis *analysis,
                         ht_box *segments) {
-    if (isnan(analysis->tensor_busy_pct)) {
-        ht_draw_text(canvas, box, ht_type_in(canvas, HT_FONT_BODY, HT_INK_MUTED, HT_ALIGN_LEFT),
-                     "No WGMMA was recorded, so there is no tensor time to account for.");
+    if (isnan(analysis->tensor_busy_pct))
         return;
-    }
     double done_pct = 0;
     draw_segment(canvas, box, &done_pct, analysis->tensor_busy_pct, HT_PAINT_BUSY);
     for (uint32_t i = 0; i < analysis->finding_count; i++) {
@@ -134,10 +131,7 @@ static void flow_item(flow *items, ht_paint paint, const char *label) {
     if (paint == HT_PAINT_COUNT)
         ht_draw_frame(canvas, swatch, (ht_pen){ht_ink_color(canvas, HT_INK_MUTED), 1, true});
     else
-        ht_draw_paint(canvas,
-                      paint >= HT_PAINT_LOAD && paint <= HT_PAINT_ARRIVE
-                          ? ht_box_inset(swatch, 4.5, 1)
-                          : swatch,
+        ht_draw_paint(canvas, ht_paint_is_instant(paint) ? ht_box_inset(swatch, 4.5, 1) : swatch,
                       paint);
     ht_cut_left(&box, 5);
     ht_draw_text(canvas, box, ht_type_in(canvas, HT_FONT_SMALL, HT_INK_TEXT, HT_ALIGN_LEFT), label);
