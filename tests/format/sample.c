@@ -107,7 +107,8 @@ static ht_warp make_warp(const ht_launch *launch, uint32_t cta, uint16_t index, 
         now = begin + durations[site] + noise(&state, jitters[site]);
         now += site == 0 && noise(&state, 500) == 0 ? 1ULL << 33 : 0;
         uint32_t operand = site % 3 ? 0 : (site << 24) + 0x38000 + i / 4 % 4 * 8;
-        events[i] = (ht_event){begin, now, operand, site, site ? 0 : HT_EVENT_BEGIN_DERIVED};
+        events[i] =
+            (ht_event){begin, now, operand, site, .flags = site ? 0 : HT_EVENT_BEGIN_DERIVED};
     }
     warp.exit_clock = now;
     warp.exit_timer = warp.entry_timer + 5;

@@ -70,7 +70,10 @@ static void any_values_survive_the_event_coding(void **state) {
     for (size_t i = 0; i < HT_COUNT(events); i++) {
         uint64_t bits = (uint64_t)jrand48(seed) << 32 ^ (uint64_t)jrand48(seed);
         events[i] = (ht_event){bits >> i % 64, bits << i % 61, (uint32_t)bits >> i % 32,
-                               (uint16_t)(bits >> 20), (uint16_t)(bits >> 40)};
+                               (uint16_t)(bits >> 20), .flags = (uint16_t)(bits >> 40)};
+        events[i].value = i % 2 ? (uint32_t)(bits >> 7) : 0;
+        events[i].lanes = i % 3 ? 0 : (uint16_t)(bits >> 13);
+        events[i].ranks = i % 5 ? 0 : (uint16_t)(bits >> 29);
     }
     ht_event_encoder encoder = {0};
     for (size_t i = 0; i < HT_COUNT(events); i += 300)
@@ -83,6 +86,19 @@ static void any_values_survive_the_event_coding(void **state) {
         assert_memory_equal(decoded, events + first, sizeof events - first * sizeof *events);
     }
     assert_false(ht_events_decode(in, 1, HT_COUNT(events), decoded));
+    ht_buffer_free(&payload);
+    ht_events_free(&encoder);
+}
+
+static void an_event_with_no_value_pays_nothing_for_one(void **state) {
+    (void)state;
+    static const uint8_t stored[] = {4, 1, 2, 1, 0, 2, 5 << 3 | 2, 16, 1, 6, 0};
+    ht_event_encoder encoder = {0};
+    ht_buffer payload = {0};
+    ht_events_add(&encoder, &(ht_event){.begin = 3, .end = 3, .operand = 8, .site = 5}, 1);
+    ht_events_flush(&encoder, &payload);
+    assert_int_equal(payload.size, sizeof stored);
+    assert_memory_equal(payload.data, stored, sizeof stored);
     ht_buffer_free(&payload);
     ht_events_free(&encoder);
 }
@@ -220,6 +236,7 @@ int main(void) {
         cmocka_unit_test(summaries_survive),
         cmocka_unit_test(launches_of_any_shape_survive),
         cmocka_unit_test(any_values_survive_the_event_coding),
+        cmocka_unit_test(an_event_with_no_value_pays_nothing_for_one),
         cmocka_unit_test(any_run_of_warps_can_be_read_from_several_threads),
         cmocka_unit_test(an_event_takes_under_two_bytes),
         cmocka_unit_test(launches_are_compared_with_the_nearest_of_their_shape),

@@ -12,12 +12,14 @@ enum {
     HAS_OPERAND = 1 << 1, // that differs from the site's last
     HAS_FLAGS = 1 << 2,   // the same
     SITE_SHIFT = 3,
+    // Stored above an event's own flags: its value, lanes and ranks follow.
+    HAS_DETAIL = 1 << 16,
+    MAX_PATH_NUMBERS = 6,
 };
 
 typedef struct site_history {
     uint64_t gap, duration;
-    uint32_t operand;
-    uint16_t flags;
+    uint32_t operand, flags;
 } site_history;
 
 static uint8_t *put_varint(uint8_t *at, uint64_t value) {
@@ -44,16 +46,21 @@ static stream_ends encode_segment(const ht_event *events, size_t count, stream_e
     uint64_t now = 0;
     for (const ht_event *event = events; event < events + count; event++) {
         site_history *last = &history[event->site % HISTORY_SLOTS];
+        uint32_t flags =
+            event->flags | (event->value || event->lanes || event->ranks ? HAS_DETAIL : 0);
         unsigned has = (event->end != event->begin ? HAS_DURATION : 0) |
                        (event->operand != last->operand ? HAS_OPERAND : 0) |
-                       (event->flags != last->flags ? HAS_FLAGS : 0);
+                       (flags != last->flags ? HAS_FLAGS : 0);
         out.path = put_varint(out.path, (unsigned)event->site << SITE_SHIFT | has);
         if (has & HAS_OPERAND)
             out.path = put_varint(out.path, ht_zigzag((uint64_t)event->operand - last->operand));
         if (has & HAS_FLAGS)
-            out.path = put_varint(out.path, event->flags);
+            out.path = put_varint(out.path, flags);
+        if (flags & HAS_DETAIL)
+            out.path = put_varint(put_varint(put_varint(out.path, event->value), event->lanes),
+                                  event->ranks);
         last->operand = event->operand;
-        last->flags = event->flags;
+        last->flags = flags;
         put_time(&out, event->begin - now, &last->gap);
         if (has & HAS_DURATION)
             put_time(&out, event->end - event->begin, &last->duration);
@@ -71,7 +78,7 @@ static void trim(ht_event_encoder *encoder, ht_buffer *stream, const uint8_t *st
 static void close_segment(ht_event_encoder *encoder) {
     size_t count = encoder->waiting.size / sizeof(ht_event);
     stream_ends start = {
-        .path = ht_buffer_extend(&encoder->path, count * 3 * MAX_VARINT_BYTES),
+        .path = ht_buffer_extend(&encoder->path, count * MAX_PATH_NUMBERS * MAX_VARINT_BYTES),
         .small = ht_buffer_extend(&encoder->small, count * 2),
         .large = ht_buffer_extend(&encoder->large, count * 2 * MAX_VARINT_BYTES),
     };
@@ -150,11 +157,17 @@ static bool decode_segment(streams in, uint64_t first, size_t count, ht_event *e
         if (head & HAS_OPERAND)
             last->operand += (uint32_t)ht_unzigzag(get_varint(&in.path));
         if (head & HAS_FLAGS)
-            last->flags = (uint16_t)get_varint(&in.path);
+            last->flags = (uint32_t)get_varint(&in.path);
         uint64_t begin = now + get_time(&in, &last->gap);
         now = head & HAS_DURATION ? begin + get_time(&in, &last->duration) : begin;
+        ht_event event = {begin, now, last->operand, site, .flags = (uint16_t)last->flags};
+        if (last->flags & HAS_DETAIL) {
+            event.value = (uint32_t)get_varint(&in.path);
+            event.lanes = (uint16_t)get_varint(&in.path);
+            event.ranks = (uint16_t)get_varint(&in.path);
+        }
         if (i >= first)
-            events[i - first] = (ht_event){begin, now, last->operand, site, last->flags};
+            events[i - first] = event;
     }
     return !in.path.failed && !in.small.failed && !in.large.failed;
 }
