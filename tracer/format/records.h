@@ -91,6 +91,7 @@ enum {
     HT_LAUNCH_COOPERATIVE = 1 << 2,
     HT_LAUNCH_DEPENDENT = 1 << 3, // may overlap the kernel before it
     HT_LAUNCH_COUNTED = 1 << 4,   // SM counters were being collected
+    HT_LAUNCH_STUCK = 1 << 5,     // unfinished, and no warp had made progress for some time
 };
 
 // A traced launch.
@@ -108,6 +109,7 @@ typedef struct ht_launch {
     uint32_t dynamic_shared_bytes;
     uint32_t available_sms; // fewer than the device has in a green context
     uint32_t ctas_per_sm;   // the occupancy limit, or 0 if unknown
+    uint64_t graph_replay;  // which replay of its graph, from 1; 0 outside a graph
 } ht_launch;
 
 typedef enum ht_activity_kind {

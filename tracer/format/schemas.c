@@ -66,6 +66,7 @@ static const ht_field launch_fields[] = {
     HT_INTEGER(ht_launch, dynamic_shared_bytes),
     HT_INTEGER(ht_launch, available_sms),
     HT_INTEGER(ht_launch, ctas_per_sm),
+    HT_INTEGER(ht_launch, graph_replay),
 };
 const ht_schema ht_launch_schema = HT_SCHEMA(ht_launch, launch_fields);
 

@@ -1,0 +1,69 @@
+// Hangs and barrier mistakes: what went wrong first, and who waits because of it.
+#ifndef HT_FAULTS_FAULTS_H
+#define HT_FAULTS_FAULTS_H
+
+#include "format/reader.h"
+
+typedef enum ht_fault_kind {
+    HT_FAULT_MISSING_ARRIVAL,
+    HT_FAULT_EXCESS_ARRIVAL,
+    HT_FAULT_MISSING_BYTES,
+    HT_FAULT_EXCESS_BYTES,
+    HT_FAULT_WRONG_PARITY,
+    HT_FAULT_PARTNER_EXITED,
+    HT_FAULT_NAMED_BARRIER,
+    HT_FAULT_REGISTER_BUDGET,
+    HT_FAULT_EARLY_REFILL,
+    HT_FAULT_UNKNOWN,
+} ht_fault_kind;
+
+// As in JSON, "missing_bytes"; and for people, "missing bytes".
+const char *ht_fault_kind_name(ht_fault_kind kind);
+const char *ht_fault_kind_label(ht_fault_kind kind);
+
+// Neighbouring warps of one CTA that are stuck in the same way.
+typedef struct ht_stuck {
+    uint32_t cta; // as in ht_warp
+    uint16_t sm, first_warp, warp_count;
+    const ht_site *site; // NULL for warps that are in no recorded wait
+    bool is_root;        // the others wait because of these
+    const char *text;    // "CTA 77, producer (warp 0) waits at gemm.cu:45 on empty[1]"
+} ht_stuck;
+
+// One mistake, in the first CTA that shows it. Its texts quote file names: escape them.
+typedef struct ht_fault {
+    ht_fault_kind kind;
+    bool hung; // otherwise the launch got away with it
+    const ht_traced_launch *launch;
+    const char *kernel;   // the short name
+    const char *occasion; // "its 137th launch", or "the 137th replay of its graph"
+    uint32_t cta, cta_index[3];
+    uint16_t sm, warp;
+    uint64_t clock;            // when, on that SM's counter
+    const ht_site *site;       // the stuck wait, or the instruction that went wrong; may be NULL
+    const ht_site *cause_site; // the line to change, if that is another one; or NULL
+    const char *barrier;       // "full[1]", or NULL
+    const char *explanation;   // a few sentences
+    const char *advice;        // what to change, or how to learn more
+    const char *extent;        // a sentence on the other CTAs and launches
+    ht_stuck *stuck;           // in that CTA's cluster, from the root outwards
+    uint32_t stuck_count;
+    uint64_t cta_count;    // with this fault, in this launch; a cluster counts whole
+    uint32_t launch_count; // with this fault
+} ht_fault;
+
+typedef struct ht_faults {
+    ht_fault *items; // hangs first
+    size_t count;
+    size_t replayed_launches; // those of full detail
+    ht_arena arena;
+} ht_faults;
+
+// Looks at `only`, or with NULL at every launch. It costs nothing for a launch that is neither
+// stuck nor of full detail. It releases the warps of the others, as by ht_trace_release, unless
+// `only` is given.
+bool ht_faults_find(ht_faults *faults, ht_trace *trace, const ht_traced_launch *only,
+                    ht_error *error);
+void ht_faults_free(ht_faults *faults);
+
+#endif
