@@ -1,5 +1,6 @@
 #include "patch/borrow.h"
 
+#include "patch/predicates.h"
 #include "patch/scoreboards.h"
 
 enum {
@@ -7,21 +8,10 @@ enum {
     CLOBBERS_AFTER = 1 << 1,
 };
 
-static unsigned guards_scratch(const ht_instruction *instruction) {
-    return ht_scoreboard_guarding(instruction, HT_STACK_POINTER, 1);
-}
-
-static unsigned guards_exit_registers(const ht_instruction *instruction) {
-    unsigned scoreboards = 0;
-    for (unsigned id = HT_R; id < HT_R + HT_EXIT_REGISTERS; id++)
-        scoreboards |= ht_scoreboard_guarding(instruction, id, 1);
-    return scoreboards;
-}
-
 unsigned ht_scratch_busy_after(const ht_loans *loans, const ht_program *program, uint32_t index) {
     const ht_instruction *instruction = &program->code[index];
     return (loans->scratch_busy[index] & ~ht_sass_get(instruction->word, HT_WAIT_MASK)) |
-           guards_scratch(instruction);
+           ht_scoreboard_guarding(instruction, HT_STACK_POINTER);
 }
 
 // The compiler leaves the scoreboard out where nothing of its own overwrites the register.
@@ -76,13 +66,50 @@ static const char *borrow_stack_pointer(const ht_program *program, const ht_prob
     return NULL;
 }
 
+// The highest that is unused, since the compiler takes those last; or HT_NO_REGISTER.
+static uint16_t highest_unused(const ht_registers *used, unsigned first, unsigned end,
+                               unsigned width) {
+    for (unsigned id = end; id >= first + width; id -= width)
+        if (!ht_registers_have_any(used, id - width, width))
+            return (uint16_t)(id - width);
+    return HT_NO_REGISTER;
+}
+
+static void pick_spares(const ht_registers *used, bool calls_out, ht_resources *resources) {
+    unsigned spare = highest_unused(used, HT_UP, HT_UP + HT_TRUE, 1);
+    resources->spare_is_borrowed = spare == HT_NO_REGISTER;
+    resources->spare_predicate = resources->spare_is_borrowed ? HT_TRUE - 1 : spare - HT_UP;
+    resources->steady_gate =
+        calls_out ? HT_NO_REGISTER : highest_unused(used, HT_P, HT_P + HT_TRUE, 1);
+    resources->spare_pair =
+        resources->detail == HT_DETAIL_FULL
+            ? highest_unused(used, HT_UR + HT_PROBE_UNIFORM_REGISTERS, HT_UR + HT_URZ - 1, 2)
+            : HT_NO_REGISTER;
+}
+
+uint16_t ht_free_predicate(const ht_loans *loans, const ht_program *program,
+                           const ht_probe *probe) {
+    const ht_point *point = &probe->point;
+    unsigned taken = loans->taken_predicates[point->at];
+    if (point->side == HT_AFTER)
+        HT_EACH (next, program->nodes[point->at].successors)
+            taken |= loans->taken_predicates[next];
+    for (unsigned id = HT_P + HT_TRUE; id-- > HT_P;)
+        if (!(taken >> (id - HT_P) & 1) && id != loans->resources.steady_gate &&
+            id != probe->guard.id)
+            return (uint16_t)id;
+    return HT_NO_REGISTER;
+}
+
 const char *ht_borrow(ht_program *program, const ht_probes *probes, ht_arena *arena,
                       ht_loans *loans) {
     ht_registers used = {0};
+    bool calls_out = false;
     for (uint32_t i = 0; i < program->count; i++) {
         const ht_instruction *instruction = &program->code[i];
         ht_registers_merge(&used, &instruction->reads);
         ht_registers_merge(&used, &instruction->writes);
+        calls_out |= ht_is(instruction, "CALL.ABS");
         if (ht_is(instruction, "EXIT") && instruction->operand_count)
             return "it has a form of EXIT that the patcher does not know";
     }
@@ -92,19 +119,20 @@ const char *ht_borrow(ht_program *program, const ht_probes *probes, ht_arena *ar
     resources->scoreboard = ht_scoreboard_choose(program, probes, arena);
     if (resources->scoreboard == HT_NO_SCOREBOARD)
         return "it counts on every scoreboard";
-    resources->spare_predicate = HT_TRUE - 1;
-    while (resources->spare_predicate &&
-           ht_registers_have(&used, HT_UP + resources->spare_predicate))
-        resources->spare_predicate--;
-    resources->spare_is_borrowed = ht_registers_have(&used, HT_UP + resources->spare_predicate);
-    if (resources->spare_is_borrowed) // the compiler takes the highest last
-        resources->spare_predicate = HT_TRUE - 1;
-    for (uint32_t i = 0; i < program->count && !KNOB(8) && !KNOB(4); i++)
-        if (ht_is(&program->code[i], "BAR.SYNC BAR.RED"))
+    pick_spares(&used, calls_out, resources);
+    for (uint32_t i = 0; i < program->count; i++) {
+        if (KNOB(8) && ht_is(&program->code[i], "BAR.SYNC BAR.RED"))
             ht_sass_set(&program->code[i].word, HT_DEFER_BLOCKING, 0);
+    }
     for (uint32_t i = 0; i < program->count; i++)
         add_scoreboard(&program->code[i], resources->scoreboard);
-    loans->scratch_busy = ht_scoreboards_pending(program, guards_scratch, arena);
-    loans->exit_busy = ht_scoreboards_pending(program, guards_exit_registers, arena);
+    loans->scratch_busy = ht_scoreboards_guarding(program, HT_STACK_POINTER, 1, 1, arena);
+    loans->exit_busy = ht_scoreboards_guarding(program, HT_R, HT_EXIT_REGISTERS, 0, arena);
+    loans->taken_predicates = ht_live_predicates(program, arena);
+    for (unsigned p = 0; p < HT_TRUE; p++) { // a poll whose result is dead may still be on its way
+        const uint32_t *pending = ht_scoreboards_guarding(program, HT_P + p, 1, 0, arena);
+        for (uint32_t i = 0; i < program->count; i++)
+            loans->taken_predicates[i] |= (pending[i] != 0) << p;
+    }
     return borrow_stack_pointer(program, probes, arena, loans);
 }

@@ -6,6 +6,8 @@
 //
 // Warp w of CTA c is slot s = c * warps_per_cta + w. It owns header s and, if s < ring_count, the
 // ring of 32-bit records at rings + s * ring_bytes. Record i is at word i modulo the ring's length.
+// At full detail the records take only the lower half of the ring. The upper half is a shadow,
+// where the few records that must outlive a wrap are stored again at the same place.
 #ifndef HT_PATCH_BUFFER_H
 #define HT_PATCH_BUFFER_H
 
@@ -22,7 +24,7 @@ typedef struct ht_probe_args {
     uint32_t ring_bytes; // a power of two
     uint32_t ring_count;
     uint32_t warps_per_cta;
-    uint32_t reserved;
+    uint32_t muted_warps;          // a warp whose bit is set gets no ring
     uint32_t sms[HT_MAX_SMS / 32]; // a warp on an SM whose bit is clear gets no ring
 } ht_probe_args;
 

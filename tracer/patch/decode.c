@@ -3,175 +3,24 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "patch/probe_table.h"
 #include "patch/unwrap.h"
+#include "patch/values.h"
 
-// The records that survive in a ring, oldest first.
-typedef struct window {
-    const uint32_t *ring;
-    uint32_t ring_length;
-    uint32_t first, count;
-} window;
-
-typedef struct record {
-    const ht_record_type *type;
-    uint32_t value;
-} record;
-
-static uint32_t window_at(const window *kept, uint32_t index) {
-    return kept->ring[(kept->first + index) & (kept->ring_length - 1)];
-}
-
-static uint32_t stamp_bits(const ht_probe_table *table, ht_record_form form) {
-    return 32 - (form == HT_FORM_STAMP ? table->id_bits + 1 : HT_LONG_STAMP_SHIFT);
-}
-
-// The type is NULL for a long stamp whose predecessor is gone, and for a word that is no record.
-static record parse(const ht_probe_table *table, uint32_t word, const ht_record_type *previous) {
-    if (word & 1) {
-        uint32_t id = word >> 1 & ((1U << table->id_bits) - 1);
-        if (id < table->stamp_count)
-            return (record){&table->types[table->stamp_types[id]], word >> (table->id_bits + 1)};
-    } else if (word & HT_LONG_STAMP_TAG) {
-        if (previous && previous + 1 < table->types + table->type_count &&
-            previous[1].form == HT_FORM_LONG_STAMP)
-            return (record){previous + 1, word >> HT_LONG_STAMP_SHIFT};
-    } else if ((word & HT_OPERAND_TAG) && ht_operand_id(word) < table->operand_count) {
-        return (record){&table->types[table->operand_types[ht_operand_id(word)]],
-                        word & HT_OPERAND_VALUE_MASK};
-    }
-    return (record){0};
-}
-
-// Where the newest record of a full ring meets the oldest. A blocked wait marks the place; failing
-// that, time runs backwards there, which the clock's low bits show as the longest step.
-static uint32_t find_seam(const ht_probe_table *table, const uint32_t *ring, uint32_t length) {
-    uint32_t seam = 0, longest = 0, last_clock = 0, last_stamp = 0;
-    uint32_t clock_mask = UINT32_MAX >> HT_MAX(table->id_bits + 1, (uint32_t)HT_LONG_STAMP_SHIFT);
-    const ht_record_type *previous = NULL;
-    for (uint32_t i = 0; i < 2 * length; i++) {
-        record read = parse(table, ring[i & (length - 1)], previous);
-        previous = read.type;
-        if (read.type && read.type->role == HT_ROLE_BLOCKED)
-            return i + 1;
-        if (!read.type || read.type->form == HT_FORM_OPERAND)
-            continue;
-        uint32_t step = (read.value - last_clock) & clock_mask;
-        if (i >= length && step > longest) {
-            longest = step;
-            seam = last_stamp + 1;
-        }
-        last_clock = read.value;
-        last_stamp = i;
-    }
-    return seam;
-}
-
-static window locate(const ht_probe_table *table, const ht_warp_header *header,
-                     const uint32_t *ring, uint32_t ring_bytes, ht_warp *warp) {
-    window kept = {.ring = ring, .ring_length = ring ? ring_bytes / sizeof *ring : 0};
-    if (warp->flags & HT_WARP_EXITED) {
-        uint32_t written = header->record_bytes / sizeof *ring;
-        // The word at the cursor may hold a record that was written and not kept.
-        kept.count = ring ? HT_MIN(written, kept.ring_length - 1) : 0;
-        kept.first = written - kept.count;
-        warp->lost_records = kept.first;
-    } else if (ring && ring[kept.ring_length - 1]) {
-        kept.first = find_seam(table, ring, kept.ring_length);
-        kept.count = kept.ring_length;
-        warp->lost_records = 1 + ((kept.first - 1) & (kept.ring_length - 1));
-        warp->flags |= HT_WARP_LOSS_INEXACT;
-    } else {
-        while (kept.count < kept.ring_length && ring[kept.count])
-            kept.count++;
-    }
-    return kept;
-}
-
-// Parses the window. Records that precede the first stamp of a wrapped ring have no time, and are
-// dropped as lost.
-static size_t read_records(const ht_probe_table *table, const window *kept, record *records,
-                           ht_warp *warp) {
-    size_t count = 0;
-    bool timed = !warp->lost_records;
-    const ht_record_type *previous = NULL;
-    for (uint32_t i = 0; i < kept->count; i++) {
-        record read = parse(table, window_at(kept, i), previous);
-        previous = read.type;
-        timed |= read.type && read.type->form != HT_FORM_OPERAND;
-        if (read.type && timed)
-            records[count++] = read;
-    }
-    warp->records = count;
-    warp->lost_records += kept->count - count;
-    return count;
-}
-
-static size_t collect_stamps(const ht_probe_table *table, const record *records, size_t count,
-                             const ht_warp *warp, ht_stamp *stamps) {
-    size_t stamp_count = 0;
-    for (size_t i = 0; i < count; i++)
-        if (records[i].type->form != HT_FORM_OPERAND)
-            stamps[stamp_count++] =
-                (ht_stamp){records[i].value, stamp_bits(table, records[i].type->form)};
-    if (warp->flags & HT_WARP_EXITED)
-        stamps[stamp_count++] = (ht_stamp){warp->exit_clock, 64};
-    return stamp_count;
-}
-
-typedef struct builder {
+typedef struct decoder {
+    const ht_probe_table *table;
+    ht_warp *warp;
+    bool head_lost;
+    ht_record *records;
+    size_t record_count;
+    ht_stamp *stamps;
+    size_t stamp_count;
     ht_event *events;
-    size_t count;
-    uint32_t *peeked; // by site
-    uint64_t stamp;   // the newest, which derived times count from
-    uint64_t floor;   // the end of the newest event
-} builder;
-
-// A derived time may not pass the next stamp, or the events would overlap.
-static uint64_t derive(const builder *out, const ht_record_type *type, uint64_t limit) {
-    return HT_MIN(HT_MAX(out->stamp + type->lead, out->floor), limit);
-}
-
-static void add_event(builder *out, const record *read, uint64_t next_stamp) {
-    const ht_record_type *type = read->type;
-    ht_event event = {.begin = next_stamp, .end = next_stamp, .site = (uint16_t)type->site};
-    if (type->form == HT_FORM_OPERAND) {
-        event.begin = event.end = derive(out, type, next_stamp);
-        event.operand = read->value;
-        event.flags = HT_EVENT_BEGIN_DERIVED | HT_EVENT_END_DERIVED;
-    } else if (type->role == HT_ROLE_END) {
-        event.begin = derive(out, type, next_stamp);
-        event.operand = out->peeked[type->site];
-        event.flags = HT_EVENT_BEGIN_DERIVED;
-    }
-    if (type->role == HT_ROLE_BLOCKED)
-        event.flags |= HT_EVENT_UNFINISHED;
-    if (!type->lead)
-        event.flags &= ~(HT_EVENT_BEGIN_DERIVED | HT_EVENT_END_DERIVED);
-    out->floor = event.end;
-    out->events[out->count++] = event;
-}
-
-static void build_events(builder *out, const record *records, size_t count, const ht_stamp *stamps,
-                         size_t stamp_count, bool head_lost) {
-    size_t next = 0;
-    for (size_t i = 0; i < count; i++) {
-        const ht_record_type *type = records[i].type;
-        uint64_t next_stamp = next < stamp_count ? stamps[next].clock : UINT64_MAX;
-        if (type->role == HT_ROLE_PEEK)
-            out->peeked[type->site] = records[i].value;
-        else if (type->role == HT_ROLE_AMEND && out->count)
-            out->events[out->count - 1].operand = records[i].value;
-        bool is_event = type->role == HT_ROLE_INSTANT || type->role == HT_ROLE_END ||
-                        type->role == HT_ROLE_BLOCKED;
-        // The oldest stamp of a wrapped ring may end a span whose begin is gone.
-        if (is_event && (next > 0 || !head_lost))
-            add_event(out, &records[i], next_stamp);
-        if (type->form != HT_FORM_OPERAND && (type->role != HT_ROLE_EPOCH || (!next && head_lost)))
-            out->stamp = next_stamp;
-        next += type->form != HT_FORM_OPERAND;
-    }
-}
+    size_t event_count;
+    ht_event *peeked; // by site: the operand and value of a wait that has not ended yet
+    ht_tensor_maps maps;
+    uint64_t stamp; // the newest, which derived times count from
+    uint64_t floor; // the end of the newest event
+} decoder;
 
 static void read_header(const ht_warp_header *header, ht_warp *warp) {
     *warp = (ht_warp){.cta = warp->cta, .warp = warp->warp};
@@ -188,34 +37,150 @@ static void read_header(const ht_warp_header *header, ht_warp *warp) {
     warp->exit_timer = header->exit_timer;
 }
 
+// Takes from the shadow the tensor maps, and the inits that the ring no longer has.
+static void salvage(decoder *decode, const ht_window *kept) {
+    ht_window shadow = {kept->ring + kept->ring_length, kept->ring_length, 0, kept->ring_length};
+    ht_ring_parse(decode->table, &shadow, decode->records);
+    for (uint32_t i = 0; i < shadow.count; i++) {
+        const ht_record *record = &decode->records[i];
+        if (!record->type || record->type->form != HT_FORM_OPERAND)
+            continue;
+        size_t values = ht_values_after(record, shadow.count - i);
+        if (record->type->role == HT_ROLE_MAP) {
+            ht_values_read_map(&decode->maps, record + 1, values);
+        } else if (values && shadow.ring[i] != kept->ring[i]) {
+            ht_event *event = &decode->events[decode->event_count++];
+            *event = (ht_event){decode->stamp, decode->stamp, record->value,
+                                (uint16_t)record->type->site, .flags = HT_EVENT_SALVAGED};
+            ht_values_apply(&decode->maps, record + 1, values, event);
+        }
+    }
+}
+
+// Records that precede the first stamp of a wrapped ring have no time, and count as lost.
+static void read_records(decoder *decode, const ht_window *kept) {
+    ht_ring_parse(decode->table, kept, decode->records);
+    for (uint32_t i = 0; i < kept->count; i++) {
+        ht_record record = decode->records[i];
+        if (record.type && ht_form_is_stamp(record.type->form))
+            decode->stamps[decode->stamp_count++] =
+                (ht_stamp){record.value, ht_stamp_bits(decode->table, record.type->form)};
+        if (record.type && (decode->stamp_count || !decode->head_lost))
+            decode->records[decode->record_count++] = record;
+    }
+    ht_warp *warp = decode->warp;
+    warp->records = decode->record_count;
+    warp->lost_records += kept->count - decode->record_count;
+    if (warp->flags & HT_WARP_EXITED)
+        decode->stamps[decode->stamp_count++] = (ht_stamp){warp->exit_clock, 64};
+    if (!ht_unwrap(decode->stamps, decode->stamp_count, warp->entry_clock, decode->head_lost))
+        warp->flags |= HT_WARP_CLOCK_AMBIGUOUS;
+}
+
+static ht_event *add_event(decoder *decode, const ht_record *record, uint64_t next_stamp) {
+    const ht_record_type *type = record->type;
+    ht_event event = decode->peeked[type->site];
+    decode->peeked[type->site] = (ht_event){0};
+    event.site = (uint16_t)type->site;
+    event.begin = event.end = next_stamp;
+    // A derived time may not pass the next stamp, or the events would overlap.
+    if (type->form == HT_FORM_OPERAND || type->role == HT_ROLE_END) {
+        event.begin = HT_MIN(HT_MAX(decode->stamp + type->lead, decode->floor), next_stamp);
+        event.flags |= type->lead ? HT_EVENT_BEGIN_DERIVED : 0;
+    }
+    if (type->form == HT_FORM_OPERAND) {
+        event.end = event.begin;
+        event.operand = record->value ? record->value : event.operand;
+        event.flags |= type->lead ? HT_EVENT_END_DERIVED : 0;
+    }
+    if (type->role == HT_ROLE_BLOCKED)
+        event.flags |= HT_EVENT_UNFINISHED;
+    if (type->counts_one) {
+        event.value = 1;
+        event.flags |= HT_EVENT_HAS_VALUE;
+    }
+    decode->floor = event.end;
+    decode->events[decode->event_count] = event;
+    return &decode->events[decode->event_count++];
+}
+
+// The event that the record starts or adds to, if any.
+static ht_event *place_record(decoder *decode, const ht_record *record, uint64_t next_stamp) {
+    const ht_record_type *type = record->type;
+    ht_event *newest = decode->event_count ? &decode->events[decode->event_count - 1] : NULL;
+    switch (type->role) {
+    case HT_ROLE_INSTANT:
+    case HT_ROLE_END:
+    case HT_ROLE_BLOCKED: return add_event(decode, record, next_stamp);
+    case HT_ROLE_PEEK:
+        decode->peeked[type->site] = (ht_event){.operand = record->value};
+        return &decode->peeked[type->site];
+    case HT_ROLE_AMEND:
+        if (!newest || newest->site != type->site)
+            return NULL;
+        newest->operand = record->value;
+        return newest;
+    default: return NULL;
+    }
+}
+
+static void build_events(decoder *decode) {
+    size_t next = 0;
+    for (size_t i = 0; i < decode->record_count; i++) {
+        const ht_record *record = &decode->records[i];
+        uint64_t next_stamp = next < decode->stamp_count ? decode->stamps[next].clock : UINT64_MAX;
+        // The oldest stamp of a wrapped ring may end a span whose begin is gone.
+        bool is_oldest = decode->head_lost && !next;
+        ht_event *event = is_oldest ? NULL : place_record(decode, record, next_stamp);
+        size_t values = ht_values_after(record, decode->record_count - i);
+        if (record->type->role == HT_ROLE_MAP)
+            ht_values_read_map(&decode->maps, record + 1, values);
+        else if (event)
+            ht_values_apply(&decode->maps, record + 1, values, event);
+        i += values;
+        if (!ht_form_is_stamp(record->type->form))
+            continue;
+        if (record->type->role != HT_ROLE_EPOCH || is_oldest)
+            decode->stamp = next_stamp;
+        next++;
+    }
+}
+
+uint32_t ht_ring_demand(const ht_twin *twin, uint32_t record_bytes) {
+    return twin->detail == HT_DETAIL_FULL ? 2 * HT_MIN(record_bytes, UINT32_MAX / 2) : record_bytes;
+}
+
 bool ht_decode_warp(const ht_twin *twin, const ht_warp_header *header, const uint32_t *ring,
                     uint32_t ring_bytes, ht_warp *warp, ht_buffer *events) {
-    const ht_probe_table *table = twin->probes;
     read_header(header, warp);
     events->size = 0;
-    window kept = locate(table, header, ring, ring_bytes, warp);
+    uint32_t ring_length = ring_bytes / ht_ring_demand(twin, sizeof *ring);
+    ht_window kept = ht_ring_locate(twin->probes, header, ring, ring_length, warp);
     if (!kept.count)
         return true;
-    bool head_lost = warp->lost_records > 0;
-    record *records = malloc(kept.count * sizeof *records);
-    ht_stamp *stamps = malloc((kept.count + (size_t)1) * sizeof *stamps);
-    builder out = {
-        .events = (ht_event *)ht_buffer_extend(events, kept.count * sizeof(ht_event)),
-        .peeked = calloc(twin->kernel.site_count + (size_t)1, sizeof(uint32_t)),
+    bool salvages = warp->lost_records && twin->detail == HT_DETAIL_FULL;
+    size_t room = kept.count + (size_t)1 + (salvages ? ring_length : 0);
+    decoder decode = {
+        .table = twin->probes,
+        .warp = warp,
+        .head_lost = warp->lost_records > 0,
+        .records = malloc(room * sizeof(ht_record)),
+        .stamps = malloc(room * sizeof(ht_stamp)),
+        .events = (ht_event *)ht_buffer_extend(events, room * sizeof(ht_event)),
+        .peeked = calloc(twin->kernel.site_count + (size_t)1, sizeof(ht_event)),
         .stamp = warp->entry_clock,
     };
-    bool ok = records && stamps && out.events && out.peeked;
+    bool ok = decode.records && decode.stamps && decode.events && decode.peeked;
     if (ok) {
-        size_t count = read_records(table, &kept, records, warp);
-        size_t stamp_count = collect_stamps(table, records, count, warp, stamps);
-        if (!ht_unwrap(stamps, stamp_count, warp->entry_clock, head_lost))
-            warp->flags |= HT_WARP_CLOCK_AMBIGUOUS;
-        build_events(&out, records, count, stamps, stamp_count, head_lost);
+        if (salvages)
+            salvage(&decode, &kept);
+        read_records(&decode, &kept);
+        build_events(&decode);
     }
-    warp->event_count = (uint32_t)out.count;
-    events->size = out.count * sizeof(ht_event);
-    free(records);
-    free(stamps);
-    free(out.peeked);
+    warp->event_count = (uint32_t)decode.event_count;
+    events->size = decode.event_count * sizeof(ht_event);
+    free(decode.records);
+    free(decode.stamps);
+    free(decode.peeked);
     return ok;
 }

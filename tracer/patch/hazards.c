@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "patch/opcodes.h"
+#include "patch/predicates.h"
 #include "patch/scoreboards.h"
 
 enum {
@@ -18,7 +19,8 @@ typedef struct checker {
     ht_program *patched;
     const ht_woven *woven;
     ht_arena *arena;
-    unsigned tracked; // the register that the scoreboard check is following
+    const uint8_t *live_predicates; // in the original
+    unsigned tracked;               // the register that the scoreboard check is following
 } checker;
 
 static const char *fault(const checker *check, uint32_t position, const char *what) {
@@ -105,17 +107,36 @@ static bool is_leaving(const checker *check, uint32_t position) {
                 ht_sass_get(check->patched->code[position].word, HT_GUARD));
 }
 
+static bool is_unused(const checker *check, unsigned id) {
+    for (uint32_t i = 0; i < check->original->count; i++)
+        if (ht_registers_have(&check->original->code[i].reads, id) ||
+            ht_registers_have(&check->original->code[i].writes, id))
+            return false;
+    return true;
+}
+
+static bool is_free(const checker *check, uint32_t position, unsigned id) {
+    unsigned cycles = 0;
+    uint32_t next = next_original(check, position, &cycles);
+    if (id >= HT_UP) // if the kernel uses it too, the probe puts it back
+        return id == HT_UP + check->woven->spare_predicate;
+    if (id >= HT_P)
+        return next != HT_NOWHERE && !(check->live_predicates[next] >> (id - HT_P) & 1);
+    if (id >= HT_UR)
+        return is_unused(check, id);
+    return id == HT_STACK_POINTER || (id < HT_EXIT_REGISTERS && is_leaving(check, position));
+}
+
 static const char *check_effects(const checker *check, uint32_t position) {
     const ht_instruction *instruction = &check->patched->code[position];
     if (!ht_is(instruction, "NOP BRA CS2R S2R LDC STG IADD3 LEA LOP3 SHF IMAD ISETP R2UR VOTEU "
-                            "UIADD3 ULOP3"))
+                            "UIADD3 ULOP3 LDG LDS BMSK REDUX"))
         return fault(check, position, "a probe holds an unexpected instruction");
     HT_EACH_REGISTER (id, &instruction->writes) {
-        bool is_own = id == HT_STACK_POINTER || id == HT_UP + check->woven->spare_predicate ||
-                      (id >= HT_UR && id < HT_UR + HT_PROBE_UNIFORM_REGISTERS);
+        bool is_own = id >= HT_UR && id < HT_UR + HT_PROBE_UNIFORM_REGISTERS;
         bool at_entry =
             position < check->woven->positions[0] && (id >= HT_UR || id < HT_MIN_REGISTERS - 2);
-        if (!is_own && !at_entry && !(id < HT_EXIT_REGISTERS && is_leaving(check, position)))
+        if (!is_own && !at_entry && !is_free(check, position, id))
             return fault(check, position, "a probe overwrites a register of the kernel's");
     }
     return NULL;
@@ -170,7 +191,7 @@ static uint32_t unfinished_after(const void *context, uint32_t position, uint32_
     const ht_instruction *instruction = &check->patched->code[position];
     bool writes = ht_registers_have(&instruction->writes, check->tracked);
     bool touches = writes || ht_registers_have(&instruction->reads, check->tracked);
-    uint32_t started = ht_scoreboard_guarding(instruction, check->tracked, 1);
+    uint32_t started = ht_scoreboard_guarding(instruction, check->tracked);
     if (!started && touches && ht_reads_late(instruction) && !instruction->never)
         started = UNGUARDED;
     if (writes && ht_sass_scoreboard_bit(instruction->word, HT_WRITE_SCOREBOARD))
@@ -218,7 +239,7 @@ static const char *check_stack(checker *check) {
 
 const char *ht_hazards_check(const ht_program *original, const ht_indirect_flow *indirect,
                              ht_program *patched, const ht_woven *woven, ht_arena *arena) {
-    checker check = {original, patched, woven, arena, 0};
+    checker check = {original, patched, woven, arena, ht_live_predicates(original, arena), 0};
     ht_indirect_flow moved = *indirect; // its targets are now the trampolines
     moved.tables = HT_NEW(arena, ht_jump_table, indirect->table_count);
     for (uint32_t i = 0; i < indirect->table_count; i++) {

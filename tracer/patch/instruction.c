@@ -150,6 +150,11 @@ ht_predicate ht_operand_predicate(const ht_instruction *instruction, uint32_t in
     return parse_predicate(index < instruction->operand_count ? instruction->operands[index] : "");
 }
 
+unsigned ht_operand_register(const ht_instruction *instruction, uint32_t index) {
+    const char *operand = index < instruction->operand_count ? instruction->operands[index] : "";
+    return register_at(operand + (*operand == '['));
+}
+
 static void add_registers(ht_registers *set, const char *operand, unsigned width) {
     bool all_uniform = strcmp(operand, "UPR") == 0;
     if (all_uniform || strcmp(operand, "PR") == 0)
@@ -204,7 +209,7 @@ static uint32_t destination_count(const ht_instruction *instruction) {
 }
 
 static ht_address parse_address(const char *text) {
-    ht_address address = {HT_NO_REGISTER, HT_NO_REGISTER, 0};
+    ht_address address = HT_NO_ADDRESS;
     for (const char *term = text; term && *term != ']'; term = strpbrk(term + 1, "+]")) {
         unsigned id = register_at(term + 1);
         if (id < HT_UR)
@@ -240,7 +245,7 @@ static void parse_operands(const char *at, ht_arena *arena, ht_instruction *inst
 
 void ht_instruction_parse(const char *text, ht_arena *arena, ht_instruction *instruction) {
     instruction->text = text;
-    instruction->guard = (ht_predicate){HT_NO_REGISTER, false};
+    instruction->guard = HT_ALWAYS;
     if (*text == '@') {
         instruction->guard = parse_predicate(text + 1);
         instruction->never = instruction->guard.negated && instruction->guard.id == HT_NO_REGISTER;

@@ -35,6 +35,8 @@ typedef struct ht_predicate {
     bool negated;
 } ht_predicate;
 
+#define HT_ALWAYS ((ht_predicate){HT_NO_REGISTER, false})
+
 // As a guard field takes it.
 unsigned ht_predicate_bits(ht_predicate predicate);
 
@@ -43,6 +45,8 @@ typedef struct ht_address {
     uint16_t base, uniform;
     int32_t offset;
 } ht_address;
+
+#define HT_NO_ADDRESS ((ht_address){HT_NO_REGISTER, HT_NO_REGISTER, 0})
 
 ht_registers ht_address_registers(const ht_address *address);
 
@@ -72,6 +76,8 @@ bool ht_wgmma_shape(const ht_instruction *instruction, unsigned *n, unsigned *k)
 // An operand that is a plain number, or HT_NO_ARGUMENT.
 uint32_t ht_operand_number(const ht_instruction *instruction, uint32_t index);
 ht_predicate ht_operand_predicate(const ht_instruction *instruction, uint32_t index);
+// The register that an operand is or holds in brackets, or HT_NO_REGISTER.
+unsigned ht_operand_register(const ht_instruction *instruction, uint32_t index);
 ht_target_form ht_target_form_of(const ht_instruction *instruction);
 
 // Arithmetic of fixed latency, whose stall count only waits for results.

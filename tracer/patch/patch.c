@@ -26,7 +26,7 @@ static const char *place_probes(ht_patch_job *job, ht_arena *arena, ht_twin *twi
         obstacle = ht_parameters_plan(&job->cubin, job->kernel, arena, twin, &arguments);
     if (obstacle)
         return obstacle;
-    job->probes = ht_plan_probes(&job->program, &job->places, arena);
+    job->probes = ht_plan_probes(&job->program, &job->places, twin->detail, arena);
     twin->probes = HT_NEW(arena, ht_probe_table, 1);
     obstacle = ht_sequence_probes(&job->program, &job->places, &job->probes, twin->probes, arena);
     if (obstacle)
@@ -35,7 +35,9 @@ static const char *place_probes(ht_patch_job *job, ht_arena *arena, ht_twin *twi
     ht_program draft = job->program;
     draft.code = HT_NEW(arena, ht_instruction, draft.count);
     memcpy(draft.code, job->program.code, draft.count * sizeof *draft.code);
-    return ht_weave(&draft, &job->probes, twin->probes->id_bits, arguments, arena, &job->woven);
+    ht_resources known = {
+        .detail = twin->detail, .id_bits = twin->probes->id_bits, .arguments = arguments};
+    return ht_weave(&draft, &job->probes, known, arena, &job->woven);
 }
 
 bool ht_patch_weave(const void *cubin, size_t size, const char *name,
@@ -59,7 +61,7 @@ bool ht_patch_weave(const void *cubin, size_t size, const char *name,
         return false;
     job->indirect = ht_indirect_flow_read(&job->cubin, job->kernel, &job->program, arena);
     twin->refusal = ht_program_connect(&job->program, &job->indirect, arena);
-    job->places = ht_places_find(&job->program, &job->cubin, arena);
+    job->places = ht_places_find(&job->program, &job->cubin, options->detail, arena);
     twin->kernel = ht_describe_kernel(&job->cubin, job->kernel, &job->program, &job->places, arena);
     if (!twin->refusal)
         twin->refusal = place_probes(job, arena, twin);
@@ -92,7 +94,7 @@ bool ht_patch_kernel(const void *cubin, size_t size, const char *name,
     ht_patch_job job;
     if (!ht_patch_weave(cubin, size, name, options, arena, &job, twin, error))
         return false;
-    const char *hazard = twin->refusal || KNOB(6) ? NULL : ht_patch_check(&job, options, arena);
+    const char *hazard = twin->refusal ? NULL : ht_patch_check(&job, options, arena);
     if (hazard)
         twin->refusal = ht_must(ht_arena_printf(
             arena, "its patch failed the hazard check, which is a bug in hopper-trace: %s",

@@ -1,6 +1,8 @@
 #include "patch/plan.h"
 
 #include "patch/distance.h"
+#include "patch/opcodes.h"
+#include "patch/plan_values.h"
 
 typedef struct points {
     ht_point *items;
@@ -11,13 +13,13 @@ typedef struct planner {
     const ht_program *program;
     const ht_places *places;
     ht_arena *arena;
+    bool is_full;
     ht_probes probes;
 } planner;
 
 static ht_probe *add_probe(planner *plan, ht_point point, uint32_t site, ht_record_role role) {
-    ht_probe *probe = HT_PUSH(plan->arena, plan->probes.items, plan->probes.count);
-    *probe = (ht_probe){point, {HT_FORM_STAMP, role, site, 0}, .guard = {HT_NO_REGISTER, false}};
-    return probe;
+    return ht_probes_add(&plan->probes, plan->arena, point,
+                         (ht_record_type){.form = HT_FORM_STAMP, .role = role, .site = site});
 }
 
 static ht_probe *add_operand(planner *plan, ht_point point, uint32_t site, ht_record_role role,
@@ -60,15 +62,19 @@ static bool overwrites(const ht_instruction *instruction, const ht_address *addr
     return ht_registers_overlap(&instruction->writes, &used);
 }
 
-// The address of a poll whose registers hold it throughout the wait, or NULL.
-static const ht_address *steady_address(const planner *plan, const ht_wait *wait) {
+// A poll whose registers hold the barrier's address throughout the wait, and at full detail its
+// parity too; or NULL.
+static const ht_instruction *steady_poll(const planner *plan, const ht_place *place) {
     const ht_instruction *code = plan->program->code;
-    HT_EACH (poll, wait->polls) {
-        bool steady = ht_indexes_have(&wait->members, poll);
-        HT_EACH (member, wait->members)
-            steady &= !overwrites(&code[member], &code[poll].address);
+    HT_EACH (poll, place->wait->polls) {
+        ht_registers needed = ht_address_registers(&code[poll].address);
+        if (plan->is_full)
+            ht_registers_add(&needed, ht_parity_register(&code[poll]));
+        bool steady = place->has_barrier && ht_indexes_have(&place->wait->members, poll);
+        HT_EACH (member, place->wait->members)
+            steady &= !ht_registers_overlap(&code[member].writes, &needed);
         if (steady)
-            return &code[poll].address;
+            return &code[poll];
     }
     return NULL;
 }
@@ -97,12 +103,17 @@ static uint32_t opening_try(planner *plan, const ht_wait *wait) {
                : HT_NOWHERE;
 }
 
-static void add_peek(planner *plan, uint32_t site, uint32_t poll) {
-    const ht_instruction *instruction = &plan->program->code[poll];
-    ht_point point = {poll, HT_AFTER, {0}};
-    ht_probe *probe = add_operand(plan, point, site, HT_ROLE_PEEK, instruction->address);
-    if (!ht_registers_have(&instruction->writes, instruction->guard.id))
-        probe->guard = instruction->guard;
+static void add_poll_operand(planner *plan, ht_point point, uint32_t site, ht_record_role role,
+                             const ht_instruction *poll, ht_predicate guard) {
+    add_operand(plan, point, site, role, poll->address)->guard = guard;
+    if (plan->is_full)
+        ht_plan_parity(&plan->probes, poll, plan->arena);
+}
+
+static void add_peek(planner *plan, uint32_t site, uint32_t index) {
+    const ht_instruction *poll = &plan->program->code[index];
+    add_poll_operand(plan, (ht_point){index, HT_AFTER, {0}}, site, HT_ROLE_PEEK, poll,
+                     ht_registers_have(&poll->writes, poll->guard.id) ? HT_ALWAYS : poll->guard);
 }
 
 // With no register that holds the address throughout, every poll outside the loop reports it, and
@@ -119,22 +130,49 @@ static void add_peeks(planner *plan, uint32_t site, const ht_wait *wait) {
 static void plan_wait_end(planner *plan, uint32_t site) {
     const ht_place *place = &plan->places->items[site];
     points exits = exits_of(plan, &place->wait->members);
-    const ht_address *address = place->has_barrier ? steady_address(plan, place->wait) : NULL;
+    const ht_instruction *steady = steady_poll(plan, place);
     uint32_t try = opening_try(plan, place->wait);
-    bool amend = address;
-    for (uint32_t i = 0; i < exits.count && amend && try != HT_NOWHERE && !KNOB(0); i++)
-        amend = !lost_before_wgmma(plan, exits.items[i].at, address);
+    bool amend = steady;
+    for (uint32_t i = 0; i < exits.count && amend && try != HT_NOWHERE; i++)
+        amend = !plan->is_full && !lost_before_wgmma(plan, exits.items[i].at, &steady->address);
     for (uint32_t i = 0; i < exits.count; i++) {
         add_probe(plan, exits.items[i], site, HT_ROLE_END);
-        if (amend && !KNOB(1))
-            add_operand(plan, exits.items[i], site, HT_ROLE_AMEND, *address);
+        if (amend)
+            add_poll_operand(plan, exits.items[i], site, HT_ROLE_AMEND, steady, HT_ALWAYS);
     }
-    if (KNOB(1))
-        return;
     if (place->has_barrier && !amend && try != HT_NOWHERE)
         add_peek(plan, site, try);
     else if (place->has_barrier && !amend)
         add_peeks(plan, site, place->wait);
+}
+
+// A wait that never ends leaves this, and any other overwrites it.
+static void plan_blocked(planner *plan, uint32_t site) {
+    const ht_place *place = &plan->places->items[site];
+    const ht_instruction *steady = steady_poll(plan, place);
+    points retries = entries_of(plan, &place->wait->loop);
+    for (uint32_t i = 0; i < retries.count; i++) {
+        if (plan->is_full && steady && opening_try(plan, place->wait) == HT_NOWHERE)
+            add_poll_operand(plan, retries.items[i], site, HT_ROLE_PEEK, steady, HT_ALWAYS);
+        add_operand(plan, retries.items[i], site, HT_ROLE_BLOCKED,
+                    steady ? steady->address : HT_NO_ADDRESS);
+    }
+}
+
+static void plan_barrier_instant(planner *plan, uint32_t site, ht_point point) {
+    const ht_place *place = &plan->places->items[site];
+    const ht_instruction *instruction =
+        &plan->program->code[place->site.offset / HT_INSTRUCTION_BYTES];
+    if (plan->is_full)
+        ht_plan_tensor_map(&plan->probes, instruction, point, site, plan->arena);
+    add_operand(plan, point, site, HT_ROLE_INSTANT, place->barrier)->guard = place->guard;
+    if (plan->is_full)
+        ht_plan_values(&plan->probes, instruction, &place->site, plan->arena);
+}
+
+static bool waits_for_others(ht_site_kind kind) {
+    return kind == HT_SITE_BARRIER_SYNC || kind == HT_SITE_CLUSTER_WAIT ||
+           kind == HT_SITE_GRID_WAIT || kind == HT_SITE_COPY_WAIT;
 }
 
 // The points at which a site's event begins; none if its own stamp says when.
@@ -151,9 +189,6 @@ static points beginnings(planner *plan, const ht_place *place) {
 
 static void plan_stamps(planner *plan, uint32_t site) {
     const ht_place *place = &plan->places->items[site];
-    if (KNOB(3) &&
-        (place->site.kind == HT_SITE_WGMMA_ISSUE || place->site.kind == HT_SITE_WGMMA_COMMIT))
-        return;
     if (place->wait)
         plan_wait_end(plan, site);
     else if (!place->has_barrier)
@@ -173,16 +208,13 @@ static void plan_marks(planner *plan, const ht_ruler *ruler, uint32_t site) {
 static void plan_derived(planner *plan, const ht_ruler *ruler, uint32_t site) {
     const ht_place *place = &plan->places->items[site];
     points begin = beginnings(plan, place);
-    if (place->wait) {
-        const ht_address *address = place->has_barrier ? steady_address(plan, place->wait) : NULL;
-        points retries = entries_of(plan, &place->wait->loop);
-        for (uint32_t i = 0; i < retries.count; i++)
-            add_operand(plan, retries.items[i], site, HT_ROLE_BLOCKED,
-                        address ? *address : (ht_address){HT_NO_REGISTER, HT_NO_REGISTER, 0});
-    } else if (place->has_barrier && !(KNOB(2) && place->site.kind == HT_SITE_MBARRIER_ARRIVE)) {
-        add_operand(plan, begin.items[0], site, HT_ROLE_INSTANT, place->barrier)->guard =
+    if (place->wait)
+        plan_blocked(plan, site);
+    else if (place->has_barrier)
+        plan_barrier_instant(plan, site, begin.items[0]);
+    else if (plan->is_full && waits_for_others(place->site.kind))
+        add_operand(plan, begin.items[0], site, HT_ROLE_BLOCKED, HT_NO_ADDRESS)->guard =
             place->guard;
-    }
     uint32_t lead = begin.count ? UINT32_MAX : 0;
     for (uint32_t i = 0; i < begin.count; i++) {
         uint32_t least = ht_distance_from_stamp(ruler, &begin.items[i]).least;
@@ -193,12 +225,13 @@ static void plan_derived(planner *plan, const ht_ruler *ruler, uint32_t site) {
             plan->probes.items[i].type.lead = lead;
 }
 
-ht_probes ht_plan_probes(const ht_program *program, const ht_places *places, ht_arena *arena) {
-    planner plan = {program, places, arena, {0}};
+ht_probes ht_plan_probes(const ht_program *program, const ht_places *places, ht_detail detail,
+                         ht_arena *arena) {
+    planner plan = {program, places, arena, detail == HT_DETAIL_FULL, {0}};
     ht_ruler ruler = ht_ruler_make(program, &plan.probes, arena);
     ht_indexes probed = {0};
     for (uint32_t site = 0; site < places->count; site++)
-        if ((places->items[site].site.flags & HT_SITE_PROBED) && !KNOB(4))
+        if (places->items[site].site.flags & HT_SITE_PROBED)
             *HT_PUSH(arena, probed.items, probed.count) = site;
     HT_EACH (site, probed)
         plan_stamps(&plan, site);

@@ -23,6 +23,10 @@ typedef struct ht_probe {
     ht_record_type type;
     ht_predicate guard;
     ht_address address; // of an operand
+    uint16_t source;    // the register that a value comes from
+    uint8_t shift;      // how far up in it
+    bool shadowed;      // must outlive a wrap
+    bool once;          // part of a run that a warp executes only the first time
     uint32_t id;
 } ht_probe;
 
@@ -33,12 +37,21 @@ typedef struct ht_probes {
 
 // Whether the probe's stamp gives the time that later events are derived from.
 static inline bool ht_probe_sets_time(const ht_probe *probe) {
-    return probe->type.form != HT_FORM_OPERAND && probe->type.role != HT_ROLE_EPOCH;
+    return ht_form_is_stamp(probe->type.form) && probe->type.role != HT_ROLE_EPOCH;
 }
 
 // Probes on an edge run together if they share their list of sources.
 static inline bool ht_point_same(const ht_point *a, const ht_point *b) {
     return a->at == b->at && a->side == b->side && a->from.items == b->from.items;
+}
+
+// Appends an unguarded probe.
+static inline ht_probe *ht_probes_add(ht_probes *probes, ht_arena *arena, ht_point point,
+                                      ht_record_type type) {
+    ht_probe *probe = HT_PUSH(arena, probes->items, probes->count);
+    *probe = (ht_probe){point, type, .guard = HT_ALWAYS, .address = HT_NO_ADDRESS,
+                        .source = HT_NO_REGISTER};
+    return probe;
 }
 
 #endif

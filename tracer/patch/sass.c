@@ -4,6 +4,7 @@
 
 #define DESTINATION ((ht_field){16, 8})
 #define SOURCE_A ((ht_field){24, 8})
+#define NEGATE_B ((ht_field){63, 1})
 #define IMMEDIATE ((ht_field){32, 32})
 #define CONSTANT_OFFSET ((ht_field){38, 15})
 #define ADDRESS_OFFSET ((ht_field){40, 23})
@@ -142,8 +143,37 @@ ht_sass ht_sass_store(ht_access_size size, unsigned address, unsigned offset, un
     return ht_sass_with(ht_sass_with(word, ACCESS_SIZE, size), ADDRESS_OFFSET, offset);
 }
 
-ht_sass ht_sass_store_uniform_address(unsigned uaddress, unsigned value) { // STG.E [RZ.U32+UR]
-    return ht_sass_with(make(0x986, 0x08100900, 0, HT_RZ, value), SOURCE_C, uaddress);
+ht_sass ht_sass_store_uniform_address(unsigned uaddress, unsigned offset, unsigned value) {
+    ht_sass word = make(0x986, 0x08100900, 0, HT_RZ, value); // STG.E [RZ.U32 + uaddress + offset]
+    return ht_sass_with(ht_sass_with(word, SOURCE_C, uaddress), ADDRESS_OFFSET, offset);
+}
+
+ht_sass ht_sass_load_uniform_address(unsigned d, ht_access_size size, unsigned uaddress,
+                                     unsigned offset) {
+    ht_sass word = make(0x981, 0x081e0100, d, HT_RZ, uaddress); // LDG.E
+    return ht_sass_with(ht_sass_with(word, ACCESS_SIZE, size), ADDRESS_OFFSET, offset);
+}
+
+ht_sass ht_sass_empty_access(void) { // @!PT LDS RZ, [RZ]
+    return ht_sass_with(make(0x984, 0x800, HT_RZ, HT_RZ, 0), HT_GUARD, HT_TRUE + HT_NEGATED);
+}
+
+ht_sass ht_sass_bit(unsigned d, unsigned position) { // BMSK d, position, 1
+    return make(0x81b, 0, d, position, 1);
+}
+
+ht_sass ht_sass_sum_lanes(unsigned ud, unsigned a) { // REDUX.SUM
+    return make(0x3c4, 0xc000, ud, a, 0);
+}
+
+ht_sass ht_sass_nonzero_and(unsigned pd, unsigned ua, unsigned p) { // ISETP.NE.U32.AND
+    ht_sass word = make(0xc0c, 0x08705070, 0, HT_RZ, ua);
+    return ht_sass_with(ht_sass_with(word, PREDICATE_DESTINATION, pd), PREDICATE_SOURCE, p);
+}
+
+ht_sass ht_sass_uniform_add_register(unsigned ud, unsigned ua, unsigned ub,
+                                     bool negate_b) { // UIADD3
+    return ht_sass_with(make(0x290, 0x0fffe03f, ud, ua, ub), NEGATE_B, negate_b);
 }
 
 ht_sass ht_sass_add(unsigned d, unsigned a, uint32_t constant) { // IADD3

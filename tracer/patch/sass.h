@@ -66,6 +66,7 @@ typedef enum ht_special_register {
 
 typedef enum ht_access_size {
     HT_ACCESS_8 = 0,
+    HT_ACCESS_16 = 2,
     HT_ACCESS_32 = 4,
     HT_ACCESS_64 = 5,
     HT_ACCESS_128 = 6,
@@ -81,7 +82,13 @@ ht_sass ht_sass_read_counter_32(unsigned d, ht_special_register source);
 ht_sass ht_sass_read_counter_64(unsigned d, ht_special_register source);
 ht_sass ht_sass_load_constant(unsigned d, ht_access_size size, unsigned index, unsigned offset);
 ht_sass ht_sass_store(ht_access_size size, unsigned address, unsigned offset, unsigned value);
-ht_sass ht_sass_store_uniform_address(unsigned uaddress, unsigned value);
+ht_sass ht_sass_store_uniform_address(unsigned uaddress, unsigned offset, unsigned value);
+ht_sass ht_sass_load_uniform_address(unsigned d, ht_access_size size, unsigned uaddress,
+                                     unsigned offset);
+ht_sass ht_sass_empty_access(void); // a memory instruction that no lane executes
+ht_sass ht_sass_bit(unsigned d, unsigned position);
+ht_sass ht_sass_sum_lanes(unsigned ud, unsigned a);
+ht_sass ht_sass_nonzero_and(unsigned pd, unsigned ua, unsigned p);
 ht_sass ht_sass_add(unsigned d, unsigned a, uint32_t constant);
 ht_sass ht_sass_add_uniform(unsigned d, unsigned a, unsigned ub);
 ht_sass ht_sass_and(unsigned d, unsigned a, uint32_t constant);
@@ -96,6 +103,7 @@ ht_sass ht_sass_below_and(unsigned pd, unsigned a, unsigned b, unsigned p);
 ht_sass ht_sass_to_uniform(unsigned ud, unsigned a);
 ht_sass ht_sass_vote_any(unsigned upd, unsigned p);
 ht_sass ht_sass_uniform_add(unsigned ud, unsigned ua, uint32_t constant);
+ht_sass ht_sass_uniform_add_register(unsigned ud, unsigned ua, unsigned ub, bool negate_b);
 ht_sass ht_sass_uniform_and(unsigned ud, unsigned ua, uint32_t constant);
 ht_sass ht_sass_uniform_test_bits(unsigned upd, unsigned ua, uint32_t bits);
 // ud = (ud & ~umask) | (ub & umask)

@@ -68,9 +68,9 @@ static int64_t earliest(const ht_scheduler *scheduler, const ht_operation *opera
     }
     // A slower write to the same register must not land after this one.
     HT_EACH_REGISTER (id, &operation->writes)
-        if (id < HT_UR)
+        if (id < HT_UR || (id >= HT_P && id < HT_UP))
             cycle = HT_MAX(cycle, scheduler->written_at[id] + BRANCH_CYCLES);
-    if (operation->unit == HT_UNIT_COUNTER)
+    if (operation->follows_barrier)
         cycle = HT_MAX(cycle, scheduler->barrier_holds);
     if (ht_sass_get(operation->word, HT_WAIT_MASK))
         cycle = HT_MAX(cycle, scheduler->scoreboard_set + HT_SCOREBOARD_LATENCY);

@@ -12,26 +12,36 @@ enum {
 typedef struct question {
     const ht_program *program;
     unsigned (*sets)(const ht_instruction *);
+    unsigned first, count; // registers
+    uint32_t start;
 } question;
 
 static uint32_t pending_after(const void *context, uint32_t index, uint32_t before) {
     const question *ask = context;
     const ht_instruction *instruction = &ask->program->code[index];
-    return (before & ~(uint32_t)ht_sass_get(instruction->word, HT_WAIT_MASK)) |
-           ask->sets(instruction);
+    uint32_t after = before & ~(uint32_t)ht_sass_get(instruction->word, HT_WAIT_MASK);
+    for (unsigned id = ask->first; id < ask->first + ask->count && index >= ask->start; id++)
+        after |= ht_scoreboard_guarding(instruction, id);
+    return after | (ask->sets ? ask->sets(instruction) : 0);
 }
 
 const uint32_t *ht_scoreboards_pending(const ht_program *program,
                                        unsigned (*sets)(const ht_instruction *), ht_arena *arena) {
-    return ht_program_flow(program, pending_after, &(question){program, sets}, arena);
+    return ht_program_flow(program, pending_after, &(question){program, .sets = sets}, arena);
 }
 
-unsigned ht_scoreboard_guarding(const ht_instruction *instruction, unsigned first, unsigned count) {
+const uint32_t *ht_scoreboards_guarding(const ht_program *program, unsigned first, unsigned count,
+                                        uint32_t start, ht_arena *arena) {
+    return ht_program_flow(program, pending_after, &(question){program, NULL, first, count, start},
+                           arena);
+}
+
+unsigned ht_scoreboard_guarding(const ht_instruction *instruction, unsigned id) {
     unsigned written = ht_sass_scoreboard_bit(instruction->word, HT_WRITE_SCOREBOARD);
     unsigned read = ht_sass_scoreboard_bit(instruction->word, HT_READ_SCOREBOARD);
-    if (written && ht_registers_have_any(&instruction->writes, first, count))
+    if (written && ht_registers_have(&instruction->writes, id))
         return written;
-    if (!ht_registers_have_any(&instruction->reads, first, count))
+    if (!ht_registers_have(&instruction->reads, id) || id >= HT_P) // a guard is read at issue
         return 0;
     return read || !ht_reads_late(instruction) ? read : written;
 }

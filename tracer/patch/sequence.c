@@ -71,7 +71,7 @@ static ht_probes put_in_order(const ht_program *program, const ht_probes *planne
 
 // Whether `next`'s record always comes straight after `probe`'s, so that it needs no id.
 static bool always_follows(const ht_program *program, const ht_probe *probe, const ht_probe *next) {
-    if (probe->guard.id != HT_NO_REGISTER || probe->type.role == HT_ROLE_BLOCKED)
+    if (probe->guard.id != HT_NO_REGISTER || probe->type.role == HT_ROLE_BLOCKED || probe->once)
         return false;
     if (probe->point.side == HT_ON_EDGE || next->point.side == HT_ON_EDGE)
         return ht_point_same(&probe->point, &next->point);
@@ -129,7 +129,8 @@ static ht_probes add_epochs(const ht_program *program, const ht_places *places, 
         *HT_PUSH(arena, all.items, all.count) = probe;
         if (!needs_epoch(program, &places->items[probe.type.site], &probe, has_long_stamp))
             continue;
-        if (i + 1 < probes.count && probes.items[i + 1].type.role == HT_ROLE_AMEND)
+        while (i + 1 < probes.count && (probes.items[i + 1].type.role == HT_ROLE_AMEND ||
+                                        probes.items[i + 1].type.form == HT_FORM_VALUE))
             *HT_PUSH(arena, all.items, all.count) = probes.items[++i];
         probe.type.form = HT_FORM_LONG_STAMP;
         probe.type.role = HT_ROLE_EPOCH;

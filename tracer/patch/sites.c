@@ -13,6 +13,7 @@ enum {
     LISTED_ONLY = 1 << 2,
     ARGUMENT_0 = 1 << 3,
     ARGUMENT_1 = 1 << 4,
+    FULL_ONLY = 1 << 5,
     MAX_BATCH_GAP = 200, // cycles of other work between two WGMMAs of one batch
     WGMMA_M = 64,
 };
@@ -28,7 +29,8 @@ static const struct rule {
     {"UTMACMDFLUSH", HT_SITE_COPY_COMMIT, LISTED_ONLY},
     {"LDGDEPBAR", HT_SITE_COPY_COMMIT, 0},
     {"DEPBAR.LE", HT_SITE_COPY_WAIT, SPAN | ARGUMENT_1},
-    {"SYNCS.EXCH", HT_SITE_MBARRIER_INIT, LISTED_ONLY},
+    {"SYNCS.EXCH", HT_SITE_MBARRIER_INIT, BARRIER | FULL_ONLY},
+    {"STAS REDAS", HT_SITE_MBARRIER_EXPECT, LISTED_ONLY},
     {"SYNCS.PHASECHK", HT_SITE_MBARRIER_WAIT, LISTED_ONLY}, // until it proves to be part of a wait
     {"SYNCS.ARRIVE ARRIVES", HT_SITE_MBARRIER_ARRIVE, BARRIER},
     {"WARPGROUP.DEPBAR", HT_SITE_WGMMA_WAIT, SPAN | ARGUMENT_1},
@@ -38,7 +40,7 @@ static const struct rule {
     {"UCGABAR_WAIT", HT_SITE_CLUSTER_WAIT, SPAN},
     {"ACQBULK", HT_SITE_GRID_WAIT, SPAN},
     {"PREEXIT", HT_SITE_GRID_TRIGGER, 0},
-    {"USETMAXREG.DEALLOC", HT_SITE_SET_REGISTERS, LISTED_ONLY | ARGUMENT_0},
+    {"USETMAXREG.DEALLOC", HT_SITE_SET_REGISTERS, FULL_ONLY | ARGUMENT_0},
     {"USETMAXREG", HT_SITE_SET_REGISTERS, LISTED_ONLY | ARGUMENT_1},
     {"PMTRIG", HT_SITE_REGION_BEGIN, 0},
     {"EXIT", HT_SITE_EXIT, LISTED_ONLY},
@@ -48,6 +50,7 @@ typedef struct finder {
     const ht_program *program;
     const ht_cubin *cubin;
     ht_arena *arena;
+    ht_detail detail;
     unsigned copy_scoreboards; // those that count groups of copies
     bool *is_work;
     ht_places places;
@@ -132,7 +135,8 @@ static void find_simple_site(finder *find, uint32_t index) {
     ht_place place = place_at(find, index, rule->kind);
     place.is_span = rule->traits & SPAN;
     place.has_barrier = rule->traits & BARRIER;
-    place.site.flags |= rule->traits & LISTED_ONLY ? 0 : HT_SITE_PROBED;
+    unsigned unprobed = LISTED_ONLY | (find->detail == HT_DETAIL_FULL ? 0 : FULL_ONLY);
+    place.site.flags |= rule->traits & unprobed ? 0 : HT_SITE_PROBED;
     if (rule->traits & (ARGUMENT_0 | ARGUMENT_1))
         place.site.argument = ht_operand_number(instruction, rule->traits & ARGUMENT_1 ? 1 : 0);
     if (!refine(find, instruction, &place))
@@ -203,6 +207,9 @@ static uint32_t find_batch(finder *find, uint32_t first) {
             find->is_work[i] = true;
         }
     place.first = first;
+    // The compiler gives the WGMMA that commits the line of whatever it scheduled before it.
+    place.site.frames = code[first].frames;
+    place.site.frame_count = code[first].frame_count;
     place.is_span = true;
     place.site.flags |= HT_SITE_PROBED;
     if (place.site.mma_count == 1 && commits(&code[last]) && is_waited_for_at_once(find, last))
@@ -243,8 +250,9 @@ static int by_offset(const void *a, const void *b) {
     return left < right ? -1 : left > right;
 }
 
-ht_places ht_places_find(const ht_program *program, const ht_cubin *cubin, ht_arena *arena) {
-    finder find = {program, cubin, arena, .is_work = HT_NEW(arena, bool, program->count)};
+ht_places ht_places_find(const ht_program *program, const ht_cubin *cubin, ht_detail detail,
+                         ht_arena *arena) {
+    finder find = {program, cubin, arena, detail, .is_work = HT_NEW(arena, bool, program->count)};
     for (uint32_t i = 0; i < program->count; i++)
         if (ht_is(&program->code[i], "UTMACMDFLUSH LDGDEPBAR"))
             find.copy_scoreboards |=

@@ -2,6 +2,7 @@
 #ifndef HT_PATCH_SITES_H
 #define HT_PATCH_SITES_H
 
+#include "format/records.h"
 #include "patch/waits.h"
 
 // A site, and what its probes need to know.
@@ -21,6 +22,7 @@ typedef struct ht_places {
 } ht_places;
 
 // The cubin is searched for the names of regions.
-ht_places ht_places_find(const ht_program *program, const ht_cubin *cubin, ht_arena *arena);
+ht_places ht_places_find(const ht_program *program, const ht_cubin *cubin, ht_detail detail,
+                         ht_arena *arena);
 
 #endif

@@ -7,6 +7,7 @@
 #ifndef HT_PATCH_SNIPPETS_H
 #define HT_PATCH_SNIPPETS_H
 
+#include "format/records.h"
 #include "patch/latency.h"
 #include "patch/probe.h"
 #include "patch/stack.h"
@@ -21,12 +22,13 @@ typedef struct ht_operation {
     ht_sass word;
     ht_unit unit;
     ht_registers reads, writes;
-    bool takes_scratch; // starts a record, and so must wait until the last one has left R1
-    bool is_pinned;     // must follow the operation before it with nothing in between
+    bool takes_scratch;   // starts a record, and so must wait until the last one has left R1
+    bool follows_barrier; // must not issue until a barrier before it has stopped the warp
+    bool is_pinned;       // must follow the operation before it with nothing in between
 } ht_operation;
 
 typedef struct ht_snippet {
-    ht_operation items[64];
+    ht_operation items[80];
     uint32_t count;
 } ht_snippet;
 
@@ -34,12 +36,30 @@ typedef struct ht_resources {
     unsigned scoreboard;
     unsigned spare_predicate; // a uniform one
     bool spare_is_borrowed;   // the kernel uses them all, so it must be put back
+    uint16_t steady_gate;     // a predicate that the kernel never uses, or HT_NO_REGISTER
+    // At full detail, two uniform registers that it never uses, or HT_NO_REGISTER: one for sums,
+    // and one with a bit for each tensor map that is still to be read.
+    uint16_t spare_pair;
+    ht_detail detail;
     unsigned id_bits;
     unsigned arguments; // where the ht_probe_args are in the constant bank
 } ht_resources;
 
+// A predicate that keeps the warps with no ring from storing, which is most of what a record costs.
+typedef struct ht_gate {
+    uint16_t id; // HT_NO_REGISTER if none is free: those warps then store to their sink
+    bool is_set;
+} ht_gate;
+
 // `busy` is the scoreboards of the kernel's own accesses to the registers that the snippet takes.
-ht_snippet ht_snippet_record(const ht_resources *with, const ht_probe *probe, unsigned busy);
+ht_snippet ht_snippet_record(const ht_resources *with, const ht_probe *probe, ht_gate gate,
+                             unsigned busy);
+// Sets `predicate` if the site is executing, and its tensor map is still to be read.
+ht_snippet ht_snippet_first_time(const ht_resources *with, const ht_probe *probe, unsigned map,
+                                 unsigned predicate);
+// A barrier may let the warp run on until its next memory instruction. This is one.
+ht_snippet ht_snippet_stop_at_barrier(void);
+ht_snippet ht_snippet_await(unsigned scoreboards);
 ht_snippet ht_snippet_restore_stack(const ht_resources *with, const ht_stack_value *value,
                                     unsigned busy);
 ht_snippet ht_snippet_entry(const ht_resources *with);

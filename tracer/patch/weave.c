@@ -2,6 +2,7 @@
 
 #include "patch/borrow.h"
 #include "patch/opcodes.h"
+#include "patch/scoreboards.h"
 
 // The probes on some of the edges into an instruction, laid out ahead of it.
 typedef struct side_entrance {
@@ -20,9 +21,9 @@ typedef struct weaver {
     side_entrance *entrances;
     uint32_t entrance_count;
     bool wgmma_since_stamp;
+    uint16_t gate; // a predicate that an earlier record of the block set, and that still holds
+    unsigned maps_read;
 } weaver;
-
-static const ht_predicate ALWAYS = {HT_NO_REGISTER, false};
 
 static void aim(weaver *weave, uint32_t position, ht_target_form form, uint32_t target) {
     ht_sass_set_displacement(&weave->scheduler.code.words[position], form,
@@ -36,22 +37,71 @@ static const ht_point *next_point(const weaver *weave, uint32_t at, ht_side side
     return point->at == at && point->side == side ? point : NULL;
 }
 
+static void weave_whole(weaver *weave, ht_snippet snippet) {
+    ht_scheduler_queue(&weave->scheduler, &snippet);
+    ht_scheduler_flush(&weave->scheduler);
+}
+
+static ht_gate choose_gate(weaver *weave, const ht_probe *probe) {
+    bool by_lane = probe->guard.id < HT_UP;
+    uint16_t steady = weave->loans.resources.steady_gate;
+    if (weave->loans.resources.detail == HT_DETAIL_FULL) // every warp records
+        return (ht_gate){HT_NO_REGISTER, false};
+    if (!by_lane && (steady != HT_NO_REGISTER || weave->gate != HT_NO_REGISTER))
+        return (ht_gate){HT_MIN(steady, weave->gate), true};
+    uint16_t free = ht_free_predicate(&weave->loans, weave->program, probe);
+    weave->gate = by_lane ? HT_NO_REGISTER : free;
+    return (ht_gate){free, false};
+}
+
+static void weave_record(weaver *weave, unsigned busy) {
+    const ht_probe *probe = &weave->probes->items[weave->next_probe++];
+    ht_snippet snippet =
+        ht_snippet_record(&weave->loans.resources, probe, choose_gate(weave, probe), busy);
+    if (ht_probe_sets_time(probe))
+        ht_scheduler_flush(&weave->scheduler);
+    ht_scheduler_queue(&weave->scheduler, &snippet);
+    if (ht_probe_sets_time(probe)) {
+        ht_scheduler_step(&weave->scheduler);
+        weave->wgmma_since_stamp = false;
+    }
+}
+
+// Reading a tensor map is slow, so a warp branches round it after the first time. With no register
+// to remember that in, it never reads the map.
+static void weave_once(weaver *weave, unsigned busy) {
+    ht_scheduler *scheduler = &weave->scheduler;
+    const ht_probe *first = &weave->probes->items[weave->next_probe];
+    ht_predicate done = {ht_free_predicate(&weave->loans, weave->program, first), true};
+    bool possible =
+        done.id != HT_NO_REGISTER && weave->loans.resources.spare_pair != HT_NO_REGISTER;
+    uint32_t skip = HT_NOWHERE;
+    if (possible) {
+        weave_whole(weave, ht_snippet_first_time(&weave->loans.resources, first, weave->maps_read++,
+                                                 done.id));
+        ht_sass branch = ht_sass_with(ht_sass_branch(), HT_GUARD, ht_predicate_bits(done));
+        skip = ht_scheduler_branch(scheduler, branch, done);
+    }
+    while (weave->probes->items[weave->next_probe].once) {
+        if (possible)
+            weave_record(weave, busy);
+        else
+            weave->next_probe++;
+    }
+    if (possible)
+        aim(weave, skip, HT_TARGET_BRANCH, ht_scheduler_label(scheduler));
+}
+
 // Queues the probes of the next point, if it is on that side of that instruction.
 static void weave_point(weaver *weave, uint32_t at, ht_side side) {
     unsigned busy = side == HT_AFTER ? ht_scratch_busy_after(&weave->loans, weave->program, at)
                                      : weave->loans.scratch_busy[at];
-    const ht_point *first = next_point(weave, at, side);
-    for (const ht_point *point;
-         (point = next_point(weave, at, side)) && ht_point_same(point, first);) {
-        const ht_probe *probe = &weave->probes->items[weave->next_probe++];
-        ht_snippet snippet = ht_snippet_record(&weave->loans.resources, probe, busy);
-        if (ht_probe_sets_time(probe))
-            ht_scheduler_flush(&weave->scheduler);
-        ht_scheduler_queue(&weave->scheduler, &snippet);
-        if (ht_probe_sets_time(probe)) {
-            ht_scheduler_step(&weave->scheduler);
-            weave->wgmma_since_stamp = false;
-        }
+    const ht_point *first = next_point(weave, at, side), *point = first;
+    for (; point && ht_point_same(point, first); point = next_point(weave, at, side)) {
+        if (weave->probes->items[weave->next_probe].once)
+            weave_once(weave, busy);
+        else
+            weave_record(weave, busy);
     }
 }
 
@@ -66,19 +116,16 @@ static void weave_entrances(weaver *weave, uint32_t at) {
     for (const ht_point *point; (point = next_point(weave, at, HT_ON_EDGE)); falls_in = true) {
         if (falls_in && !ht_indexes_have(&point->from, at - 1))
             ht_indexes_add(&skips, scheduler->arena,
-                           ht_scheduler_branch(scheduler, ht_sass_branch(), ALWAYS));
+                           ht_scheduler_branch(scheduler, ht_sass_branch(), HT_ALWAYS));
         *HT_PUSH(scheduler->arena, weave->entrances, weave->entrance_count) =
             (side_entrance){point, ht_scheduler_label(scheduler)};
+        weave->gate = HT_NO_REGISTER;
         weave_point(weave, at, HT_ON_EDGE);
     }
+    weave->gate = HT_NO_REGISTER;
     weave->labels[at] = ht_scheduler_label(scheduler);
     HT_EACH (skip, skips)
         aim(weave, skip, HT_TARGET_BRANCH, weave->labels[at]);
-}
-
-static void weave_whole(weaver *weave, ht_snippet snippet) {
-    ht_scheduler_queue(&weave->scheduler, &snippet);
-    ht_scheduler_flush(&weave->scheduler);
 }
 
 // The lanes that stay must not pay for the probe, nor diverge from those that leave:
@@ -96,7 +143,7 @@ static void weave_exit(weaver *weave, uint32_t at) {
         ht_sass test = ht_sass_with(ht_sass_branch_if_any(ht_predicate_bits(guard)), HT_WAIT_MASK,
                                     ht_sass_get(weave->program->code[at].word, HT_WAIT_MASK));
         uint32_t enter = ht_scheduler_branch(scheduler, test, guard);
-        skip = ht_scheduler_branch(scheduler, ht_sass_branch(), ALWAYS);
+        skip = ht_scheduler_branch(scheduler, ht_sass_branch(), HT_ALWAYS);
         aim(weave, enter, HT_TARGET_BRANCH, ht_scheduler_label(scheduler));
     }
     weave_whole(weave, ht_snippet_exit(&weave->loans.resources, guard, weave->loans.exit_busy[at]));
@@ -140,12 +187,13 @@ static void weave_instruction(weaver *weave, uint32_t at) {
     ht_scheduler_original(scheduler, instruction, at);
     weave->woven->positions[at] = scheduler->code.count - 1;
     weave->wgmma_since_stamp |= ht_is_wgmma(instruction);
-    if (KNOB(8) && ht_is(instruction, "BAR.SYNC BAR.RED")) {
-        ht_snippet s = {.count = 1};
-        s.items[0].word = ht_sass_with(ht_sass_store_uniform_address(0, HT_RZ), HT_GUARD, 15);
-        s.items[0].unit = HT_UNIT_COUNTER;
-        weave_whole(weave, s);
-    }
+    if (ht_registers_have(&instruction->writes, weave->gate))
+        weave->gate = HT_NO_REGISTER;
+    if (at == 0)
+        weave_whole(weave, ht_snippet_await(ht_scoreboard_guarding(instruction, HT_STACK_POINTER)));
+    if (ht_is(instruction, "BAR.SYNC BAR.RED UCGABAR_WAIT ACQBULK") &&
+        next_point(weave, at, HT_AFTER) && !KNOB(8))
+        weave_whole(weave, ht_snippet_stop_at_barrier());
     bool is_site = next_point(weave, at, HT_AFTER);
     weave_point(weave, at, HT_AFTER);
     if (is_site || ht_is_arithmetic(instruction) || ht_is_wgmma(instruction))
@@ -193,29 +241,32 @@ static void link(weaver *weave) {
     }
 }
 
-const char *ht_weave(ht_program *program, const ht_probes *probes, unsigned id_bits,
-                     unsigned arguments, ht_arena *arena, ht_woven *woven) {
+const char *ht_weave(ht_program *program, const ht_probes *probes, ht_resources known,
+                     ht_arena *arena, ht_woven *woven) {
     enum {
         WORDS_PER_LINE = 8, // a section of code is a whole number of cache lines
     };
-    weaver weave = {program, probes, .scheduler = {.arena = arena}, .woven = woven,
+    weaver weave = {program,
+                    probes,
+                    .loans.resources = known,
+                    .gate = HT_NO_REGISTER,
+                    .scheduler = {.arena = arena},
+                    .woven = woven,
                     .labels = HT_NEW(arena, uint32_t, program->count)};
     const char *obstacle = ht_borrow(program, probes, arena, &weave.loans);
     if (obstacle)
         return obstacle;
-    weave.loans.resources.id_bits = id_bits;
-    weave.loans.resources.arguments = arguments;
     *woven = (ht_woven){.trampolines = program->has_indirect_flow ? program->count : 0,
                         .positions = HT_NEW(arena, uint32_t, program->count),
                         .landings = HT_NEW(arena, uint32_t, program->count),
                         .spare_predicate = weave.loans.resources.spare_predicate};
     for (uint32_t i = 0; i < woven->trampolines; i++)
-        ht_scheduler_branch(&weave.scheduler, ht_sass_branch(), ALWAYS);
+        ht_scheduler_branch(&weave.scheduler, ht_sass_branch(), HT_ALWAYS);
     weave_whole(&weave, ht_snippet_entry(&weave.loans.resources));
     for (uint32_t at = 0; at < program->count; at++)
         weave_instruction(&weave, at);
     while (weave.scheduler.code.count % WORDS_PER_LINE)
-        ht_scheduler_branch(&weave.scheduler, ht_sass_nop(), ALWAYS);
+        ht_scheduler_branch(&weave.scheduler, ht_sass_nop(), HT_ALWAYS);
     link(&weave);
     woven->code = weave.scheduler.code;
     return NULL;

@@ -18,9 +18,9 @@ typedef struct ht_woven {
     unsigned spare_predicate;
 } ht_woven;
 
-// Gives some of the program's instructions a scoreboard. `arguments` is the offset of the
-// ht_probe_args in the constant bank. Returns why the kernel cannot be patched, or NULL.
-const char *ht_weave(ht_program *program, const ht_probes *probes, unsigned id_bits,
-                     unsigned arguments, ht_arena *arena, ht_woven *woven);
+// Gives some of the program's instructions a scoreboard. `known` has the detail, id_bits and
+// arguments. Returns why the kernel cannot be patched, or NULL.
+const char *ht_weave(ht_program *program, const ht_probes *probes, ht_resources known,
+                     ht_arena *arena, ht_woven *woven);
 
 #endif

@@ -1,0 +1,10 @@
+// Which predicates the kernel still needs. A probe may take any other.
+#ifndef HT_PATCH_PREDICATES_H
+#define HT_PATCH_PREDICATES_H
+
+#include "patch/program.h"
+
+// Before each instruction, a bit for each of P0 to P6 that may be read before it is next written.
+uint8_t *ht_live_predicates(const ht_program *program, ht_arena *arena);
+
+#endif
