@@ -4,7 +4,7 @@ ht_library(ht_analysis
           diagnose/analysis.c diagnose/blame.c diagnose/comparison.c diagnose/counters.c
           diagnose/detail.c
           diagnose/figures.c diagnose/findings.c diagnose/late_fill.c diagnose/occupancy.c
-          diagnose/replay.c diagnose/selection.c diagnose/sweep.c diagnose/tally.c
+          diagnose/replay.c diagnose/selection.c diagnose/setting.c diagnose/sweep.c diagnose/tally.c
           diagnose/typical_step.c diagnose/walk.c diagnose/wording.c
   LINK ht_format m)
 target_include_directories(ht_analysis PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})

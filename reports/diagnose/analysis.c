@@ -70,15 +70,14 @@ static void list_sms(ht_analysis *analysis) {
 }
 
 static const char *role_label(const ht_structure *structure, uint32_t role, ht_arena *arena) {
-    static const char *const labels[] = {"producer", "consumer", "warpgroup", "store", "other"};
-    ht_role_kind kind = structure->roles[role].kind;
-    uint32_t alike = 0, before = 0;
+    if (!ht_role_does_math(structure->roles[role].kind))
+        return ht_role_name(structure->roles[role].kind);
+    uint32_t consumers = 0, before = 0;
     for (uint32_t i = 0; i < structure->role_count; i++) {
-        alike += structure->roles[i].kind == kind;
-        before += structure->roles[i].kind == kind && i < role;
+        consumers += ht_role_does_math(structure->roles[i].kind);
+        before += ht_role_does_math(structure->roles[i].kind) && i < role;
     }
-    return alike > 1 ? ht_must(ht_arena_printf(arena, "%s %u", labels[kind], before))
-                     : labels[kind];
+    return consumers > 1 ? ht_must(ht_arena_printf(arena, "consumer %u", before)) : "consumer";
 }
 
 static void list_structure(ht_analysis *analysis) {
@@ -116,8 +115,11 @@ static void take_ring_figures(ht_ring *ring, const ht_ring_tally *tally, double 
 static void take_figures(ht_analysis *analysis, const ht_tally *tally) {
     for (uint32_t i = 0; i < analysis->role_count; i++)
         memcpy(analysis->roles[i].state_cycles, tally->role_cycles[i], sizeof *tally->role_cycles);
-    for (uint32_t i = 0; i < analysis->ring_count; i++)
-        take_ring_figures(&analysis->rings[i], &tally->rings[i], tally->cta_cycles);
+    for (uint32_t i = 0; i < analysis->ring_count; i++) {
+        ht_ring *ring = &analysis->rings[i];
+        take_ring_figures(ring, &tally->rings[i], tally->cta_cycles);
+        ring->loaded_once = i && ring->stages == 1 && !ring->refill.count;
+    }
     for (uint32_t i = 0; i < analysis->sm_count; i++)
         analysis->tiles += analysis->sms[i].tiles;
     analysis->state_cycles = HT_NEW(&analysis->arena, ht_histogram, HT_STATE_COUNT);
@@ -125,10 +127,10 @@ static void take_figures(ht_analysis *analysis, const ht_tally *tally) {
     analysis->bubble_cycles = tally->bubbles;
     analysis->step_cycles = tally->steps;
     analysis->tile_cycles = tally->tiles;
-    double steps = (double)tally->steps.count, tiles = (double)tally->tiles.count;
-    analysis->ideal_step_cycles = steps ? tally->step_work / steps : NAN;
-    analysis->ideal_tile_cycles = tiles ? tally->tile_work / tiles : NAN;
-    analysis->steps_per_tile = tiles ? (double)tally->step_starts / tiles : NAN;
+    analysis->ideal_step_cycles = ht_histogram_quantile(&tally->step_work, 0.5);
+    analysis->ideal_tile_cycles = ht_histogram_quantile(&tally->tile_work, 0.5);
+    analysis->steps_per_tile =
+        tally->whole_tiles ? (double)tally->steps_in_tiles / (double)tally->whole_tiles : NAN;
     analysis->wgmma_count = tally->wgmmas;
     analysis->tma_load_count = tally->loads;
     analysis->tma_store_count = tally->stores;

@@ -34,9 +34,10 @@ typedef struct ht_role {
 
 typedef struct ht_ring {
     uint32_t stages;
-    uint32_t *barriers;            // each stage's full barrier, as an offset in shared memory
+    uint32_t *barriers;            // a barrier of each stage, as an offset in shared memory
     uint32_t load_site, wait_site; // the commonest, or HT_NONE
     uint64_t fills;
+    bool loaded_once;           // a lone buffer beside the real rings, such as attention's Q
     ht_histogram latency;       // load issue to data, where a consumer was blocked and so saw it
     ht_histogram latency_bound; // the same where none was: upper bounds
     ht_histogram hold;          // a consumer's first use to the last release
@@ -128,9 +129,10 @@ typedef struct ht_analysis {
     // Of (available SMs) x duration. tensor_busy_pct and every lost_pct add up to 100. With no
     // WGMMA in the trace it is NAN, there are no findings, and the verdict is NULL.
     double tensor_busy_pct;
-    double tensor_busy_cycles; // on the average available SM
-    double coverage_pct;       // of the CTAs' time, what was recorded; the rest is prorated
-    ht_finding *findings;      // the largest lost_pct first
+    double tensor_busy_cycles;  // on the average available SM
+    double coverage_pct;        // of the CTAs' time, what was recorded; the rest is prorated
+    double reassigned_tail_pct; // tail in `sms` that the findings count under the last SM's causes
+    ht_finding *findings;       // the largest lost_pct first
     uint32_t finding_count;
     const char *verdict;               // a cause's name, or "tensor_bound"
     const ht_finding *verdict_finding; // NULL unless the verdict is a cause

@@ -119,6 +119,18 @@ static bool overlaps_no_math(const ht_scene *scene, const ht_load *fill) {
                                  fill->issue >= scene->batches[before->batch].finish);
 }
 
+// Issuing a queued load sooner would only make the queue longer.
+static ht_cause cause_of_latency(const ht_scene *scene, const ht_load *fill, const ht_op *wait) {
+    ht_time issued = scene->signals[fill->last].time;
+    if (wait->end - HT_MAX(issued, wait->begin) > HT_INTERRUPTION)
+        return HT_CAUSE_UNEXPLAINED;
+    if (overlaps_no_math(scene, fill))
+        return HT_CAUSE_NO_OVERLAP;
+    if (fill->previous == HT_NONE)
+        return HT_CAUSE_PROLOGUE;
+    return fill->queued ? HT_CAUSE_MEMORY_BOUND : HT_CAUSE_SHALLOW_RING;
+}
+
 // A wait for cp.async copies. They were issued by the commit that the wait leaves no room for.
 static void blame_copies(const ht_scene *scene, const ht_actor *waiter, const ht_op *wait,
                          ht_time idle, ht_share *shares) {
@@ -128,10 +140,9 @@ static void blame_copies(const ht_scene *scene, const ht_actor *waiter, const ht
     while (op > first && wait - op < FURTHEST_BACK &&
            ((--op)->kind != HT_SITE_COPY_COMMIT || newer--))
         math_since |= op->flags & HT_OP_BATCH || op->kind == HT_SITE_WGMMA_WAIT;
-    ht_time slow = math_since ? HT_MIN(wait->end - op->end - HT_NORMAL_LOAD, idle) : 0;
-    add_share(&shares[HT_CAUSE_MEMORY_BOUND], slow, index, wait->site);
-    add_share(&shares[math_since ? HT_CAUSE_SHALLOW_RING : HT_CAUSE_NO_OVERLAP],
-              idle - HT_MAX(slow, (ht_time)0), index, wait->site);
+    ht_cause cause =
+        wait->end - op->end > HT_SLOWEST_LOAD ? HT_CAUSE_MEMORY_BOUND : HT_CAUSE_SHALLOW_RING;
+    add_share(&shares[math_since ? cause : HT_CAUSE_NO_OVERLAP], idle, index, wait->site);
 }
 
 void ht_blame_fill(const ht_scene *scene, const ht_actor *waiter, const ht_op *wait, ht_time idle,
@@ -155,14 +166,7 @@ void ht_blame_fill(const ht_scene *scene, const ht_actor *waiter, const ht_op *w
     }
 
     uint32_t index = waiter - scene->actors;
-    const ht_stamp *load = &scene->signals[fill->last];
-    if (overlaps_no_math(scene, fill)) {
-        add_share(&shares[HT_CAUSE_NO_OVERLAP], left, index, wait->site);
-    } else if (fill->previous == HT_NONE) {
-        add_share(&shares[HT_CAUSE_PROLOGUE], left, index, wait->site);
-    } else {
-        ht_time slow = HT_MIN(HT_MAX(wait->end - load->time - HT_NORMAL_LOAD, (ht_time)0), left);
-        add_share(&shares[HT_CAUSE_MEMORY_BOUND], slow, index, load->site);
-        add_share(&shares[HT_CAUSE_SHALLOW_RING], left - slow, index, wait->site);
-    }
+    ht_cause cause = cause_of_latency(scene, fill, wait);
+    add_share(&shares[cause], left, index,
+              cause == HT_CAUSE_MEMORY_BOUND ? scene->signals[fill->last].site : wait->site);
 }

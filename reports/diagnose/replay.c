@@ -39,7 +39,7 @@ static ht_time usual_latency(const ht_scene *scene) {
             count++;
         }
     }
-    return count * 10 > scene->fill_count ? sum / count : HT_USUAL_LOAD;
+    return count * 10 > scene->fill_count ? sum / count : HT_UNQUEUED_LOAD;
 }
 
 ht_replay *ht_replay_prepare(ht_scene *scene) {
@@ -76,6 +76,11 @@ static bool keeps_wgmmas_in_flight(const ht_replay *replay) {
            without(replay, HT_CAUSE_EXPOSED_COMPUTE) || without(replay, HT_CAUSE_NO_OVERLAP);
 }
 
+// Whether an op may have been slowed by stores that the change takes away.
+static bool is_relieved(const ht_replay *replay, const ht_op *op) {
+    return op->flags & HT_OP_NEAR_EPILOGUE && without(replay, HT_CAUSE_EXPOSED_EPILOGUE);
+}
+
 static ht_time exit_gain(const ht_replay *replay, const ht_scene_cta *cta) {
     const ht_scene *scene = replay->scene;
     if (cta->last_consumer == HT_NONE)
@@ -90,8 +95,12 @@ static ht_time exit_gain(const ht_replay *replay, const ht_scene_cta *cta) {
 
 static ht_time lead_in_cycles(const ht_replay *replay, const ht_actor *actor, const ht_op *op) {
     ht_time cycles = op->begin - ht_lead_in_begin(replay->scene, actor, op);
+    if (op->lead_in == HT_STATE_PROLOGUE ||
+        op->begin <= replay->scene->ctas[actor->cta].first_batch)
+        return without(replay, HT_CAUSE_PROLOGUE) ? 0 : cycles;
+    if (is_relieved(replay, op))
+        cycles = HT_MIN(cycles, (ht_time)HT_SHORT_RUN);
     switch (op->lead_in) {
-    case HT_STATE_PROLOGUE: return without(replay, HT_CAUSE_PROLOGUE) ? 0 : cycles;
     case HT_STATE_EPILOGUE: return without(replay, HT_CAUSE_EXPOSED_EPILOGUE) ? 0 : cycles;
     case HT_STATE_COMPUTE: {
         bool straggles = replay->scene->ctas[actor->cta].straggler;
@@ -129,11 +138,15 @@ static ht_time data_time(const ht_replay *replay, const ht_op *wait) {
     const ht_scene *scene = replay->scene;
     const ht_load *fill = &scene->fills[wait->fill];
     ht_time latency = wait->end - scene->signals[fill->last].time;
-    if (!(wait->flags & HT_OP_BLOCKED))
+    if (!(wait->flags & HT_OP_BLOCKED) ||
+        is_relieved(replay, &scene->ops[scene->signals[fill->last].op]))
         latency = HT_MIN(latency, replay->usual_latency);
     if (without(replay, HT_CAUSE_MEMORY_BOUND) && fill->previous != HT_NONE)
-        latency = HT_MIN(latency, (ht_time)HT_USUAL_LOAD);
-    if (without(replay, HT_CAUSE_PROLOGUE) && fill->previous == HT_NONE)
+        latency = HT_MIN(latency, (ht_time)HT_UNQUEUED_LOAD);
+    // A CTA's first loads can go out during its predecessor's work, but nothing hides an SM's
+    // first.
+    if (without(replay, HT_CAUSE_PROLOGUE) && fill->previous == HT_NONE &&
+        scene->ctas[fill->cta].predecessor != HT_NONE)
         return 0;
     bool deep = without(replay, HT_CAUSE_SHALLOW_RING) || without(replay, HT_CAUSE_NO_OVERLAP);
     uint32_t extra = deep ? DEEP_ENOUGH : replay->change.extra_stages;
@@ -174,11 +187,12 @@ static ht_time drain_time(const ht_replay *replay, const ht_op *wait) {
         return 0;
     const queue *math = &replay->batches[wait->link];
     ht_time delay = wait->end - math->recorded;
-    return math->replayed +
-           (wait->flags & HT_OP_BLOCKED ? delay : HT_MIN(delay, (ht_time)HT_WGMMA_DRAIN));
+    return math->replayed + (wait->flags & HT_OP_BLOCKED && !is_relieved(replay, wait)
+                                 ? delay
+                                 : HT_MIN(delay, (ht_time)HT_WGMMA_DRAIN));
 }
 
-static bool is_removed(const ht_replay *replay, const ht_op *op) {
+static bool is_removed(const ht_replay *replay, const ht_actor *actor, const ht_op *op) {
     if (op->state == HT_STATE_SPIN_WAIT)
         return without(replay, HT_CAUSE_FIXUP_WAIT);
     if (op->state == HT_STATE_LAUNCH_WAIT)
@@ -188,19 +202,21 @@ static bool is_removed(const ht_replay *replay, const ht_op *op) {
     if (op->kind == HT_SITE_COPY_WAIT && op->state == HT_STATE_FULL_WAIT)
         return without(replay, HT_CAUSE_NO_OVERLAP) || without(replay, HT_CAUSE_SHALLOW_RING) ||
                without(replay, HT_CAUSE_MEMORY_BOUND);
-    return op->lead_in == HT_STATE_PROLOGUE && op->link == HT_NONE &&
-           without(replay, HT_CAUSE_PROLOGUE);
+    bool starting = op->lead_in == HT_STATE_PROLOGUE && op->link == HT_NONE;
+    starting |=
+        op->end <= replay->scene->ctas[actor->cta].first_batch && op->state != HT_STATE_FULL_WAIT;
+    return starting && without(replay, HT_CAUSE_PROLOGUE);
 }
 
 static ht_time wait_end(const ht_replay *replay, const ht_actor *actor, const ht_op *op,
                         ht_time begin) {
     ht_time cycles = op->end - op->begin, ready;
-    if (is_removed(replay, op))
+    if (is_removed(replay, actor, op))
         return begin;
     if (op->state == HT_STATE_LAUNCH_WAIT && op->flags & HT_OP_BLOCKED)
         return HT_MAX(begin, op->end);
     if (op->link == HT_NONE)
-        return begin + cycles;
+        return begin + (is_relieved(replay, op) ? HT_MIN(cycles, (ht_time)HT_WAIT_PASS) : cycles);
     if (op->kind == HT_SITE_WGMMA_WAIT)
         ready = drain_time(replay, op);
     else if (op->state == HT_STATE_FULL_WAIT && op->fill != HT_NONE)
@@ -225,7 +241,7 @@ static ht_time issue_end(ht_replay *replay, const ht_actor *actor, const ht_op *
     replay->batches[op->link] = *sm;
     ht_time least = (ht_time)scene->kernel->sites[op->site].mma_count * CYCLES_TO_ISSUE_A_WGMMA;
     ht_time distance = op->end - sm->recorded;
-    if (keeps_wgmmas_in_flight(replay))
+    if (keeps_wgmmas_in_flight(replay) || is_relieved(replay, op))
         distance = HT_MIN(distance, -cycles / 2);
     return HT_MAX(begin + HT_MIN(op->end - op->begin, least), sm->replayed + distance);
 }

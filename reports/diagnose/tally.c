@@ -1,5 +1,7 @@
 #include "diagnose/tally.h"
 
+#include <math.h>
+
 ht_tally *ht_tally_new(const ht_model *model, ht_arena *arena) {
     ht_tally *tally = HT_NEW(arena, ht_tally, 1);
     tally->rings = HT_NEW(arena, ht_ring_tally, model->structure.ring_count);
@@ -47,12 +49,15 @@ void ht_tally_merge(ht_tally *into, const ht_tally *from, const ht_model *model)
     ht_histogram_merge(&into->bubbles, &from->bubbles);
     ht_histogram_merge(&into->steps, &from->steps);
     ht_histogram_merge(&into->tiles, &from->tiles);
-    into->step_work += from->step_work;
-    into->tile_work += from->tile_work;
+    ht_histogram_merge(&into->step_work, &from->step_work);
+    ht_histogram_merge(&into->tile_work, &from->tile_work);
     into->cta_cycles += from->cta_cycles;
     into->flops += from->flops;
     into->tensor_cycles += from->tensor_cycles;
-    into->step_starts += from->step_starts;
+    into->consumers += from->consumers;
+    into->ctas_taking_turns += from->ctas_taking_turns;
+    into->whole_tiles += from->whole_tiles;
+    into->steps_in_tiles += from->steps_in_tiles;
     into->wgmmas += from->wgmmas;
     into->loads += from->loads;
     into->stores += from->stores;
@@ -87,24 +92,41 @@ static ht_time work_before(const ht_scene *scene, const ht_scene_sm *sm, ht_time
     return last ? last->work + last->cycles : 0;
 }
 
+// Adds the time from one batch to a later op, and the work that the SM was given meanwhile. Both
+// are in the SM's own cycles.
+static void add_period(ht_histogram *periods, ht_histogram *works, const ht_scene *scene,
+                       const ht_scene_sm *sm, const ht_op *from, const ht_op *to, double parts) {
+    double scale = scene->model->layout.clocks.sms[sm->id].scale * parts;
+    ht_time until =
+        to->flags & HT_OP_BATCH ? scene->batches[to->link].work : work_before(scene, sm, to->begin);
+    ht_histogram_add(periods, llround((double)(to->begin - from->begin) / scale));
+    ht_histogram_add(works, llround((double)(until - scene->batches[from->link].work) / scale));
+}
+
 // Steps and tiles are timed from first batch to first batch; the last tile ends at the exit.
+// Consumers that take turns finish a tile each in the time between two of one's own.
 static void tally_periods(ht_tally *tally, const ht_scene *scene, const ht_actor *actor) {
     const ht_scene_cta *cta = &scene->ctas[actor->cta];
     const ht_scene_sm *sm = &scene->sms[cta->sm];
-    double scale = scene->model->layout.clocks.sms[sm->id].scale;
     const ht_op *ops = ht_actor_ops(scene, actor), *step = NULL, *tile = NULL;
-    bool step_due = false;
+    bool step_due = false, tile_whole = !actor->incomplete;
+    uint32_t steps = 0;
     for (const ht_op *op = ops; op < ops + actor->op_count; op++) {
         step_due |= op->flags & HT_OP_STEP_START;
-        if (op->flags & HT_OP_TILE_START || op->kind == HT_SITE_EXIT) {
-            if (tile && tile->begin > cta->known_from && !(op->flags & HT_EVENT_UNFINISHED)) {
-                ht_time work = work_before(scene, sm, op->begin) - scene->batches[tile->link].work;
-                ht_histogram_add(&tally->tiles,
-                                 (ht_time)((double)(op->begin - tile->begin) / scale));
-                tally->tile_work += (double)(ht_time)((double)work / scale);
-            }
-            tile = actor->incomplete && !tile ? ops : op;
+        bool exits = op->kind == HT_SITE_EXIT && !(op->flags & HT_EVENT_UNFINISHED);
+        if (tile && tile_whole && tile->begin >= cta->known_from &&
+            (exits || op->flags & HT_OP_TILE_START)) {
+            if (!exits || !cta->takes_turns)
+                add_period(&tally->tiles, &tally->tile_work, scene, sm, tile, op,
+                           cta->takes_turns ? cta->consumer_count : 1);
+            tally->whole_tiles++;
+            tally->steps_in_tiles += steps;
+        }
+        if (op->flags & HT_OP_TILE_START) {
+            tile_whole |= tile != NULL;
+            tile = op;
             step = NULL;
+            steps = 0;
         }
         if (!(op->flags & HT_OP_BATCH))
             continue;
@@ -112,13 +134,9 @@ static void tally_periods(ht_tally *tally, const ht_scene *scene, const ht_actor
         tally->wgmmas += site->mma_count;
         tally->flops += (double)site->flops;
         tally->tensor_cycles += site->tensor_cycles;
-        if (step_due && step && step->begin >= cta->known_from) {
-            ht_time work = scene->batches[op->link].work - scene->batches[step->link].work;
-            ht_histogram_add(&tally->steps,
-                             (ht_time)((double)(op->begin - step->begin) / scale + 0.5));
-            tally->step_work += (double)(ht_time)((double)work / scale + 0.5);
-        }
-        tally->step_starts += step_due;
+        if (step_due && step && step->begin >= cta->known_from)
+            add_period(&tally->steps, &tally->step_work, scene, sm, step, op, 1);
+        steps += step_due;
         step = step_due ? op : step;
         step_due = false;
     }
@@ -142,6 +160,8 @@ void ht_tally_scene(ht_tally *tally, const ht_scene *scene) {
     for (const ht_scene_cta *cta = scene->ctas; cta < scene->ctas + scene->cta_count; cta++) {
         if (cta->sm == HT_NONE)
             continue;
+        tally->consumers += cta->consumer_count;
+        tally->ctas_taking_turns += cta->takes_turns;
         tally->loads += cta->tma_loads;
         tally->stores += cta->tma_stores;
         tally->cta_cycles += (double)(cta->end - cta->known_from);

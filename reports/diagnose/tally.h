@@ -34,9 +34,9 @@ typedef struct ht_tally {
     ht_cause_tally causes[HT_CAUSE_COUNT];
     ht_ring_tally *rings;
     double (*role_cycles)[HT_STATE_COUNT];
-    ht_histogram states[HT_STATE_COUNT], bubbles, steps, tiles;
-    double step_work, tile_work, cta_cycles, flops, tensor_cycles;
-    uint64_t step_starts, wgmmas, loads, stores;
+    ht_histogram states[HT_STATE_COUNT], bubbles, steps, tiles, step_work, tile_work;
+    double cta_cycles, flops, tensor_cycles;
+    uint64_t consumers, ctas_taking_turns, whole_tiles, steps_in_tiles, wgmmas, loads, stores;
 } ht_tally;
 
 ht_tally *ht_tally_new(const ht_model *model, ht_arena *arena);

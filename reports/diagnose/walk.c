@@ -4,17 +4,13 @@
 // for what held the warp up, so they take that cause. With no such cause they are an issue gap.
 #include "diagnose/walk.h"
 
+#include "diagnose/setting.h"
 #include "model/timing.h"
 
 enum {
     OVERHEAD = HT_USE_COUNT,
-    SLOW_DRAIN = 4 * HT_WGMMA_DRAIN
+    LONGEST_PASS = 2 * HT_MBARRIER_BLOCKED
 };
-
-typedef struct position {
-    const ht_actor *actor;
-    const ht_op *op; // `now` is inside it or inside its lead-in
-} position;
 
 // Explains the time from `begin` to now. The blames go in backwards.
 static void explain(ht_walk *walk, ht_time begin, unsigned use, uint32_t actor, uint32_t site,
@@ -22,12 +18,14 @@ static void explain(ht_walk *walk, ht_time begin, unsigned use, uint32_t actor, 
     begin = HT_MAX(begin, walk->floor);
     if (begin >= walk->now)
         return;
+    if (use == OVERHEAD && walk->now - begin > HT_INTERRUPTION)
+        use = HT_CAUSE_UNEXPLAINED;
     ht_blame *blame = ht_must(ht_buffer_extend(walk->out, sizeof *blame));
     *blame = (ht_blame){begin, walk->now, actor, site, fill, use, walk->place};
     walk->now = begin;
 }
 
-static void explain_by_op(ht_walk *walk, ht_time begin, unsigned use, position at) {
+static void explain_by_op(ht_walk *walk, ht_time begin, unsigned use, ht_position at) {
     explain(walk, begin, use, at.actor - walk->scene->actors, ht_op_site(at.op), at.op->fill);
 }
 
@@ -36,29 +34,29 @@ static bool does_math(const ht_scene *scene, const ht_actor *actor) {
 }
 
 // The last wait on something outside the CTA to begin before now.
-static position last_outside_wait(const ht_walk *walk, const ht_scene_cta *cta) {
-    position last = {0};
+static ht_position last_outside_wait(const ht_walk *walk, const ht_scene_cta *cta) {
+    ht_position last = {0};
     for (uint32_t i = 0; i < cta->actor_count; i++) {
         const ht_actor *actor = &walk->scene->actors[cta->first_actor + i];
         const ht_op *ops = ht_actor_ops(walk->scene, actor), *end = ops + actor->op_count;
         for (const ht_op *op = ops; !actor->silent && op < end && op->begin < walk->now; op++)
             if ((op->state == HT_STATE_LAUNCH_WAIT || op->state == HT_STATE_SPIN_WAIT) &&
                 op->flags & HT_OP_BLOCKED && (!last.op || op->end > last.op->end))
-                last = (position){actor, op};
+                last = (ht_position){actor, op};
     }
     return last;
 }
 
 // The longest wait before a CTA's first batch, or else that batch.
-static position startup_position(const ht_scene *scene, const ht_scene_cta *cta) {
-    position longest = {0};
+static ht_position startup_position(const ht_scene *scene, const ht_scene_cta *cta) {
+    ht_position longest = {0};
     for (uint32_t i = 0; i < cta->actor_count; i++) {
         const ht_actor *actor = &scene->actors[cta->first_actor + i];
         const ht_op *ops = ht_actor_ops(scene, actor), *end = ops + actor->op_count;
         for (const ht_op *op = ops; actor->consumer && op < end && op->end <= cta->first_batch;
              op++)
             if (!longest.op || op->end - op->begin > longest.op->end - longest.op->begin)
-                longest = (position){actor, op};
+                longest = (ht_position){actor, op};
     }
     return longest;
 }
@@ -69,9 +67,9 @@ static void explain_startup(ht_walk *walk, const ht_scene_cta *cta) {
         MOST_WAITS = 64
     };
     ht_cause cause = cta->last_consumer == HT_NONE ? HT_CAUSE_IDLE_SMS : HT_CAUSE_PROLOGUE;
-    position blamed = startup_position(walk->scene, cta);
+    ht_position blamed = startup_position(walk->scene, cta);
     for (int left = MOST_WAITS; walk->now > HT_MAX(walk->floor, cta->begin); left--) {
-        position wait = left ? last_outside_wait(walk, cta) : (position){0};
+        ht_position wait = left ? last_outside_wait(walk, cta) : (ht_position){0};
         ht_time until = wait.op ? wait.op->end : cta->begin;
         if (blamed.op)
             explain_by_op(walk, until, cause, blamed);
@@ -85,7 +83,7 @@ static void explain_startup(ht_walk *walk, const ht_scene_cta *cta) {
     }
 }
 
-static unsigned use_of_lead_in(const ht_scene *scene, position at) {
+static unsigned use_of_lead_in(const ht_scene *scene, ht_position at) {
     if (at.op->lead_in == HT_STATE_COMPUTE && scene->ctas[at.actor->cta].straggler)
         return HT_CAUSE_SLOW_PEER;
     switch (at.op->lead_in) {
@@ -98,14 +96,14 @@ static unsigned use_of_lead_in(const ht_scene *scene, position at) {
 }
 
 // Code between two sites is known by the one before it, or by the store that it leads to.
-static void explain_lead_in(ht_walk *walk, position at) {
+static void explain_lead_in(ht_walk *walk, ht_position at) {
     const ht_scene *scene = walk->scene;
     bool by_own_site = at.op == ht_actor_ops(scene, at.actor) || at.op->kind == HT_SITE_TMA_STORE;
     explain(walk, ht_lead_in_begin(scene, at.actor, at.op), use_of_lead_in(scene, at),
             at.actor - scene->actors, ht_op_site(by_own_site ? at.op : at.op - 1), HT_NONE);
 }
 
-static void explain_data_wait(ht_walk *walk, position at) {
+static void explain_data_wait(ht_walk *walk, ht_position at) {
     ht_share shares[HT_CAUSE_COUNT] = {0};
     ht_time begin = HT_MAX(at.op->begin, walk->floor);
     ht_blame_fill(walk->scene, at.actor, at.op, walk->now - begin, shares);
@@ -125,14 +123,14 @@ static void explain_data_wait(ht_walk *walk, position at) {
 }
 
 // Returns true if the walk has crossed to another warp.
-static bool explain_barrier(ht_walk *walk, position *at, unsigned usual) {
+static bool explain_barrier(ht_walk *walk, ht_position *at, unsigned usual) {
     const ht_scene *scene = walk->scene;
     const ht_op *op = at->op;
     const ht_stamp *signal = op->link == HT_NONE ? NULL : &scene->signals[op->link];
     const ht_actor *sender = signal ? &scene->actors[signal->actor] : NULL;
     unsigned use = usual == OVERHEAD ? HT_CAUSE_UNEXPLAINED : usual;
     if (signal && signal->time <= op->begin) {
-        use = op->end - op->begin < SLOW_DRAIN ? usual : use;
+        use = op->end - op->begin < LONGEST_PASS ? usual : use;
     } else if (signal && sender->cta != at->actor->cta) {
         use = signal->time - op->begin > HT_PEER_SKEW ? HT_CAUSE_SLOW_PEER : usual;
     } else if (op->flags & HT_OP_HANDOFF) {
@@ -141,7 +139,7 @@ static bool explain_barrier(ht_walk *walk, position *at, unsigned usual) {
         explain_by_op(walk, signal->time, usual, *at);
         const ht_op *theirs = &scene->ops[signal->op];
         bool after = walk->now > theirs->end && theirs->kind != HT_SITE_EXIT;
-        *at = (position){sender, theirs + after};
+        *at = (ht_position){sender, theirs + after};
         return true;
     } else if (signal && does_math(scene, sender)) {
         use = use_of_lead_in(scene, *at); // another warp of the warpgroup was still on its way
@@ -152,7 +150,7 @@ static bool explain_barrier(ht_walk *walk, position *at, unsigned usual) {
     return false;
 }
 
-static bool explain_op(ht_walk *walk, position *at) {
+static bool explain_op(ht_walk *walk, ht_position *at) {
     const ht_op *op = at->op;
     unsigned use = op->flags & HT_OP_IN_EPILOGUE      ? HT_CAUSE_EXPOSED_EPILOGUE
                    : op->lead_in == HT_STATE_PROLOGUE ? HT_CAUSE_PROLOGUE
@@ -161,11 +159,6 @@ static bool explain_op(ht_walk *walk, position *at) {
     case HT_STATE_SPIN_WAIT: use = HT_CAUSE_FIXUP_WAIT; break;
     case HT_STATE_LAUNCH_WAIT: use = HT_CAUSE_LAUNCH_WAIT; break;
     case HT_STATE_STORE_WAIT: use = HT_CAUSE_EXPOSED_EPILOGUE; break;
-    case HT_STATE_WGMMA_WAIT:
-        if (walk->now - HT_MAX(op->begin, walk->floor) > SLOW_DRAIN)
-            explain_by_op(walk, HT_MAX(op->begin, walk->floor) + SLOW_DRAIN, HT_CAUSE_UNEXPLAINED,
-                          *at);
-        break;
     case HT_STATE_FULL_WAIT:
         if (op->flags & (HT_OP_IN_EPILOGUE | HT_OP_PEEK))
             break;
@@ -183,7 +176,7 @@ static bool explain_op(ht_walk *walk, position *at) {
 }
 
 // Goes back as far as the CTA's entry.
-static void explain_cta(ht_walk *walk, const ht_scene_cta *cta, position at) {
+static void explain_cta(ht_walk *walk, const ht_scene_cta *cta, ht_position at) {
     while (at.op && walk->now > HT_MAX(walk->floor, cta->first_batch)) {
         if (walk->now > at.op->begin && explain_op(walk, &at))
             continue;
@@ -195,7 +188,7 @@ static void explain_cta(ht_walk *walk, const ht_scene_cta *cta, position at) {
 }
 
 static void explain_from_exit(ht_walk *walk, const ht_scene_cta *cta) {
-    position at = {0};
+    ht_position at = {0};
     if (cta->last_consumer != HT_NONE) {
         at.actor = &walk->scene->actors[cta->last_consumer];
         at.op = ht_actor_ops(walk->scene, at.actor) + at.actor->op_count - 1;
@@ -238,6 +231,11 @@ static void finish(ht_walk *walk, size_t first, const ht_scene_cta *cta, ht_blam
     if (giver == blames + count || !hides_overhead(giver->use, cta->consumer_count))
         giver = &gap;
     for (ht_blame *blame = blames; blame < blames + count; blame++) {
+        // Stores of another consumer's epilogue slow down whatever runs beside them.
+        if (blame->use == HT_CAUSE_EXPOSED_COMPUTE && gap.use == HT_CAUSE_EXPOSED_EPILOGUE) {
+            blame->use = OVERHEAD;
+            giver = &gap;
+        }
         if (blame->use == OVERHEAD)
             *blame = (ht_blame){blame->begin, blame->end, giver->actor, giver->site,
                                 giver->fill,  giver->use, blame->place};
@@ -246,29 +244,19 @@ static void finish(ht_walk *walk, size_t first, const ht_scene_cta *cta, ht_blam
     }
 }
 
-// An issue gap is blamed on the wait that drained the tensor cores, if there is one.
-static ht_blame issue_gap(const ht_walk *walk, position at) {
-    const ht_scene *scene = walk->scene;
-    const ht_op *first = ht_actor_ops(scene, at.actor), *blamed = at.op;
-    ht_blame gap = {.actor = at.actor - scene->actors, .fill = HT_NONE, .use = HT_CAUSE_ISSUE_GAP};
-    if (scene->kernel->sites[at.op->site].flags & HT_SITE_SERIALIZED)
-        gap.use = HT_CAUSE_SERIALIZED_WGMMA;
-    else if (walk->now <= at.op->begin)
-        for (const ht_op *op = at.op; op > first && !((--op)->flags & HT_OP_BATCH);)
-            if (op->kind == HT_SITE_WGMMA_WAIT)
-                blamed = op;
-    gap.site = blamed->site;
-    return gap;
-}
-
 void ht_walk_from_batch(ht_walk *walk, const ht_batch *batch) {
-    position at = {&walk->scene->actors[batch->actor], &walk->scene->ops[batch->op]};
+    ht_position at = {&walk->scene->actors[batch->actor], &walk->scene->ops[batch->op]};
     const ht_scene_cta *cta = &walk->scene->ctas[at.actor->cta];
+    ht_setting setting = ht_setting_of(walk->scene, at, walk->floor, walk->now);
+    if (setting.stall.end > walk->floor) {
+        setting.stall.place = walk->place;
+        *(ht_blame *)ht_must(ht_buffer_extend(walk->out, sizeof(ht_blame))) = setting.stall;
+        walk->floor = setting.stall.end;
+    }
     size_t first = walk->out->size;
-    ht_blame gap = issue_gap(walk, at);
     explain_cta(walk, cta, at);
     explain_predecessors(walk, cta);
-    finish(walk, first, cta, gap);
+    finish(walk, first, cta, setting.gap);
 }
 
 void ht_walk_from_exit(ht_walk *walk, const ht_scene_cta *cta) {

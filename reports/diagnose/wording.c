@@ -5,7 +5,6 @@
 
 #include "diagnose/figures.h"
 #include "diagnose/parts.h"
-#include "model/timing.h"
 
 #define SAY(analysis, ...) ((const char *)ht_must(ht_arena_printf(&(analysis)->arena, __VA_ARGS__)))
 #define COUNT(value) ht_figure_count(value).text
@@ -78,9 +77,8 @@ static const char *ring_evidence(ht_analysis *analysis, const ht_finding *findin
         return SAY(analysis, "%u stage%s cannot hide loads of %s cycles", ring->stages,
                    ht_plural(ring->stages), COUNT(latency));
     case HT_CAUSE_MEMORY_BOUND:
-        return SAY(analysis, "late loads take %s cycles (p90 %s); normal is under %s",
-                   COUNT(latency), COUNT(ht_histogram_quantile(&ring->latency, 0.9)),
-                   COUNT(HT_NORMAL_LOAD));
+        return SAY(analysis, "loads queue up, and late ones take %s cycles (p90 %s)",
+                   COUNT(latency), COUNT(ht_histogram_quantile(&ring->latency, 0.9)));
     case HT_CAUSE_SLOW_PRODUCER:
         return SAY(analysis, "a free stage waits %s cycles for its load (p90 %s)",
                    COUNT(median(&ring->refill)), COUNT(ht_histogram_quantile(&ring->refill, 0.9)));
@@ -126,6 +124,10 @@ static const char *prologue_evidence(ht_analysis *analysis, const ht_tally *tall
                COUNT(launch));
 }
 
+static bool is_wgmma(const ht_site *site) {
+    return ht_site_is_batch(site) || site->kind == HT_SITE_WGMMA_WAIT;
+}
+
 static const char *evidence(ht_analysis *analysis, const ht_tally *tally,
                             const ht_finding *finding) {
     const ht_cause_tally *cause = &tally->causes[finding->cause];
@@ -151,9 +153,32 @@ static const char *evidence(ht_analysis *analysis, const ht_tally *tally,
     case HT_CAUSE_LAUNCH_WAIT:
         return SAY(analysis, "parked for %s cycles behind the kernel before", COUNT(each));
     case HT_CAUSE_UNEXPLAINED:
+        if (finding->site != HT_NONE && is_wgmma(&analysis->launch->kernel->sites[finding->site]))
+            return "WGMMAs run slower than their peak rate, as when shared memory cannot feed them";
         return SAY(analysis, "no known cause, %s cycles at a time", COUNT(each));
     default: return ring_evidence(analysis, finding, each);
     }
+}
+
+// The usual fix, unless the kernel has part of it already.
+static const char *fix(const ht_analysis *analysis, const ht_tally *tally, ht_cause cause) {
+    uint32_t consumers = 0, slots = 0;
+    for (uint32_t i = 0; i < analysis->role_count; i++)
+        consumers += ht_role_does_math(analysis->roles[i].kind);
+    for (uint32_t i = 0; i < analysis->sm_count; i++)
+        slots += analysis->sms[i].slot_count;
+    bool one_wave = analysis->cta_count <= slots;
+    if (cause == HT_CAUSE_EXPOSED_EPILOGUE && analysis->tma_store_count)
+        return tally->ctas_taking_turns || (one_wave && tally->whole_tiles <= tally->consumers)
+                   ? "Shorten it: no other tile's math is there to hide it."
+                   : "Hide it behind another tile's math: ping-pong, or store during the next.";
+    if (cause == HT_CAUSE_PROLOGUE && one_wave)
+        return "Issue the first loads sooner, or use programmatic dependent launch.";
+    if (cause == HT_CAUSE_ISSUE_GAP && consumers > 1)
+        return "Keep a group in flight (wait_group 1), or let the consumers drift apart.";
+    if (cause == HT_CAUSE_MEMORY_BOUND && analysis->model->layout.cluster_size > 1)
+        return "Load less for each FLOP: a larger tile, or an L2-friendly tile order.";
+    return CAUSES[cause].fix;
 }
 
 static void add_to_shape(ht_analysis *analysis, const char *separator, const char *part) {
@@ -177,8 +202,24 @@ static const char *instruction_shape(ht_analysis *analysis, const char *mnemonic
     return shape;
 }
 
+static void write_roles(ht_analysis *analysis) {
+    uint32_t counts[HT_ROLE_KIND_COUNT] = {0};
+    for (uint32_t i = 0; i < analysis->role_count; i++)
+        counts[analysis->roles[i].kind]++;
+    uint32_t consumers = counts[HT_ROLE_CONSUMER] + counts[HT_ROLE_BOTH];
+    if (counts[HT_ROLE_PRODUCER])
+        add_to_shape(analysis, ", ", "1 producer");
+    if (consumers)
+        add_to_shape(analysis, counts[HT_ROLE_PRODUCER] ? " + " : ", ",
+                     SAY(analysis, "%u consumer%s", consumers, ht_plural(consumers)));
+    if (counts[HT_ROLE_BOTH])
+        add_to_shape(analysis, " ", consumers == 1 ? "that also loads" : "that also load");
+    if (counts[HT_ROLE_STORE])
+        add_to_shape(analysis, " + ", "a store warp");
+}
+
 static void write_shape(ht_analysis *analysis) {
-    static const char *const nouns[] = {"producer", "consumer", "warpgroup", "store warp"};
+
     const ht_kernel *kernel = analysis->launch->kernel;
     const ht_site *largest = NULL;
     for (const ht_site *site = kernel->sites; site < kernel->sites + kernel->site_count; site++)
@@ -194,17 +235,7 @@ static void write_shape(ht_analysis *analysis) {
     if (rings)
         add_to_shape(analysis, " ",
                      rings == 1 && analysis->rings[0].stages == 1 ? "stage" : "stages");
-    const char *separator = ", ";
-    for (ht_role_kind kind = 0; kind < HT_ROLE_OTHER; kind++) {
-        uint32_t count = 0;
-        for (uint32_t i = 0; i < analysis->role_count; i++)
-            count += analysis->roles[i].kind == kind;
-        if (!count)
-            continue;
-        add_to_shape(analysis, separator,
-                     SAY(analysis, "%u %s%s", count, nouns[kind], ht_plural(count)));
-        separator = " + ";
-    }
+    write_roles(analysis);
     if (analysis->model->layout.cluster_size > 1)
         add_to_shape(analysis, ", ",
                      SAY(analysis, "cluster of %u", analysis->model->layout.cluster_size));
@@ -255,9 +286,19 @@ static void write_caveats(ht_analysis *analysis) {
                        recorded, analysis->occupancy.sms_used));
     if (flags & HT_WARP_CLOCK_AMBIGUOUS)
         add_caveat(analysis, "Some waits were so long that their lengths are estimates.");
-    if (launch->launch.flags & HT_LAUNCH_COLD)
+    if (analysis->reassigned_tail_pct >= 3)
+        add_caveat(
+            analysis,
+            SAY(analysis,
+                "For %.0f%% of the time SMs had finished while others with no more work had not. "
+                "That counts under what slowed those, not as tail.",
+                analysis->reassigned_tail_pct));
+    if (analysis->verdict && analysis->overhead_pct - fmax(analysis->noise_pct, 0) >= 5)
+        add_caveat(analysis, "Tracing lengthened this kernel's bubbles. The speed-ups allow for "
+                             "that; the shares do not.");
+    if (launch->launch.flags & HT_LAUNCH_COLD && !launch->launch.ordinal)
         add_caveat(analysis,
-                   "This was the kernel's first traced launch: caches may have been cold.");
+                   "This was the kernel's first launch: caches and clocks may have been cold.");
     if (analysis->verdict && !analysis->ring_count &&
         !analysis->state_cycles[HT_STATE_FULL_WAIT].count)
         add_caveat(analysis, "No TMA or cp.async load was seen, so plain loads count as compute.");
@@ -266,7 +307,7 @@ static void write_caveats(ht_analysis *analysis) {
 void ht_wording_write(ht_analysis *analysis, const ht_tally *tally) {
     for (uint32_t i = 0; i < analysis->finding_count; i++) {
         analysis->findings[i].evidence = evidence(analysis, tally, &analysis->findings[i]);
-        analysis->findings[i].fix = CAUSES[analysis->findings[i].cause].fix;
+        analysis->findings[i].fix = fix(analysis, tally, analysis->findings[i].cause);
     }
     write_shape(analysis);
     analysis->headline = headline(analysis);

@@ -35,6 +35,12 @@ static ht_state state_of(const ht_structure *structure, const ht_site *site, uin
     }
 }
 
+static ht_time slowest_pass(ht_site_kind kind) {
+    if (kind == HT_SITE_GRID_WAIT)
+        return HT_UNQUEUED_LOAD; // it asks the memory system, even with no kernel to wait for
+    return kind == HT_SITE_MBARRIER_WAIT ? HT_MBARRIER_BLOCKED : HT_WAIT_BLOCKED;
+}
+
 static const ht_clock *clock_of(const ht_scene *scene, const ht_scene_cta *cta) {
     const ht_layout *layout = &scene->model->layout;
     return &layout->clocks.sms[layout->ctas[cta->index].sm];
@@ -67,8 +73,7 @@ static void add_ops(ht_scene *scene, ht_actor *actor, const stream *from) {
         op->kind = site->kind;
         if (ht_site_is_batch(site))
             op->flags |= HT_OP_BATCH;
-        else if (op->end - op->begin >
-                 (site->kind == HT_SITE_MBARRIER_WAIT ? HT_MBARRIER_BLOCKED : HT_WAIT_BLOCKED))
+        else if (op->end - op->begin > slowest_pass(site->kind))
             op->flags |= HT_OP_BLOCKED;
     }
     bool exited = from->warp->flags & HT_WARP_EXITED;

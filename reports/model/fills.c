@@ -80,6 +80,29 @@ static void gather_loads(builder *build, ht_load *fill, uint32_t channel) {
     }
 }
 
+// The stage whose empty barrier the loader has just waited on, or else the next in turn.
+static void find_stage(const ht_scene *scene, ht_load *fill) {
+    enum {
+        FURTHEST_BACK = 16
+    };
+    const ht_structure *structure = &scene->model->structure;
+    const ht_ring_shape *ring = &structure->rings[fill->ring];
+    fill->stage = fill->ring_previous == HT_NONE
+                      ? 0
+                      : (scene->fills[fill->ring_previous].stage + 1) % ring->stages;
+    const ht_stamp *load =
+        &scene->signals[fill->last_local == HT_NONE ? fill->last : fill->last_local];
+    const ht_op *first = ht_actor_ops(scene, &scene->actors[load->actor]),
+                *op = &scene->ops[load->op];
+    for (int left = FURTHEST_BACK; left && op > first && op->state != HT_STATE_EMPTY_WAIT; left--)
+        op--;
+    const ht_barrier *waited = ht_structure_barrier(structure, op->operand);
+    if (op->state == HT_STATE_EMPTY_WAIT && waited->ring == fill->ring)
+        fill->stage = waited->stage;
+    fill->barrier = fill->empty =
+        structure->barrier_at[ht_barrier_slot(ring->barriers[fill->stage])];
+}
+
 static void add_fills(builder *build, const ht_stamp *firsts, size_t count) {
     ht_scene *scene = build->scene;
     const ht_structure *structure = &scene->model->structure;
@@ -94,9 +117,11 @@ static void add_fills(builder *build, const ht_stamp *firsts, size_t count) {
             .cta = build->cta_index,
             .ring = barrier->ring,
             .stage = barrier->stage,
+            .barrier = index,
+            .empty = barrier->empty,
             .first = first->op,
             .last_local = HT_NONE,
-            .previous = on_barrier[index],
+
             .ring_previous = on_ring[barrier->ring],
             .release = HT_NONE,
             .local_release = HT_NONE,
@@ -106,15 +131,18 @@ static void add_fills(builder *build, const ht_stamp *firsts, size_t count) {
             .used = build->cta->end,
             .released = build->cta->end,
         };
-        on_barrier[index] = on_ring[barrier->ring] = scene->fill_count - 1;
         gather_loads(build, fill, first->channel);
+        if (structure->rings[fill->ring].by_empty_barriers)
+            find_stage(scene, fill);
+        fill->previous = on_barrier[fill->barrier];
+        on_barrier[fill->barrier] = on_ring[fill->ring] = scene->fill_count - 1;
     }
 }
 
 static void note_wait(ht_load *fill, const ht_op *wait) {
     if (!fill->waited || wait->end < fill->ready) {
         fill->ready = wait->end;
-        fill->ready_measured = wait->end - wait->begin > HT_MBARRIER_SLOWEST_PASS;
+        fill->ready_measured = wait->flags & HT_OP_BLOCKED;
     }
     fill->waited = true;
 }
@@ -152,11 +180,9 @@ static void follow_waiter(builder *build, const ht_actor *actor) {
 // The arrivals on a stage's empty barrier between a fill's data and the next fill's load free it.
 static void find_release(builder *build, ht_load *fill, ht_time refilled) {
     ht_scene *scene = build->scene;
-    const ht_structure *structure = &scene->model->structure;
-    uint32_t full = scene->signals[fill->first].channel - HT_CHANNEL_FIRST_MBARRIER;
-    uint32_t channel = HT_CHANNEL_FIRST_MBARRIER + structure->barriers[full].empty;
+    uint32_t channel = HT_CHANNEL_FIRST_MBARRIER + fill->empty;
     fill->released = refilled;
-    if (!structure->barriers[full].empty)
+    if (!fill->empty)
         return;
     uint32_t last = ht_channels_last(scene, build->channels, channel, build->cta, refilled);
     if (last == HT_NONE || scene->signals[last].time < fill->ready)
@@ -183,10 +209,27 @@ static void find_releases(builder *build) {
         refilled[i] = build->cta->end;
     for (uint32_t i = scene->fill_count; i-- > build->cta->first_fill;) {
         ht_load *fill = &scene->fills[i];
-        uint32_t full = scene->signals[fill->first].channel - HT_CHANNEL_FIRST_MBARRIER;
-        find_release(build, fill, refilled[full]);
-        refilled[full] = fill->issue;
+        find_release(build, fill, refilled[fill->barrier]);
+        refilled[fill->barrier] = fill->issue;
     }
+}
+
+// A load that had had its time when the one before it arrived, and still came late, sat in a queue.
+// Where many of a CTA's late loads did, the others are taken to have been a little luckier.
+static void mark_queued(ht_scene *scene, const ht_scene_cta *cta) {
+    ht_load *first = scene->fills + cta->first_fill, *end = first + cta->fill_count;
+    uint32_t late = 0, queued = 0;
+    for (ht_load *fill = first; fill < end; fill++) {
+        if (!fill->ready_measured || fill->previous == HT_NONE)
+            continue;
+        ht_time issue = scene->signals[fill->last].time;
+        fill->queued = fill->ready - issue > HT_SLOWEST_LOAD ||
+                       scene->fills[fill->ring_previous].ready - issue > HT_UNQUEUED_LOAD;
+        late++;
+        queued += fill->queued;
+    }
+    for (ht_load *fill = first; fill < end && queued * 4 > late; fill++)
+        fill->queued = true;
 }
 
 // An empty wait belongs to the fill whose load follows it.
@@ -219,5 +262,7 @@ void ht_fills_add(ht_scene *scene, const ht_channels *channels, uint32_t cta_ind
         label_empty_waits(scene, &scene->actors[cta->first_actor + i]);
     }
     find_releases(&build);
+    if (cta->fill_count)
+        mark_queued(scene, cta);
     free(build.fill_of);
 }

@@ -97,6 +97,10 @@ static void mark_tiles(ht_scene *scene, ht_scene_cta *cta) {
         cta->compute = HT_MAX(cta->compute, compute);
     }
     cta->tiles = take_turns ? total : most;
+    cta->takes_turns = take_turns && cta->consumer_count > 1;
+    for (uint32_t i = 0; i < cta->actor_count && !cta->takes_turns; i++)
+        if (scene->actors[cta->first_actor + i].consumer)
+            ht_tiles_mark_neighbours(scene, &scene->actors[cta->first_actor + i]);
 }
 
 static void mark_stragglers(ht_scene *scene, uint32_t first, uint32_t end) {

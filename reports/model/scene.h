@@ -24,6 +24,7 @@ enum {
     HT_OP_HANDOFF = 1 << 12,    // a wait for another consumer to give up its turn
     HT_OP_PEEK = 1 << 13,       // a wait that the next op repeats
     HT_OP_IN_EPILOGUE = 1 << 14,
+    HT_OP_NEAR_EPILOGUE = 1 << 15, // it or its lead-in may have queued behind an epilogue's stores
 };
 
 // An event on the launch's axis. Every actor's last op is its exit.
@@ -55,17 +56,19 @@ typedef struct ht_actor {
 typedef struct ht_load {
     uint32_t cta;
     uint16_t ring, stage;
-    uint32_t first, last;   // signals
-    uint32_t last_local;    // the last that this CTA issued, or HT_NONE
-    uint32_t previous;      // the stage's fill before, or HT_NONE
-    uint32_t ring_previous; // the ring's
-    uint32_t release;       // the last signal that freed the stage, or HT_NONE
-    uint32_t local_release; // the last from this CTA, or HT_NONE
-    uint32_t batch;         // the last that used it, or HT_NONE
-    ht_time issue;          // of `first`
-    ht_time ready, used;    // the end of the first wait for it; the issue of the first batch
-    ht_time released;       // by `release`, or else by the end of the math
+    uint16_t barrier, empty; // indices into ht_structure.barriers: the stage's, and its empty one
+    uint32_t first, last;    // signals
+    uint32_t last_local;     // the last that this CTA issued, or HT_NONE
+    uint32_t previous;       // the stage's fill before, or HT_NONE
+    uint32_t ring_previous;  // the ring's
+    uint32_t release;        // the last signal that freed the stage, or HT_NONE
+    uint32_t local_release;  // the last from this CTA, or HT_NONE
+    uint32_t batch;          // the last that used it, or HT_NONE
+    ht_time issue;           // of `first`
+    ht_time ready, used;     // the end of the first wait for it; the issue of the first batch
+    ht_time released;        // by `release`, or else by the end of the math
     bool waited, ready_measured;
+    bool queued; // its load was held up by others, in the memory system
     bool shared; // several consumers use it
 } ht_load;
 
@@ -97,6 +100,7 @@ typedef struct ht_scene_cta {
     ht_time begin, end, known_from;
     ht_time first_batch; // `end` if it has none
     ht_time compute;     // the most that one of its consumers spends in HT_STATE_COMPUTE
+    bool takes_turns;    // its consumers each have tiles of their own
     bool straggler;      // it computes for much longer than a peer does
 } ht_scene_cta;
 

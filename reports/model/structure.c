@@ -20,14 +20,16 @@ enum {
 
 // The majority of a stream of values, if it has one.
 typedef struct vote {
-    uint32_t value, lead;
+    uint32_t value, lead, count;
 } vote;
 
 typedef struct usage {
     uint32_t offset, set;
     uint64_t loads, waits, math_waits, waits_before_math, math_arrivals;
     uint64_t other_arrivers; // a bit for each warp
-    vote load_site, wait_site, batch_site, empty;
+    vote load_site, wait_site, batch_site;
+    vote empty;     // the barrier waited on before a load on this one
+    uint32_t feeds; // the reverse: a barrier loaded on after a wait on this one
 } usage;
 
 typedef struct survey {
@@ -43,6 +45,7 @@ static void cast(vote *poll, uint32_t value) {
     if (!poll->lead)
         poll->value = value;
     poll->lead += poll->value == value ? 1 : -1;
+    poll->count++;
 }
 
 static uint32_t barrier_index(survey *seen, uint32_t operand) {
@@ -116,8 +119,11 @@ static void survey_warp(survey *seen, const ht_event *events, uint32_t count, ui
         }
         if (site->kind == HT_SITE_TMA_LOAD || !barrier->loads)
             cast(&barrier->load_site, event->site);
-        if (waited && waited != index)
+        if (waited && waited != index) {
             cast(&barrier->empty, waited);
+            if (site->kind == HT_SITE_TMA_LOAD)
+                seen->barriers[waited].feeds = index;
+        }
     }
 }
 
@@ -172,13 +178,22 @@ static void classify_barriers(survey *seen) {
             if (barriers[i].kind == HT_BARRIER_HAND_FILLED && used->other_arrivers >> warp & 1)
                 seen->does[warp] |= DOES_FILL;
     }
+    uint64_t rhythm = 0;
     for (uint32_t i = 1; i < seen->barrier_count; i++) {
         const vote *empty = &seen->barriers[i].empty;
-        if (ht_barrier_is_full(&barriers[i]) && empty->lead &&
+        if (ht_barrier_is_full(&barriers[i]) && empty->count &&
             !ht_barrier_is_full(&barriers[empty->value])) {
             barriers[i].empty = empty->value;
             barriers[empty->value].kind = HT_BARRIER_EMPTY;
+            rhythm = HT_MAX(rhythm, seen->barriers[empty->value].waits);
         }
+    }
+    // Whatever else a producer waits for the consumers on, about as often, also frees a stage.
+    for (uint32_t i = 1; rhythm && i < seen->barrier_count; i++) {
+        const usage *used = &seen->barriers[i];
+        if (!barriers[i].kind && used->math_arrivals && !used->math_waits &&
+            used->waits * 2 > rhythm)
+            barriers[i].kind = HT_BARRIER_EMPTY;
     }
 }
 
@@ -225,6 +240,34 @@ static int by_use(const void *left, const void *right) {
     return (a->barriers[0] > b->barriers[0]) - (a->barriers[0] < b->barriers[0]);
 }
 
+// Some kernels turn through more full barriers than they have stages, so that no full barrier
+// keeps to one empty barrier. The empty barriers are then the stages.
+static void recount_stages(survey *seen, ht_ring_shape *ring, ht_arena *arena) {
+    uint32_t first = barrier_index(seen, ring->barriers[0]), *empties = NULL, count = 0;
+    const vote *pairing = &seen->barriers[first].empty;
+    for (uint32_t slot = 0; pairing->lead * 2 < pairing->count && slot < HT_BARRIER_SLOTS; slot++) {
+        uint32_t index = seen->structure->barrier_at[slot];
+        if (seen->structure->barriers[index].kind == HT_BARRIER_EMPTY &&
+            set_of(seen, seen->barriers[index].feeds) == set_of(seen, first))
+            *HT_PUSH(arena, empties, count) = seen->barriers[index].offset;
+    }
+    if (count > 1 && count < ring->stages) {
+        ring->barriers = empties;
+        ring->stages = count;
+        ring->by_empty_barriers = true;
+    }
+}
+
+static void number_stages(survey *seen, uint32_t index) {
+    const ht_ring_shape *ring = &seen->structure->rings[index];
+    for (uint32_t stage = 0; stage < ring->stages; stage++) {
+        ht_barrier *barrier =
+            &seen->structure->barriers[barrier_index(seen, ring->barriers[stage])];
+        barrier->ring = index;
+        barrier->stage = stage;
+    }
+}
+
 static void form_rings(survey *seen, ht_arena *arena) {
     ht_structure *structure = seen->structure;
     uint32_t order[HT_MOST_BARRIERS];
@@ -246,11 +289,9 @@ static void form_rings(survey *seen, ht_arena *arena) {
     for (uint32_t i = 0; i < structure->ring_count; i++) {
         ht_ring_shape *ring = &structure->rings[i];
         ring->per_step = ring->waits * 3 > structure->rings[0].waits * 2;
-        for (uint32_t stage = 0; stage < ring->stages; stage++) {
-            ht_barrier *full = &structure->barriers[barrier_index(seen, ring->barriers[stage])];
-            full->ring = i;
-            full->stage = stage;
-        }
+        number_stages(seen, i);
+        recount_stages(seen, ring, arena);
+        number_stages(seen, i);
     }
 }
 

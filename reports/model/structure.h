@@ -18,7 +18,8 @@ typedef struct ht_role_shape {
 
 typedef struct ht_ring_shape {
     uint32_t stages;
-    uint32_t *barriers; // the full ones, as offsets
+    uint32_t *barriers;     // each stage's full barrier, as an offset
+    bool by_empty_barriers; // its empty one instead: the full ones are not tied to stages
     uint32_t load_site, wait_site;
     uint64_t waits; // in the sample
     bool per_step;  // turns with the main loop, rather than once a tile

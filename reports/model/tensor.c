@@ -81,7 +81,7 @@ static void run_queue(ht_scene *scene, ht_scene_sm *sm) {
     free(lasts);
 }
 
-// Links each WGMMA wait to the last batch that it retires.
+// Links each WGMMA wait to the last batch that it is the first to retire.
 static void retire_batches(ht_scene *scene, const ht_actor *actor) {
     enum {
         MOST_GROUPS = 8
@@ -100,7 +100,8 @@ static void retire_batches(ht_scene *scene, const ht_actor *actor) {
             op->kind == HT_SITE_WGMMA_WAIT ? scene->kernel->sites[op->site].argument : MOST_GROUPS;
         if (left >= MOST_GROUPS || left >= group_count)
             continue;
-        op->link = groups[(group_count - 1 - left) % MOST_GROUPS];
+        uint32_t retired = groups[(group_count - 1 - left) % MOST_GROUPS];
+        op->link = retired >= unretired ? retired : HT_NONE;
         for (; op->link != HT_NONE && unretired <= op->link; unretired++) {
             ht_batch *batch = &scene->batches[unretired];
             if (unretired < newest) // kept in flight while the next was issued

@@ -74,6 +74,10 @@ typedef enum ht_stage_state {
     HT_STAGE_STATE_COUNT,
 } ht_stage_state;
 
+static inline bool ht_role_does_math(ht_role_kind kind) {
+    return kind == HT_ROLE_CONSUMER || kind == HT_ROLE_BOTH;
+}
+
 // A name is for JSON ("exposed_epilogue"), a label for people ("exposed epilogue").
 const char *ht_role_name(ht_role_kind kind);
 const char *ht_state_name(ht_state state);

@@ -1,21 +1,29 @@
-// Finds a consumer's steps and tiles. What follows its last batch is certainly an epilogue, so that
-// is the pattern: a gap between two batches is a tile's end if it runs the same TMA store or, with
-// no such store, if it passes the same WGMMA wait and then runs for a comparable time.
+// Finds a consumer's steps and tiles. A tile ends with a drain: a wait for all of its WGMMAs. If
+// the main loop drains too, what follows the last batch is the pattern, since that is certainly an
+// epilogue: a tile's end has a TMA store like it or, with no such store, passes the same drain and
+// then runs for a comparable time.
+#include "model/histogram.h"
 #include "model/passes.h"
 #include "model/timing.h"
-
-#include "model/histogram.h"
 
 // The ops after one batch, up to and including the next batch or the exit.
 typedef struct gap {
     ht_op *batch, *end;
-    ht_op *drain; // the first wait for all WGMMAs, or NULL
-    ht_op *store; // the first TMA store, or NULL
-    ht_time work; // after the drain, outside waits for data or for a turn
+    ht_op *drain, *last_drain; // or NULL
+    bool stores;               // after the drain
+    ht_time work;              // the same, outside waits
 } gap;
+
+// What tells the end of a tile from the end of a step.
+typedef struct pattern {
+    gap last;
+    bool loop_drains, stores_after_drain;
+    ht_time least_work;
+} pattern;
 
 static gap gap_after(const ht_scene *scene, ht_op *batch) {
     gap found = {.batch = batch};
+    bool committed = batch->kind == HT_SITE_WGMMA_COMMIT;
     for (ht_op *op = batch + 1;; op++) {
         if (found.drain)
             found.work += op->begin - op[-1].end;
@@ -23,34 +31,45 @@ static gap gap_after(const ht_scene *scene, ht_op *batch) {
             found.end = op;
             return found;
         }
-        if (op->kind == HT_SITE_WGMMA_WAIT && !found.drain &&
-            !scene->kernel->sites[op->site].argument)
-            found.drain = op;
-        if (op->kind == HT_SITE_TMA_STORE && !found.store)
-            found.store = op;
+        committed |= op->kind == HT_SITE_WGMMA_COMMIT;
+        if (committed && op->kind == HT_SITE_WGMMA_WAIT &&
+            !scene->kernel->sites[op->site].argument) {
+            found.drain = found.drain ? found.drain : op;
+            found.last_drain = op;
+        }
+        found.stores |= found.drain && op->kind == HT_SITE_TMA_STORE;
     }
 }
 
-static bool drains_like(const gap *candidate, const gap *last) {
-    return candidate->drain && last->drain && candidate->drain->site == last->drain->site;
-}
-
-// The least work that makes a gap an epilogue.
-static ht_time epilogue_threshold(const ht_scene *scene, ht_op *first_batch, const gap *last) {
+static pattern learn_pattern(const ht_scene *scene, ht_op *first_batch, ht_op *last_batch) {
+    pattern learnt = {.last = gap_after(scene, last_batch)};
     ht_histogram works = {0};
-    for (gap at = gap_after(scene, first_batch); at.end != last->end; at = gap_after(scene, at.end))
-        if (drains_like(&at, last) || at.batch->site == last->batch->site || !at.drain)
+    uint64_t steps = 0;
+    for (const ht_op *op = first_batch; op < last_batch; op++)
+        steps += (op->flags & HT_OP_STEP_START) != 0;
+    for (gap at = gap_after(scene, first_batch); at.batch != last_batch;
+         at = gap_after(scene, at.end)) {
+        if (at.drain)
             ht_histogram_add(&works, at.work);
+        learnt.stores_after_drain |= at.stores;
+    }
+    learnt.loop_drains = works.count * 4 > steps * 3;
     ht_time usual = works.count ? (ht_time)ht_histogram_quantile(&works, 0.25) : 0;
-    if (!usual)
-        return 0; // the main loop does not drain, so whatever does has left it
-    return usual + HT_MAX((last->work - usual) * 2 / 5, usual / 2 + HT_LOOP_OVERHEAD);
+    // If only the last epilogue stores, the others leave that to the next tile, and are shorter.
+    ht_time comparable = learnt.last.stores ? 0 : (learnt.last.work - usual) * 2 / 5;
+    learnt.least_work = usual + HT_MAX(comparable, usual / 2 + HT_SHORT_RUN);
+    return learnt;
 }
 
-static bool ends_tile(const gap *candidate, const gap *last, ht_time threshold) {
-    if (last->store)
-        return candidate->store != NULL;
-    return candidate->store || (drains_like(candidate, last) && candidate->work >= threshold);
+static bool ends_tile(const gap *candidate, const pattern *learnt) {
+    const gap *last = &learnt->last;
+    if (!candidate->drain)
+        return false;
+    if (learnt->stores_after_drain && last->stores)
+        return candidate->stores;
+    return !learnt->loop_drains ||
+           (last->drain && candidate->last_drain->site == last->last_drain->site &&
+            candidate->work >= learnt->least_work);
 }
 
 static bool starts_next_tile(const ht_scene *scene, const ht_op *op) {
@@ -61,13 +80,13 @@ static bool starts_next_tile(const ht_scene *scene, const ht_op *op) {
 }
 
 // The epilogue runs from the drain to the next tile's wait for its turn or for its data.
-static void mark_epilogue(const ht_scene *scene, const gap *ending) {
+static void mark_epilogue(ht_scene *scene, const gap *ending) {
     ht_op *from = ending->drain ? ending->drain : ending->batch, *to = ending->end;
     if (to->kind != HT_SITE_EXIT) {
         for (ht_op *op = to - 1; op > from && op->kind != HT_SITE_TMA_STORE; op--) {
             if (starts_next_tile(scene, op) || op->flags & HT_OP_HANDOFF)
                 to = op;
-            if (op < ending->end - 1 && op[1].begin - op->end > 4 * HT_LOOP_OVERHEAD &&
+            if (op < ending->end - 1 && op[1].begin - op->end > 2 * HT_LONG_RUN &&
                 to != ending->end && to > op)
                 break;
             if (op->flags & HT_OP_HANDOFF)
@@ -78,6 +97,13 @@ static void mark_epilogue(const ht_scene *scene, const gap *ending) {
         op->lead_in = HT_STATE_EPILOGUE;
         if (op < to)
             op->flags = (op->flags & ~HT_OP_HANDOFF) | HT_OP_IN_EPILOGUE;
+    }
+    // A wait for data that came long ago can still queue behind the epilogue's stores.
+    if (to->state == HT_STATE_FULL_WAIT && to->fill != HT_NONE && to->flags & HT_OP_BLOCKED &&
+        to->begin - scene->signals[to->link].time > HT_SLOWEST_LOAD) {
+        to->flags = (to->flags & ~HT_OP_BLOCKED) | HT_OP_IN_EPILOGUE;
+        to[1].lead_in = HT_STATE_EPILOGUE;
+        scene->fills[to->fill].ready_measured = false;
     }
 }
 
@@ -103,15 +129,32 @@ static void mark_steps(const ht_scene *scene, const ht_actor *actor) {
             op->flags |= HT_OP_STEP_START;
 }
 
+// Whether the code that leads in to an op is more than a loop's overhead.
+static bool computes(const ht_scene *scene, const ht_actor *actor, const ht_op *op) {
+    enum {
+        INSTRUCTION_BYTES = 16,
+        MANY_INSTRUCTIONS = 64
+    };
+    ht_time cycles = op->begin - ht_lead_in_begin(scene, actor, op);
+    if (cycles <= HT_SHORT_RUN || cycles > HT_LONG_RUN)
+        return cycles > HT_LONG_RUN;
+    if (op == ht_actor_ops(scene, actor) || op->kind == HT_SITE_EXIT)
+        return false;
+    int64_t bytes =
+        (int64_t)scene->kernel->sites[op->site].offset - scene->kernel->sites[op[-1].site].offset;
+    return bytes > INSTRUCTION_BYTES * MANY_INSTRUCTIONS && bytes < INSTRUCTION_BYTES * cycles;
+}
+
 // Names the time between ops as if there were no tiles, and returns the first batch or NULL.
 static ht_op *mark_lead_ins(const ht_scene *scene, const ht_actor *actor) {
     ht_op *ops = ht_actor_ops(scene, actor), *end = ops + actor->op_count, *first_batch = NULL;
     ht_role_kind role = scene->model->structure.roles[actor->role].kind;
-    bool math = actor->consumer || role == HT_ROLE_CONSUMER || role == HT_ROLE_BOTH;
+    bool math = actor->consumer || ht_role_does_math(role);
     bool started = actor->incomplete || (!math && role != HT_ROLE_PRODUCER);
     for (ht_op *op = ops; op < end; op++) {
-        bool computes = math && op->begin - ht_lead_in_begin(scene, actor, op) > HT_LOOP_OVERHEAD;
-        op->lead_in = !started ? HT_STATE_PROLOGUE : computes ? HT_STATE_COMPUTE : HT_STATE_RUNNING;
+        op->lead_in = math && computes(scene, actor, op) ? HT_STATE_COMPUTE : HT_STATE_RUNNING;
+        if (!started)
+            op->lead_in = HT_STATE_PROLOGUE;
         if (op->flags & HT_OP_BATCH && !first_batch)
             first_batch = op;
         started |=
@@ -129,12 +172,11 @@ uint32_t ht_tiles_mark(ht_scene *scene, const ht_actor *actor) {
         ht_op *last_batch = exit;
         while (!(last_batch->flags & HT_OP_BATCH))
             last_batch--;
-        gap last = gap_after(scene, last_batch);
-        ht_time threshold = last.store ? 0 : epilogue_threshold(scene, first_batch, &last);
+        pattern learnt = learn_pattern(scene, first_batch, last_batch);
         first_batch->flags |= HT_OP_TILE_START;
         for (ht_op *batch = first_batch; batch != exit;) {
             gap at = gap_after(scene, batch);
-            if (at.end == exit || ends_tile(&at, &last, threshold)) {
+            if (at.end == exit || ends_tile(&at, &learnt)) {
                 mark_epilogue(scene, &at);
                 at.end->flags |= at.end == exit ? 0 : HT_OP_TILE_START;
                 tiles++;
@@ -147,4 +189,20 @@ uint32_t ht_tiles_mark(ht_scene *scene, const ht_actor *actor) {
     if (actor->incomplete)
         ops->lead_in = HT_STATE_MISSING;
     return tiles;
+}
+
+void ht_tiles_mark_neighbours(ht_scene *scene, const ht_actor *consumer) {
+    const ht_scene_cta *cta = &scene->ctas[consumer->cta];
+    const ht_op *first = ht_actor_ops(scene, consumer), *end = first + consumer->op_count;
+    uint32_t next[HT_MOST_WARPS] = {0};
+    for (const ht_op *own = first; own < end; own++) {
+        for (uint32_t i = 0; own->lead_in == HT_STATE_EPILOGUE && i < cta->actor_count; i++) {
+            const ht_actor *actor = &scene->actors[cta->first_actor + i];
+            for (ht_op *op = ht_actor_ops(scene, actor) + next[i];
+                 next[i] < actor->op_count &&
+                 ht_lead_in_begin(scene, actor, op) < own->begin + HT_UNQUEUED_LOAD;
+                 next[i]++, op++)
+                op->flags |= op->end > own[-1].end ? HT_OP_NEAR_EPILOGUE : 0;
+        }
+    }
 }

@@ -211,7 +211,8 @@ static void put_launch(ht_json *json, const ht_analysis *analysis) {
     ht_json_end(json);
     ht_json_array(json, "rings");
     for (uint32_t i = 0; i < analysis->ring_count; i++)
-        put_ring(json, analysis, &analysis->rings[i], &arena);
+        if (!analysis->rings[i].loaded_once)
+            put_ring(json, analysis, &analysis->rings[i], &arena);
     ht_json_end(json);
     ht_json_object(json, "metrics");
     for (size_t i = 0; i < analysis->launch->metric_count; i++)

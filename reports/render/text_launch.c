@@ -200,10 +200,12 @@ static void write_counters(ht_page *page, const ht_analysis *analysis) {
 
 static void write_figures(ht_page *page, const ht_analysis *analysis) {
     write_pace(page, analysis);
+    bool several = analysis->ring_count > 1 && !analysis->rings[1].loaded_once;
     for (uint32_t i = 0; i < HT_MIN(analysis->ring_count, (uint32_t)MOST_RINGS); i++) {
         char label[16];
-        snprintf(label, sizeof label, analysis->ring_count > 1 ? "Ring %u" : "Ring", i);
-        write_ring(page, &analysis->rings[i], label);
+        snprintf(label, sizeof label, several ? "Ring %u" : "Ring", i);
+        if (!analysis->rings[i].loaded_once)
+            write_ring(page, &analysis->rings[i], label);
     }
     write_stage_predictions(page, analysis, false);
     for (uint32_t i = 0; i < analysis->role_count; i++)

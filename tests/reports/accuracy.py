@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from reporting import RECORDINGS, finding, last_launch
 
 PLANTED = RECORDINGS / "planted"
+LADDER = RECORDINGS / "ladder"
 
 
 def manifest():
@@ -27,12 +28,18 @@ class Outcome:
     top: str
     twin_alarm: bool
     planted_cycles: float
+    traced_cycles: float
     found_cycles: float
     measured_speedup: float
     predicted_speedup: float | None
 
     @property
     def size_error_pct(self):
+        """Against the kernel's own clock in the very launch that was traced."""
+        return error_pct(self.found_cycles, self.traced_cycles)
+
+    @property
+    def untraced_size_error_pct(self):
         return error_pct(self.found_cycles, self.planted_cycles)
 
     @property
@@ -42,7 +49,9 @@ class Outcome:
 
 
 def outcomes():
+    recordings = manifest()["recordings"]
     for fault in manifest()["faults"]:
+        traced = [recordings[fault[side]]["traced_cycles"] for side in ("planted", "twin")]
         planted, twin = planted_launch(fault["planted"]), planted_launch(fault["twin"])
         found, in_twin = finding(planted, fault["cause"]), finding(twin, fault["cause"])
         yield Outcome(
@@ -51,9 +60,37 @@ def outcomes():
             top=planted["findings"][0]["cause"],
             twin_alarm=in_twin["alarm"],
             planted_cycles=fault["extra_cycles"],
+            traced_cycles=traced[0] - traced[1],
             found_cycles=found["lost_cycles"] - in_twin["lost_cycles"],
             measured_speedup=fault["measured_speedup"],
             predicted_speedup=found["predicted_speedup"],
+        )
+
+
+@dataclass
+class Step:
+    before: str
+    after: str
+    shape: str
+    cause: str
+    predicted_speedup: float
+    measured_speedup: float
+
+    @property
+    def time_error_pct(self):
+        return error_pct(self.measured_speedup, self.predicted_speedup)
+
+
+def ladder_steps():
+    for step in json.loads((LADDER / "manifest.json").read_text())["steps"]:
+        found = finding(last_launch(LADDER / step["before"]["file"]), step["cause"])
+        yield Step(
+            step["before"]["kernel"],
+            step["after"]["kernel"],
+            step["shape"],
+            step["cause"],
+            found["predicted_speedup"],
+            step["measured_speedup"],
         )
 
 
@@ -72,20 +109,35 @@ def planted_row(one):
     return [
         f"`{one.name}`",
         "yes" if one.top == one.cause else f"**{one.top}**",
-        f"{one.planted_cycles:,.0f}",
         f"{one.found_cycles:,.0f}",
         judged(one.size_error_pct, 5),
+        judged(one.untraced_size_error_pct, 5),
         f"{predicted:.2f}x" if predicted else "-",
         f"{one.measured_speedup:.2f}x",
         judged(one.time_error_pct, 10) if predicted else "-",
     ]
 
 
+def ladder_row(step):
+    return [
+        f"{step.before} to {step.after}",
+        step.shape,
+        f"`{step.cause}`",
+        f"{step.predicted_speedup:.2f}x",
+        f"{step.measured_speedup:.2f}x",
+        judged(step.time_error_pct, 10),
+    ]
+
+
 def main():
     print_table(
-        ["Recording", "Top finding", "Cycles planted", "Found", "Error"]
+        ["Recording", "Top finding", "Cycles found", "Against traced", "Against untraced"]
         + ["Predicted", "Measured", "Error in time"],
         map(planted_row, outcomes()),
+    )
+    print_table(
+        ["Step", "Shape", "Cause removed", "Predicted", "Measured", "Error in time"],
+        map(ladder_row, ladder_steps()),
     )
 
 

@@ -191,9 +191,11 @@ void sim_run_cluster(const sim_kernel *kernel, uint64_t entry, uint64_t *random,
             return;
         const instruction *next = &run->program[run->actor->event_count];
         run->now = execute(&sim, run, next, now);
-        run->actor->events[run->actor->event_count++] = (ht_event){
-            now, run->now, run->rank << 24 | (FIRST_BARRIER_ADDRESS + 8U * next->barrier),
-            next->site, 0};
+        run->actor->events[run->actor->event_count++] =
+            (ht_event){.begin = now,
+                       .end = run->now,
+                       .operand = run->rank << 24 | (FIRST_BARRIER_ADDRESS + 8U * next->barrier),
+                       .site = next->site};
         run->actor->exit = run->now + STEP;
     }
 }
