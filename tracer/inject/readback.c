@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "inject/host.h"
+#include "inject/muting.h"
 #include "inject/output.h"
 #include "inject/worker.h"
 #include "patch/decode.h"
@@ -26,6 +27,8 @@ typedef struct reading {
     ht_context *context;
     ht_warp_header *headers;
     ht_buffer events;
+    ht_muting muting;
+    bool muted_wrongly;
     uint64_t event_count, lost_records;
 } reading;
 
@@ -124,12 +127,26 @@ static bool is_selected(const ht_probe_args *args, const ht_warp_header *header)
     return sm < HT_MAX_SMS && args->sms[sm / 32] >> sm % 32 & 1;
 }
 
+static bool is_muted(const ht_probe_args *args, size_t slot) {
+    return args->muted_warps >> slot % args->warps_per_cta % 32 & 1;
+}
+
+// A muted warp still counts its records. More than those that it repeats means that it no longer
+// does.
+static bool still_repeats(const reading *read, size_t slot) {
+    uint64_t heard = 0;
+    size_t first = slot - slot % read->flight->args.warps_per_cta % HT_WARPGROUP_WARPS;
+    for (size_t lower = first; lower < slot; lower++)
+        heard += is_muted(&read->flight->args, lower) ? 0 : read->headers[lower].record_bytes;
+    return read->headers[slot].record_bytes <= heard;
+}
+
 static size_t used_bytes(const reading *read, size_t slot) {
     const ht_probe_args *args = &read->flight->args;
     const ht_warp_header *header = &read->headers[slot];
-    if (slot >= args->ring_count || !is_selected(args, header))
+    if (slot >= args->ring_count || !is_selected(args, header) || is_muted(args, slot))
         return 0;
-    if (!has_exited(header))
+    if (!has_exited(header) || read->flight->launch.detail == HT_DETAIL_FULL)
         return args->ring_bytes;
     return HT_MIN((size_t)header->record_bytes + CURSOR_MARGIN, args->ring_bytes);
 }
@@ -166,7 +183,13 @@ static void write_warp(reading *read, size_t slot, const uint8_t *ring) {
     if (header.sm_plus_one && !is_selected(args, &header)) {
         warp.flags |= HT_WARP_UNSELECTED;
         warp.lost_records = 0;
+    } else if (header.sm_plus_one && is_muted(args, slot) && slot < args->ring_count) {
+        bool repeats = still_repeats(read, slot);
+        warp.flags |= repeats ? HT_WARP_MUTED : 0;
+        warp.lost_records = repeats ? 0 : warp.lost_records;
+        read->muted_wrongly |= !repeats;
     }
+    ht_muting_observe(&read->muting, &twin->kernel, &warp, (const ht_event *)read->events.data);
     ht_writer_warp(ht_output_writer(), &warp, (const ht_event *)read->events.data);
     ht_worker_beat();
     read->event_count += warp.event_count;
@@ -187,10 +210,18 @@ static bool write_warps(reading *read, bool then_zero) {
 }
 
 static void remember_size(const reading *read) {
-    uint32_t most = 1;
+    ht_target *target = read->flight->target;
+    uint32_t most = HT_MAX(ht_by_shape_get(&target->warp_bytes, read->flight->shape), 1);
     for (size_t slot = 0; slot < read->flight->warp_count; slot++)
-        most = HT_MAX(most, read->headers[slot].record_bytes);
-    ht_target_remember(read->flight->target, read->flight->shape, most);
+        most = HT_MAX(most, ht_ring_demand(&target->twin, read->headers[slot].record_bytes));
+    ht_by_shape_set(&target->warp_bytes, read->flight->shape, most);
+}
+
+static void remember_muting(reading *read, bool is_whole) {
+    uint32_t mutable = ht_muting_finish(&read->muting);
+    if (read->muted_wrongly || (is_whole && !read->flight->args.muted_warps))
+        ht_by_shape_set(&read->flight->target->muted_warps, read->flight->shape,
+                        read->muted_wrongly ? 0 : mutable);
 }
 
 static bool write_launch(reading *read, bool is_over) {
@@ -209,6 +240,7 @@ static bool write_launch(reading *read, bool is_over) {
     ht_writer_launch_begin(ht_output_writer(), &launch);
     bool ok = write_warps(read, is_over);
     ht_writer_launch_end(ht_output_writer());
+    remember_muting(read, ok && is_over);
     target->traced = true;
     HT_DEBUG("wrote correlation %llu%s in %.1f ms: %llu events, %llu records lost",
              (unsigned long long)launch.correlation, is_over ? "" : ", unfinished,",

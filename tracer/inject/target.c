@@ -142,18 +142,17 @@ void ht_target_release(ht_target *target) {
 }
 
 // A slot holds the shape's upper half over the bytes.
-static _Atomic uint64_t *shape_slot(ht_target *target, uint64_t shape) {
-    return &target->warp_bytes[(shape >> 8) % HT_REMEMBERED_SHAPES];
+static _Atomic uint64_t *shape_slot(ht_by_shape *table, uint64_t shape) {
+    return &table->slots[(shape >> 8) % HT_REMEMBERED_SHAPES];
 }
 
-uint32_t ht_target_recall(ht_target *target, uint64_t shape) {
-    uint64_t slot = *shape_slot(target, shape);
+uint32_t ht_by_shape_get(ht_by_shape *table, uint64_t shape) {
+    uint64_t slot = *shape_slot(table, shape);
     return slot >> 32 == shape >> 32 ? (uint32_t)slot : 0;
 }
 
-void ht_target_remember(ht_target *target, uint64_t shape, uint32_t warp_bytes) {
-    uint32_t before = ht_target_recall(target, shape);
-    *shape_slot(target, shape) = shape >> 32 << 32 | HT_MAX(before, warp_bytes);
+void ht_by_shape_set(ht_by_shape *table, uint64_t shape, uint32_t value) {
+    *shape_slot(table, shape) = shape >> 32 << 32 | value;
 }
 
 void ht_targets_note_untraced(void) {

@@ -21,6 +21,14 @@ enum {
     HT_REMEMBERED_SHAPES = 16,
 };
 
+// A number for each of the recent shapes of a kernel's launches. No lock is needed.
+typedef struct ht_by_shape {
+    _Atomic uint64_t slots[HT_REMEMBERED_SHAPES];
+} ht_by_shape;
+
+void ht_by_shape_set(ht_by_shape *table, uint64_t shape, uint32_t value);
+uint32_t ht_by_shape_get(ht_by_shape *table, uint64_t shape); // 0 if it has none
+
 // The context's lock guards what is not atomic. The struct is never freed; what it holds is.
 typedef struct ht_target {
     struct ht_target *next;
@@ -46,7 +54,8 @@ typedef struct ht_target {
     const char *_Atomic why_not; // the last launch went untraced; NULL if there was none
     atomic_bool traced;
     atomic_uint flights;
-    _Atomic uint64_t warp_bytes[HT_REMEMBERED_SHAPES]; // see ht_target_remember
+    ht_by_shape warp_bytes; // the most that one warp wrote
+    ht_by_shape muted_warps;
 
     // The worker's.
     bool is_written;
@@ -64,10 +73,6 @@ void ht_target_refuse(ht_target *target, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 // Frees all that a target holds on the host, once it is gone and has no flights.
 void ht_target_release(ht_target *target);
-
-// The most that one warp wrote in a launch of this shape, or 0. No lock is needed.
-void ht_target_remember(ht_target *target, uint64_t shape, uint32_t warp_bytes);
-uint32_t ht_target_recall(ht_target *target, uint64_t shape);
 
 // Posts a note for each kernel that was launched and never traced.
 void ht_targets_note_untraced(void);
