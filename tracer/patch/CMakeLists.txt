@@ -2,10 +2,10 @@
 ht_library(ht_twin SOURCES cubin.c decode.c ring.c survey.c twin.c unwrap.c values.c LINK ht_format)
 
 ht_library(ht_patch
-  SOURCES borrow.c describe.c disassemble.c distance.c draft.c hazards.c image.c instruction.c
-          listing.c parameters.c patch.c plan.c plan_values.c polls.c predicates.c program.c
-          regions.c relocate.c sass.c scheduler.c scoreboards.c sequence.c sites.c snippets.c
-          snippets_values.c snippets_warp.c stack.c state.c waits.c weave.c
+  SOURCES aliases.c borrow.c describe.c disassemble.c distance.c draft.c hazards.c image.c
+          instruction.c listing.c parameters.c patch.c plan.c plan_values.c polls.c predicates.c
+          program.c regions.c relocate.c sass.c scheduler.c scoreboards.c sequence.c sites.c
+          snippets.c snippets_values.c snippets_warp.c stack.c state.c waits.c weave.c
   LINK ht_twin)
 
 ht_program(hopper-trace-patch SOURCES main.c LINK ht_patch)

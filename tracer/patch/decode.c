@@ -18,8 +18,9 @@ typedef struct decoder {
     size_t event_count;
     ht_event *peeked; // by site: the operand and value of a wait that has not ended yet
     ht_tensor_maps maps;
-    uint64_t stamp; // the newest, which derived times count from
-    uint64_t floor; // the end of the newest event
+    uint32_t operand; // the newest, which implied ones count from; 0 if the wrap took it
+    uint64_t stamp;   // the newest, which derived times count from
+    uint64_t floor;   // the end of the newest event
 } decoder;
 
 static void read_header(const ht_warp_header *header, ht_warp *warp) {
@@ -84,11 +85,11 @@ static ht_event *add_event(decoder *decode, const ht_record *record, uint64_t ne
     event.site = (uint16_t)type->site;
     event.begin = event.end = next_stamp;
     // A derived time may not pass the next stamp, or the events would overlap.
-    if (type->form == HT_FORM_OPERAND || type->role == HT_ROLE_END) {
+    if (!ht_form_is_stamp(type->form) || type->role == HT_ROLE_END) {
         event.begin = HT_MIN(HT_MAX(decode->stamp + type->lead, decode->floor), next_stamp);
         event.flags |= type->lead ? HT_EVENT_BEGIN_DERIVED : 0;
     }
-    if (type->form == HT_FORM_OPERAND) {
+    if (!ht_form_is_stamp(type->form)) {
         event.end = event.begin;
         event.operand = record->value ? record->value : event.operand;
         event.flags |= type->lead ? HT_EVENT_END_DERIVED : 0;
@@ -124,26 +125,50 @@ static ht_event *place_record(decoder *decode, const ht_record *record, uint64_t
     }
 }
 
+static uint64_t stamp_at(const decoder *decode, size_t index) {
+    return index < decode->stamp_count ? decode->stamps[index].clock : UINT64_MAX;
+}
+
+static void add_implied(decoder *decode, const ht_record *record, uint64_t next_stamp) {
+    if (record->type->form == HT_FORM_OPERAND)
+        decode->operand = record->value;
+    uint32_t count = decode->operand ? ht_implied_after(decode->table, record->type) : 0;
+    for (const ht_record_type *type = record->type + 1; type <= record->type + count; type++) {
+        decode->operand += type->difference;
+        add_event(decode, &(ht_record){type, decode->operand}, next_stamp);
+    }
+}
+
 static void build_events(decoder *decode) {
     size_t next = 0;
     for (size_t i = 0; i < decode->record_count; i++) {
         const ht_record *record = &decode->records[i];
-        uint64_t next_stamp = next < decode->stamp_count ? decode->stamps[next].clock : UINT64_MAX;
         // The oldest stamp of a wrapped ring may end a span whose begin is gone.
         bool is_oldest = decode->head_lost && !next;
-        ht_event *event = is_oldest ? NULL : place_record(decode, record, next_stamp);
+        ht_event *event = is_oldest ? NULL : place_record(decode, record, stamp_at(decode, next));
         size_t values = ht_values_after(record, decode->record_count - i);
         if (record->type->role == HT_ROLE_MAP)
             ht_values_read_map(&decode->maps, record + 1, values);
         else if (event)
             ht_values_apply(&decode->maps, record + 1, values, event);
         i += values;
-        if (!ht_form_is_stamp(record->type->form))
-            continue;
-        if (record->type->role != HT_ROLE_EPOCH || is_oldest)
-            decode->stamp = next_stamp;
-        next++;
+        if (ht_form_is_stamp(record->type->form)) {
+            if (record->type->role != HT_ROLE_EPOCH || is_oldest)
+                decode->stamp = stamp_at(decode, next);
+            next++;
+        }
+        add_implied(decode, record, stamp_at(decode, next));
     }
+}
+
+// Makes room for the events of the records, besides those salvaged.
+static bool reserve_events(decoder *decode, ht_buffer *events) {
+    size_t count = decode->record_count;
+    for (size_t i = 0; i < decode->record_count; i++)
+        count += ht_implied_after(decode->table, decode->records[i].type);
+    bool ok = ht_buffer_extend(events, count * sizeof(ht_event));
+    decode->events = (ht_event *)events->data;
+    return ok;
 }
 
 uint32_t ht_ring_demand(const ht_twin *twin, uint32_t record_bytes) {
@@ -159,14 +184,14 @@ bool ht_decode_warp(const ht_twin *twin, const ht_warp_header *header, const uin
     if (!kept.count)
         return true;
     bool salvages = warp->lost_records && twin->detail == HT_DETAIL_FULL;
-    size_t room = kept.count + (size_t)1 + (salvages ? ring_length : 0);
+    size_t shadow = salvages ? ring_length : 0, room = HT_MAX(kept.count + (size_t)1, shadow);
     decoder decode = {
         .table = twin->probes,
         .warp = warp,
         .head_lost = warp->lost_records > 0,
         .records = malloc(room * sizeof(ht_record)),
         .stamps = malloc(room * sizeof(ht_stamp)),
-        .events = (ht_event *)ht_buffer_extend(events, room * sizeof(ht_event)),
+        .events = (ht_event *)ht_buffer_extend(events, shadow * sizeof(ht_event)),
         .peeked = calloc(twin->kernel.site_count + (size_t)1, sizeof(ht_event)),
         .stamp = warp->entry_clock,
     };
@@ -175,8 +200,10 @@ bool ht_decode_warp(const ht_twin *twin, const ht_warp_header *header, const uin
         if (salvages)
             salvage(&decode, &kept);
         read_records(&decode, &kept);
-        build_events(&decode);
+        ok = reserve_events(&decode, events);
     }
+    if (ok)
+        build_events(&decode);
     warp->event_count = (uint32_t)decode.event_count;
     events->size = decode.event_count * sizeof(ht_event);
     free(decode.records);

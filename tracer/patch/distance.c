@@ -49,6 +49,9 @@ static bool meet_stamps(walk *search, path here, uint32_t at, ht_side side) {
 
 static void open_edges(walk *search, path here, uint32_t to, const ht_indexes *sources) {
     HT_EACH (from, *sources) {
+        // A loop over the distinct operands in a warp; it nearly always runs once.
+        if (from >= to && ht_is(&search->ruler->program->code[from], "BRA.U.ANY"))
+            continue;
         if (search->count == MAX_STEPS)
             search->result.is_short = false;
         else

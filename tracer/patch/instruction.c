@@ -33,6 +33,11 @@ void ht_registers_merge(ht_registers *set, const ht_registers *more) {
         set->bits[i] |= more->bits[i];
 }
 
+void ht_registers_remove(ht_registers *set, const ht_registers *gone) {
+    for (size_t i = 0; i < HT_COUNT(set->bits); i++)
+        set->bits[i] &= ~gone->bits[i];
+}
+
 unsigned ht_registers_next(const ht_registers *set, unsigned id) {
     for (; id < HT_REGISTER_COUNT; id = (id / 64 + 1) * 64)
         if (set->bits[id / 64] >> (id % 64))
@@ -85,6 +90,10 @@ bool ht_wgmma_shape(const ht_instruction *instruction, unsigned *n, unsigned *k)
     *n = (unsigned)strtoul(shape + strlen(".64x"), &end, 10);
     *k = *end == 'x' ? (unsigned)strtoul(end + 1, NULL, 10) : 0;
     return *n && *n <= 256 && *k && *k <= 256;
+}
+
+bool ht_feeds_pipeline(const ht_instruction *instruction) {
+    return ht_is_wgmma(instruction) || ht_is(instruction, "UTMALDG UBLKCP.S SYNCS.ARRIVE");
 }
 
 bool ht_is_arithmetic(const ht_instruction *instruction) {

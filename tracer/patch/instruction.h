@@ -24,6 +24,7 @@ bool ht_registers_have_any(const ht_registers *set, unsigned first, unsigned cou
 bool ht_registers_overlap(const ht_registers *a, const ht_registers *b);
 void ht_registers_add(ht_registers *set, unsigned id); // ignores HT_NO_REGISTER
 void ht_registers_merge(ht_registers *set, const ht_registers *more);
+void ht_registers_remove(ht_registers *set, const ht_registers *gone);
 // The first member at or after `id`, or HT_REGISTER_COUNT.
 unsigned ht_registers_next(const ht_registers *set, unsigned id);
 #define HT_EACH_REGISTER(id, set)                                                                  \
@@ -80,6 +81,8 @@ ht_predicate ht_operand_predicate(const ht_instruction *instruction, uint32_t in
 unsigned ht_operand_register(const ht_instruction *instruction, uint32_t index);
 ht_target_form ht_target_form_of(const ht_instruction *instruction);
 
+// Hands work to the tensor cores or the copy engine, or a stage to another warp.
+bool ht_feeds_pipeline(const ht_instruction *instruction);
 // Arithmetic of fixed latency, whose stall count only waits for results.
 bool ht_is_arithmetic(const ht_instruction *instruction);
 // Runs once for the warp, on the uniform datapath.

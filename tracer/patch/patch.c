@@ -28,7 +28,8 @@ static const char *place_probes(ht_patch_job *job, ht_arena *arena, ht_twin *twi
         return obstacle;
     job->probes = ht_plan_probes(&job->program, &job->places, twin->detail, arena);
     twin->probes = HT_NEW(arena, ht_probe_table, 1);
-    obstacle = ht_sequence_probes(&job->program, &job->places, &job->probes, twin->probes, arena);
+    obstacle = ht_sequence_probes(&job->program, &job->places, twin->detail, &job->probes,
+                                  twin->probes, arena);
     if (obstacle)
         return obstacle;
     // Weaving adds scoreboards, and the hazard check needs the instructions as they were.

@@ -79,14 +79,14 @@ static const ht_instruction *steady_poll(const planner *plan, const ht_place *pl
     return NULL;
 }
 
-// A record costs nothing between two WGMMAs, where the warp would block anyway. If the address is
+// A record should not come between a wait and the instruction that it was for. If the address is
 // gone before that, the cheaper place to take it is the shadow of the try.
-static bool lost_before_wgmma(const planner *plan, uint32_t join, const ht_address *address) {
+static bool lost_before_use(const planner *plan, uint32_t join, const ht_address *address) {
     const ht_program *program = plan->program;
     bool lost = false;
     for (uint32_t i = join; i < program->count && (i == join || !ht_starts_block(program, i));
          i++) {
-        if (ht_is_wgmma(&program->code[i]))
+        if (ht_feeds_pipeline(&program->code[i]))
             return lost;
         lost |= overwrites(&program->code[i], address);
     }
@@ -134,7 +134,7 @@ static void plan_wait_end(planner *plan, uint32_t site) {
     uint32_t try = opening_try(plan, place->wait);
     bool amend = steady;
     for (uint32_t i = 0; i < exits.count && amend && try != HT_NOWHERE; i++)
-        amend = !plan->is_full && !lost_before_wgmma(plan, exits.items[i].at, &steady->address);
+        amend = !plan->is_full && !lost_before_use(plan, exits.items[i].at, &steady->address);
     for (uint32_t i = 0; i < exits.count; i++) {
         add_probe(plan, exits.items[i], site, HT_ROLE_END);
         if (amend)

@@ -35,21 +35,16 @@ static bool passes_on(const ht_instruction *instruction) {
                               "PRMT P2R R2P VOTE VOTEU SHFL R2UR UMOV USEL UISETP UPLOP3 ULOP3");
 }
 
-static void remove_registers(ht_registers *set, const ht_registers *gone) {
-    for (size_t i = 0; i < HT_COUNT(set->bits); i++)
-        set->bits[i] &= ~gone->bits[i];
-}
-
 static taint step(const ht_instruction *instruction, taint state) {
     bool guarded = instruction->guard.id != HT_NO_REGISTER || instruction->never;
     bool inherits =
         passes_on(instruction) && ht_registers_overlap(&state.derived, &instruction->reads);
     if (!guarded || !ht_is_poll(instruction))
-        remove_registers(&state.exact, &instruction->writes);
+        ht_registers_remove(&state.exact, &instruction->writes);
     if (inherits)
         ht_registers_merge(&state.derived, &instruction->writes);
     else if (!guarded && !ht_is(instruction, "R2P"))
-        remove_registers(&state.derived, &instruction->writes);
+        ht_registers_remove(&state.derived, &instruction->writes);
     return state;
 }
 

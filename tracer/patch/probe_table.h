@@ -20,6 +20,7 @@ typedef enum ht_record_form {
     HT_FORM_LONG_STAMP,
     HT_FORM_OPERAND,
     HT_FORM_VALUE,
+    HT_FORM_IMPLIED, // not written: an operand that always follows, at a fixed offset from the last
     HT_FORM_COUNT,
 } ht_record_form;
 
@@ -54,7 +55,8 @@ typedef struct ht_record_type {
     ht_record_role role;
     uint32_t site;
     uint32_t lead;
-    bool counts_one; // an arrival whose count is not recorded because it is 1
+    uint32_t difference; // of an implied operand
+    bool counts_one;     // an arrival whose count is not recorded because it is 1
 } ht_record_type;
 
 // Ids number the stamps, and separately the operands, in the table's order.

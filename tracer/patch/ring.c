@@ -4,12 +4,19 @@ uint32_t ht_stamp_bits(const ht_probe_table *table, ht_record_form form) {
     return 32 - (form == HT_FORM_STAMP ? table->id_bits + 1 : HT_LONG_STAMP_SHIFT);
 }
 
+uint32_t ht_implied_after(const ht_probe_table *table, const ht_record_type *type) {
+    uint32_t count = 0;
+    while (++type < table->types + table->type_count && type->form == HT_FORM_IMPLIED)
+        count++;
+    return count;
+}
+
 // A record with no id is of the type after its predecessor's.
 static ht_record follow(const ht_probe_table *table, const ht_record_type *previous,
                         ht_record_form form, uint32_t value) {
-    bool fits =
-        previous && previous + 1 < table->types + table->type_count && previous[1].form == form;
-    return (ht_record){fits ? previous + 1 : NULL, value};
+    const ht_record_type *next = previous ? previous + 1 + ht_implied_after(table, previous) : NULL;
+    bool fits = next && next < table->types + table->type_count && next->form == form;
+    return (ht_record){fits ? next : NULL, value};
 }
 
 static ht_record parse(const ht_probe_table *table, uint32_t word, const ht_record_type *previous) {

@@ -25,4 +25,7 @@ ht_window ht_ring_locate(const ht_probe_table *table, const ht_warp_header *head
 void ht_ring_parse(const ht_probe_table *table, const ht_window *window, ht_record *records);
 uint32_t ht_stamp_bits(const ht_probe_table *table, ht_record_form form);
 
+// How many of the types after this one are implied by it.
+uint32_t ht_implied_after(const ht_probe_table *table, const ht_record_type *type);
+
 #endif

@@ -108,6 +108,10 @@ void ht_scheduler_fill(ht_scheduler *scheduler, bool only_free) {
         int64_t cycle = earliest(scheduler, operation);
         if (operation->takes_scratch)
             cycle = HT_MAX(cycle, scheduler->scratch_free);
+        // How long a store takes to leave R1 is only a guess, and the pipeline must not wait on it.
+        if (only_free && operation->takes_scratch &&
+            scheduler->scratch_free > scheduler->block_start)
+            return;
         bool is_free = cycle < scheduler->next_original;
         if (!is_free && (only_free || cycle > scheduler->next_free))
             return;

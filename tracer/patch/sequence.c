@@ -1,5 +1,7 @@
 #include "patch/sequence.h"
 
+#include "patch/aliases.h"
+
 typedef struct sequencer {
     const ht_program *program;
     const ht_probes *planned;
@@ -85,6 +87,25 @@ static bool always_follows(const ht_program *program, const ht_probe *probe, con
     return true;
 }
 
+// A record that follows from the one before needs less, or need not be written at all.
+static void shorten(const ht_program *program, ht_probes *probes, ht_detail detail) {
+    const ht_probe *operand = NULL; // the newest of this run
+    for (uint32_t i = 0; i < probes->count; i++) {
+        ht_probe *probe = &probes->items[i];
+        bool follows = i > 0 && always_follows(program, probe - 1, probe);
+        operand = follows ? operand : NULL;
+        if (follows && probe->type.form == HT_FORM_STAMP)
+            probe->type.form = HT_FORM_LONG_STAMP;
+        if (probe->type.form != HT_FORM_OPERAND)
+            continue;
+        if (operand && detail == HT_DETAIL_PIPELINE && probe->type.role == HT_ROLE_INSTANT &&
+            probe->guard.id == HT_NO_REGISTER &&
+            ht_addresses_differ_by(program, operand, probe, &probe->type.difference))
+            probe->type.form = HT_FORM_IMPLIED;
+        operand = probe;
+    }
+}
+
 static bool lacks_long_stamp(const void *context, uint32_t from, uint32_t to) {
     (void)from;
     return !((const bool *)context)[to];
@@ -116,13 +137,9 @@ static bool needs_epoch(const ht_program *program, const ht_place *place, const 
 static ht_probes add_epochs(const ht_program *program, const ht_places *places, ht_probes probes,
                             ht_arena *arena) {
     bool *has_long_stamp = HT_NEW(arena, bool, program->count);
-    for (uint32_t i = 1; i < probes.count; i++) {
-        ht_probe *probe = &probes.items[i];
-        if (probe->type.form == HT_FORM_STAMP && always_follows(program, probe - 1, probe)) {
-            probe->type.form = HT_FORM_LONG_STAMP;
-            has_long_stamp[probe->point.at] |= probe->point.side != HT_ON_EDGE;
-        }
-    }
+    for (const ht_probe *probe = probes.items; probe < probes.items + probes.count; probe++)
+        has_long_stamp[probe->point.at] |=
+            probe->type.form == HT_FORM_LONG_STAMP && probe->point.side != HT_ON_EDGE;
     ht_probes all = {0};
     for (uint32_t i = 0; i < probes.count; i++) {
         ht_probe probe = probes.items[i];
@@ -140,9 +157,11 @@ static ht_probes add_epochs(const ht_program *program, const ht_places *places, 
     return all;
 }
 
-const char *ht_sequence_probes(const ht_program *program, const ht_places *places,
+const char *ht_sequence_probes(const ht_program *program, const ht_places *places, ht_detail detail,
                                ht_probes *probes, ht_probe_table *table, ht_arena *arena) {
-    *probes = add_epochs(program, places, put_in_order(program, probes, arena), arena);
+    *probes = put_in_order(program, probes, arena);
+    shorten(program, probes, detail);
+    *probes = add_epochs(program, places, *probes, arena);
     *table = (ht_probe_table){HT_NEW(arena, ht_record_type, probes->count), probes->count,
                               .id_bits = HT_LONG_STAMP_SHIFT};
     for (uint32_t i = 0; i < probes->count; i++) {

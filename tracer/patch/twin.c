@@ -17,6 +17,7 @@ static void encode_probes(const ht_probe_table *table, ht_buffer *out) {
         ht_buffer_varint(out, table->types[i].role);
         ht_buffer_varint(out, table->types[i].site);
         ht_buffer_varint(out, table->types[i].lead);
+        ht_buffer_varint(out, table->types[i].difference);
         ht_buffer_varint(out, table->types[i].counts_one);
     }
 }
@@ -96,6 +97,7 @@ static bool decode_probes(ht_cursor *in, ht_arena *arena, ht_twin *twin) {
         type->role = (ht_record_role)ht_cursor_varint(in);
         type->site = (uint32_t)ht_cursor_varint(in);
         type->lead = (uint32_t)ht_cursor_varint(in);
+        type->difference = (uint32_t)ht_cursor_varint(in);
         type->counts_one = ht_cursor_varint(in);
         if (type->form >= HT_FORM_COUNT || type->role >= HT_ROLE_COUNT ||
             type->site >= twin->kernel.site_count)

@@ -45,15 +45,25 @@ static bool retries_over_backwards(const void *context, uint32_t from, uint32_t 
 // A loop that walks through memory, or stores to it, is doing work and not waiting.
 static bool spins_in_place(const finder *find, const ht_indexes *loop, uint32_t poll) {
     const ht_instruction *code = find->program->code;
+    ht_registers varying = {0}; // what may depend on the round before
     HT_EACH (index, *loop) {
-        bool constant = ht_is(&code[index], "MOV IMAD.MOV LDC ULDC UMOV HFMA2 CS2R") &&
-                        !ht_registers_overlap(&code[index].reads, &code[poll].writes);
-        if (ht_is(&code[index], "ST STG STS RED REDG") ||
-            (!constant && index != poll &&
-             ht_registers_overlap(&code[index].writes, &code[poll].reads)))
+        if (ht_is(&code[index], "ST STG STS RED REDG"))
             return false;
+        ht_registers_merge(&varying, &code[index].writes);
     }
-    return true;
+    HT_EACH (index, *loop) {
+        ht_registers reads = code[index].reads, guard = {0};
+        ht_registers_add(&guard, code[index].guard.id);
+        ht_registers_remove(&reads, &guard);
+        bool varies = ht_registers_overlap(&reads, &varying);
+        if (index == poll)
+            return !varies;
+        if (varies)
+            ht_registers_merge(&varying, &code[index].writes);
+        else
+            ht_registers_remove(&varying, &code[index].writes);
+    }
+    return false;
 }
 
 // Empty unless the instructions between `failure` and the branch poll.

@@ -56,6 +56,8 @@ static ht_gate choose_gate(weaver *weave, const ht_probe *probe) {
 
 static void weave_record(weaver *weave, unsigned busy) {
     const ht_probe *probe = &weave->probes->items[weave->next_probe++];
+    if (probe->type.form == HT_FORM_IMPLIED)
+        return;
     ht_snippet snippet =
         ht_snippet_record(&weave->loans.resources, probe, choose_gate(weave, probe), busy);
     if (ht_probe_sets_time(probe))
@@ -155,12 +157,13 @@ static bool ends_run(const ht_instruction *instruction) {
     return ht_may_yield(instruction) || ht_is(instruction, "BRA BRX BRXU CALL RET LEPC");
 }
 
-// Whether the queue can wait for a WGMMA, which the tensor cores should get first.
-static bool wgmma_comes_first(const weaver *weave, uint32_t at) {
+// Whether the queue should wait for an instruction that others are waiting for. Once a WGMMA has
+// gone, the next can wait instead.
+static bool pipeline_comes_first(const weaver *weave, uint32_t at) {
     const ht_program *program = weave->program;
     for (uint32_t i = at + 1; i < program->count && !ht_starts_block(program, i); i++) {
-        if (ht_is_wgmma(&program->code[i]))
-            return true;
+        if (ht_feeds_pipeline(&program->code[i]))
+            return !ht_is_wgmma(&program->code[i]) || !weave->wgmma_since_stamp;
         if (ends_run(&program->code[i]) || ht_is(&program->code[i], "WARPGROUP.DEPBAR"))
             break;
     }
@@ -197,7 +200,7 @@ static void weave_instruction(weaver *weave, uint32_t at) {
     bool is_site = next_point(weave, at, HT_AFTER);
     weave_point(weave, at, HT_AFTER);
     if (is_site || ht_is_arithmetic(instruction) || ht_is_wgmma(instruction))
-        ht_scheduler_fill(scheduler, !weave->wgmma_since_stamp && wgmma_comes_first(weave, at));
+        ht_scheduler_fill(scheduler, pipeline_comes_first(weave, at));
 }
 
 // Where control must go to get from one original instruction to another.
