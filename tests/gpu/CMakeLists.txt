@@ -38,6 +38,7 @@ set_target_properties(gpu-rdc PROPERTIES CUDA_SEPARABLE_COMPILATION ON)
 ht_gpu_program(truth CUBINS truth/truth.cu)
 ht_gpu_program(planted SOURCES planted/host.cu CUBINS planted/pair_styles.cu planted/solo_styles.cu)
 ht_gpu_program(ladder SOURCES libraries/ladder.cu LINK ht_ladder)
+ht_gpu_program(faults SOURCES faults/host.cu faults/copy.cu faults/gemm.cu)
 
 if(HT_CUTLASS_INCLUDE)
   ht_gpu_program(cutlass CUBINS libraries/cutlass_cooperative.cu libraries/cutlass_pingpong.cu
