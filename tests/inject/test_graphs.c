@@ -36,7 +36,7 @@ TEST(chosen_replays_are_traced_before_and_after_an_update) {
     const outcome *result = RUN(replay_and_update, HT_ENV_BUFFER "=1000000");
     assert_string_equal(traced(result, "first"), "0 2 7 20 100 102 107 120");
     assert_string_equal(traced(result, "second"), "0 2 7 20 100 102 107 120");
-    assert_int_equal(result->activity_count, 600);
+    assert_int_equal(result->activity_count, 200 * (3 + 1)); // the nodes, and the whole replay
     for (size_t i = 0; i < result->trace->launch_count; i++) {
         const ht_traced_launch *launch = &result->trace->launches[i];
         assert_int_equal(launch->event_count, CTAS * WARPS * STEPS * (i < 8 ? 1 : 2));

@@ -95,7 +95,8 @@ static void profile(int count) {
     CALL(cuptiActivityRegisterTimestampCallback(fast_clock));
     CALL(cuptiActivityRegisterCallbacks(lend, take));
     CALL(cuptiActivityEnable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL));
-    records_seen = job.twin_runs = 0;
+    records_seen = 0;
+    job.twin_runs = 0;
     launch(count);
     CALL(cuptiActivityDisable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL));
     CALL(cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED));

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "inject/context.h"
+#include "inject/graph_spans.h"
 #include "inject/host.h"
 #include "inject/output.h"
 #include "inject/worker.h"
@@ -242,6 +243,8 @@ static void write_buffer(record_buffer *buffer, void (*ended)(uint64_t, uint32_t
         item.start_ns = to_wall_ns(buffer, item.start_ns);
         item.end_ns = to_wall_ns(buffer, item.end_ns);
         ht_buffer_append(&items, &item, sizeof item);
+        if (item.graph_node)
+            ht_graph_spans_add(&item);
         if (item.flags & HT_ACTIVITY_TRACED) {
             HT_DEBUG("correlation %llu, node %x took %llu ns", (unsigned long long)item.correlation,
                      item.graph_node, (unsigned long long)(item.end_ns - item.start_ns));
@@ -261,6 +264,8 @@ void ht_activity_write(void (*ended)(uint64_t correlation, uint32_t graph_node))
     waiting_end = &waiting;
     waiting_count = 0;
     pthread_mutex_unlock(&lock);
+    if (buffer)
+        ht_graph_spans_post(false);
     while (buffer) {
         record_buffer *next = buffer->next;
         write_buffer(buffer, ended);

@@ -24,7 +24,7 @@
     X(cuGraphKernelNodeGetAttribute) X(cuGraphKernelNodeGetParams) X(cuGraphNodeGetDependencies_v2) \
     X(cuGraphNodeGetEnabled) X(cuGraphNodeGetType) X(cuGreenCtxGetDevResource) \
     X(cuKernelGetFunction) X(cuLaunchCooperativeKernel) X(cuLaunchKernel) X(cuLaunchKernelEx) \
-    X(cuLibraryGetModule) X(cuMemAlloc) X(cuMemAllocHost) X(cuMemFree) X(cuMemFreeHost) \
+    X(cuLibraryGetModule) X(cuMemAlloc) X(cuMemAllocHost) X(cuMemCreate) X(cuMemFree) \
     X(cuMemGetInfo) X(cuMemcpy2DAsync) X(cuMemcpyDtoDAsync) X(cuMemsetD8Async) \
     X(cuModuleGetFunction) X(cuModuleGetGlobal) X(cuModuleLoadData) X(cuModuleUnload) \
     X(cuOccupancyMaxActiveBlocksPerMultiprocessor) X(cuStreamCreate) X(cuStreamGetGreenCtx) \

@@ -65,11 +65,35 @@ static void on_synchronise(const CUpti_CallbackData *data, int variant) {
         ht_synchronised(data);
 }
 
+typedef enum memory_call {
+    ASKS,
+    ALLOCATES,
+    CREATES,
+} memory_call;
+
+// An allocation must not fail because of the pool, which makes do with what is left.
+static void allocate_again(ht_context *context, const CUpti_CallbackData *data, memory_call call) {
+    const cuMemAlloc_v2_params *plain = data->functionParams;
+    const cuMemCreate_params *physical = data->functionParams;
+    CUresult *result = data->functionReturnValue;
+    pthread_mutex_lock(&context->lock);
+    ht_scope scope = ht_scope_enter(NULL);
+    if (ht_context_yield_memory(context, call == ALLOCATES ? plain->bytesize : physical->size)) {
+        *result = call == ALLOCATES ? ht_api.cuMemAlloc(plain->dptr, plain->bytesize)
+                                    : ht_api.cuMemCreate(physical->handle, physical->size,
+                                                         physical->prop, physical->flags);
+        ht_context_allocate(context);
+    }
+    ht_scope_leave(scope);
+    pthread_mutex_unlock(&context->lock);
+}
+
 // The pool comes before the program looks at the free memory, so what it sees stays true.
-static void on_memory(const CUpti_CallbackData *data, int variant) {
-    (void)variant;
-    if (is_entry(data))
-        ht_context_get(data->context);
+static void on_memory(const CUpti_CallbackData *data, int call) {
+    ht_context *context = ht_context_get(data->context);
+    if (context && call != ASKS && !is_entry(data) &&
+        *(const CUresult *)data->functionReturnValue == CUDA_ERROR_OUT_OF_MEMORY)
+        allocate_again(context, data, call);
 }
 
 static CUmodule module_of_function(CUfunction handle) {
@@ -232,6 +256,14 @@ static void on_close(const CUpti_CallbackData *data, int call) {
     }
 }
 
+// Their records only point to their parents, and are made again when needed.
+static void on_green_destroy(const CUpti_CallbackData *data, int variant) {
+    (void)variant;
+    for (ht_context *context = ht_contexts(); context && !is_entry(data); context = context->next)
+        if (context->parent)
+            context->destroyed = true;
+}
+
 #define CALL(name) [CUPTI_DRIVER_TRACE_CBID_##name]
 #define BOTH(name, handle, variant)                                                                \
     [CUPTI_DRIVER_TRACE_CBID_##name] = {handle, variant},                                          \
@@ -258,9 +290,9 @@ static const watched_call WATCHED[HT_DRIVER_CALLS] = {
     CALL(cuMemcpyDtoH_v2) = {on_synchronise, 0},
     CALL(cuMemcpyDtoH_v2_ptds) = {on_synchronise, 0},
 
-    CALL(cuMemGetInfo_v2) = {on_memory, 0},
-    CALL(cuMemAlloc_v2) = {on_memory, 0},
-    CALL(cuMemCreate) = {on_memory, 0},
+    CALL(cuMemGetInfo_v2) = {on_memory, ASKS},
+    CALL(cuMemAlloc_v2) = {on_memory, ALLOCATES},
+    CALL(cuMemCreate) = {on_memory, CREATES},
 
     CALL(cuModuleLoad) = {on_load, FIRST_IS_MODULE_OUT},
     CALL(cuModuleLoadData) = {on_load, FIRST_IS_MODULE_OUT},
@@ -307,6 +339,7 @@ static const watched_call WATCHED[HT_DRIVER_CALLS] = {
     CALL(cuProfilerStart) = {on_profiler, true},
     CALL(cuProfilerStop) = {on_profiler, false},
 
+    CALL(cuGreenCtxDestroy) = {on_green_destroy, 0},
     CALL(cuCtxDestroy) = {on_close, DESTROYS_CONTEXT},
     CALL(cuCtxDestroy_v2) = {on_close, DESTROYS_CONTEXT},
     CALL(cuDevicePrimaryCtxReset) = {on_close, RESETS_DEVICE},

@@ -76,30 +76,55 @@ static bool create_stream(ht_context *context) {
     return context->stream;
 }
 
+static bool create_staging(ht_context *context) {
+    void *pinned;
+    if (!context->staging && HT_CU(cuMemAllocHost, &pinned, (size_t)2 * HT_STAGING_BYTES)) {
+        context->staging = pinned;
+        context->zeros = memset(context->staging + HT_STAGING_BYTES, 0, HT_STAGING_BYTES);
+    }
+    return context->staging;
+}
+
 bool ht_context_allocate(ht_context *context) {
     if (context->pool.size)
         return true;
     size_t free_bytes = 0, total_bytes;
     HT_CU(cuMemGetInfo, &free_bytes, &total_bytes);
     uint64_t size = ht_pool_size_for(ht_options()->buffer_bytes, free_bytes);
-    CUdeviceptr address = 0;
-    void *pinned = NULL;
-    if (!size || !create_stream(context) || !HT_CU(cuMemAlloc, &address, size) ||
-        !HT_CU(cuMemAllocHost, &pinned, (size_t)2 * HT_STAGING_BYTES) ||
-        !HT_CU(cuMemsetD8Async, address, 0, size, context->stream) ||
+    CUdeviceptr address;
+    if (!size || !create_stream(context) || !create_staging(context) ||
+        !HT_CU(cuMemAlloc, &address, size))
+        return false;
+    if (!HT_CU(cuMemsetD8Async, address, 0, size, context->stream) ||
         !HT_CU(cuStreamSynchronize, context->stream)) {
-        if (address)
-            HT_CU(cuMemFree, address);
-        if (pinned)
-            HT_CU(cuMemFreeHost, pinned);
+        HT_CU(cuMemFree, address);
         return false;
     }
-    context->staging = pinned;
-    context->zeros = memset(context->staging + HT_STAGING_BYTES, 0, HT_STAGING_BYTES);
     context->pool.address = address;
     context->pool.size = size;
     HT_DEBUG("pool of %llu MiB at %llx; %zu MiB were free", (unsigned long long)size >> 20, address,
              free_bytes >> 20);
+    return true;
+}
+
+bool ht_context_wait_read(const ht_context *context, uint64_t patience_ns) {
+    uint64_t deadline = ht_steady_ns() + patience_ns;
+    while (context->flights && ht_steady_ns() < deadline)
+        ht_sleep(POLL_INTERVAL);
+    return !context->flights;
+}
+
+bool ht_context_yield_memory(ht_context *context, uint64_t wanted_bytes) {
+    size_t free_bytes = 0, total_bytes;
+    if (!context->pool.size || !HT_CU(cuMemGetInfo, &free_bytes, &total_bytes) ||
+        wanted_bytes > free_bytes + context->pool.size ||
+        !ht_context_wait_quiet(context, CU_STREAM_LEGACY) ||
+        !ht_context_wait_read(context, HT_SECOND) ||
+        ht_pool_free_bytes(&context->pool) != context->pool.size ||
+        !HT_CU(cuMemFree, context->pool.address))
+        return false;
+    HT_DEBUG("gave the pool to the program");
+    context->pool.size = 0;
     return true;
 }
 

@@ -30,7 +30,7 @@ typedef struct ht_context {
     atomic_uint open_calls; // that add work
     atomic_uint flights;    // traced launches not yet read back
 
-    // Set once, before the pool gets its size.
+    // These change only under the lock, and while there are no flights.
     ht_pool pool;
     CUstream stream; // ours, for reading and zeroing the pool
     _Atomic uint32_t stream_id;
@@ -59,6 +59,12 @@ ht_context *ht_contexts(void);
 
 // With the lock held and the context quiet. Does nothing if the pool is there.
 bool ht_context_allocate(ht_context *context);
+// With the lock held. Frees the pool, leaving the context quiet, if that is safe and would make
+// room for an allocation of the program's that failed.
+bool ht_context_yield_memory(ht_context *context, uint64_t wanted_bytes);
+
+// Waits until the worker has read every traced launch.
+bool ht_context_wait_read(const ht_context *context, uint64_t patience_ns);
 
 // With the lock held. Waits a bounded time for the context to become quiet: long for `stream`,
 // whose work the next launch would follow anyway, and briefly for the rest.

@@ -7,7 +7,6 @@
 #include "inject/range_profiler.h"
 
 static const uint64_t KERNEL_PATIENCE = HT_SECOND;
-static const uint64_t READBACK_PATIENCE = HT_SECOND;
 
 enum {
     MAX_ATTEMPTS = 3,
@@ -63,21 +62,14 @@ void ht_counters_synchronised(ht_context *context) {
     ht_scope_leave(scope);
 }
 
-// The worker's copies would count as the kernel's traffic.
-static bool wait_for_readback(const ht_context *context) {
-    uint64_t deadline = ht_steady_ns() + READBACK_PATIENCE;
-    while (context->flights && ht_steady_ns() < deadline)
-        ht_sleep(100 * HT_MICROSECOND);
-    return !context->flights;
-}
-
 bool ht_counters_begin(ht_target *target, CUstream stream) {
     ht_context *context = target->context, *nobody = NULL;
     if (!atomic_compare_exchange_strong(&counting_in, &nobody, context))
         return false;
     ht_error error;
     ht_scope scope = ht_scope_enter(NULL);
-    bool alone = ht_context_wait_quiet(context, stream) && wait_for_readback(context);
+    // The worker's copies would count as the kernel's traffic.
+    bool alone = ht_context_wait_quiet(context, stream) && ht_context_wait_read(context, HT_SECOND);
     bool begun = alone && ht_range_begin(context->handle, context->device, &error);
     ht_scope_leave(scope);
     target->counted_launches += begun;

@@ -2,6 +2,7 @@
 
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "inject/hook.h"
@@ -21,7 +22,7 @@ static void catch_up_at_exit(void) {
 // Python's forked workers all end this way.
 static void finish_and_exit(int status) {
     ht_worker_finish(HT_ENDING_ABRUPT);
-    _exit(status);
+    syscall(SYS_exit_group, status);
 }
 
 static void finish_and_die(int signal_number) {

@@ -72,12 +72,15 @@ static bool take_piece(ht_flight *flight) {
 
 static const char *claim(ht_flight *flight, uint64_t limit) {
     ht_context *context = flight->target->context;
+    if (!context->pool.size)
+        return "the GPU had too little free memory for the trace buffer";
     uint64_t deadline = ht_steady_ns() + (ht_options()->exact ? NAMED_PATIENCE : DEFAULT_PATIENCE);
     for (;; ht_sleep(100 * HT_MICROSECOND)) {
         uint64_t releases = ht_pool_release_count(&context->pool);
         bool may_free = context->flights > 0;
         if (!plan(flight, limit))
-            return "its grid needs a larger trace buffer (80 bytes a warp); raise --buffer";
+            return "its grid needs a larger trace buffer (80 bytes a warp); raise --buffer, or "
+                   "free some of the GPU's memory";
         if (take_piece(flight))
             return NULL;
         // After a wait in vain, no other waits until some piece has come back.
@@ -91,6 +94,11 @@ static const char *claim(ht_flight *flight, uint64_t limit) {
         if (take_piece(flight))
             return NULL;
     return "the trace buffer was full of earlier launches";
+}
+
+void ht_flight_await_first(const ht_context *context, const ht_schedule *schedule) {
+    if (!ht_options()->exact && schedule->traced == 1)
+        ht_context_wait_read(context, DEFAULT_PATIENCE);
 }
 
 ht_flight *ht_flight_open(ht_target *target, const ht_request *request, uint64_t shape,

@@ -21,6 +21,10 @@ typedef struct ht_flight {
 ht_flight *ht_flight_open(ht_target *target, const ht_request *request, uint64_t shape,
                           uint64_t limit);
 
+// Before a chosen launch. The first one's records say how much room the later ones need and which
+// warps they can mute, so the second waits briefly for them, while the program is still warming up.
+void ht_flight_await_first(const ht_context *context, const ht_schedule *schedule);
+
 // The twin is on its way; the worker takes over.
 void ht_flight_depart(ht_flight *flight);
 

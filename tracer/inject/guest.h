@@ -8,9 +8,9 @@
 
 #include "inject/api.h"
 
-// `is_ours` says which callbacks must stay on, whatever the program does.
-void ht_guest_welcome(CUpti_SubscriberHandle subscriber,
-                      bool (*is_ours)(CUpti_CallbackDomain domain, CUpti_CallbackId id));
+// `is_our_callback` says which callbacks must stay on, whatever the program does.
+void ht_guest_welcome(CUpti_SubscriberHandle ours,
+                      bool (*is_our_callback)(CUpti_CallbackDomain domain, CUpti_CallbackId id));
 
 void ht_guest_notify(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data);
 

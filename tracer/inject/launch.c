@@ -19,6 +19,8 @@ void ht_work_begin(ht_context *context, ht_target *launched, CUstream stream) {
     ht_work_end();
     context->open_calls++;
     context->last_launched = launched;
+    if (launched)
+        ht_target_note_refusal(launched);
     context->sole_stream = !context->has_new_work || context->sole_stream == stream ? stream : NULL;
     context->has_new_work = true;
     working_in = context;
@@ -47,7 +49,9 @@ bool ht_launch_admit(ht_target *target) {
     if (closed)
         ht_window_count_missed();
     if (!closed && (!target->why_not || (ht_options()->exact && !target->schedule.seen)))
-        target->why_not = "--launch-skip and --launch-count chose none of its launches";
+        target->why_not = ht_options()->exact
+                              ? "--launch-skip and --launch-count chose none of its launches"
+                              : "it was in no traced replay of its graph";
     else if (!target->why_not)
         target->why_not = closed;
     return !closed;
@@ -71,6 +75,8 @@ static ht_flight *choose(ht_target *target, const ht_request *request, uint64_t 
     bool wants_counters = ht_counters_wanted(target, request, chosen);
     if ((!chosen && !wants_counters) || !ht_launch_is_ready(target))
         return NULL;
+    if (target->flights && !target->traced)
+        ht_flight_await_first(target->context, &target->schedule);
     ht_scope scope = ht_scope_enter(NULL);
     ht_flight *flight = ht_flight_open(target, request, shape, UINT64_MAX);
     ht_scope_leave(scope);

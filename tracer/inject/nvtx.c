@@ -133,7 +133,7 @@ static nvtxRangeId_t start(const void *domain, const char *name) {
     pthread_mutex_unlock(&lock);
     if (opened && !kept)
         finish_range(opened);
-    return id;
+    return id; // NOLINT(clang-analyzer-unix.Malloc): the map holds it
 }
 
 static void end(nvtxRangeId_t id) {

@@ -155,7 +155,7 @@ void ht_output_flush(void) {
     pthread_mutex_unlock(&lock);
     write_batch(&items);
     if (items.overflowed)
-        ht_post_note(HT_NOTE_GAP, NULL, "some NVTX ranges came faster than they could be written");
+        ht_post_note(HT_NOTE_GAP, NULL, "some ranges came faster than they could be written");
     ht_buffer_free(&items.notes);
     ht_buffer_free(&items.devices);
     ht_buffer_free(&items.metrics);

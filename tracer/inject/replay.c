@@ -85,7 +85,8 @@ static ht_flight *swap_in(const ht_graph *graph, ht_node *node, uint64_t limit) 
     twin.kernelParams = flight->arguments;
     if (HT_CU(cuGraphExecKernelNodeSetParams, graph->handle, node->handle, &twin))
         return flight;
-    node->obstacle = node->target->why_not = "the driver did not let its graph node be swapped";
+    node->obstacle = "the driver did not let its graph node be swapped";
+    node->target->why_not = node->obstacle;
     ht_flight_close(flight);
     return NULL;
 }
@@ -94,6 +95,7 @@ static void swap_chosen(ht_graph *graph, size_t count, uint32_t correlation) {
     // The nodes of one replay are in the pool together.
     uint64_t limit = graph->context->pool.size / 8 * 7 / count;
     bool any = false;
+    ht_flight_await_first(graph->context, &graph->schedule);
     ht_scope scope = ht_scope_enter(NULL);
     for (ht_node *node = graph->nodes; node < graph->nodes + graph->node_count; node++) {
         if (!node->chosen || !(node->flight = swap_in(graph, node, limit)))
@@ -135,7 +137,8 @@ void ht_replay_enter(const CUpti_CallbackData *data, bool per_thread) {
 static void swap_back(ht_graph *graph, ht_node *node, bool launched) {
     if (!HT_CU(cuGraphExecKernelNodeSetParams, graph->handle, node->handle, &node->original)) {
         // The twin computes the same, but it goes on writing to its piece.
-        graph->obstacle = node->target->why_not = "its graph node could not be swapped back";
+        graph->obstacle = "its graph node could not be swapped back";
+        node->target->why_not = graph->obstacle;
         ht_post_note(HT_NOTE_GAP, NULL,
                      "a graph kept a patched kernel, so its times include "
                      "probes (%s)",

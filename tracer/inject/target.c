@@ -120,7 +120,7 @@ ht_target *ht_target_find(ht_context *context, CUfunction handle) {
 }
 
 void ht_target_refuse(ht_target *target, const char *format, ...) {
-    if (target->state == HT_TARGET_REFUSED)
+    if (target->state == HT_TARGET_REFUSED || target->state == HT_TARGET_GONE)
         return;
     char *reason;
     va_list args;
@@ -153,6 +153,13 @@ uint32_t ht_by_shape_get(ht_by_shape *table, uint64_t shape) {
 
 void ht_by_shape_set(ht_by_shape *table, uint64_t shape, uint32_t value) {
     *shape_slot(table, shape) = shape >> 32 << 32 | value;
+}
+
+void ht_target_note_refusal(ht_target *target) {
+    if (target->state != HT_TARGET_REFUSED || target->refusal_noted || target->warm)
+        return;
+    target->refusal_noted = true;
+    ht_post_note(HT_NOTE_UNTRACED, target->name, "%s", target->why_not);
 }
 
 void ht_targets_note_untraced(void) {

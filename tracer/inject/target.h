@@ -52,6 +52,7 @@ typedef struct ht_target {
     bool synchronised_after; // the program has waited for it before adding other work
     uint32_t counted_launches, counter_failures;
     const char *_Atomic why_not; // the last launch went untraced; NULL if there was none
+    bool refusal_noted;
     atomic_bool traced;
     atomic_uint flights;
     ht_by_shape warp_bytes; // the most that one warp wrote
@@ -74,6 +75,8 @@ void ht_target_refuse(ht_target *target, const char *format, ...)
 // Frees all that a target holds on the host, once it is gone and has no flights.
 void ht_target_release(ht_target *target);
 
+// Says now what is settled, in case the process is killed before the end.
+void ht_target_note_refusal(ht_target *target);
 // Posts a note for each kernel that was launched and never traced.
 void ht_targets_note_untraced(void);
 

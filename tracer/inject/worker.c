@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "inject/activity.h"
+#include "inject/graph_spans.h"
 #include "inject/guest.h"
 #include "inject/host.h"
 #include "inject/output.h"
@@ -146,6 +147,7 @@ static void finish(void) {
     HT_DEBUG("finishing");
     land_all(ending == HT_ENDING_NORMAL ? KERNEL_PATIENCE : ABRUPT_PATIENCE);
     fetch_timeline(true);
+    ht_graph_spans_post(true);
     ht_guest_note_gap();
     ht_targets_note_untraced();
     ht_output_flush();

@@ -5,10 +5,17 @@
 
 #include <cuda.h>
 
+// The harness's driver_function knows only those of CUDA 12.0.
+template <class Function>
+Function *recent_function(const char *name) {
+    void *found = nullptr;
+    CHECK(cudaGetDriverEntryPointByVersion(name, &found, 12060, cudaEnableDefault));
+    require(found != nullptr, name);
+    return reinterpret_cast<Function *>(found);
+}
+
 #define DRIVER(function, ...)                                                                      \
-    require(reinterpret_cast<decltype(&function)>(driver_function(#function))(__VA_ARGS__) ==      \
-                CUDA_SUCCESS,                                                                      \
-            #function)
+    require(!recent_function<decltype(function)>(#function)(__VA_ARGS__), #function)
 
 DEVICE uint32_t fetch_rounds(const Work &work) {
     Feed feed = open_feed<WARPS>(work.lines);

@@ -159,18 +159,12 @@ Case green("green", [] {
         CUstream stream;
         unsigned groups = 1;
         DRIVER(cuCtxGetCurrent, &primary);
-#define GREEN(function, ...)                                                                       \
-    do {                                                                                           \
-        void *found = nullptr;                                                                     \
-        CHECK(cudaGetDriverEntryPointByVersion(#function, &found, 12060, cudaEnableDefault));      \
-        require(found && !reinterpret_cast<decltype(&function)>(found)(__VA_ARGS__), #function);   \
-    } while (0)
-        GREEN(cuDeviceGetDevResource, 0, &all, CU_DEV_RESOURCE_TYPE_SM);
-        GREEN(cuDevSmResourceSplitByCount, &part, &groups, &all, nullptr, 0, 16);
-        GREEN(cuDevResourceGenerateDesc, &description, &part, 1);
-        GREEN(cuGreenCtxCreate, &context, description, 0, CU_GREEN_CTX_DEFAULT_STREAM);
-        GREEN(cuGreenCtxStreamCreate, &stream, context, CU_STREAM_NON_BLOCKING, 0);
-        GREEN(cuCtxFromGreenCtx, &converted, context);
+        DRIVER(cuDeviceGetDevResource, 0, &all, CU_DEV_RESOURCE_TYPE_SM);
+        DRIVER(cuDevSmResourceSplitByCount, &part, &groups, &all, nullptr, 0, 16);
+        DRIVER(cuDevResourceGenerateDesc, &description, &part, 1);
+        DRIVER(cuGreenCtxCreate, &context, description, 0, CU_GREEN_CTX_DEFAULT_STREAM);
+        DRIVER(cuGreenCtxStreamCreate, &stream, context, CU_STREAM_NON_BLOCKING, 0);
+        DRIVER(cuCtxFromGreenCtx, &converted, context);
         expect("sms", part.sm.smCount);
         fold<<<CTAS, THREADS, 0, stream>>>(work, 1);
         CHECK(cudaStreamSynchronize(stream));
@@ -178,6 +172,9 @@ Case green("green", [] {
         fold<<<CTAS, THREADS>>>(work, 2);
         CHECK(cudaStreamSynchronize(nullptr));
         DRIVER(cuCtxSetCurrent, primary);
+        DRIVER(cuStreamDestroy, stream);
+        DRIVER(cuGreenCtxDestroy, context);
+        fold<<<CTAS, THREADS>>>(work, 3);
     });
 });
 

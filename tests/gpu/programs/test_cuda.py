@@ -58,7 +58,7 @@ def dependent(test):
 def green(test):
     recording = complete(test, "green", ALL)
     granted = recording.run.expected("green")["sms"]
-    test.equal("SMs", [launch["sms"] for launch in recording.launches], [granted] * 2)
+    test.equal("SMs", [launch["sms"] == granted for launch in recording.launches], [1, 1, 0])
 
 
 def nvtx(test):
@@ -83,6 +83,7 @@ def captured(test):
     test.check(overlaps(early) >= len(replays) - 1, "tracing ended the overlap")
     test.check(all(x["untraced"] for x in recording.launches), "a node has no untraced time")
     test.equal("kernels", sum("fold" in x["name"] for x in recording.activities("kernel")), 800)
+    test.equal("replays in the timeline", len(recording.activities("graph")), 200)
     test.remarks.append(f"replays {replays}")
 
 

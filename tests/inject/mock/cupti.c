@@ -4,12 +4,12 @@
 #include <pthread.h>
 #include <time.h>
 
-typedef union record {
+typedef union any_record {
     CUpti_ActivityKernel9 kernel;
     CUpti_ActivityMemcpy5 copy;
-} record;
+} any_record;
 
-static CUpti_CallbackFunc subscriber;
+static CUpti_CallbackFunc listener;
 static void *subscriber_data;
 static atomic_bool enabled[CUPTI_CB_DOMAIN_SIZE][1024];
 static _Thread_local int callback_depth;
@@ -20,44 +20,44 @@ static CUpti_BuffersCallbackRequestFunc request;
 static CUpti_BuffersCallbackCompleteFunc complete;
 static CUpti_TimestampCallbackFunc client_clock;
 static atomic_bool kinds[CUPTI_ACTIVITY_KIND_COUNT];
-static uint8_t *buffer;
+static uint8_t *lent;
 static size_t capacity, used;
 
-CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *handle, CUpti_CallbackFunc callback,
+CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFunc callback,
                            void *userdata) {
-    if (subscriber || mock_quirk("subscriber-taken"))
+    if (listener || mock_quirk("subscriber-taken"))
         return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
-    subscriber = callback;
+    listener = callback;
     subscriber_data = userdata;
-    *handle = (CUpti_SubscriberHandle)&subscriber;
+    *subscriber = (CUpti_SubscriberHandle)&listener;
     return CUPTI_SUCCESS;
 }
 
-CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle handle) {
-    MOCK_REQUIRE(handle == (CUpti_SubscriberHandle)&subscriber, "a foreign subscriber handle");
+CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle subscriber) {
+    MOCK_REQUIRE(subscriber == (CUpti_SubscriberHandle)&listener, "a foreign subscriber handle");
     memset(enabled, 0, sizeof enabled);
-    subscriber = NULL;
+    listener = NULL;
     return CUPTI_SUCCESS;
 }
 
-CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle handle,
+CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle subscriber,
                                 CUpti_CallbackDomain domain, CUpti_CallbackId cbid) {
-    MOCK_REQUIRE(handle == (CUpti_SubscriberHandle)&subscriber, "a foreign subscriber handle");
+    MOCK_REQUIRE(subscriber == (CUpti_SubscriberHandle)&listener, "a foreign subscriber handle");
     enabled[domain][cbid] = enable;
     return CUPTI_SUCCESS;
 }
 
-CUptiResult cuptiEnableDomain(uint32_t enable, CUpti_SubscriberHandle handle,
+CUptiResult cuptiEnableDomain(uint32_t enable, CUpti_SubscriberHandle subscriber,
                               CUpti_CallbackDomain domain) {
     for (CUpti_CallbackId id = 0; id < sizeof enabled[0] / sizeof enabled[0][0]; id++)
-        cuptiEnableCallback(enable, handle, domain, id);
+        cuptiEnableCallback(enable, subscriber, domain, id);
     return CUPTI_SUCCESS;
 }
 
 static void notify(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data) {
     callback_depth++;
     if (enabled[domain][id])
-        subscriber(subscriber_data, domain, id, data);
+        listener(subscriber_data, domain, id, data);
     callback_depth--;
 }
 
@@ -103,7 +103,7 @@ CUptiResult cuptiActivityRegisterTimestampCallback(CUpti_TimestampCallbackFunc f
 
 CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc funcBufferRequested,
                                            CUpti_BuffersCallbackCompleteFunc funcBufferCompleted) {
-    MOCK_REQUIRE(!buffer, "one client's buffer would go to another");
+    MOCK_REQUIRE(!lent, "one client's buffer would go to another");
     request = funcBufferRequested;
     complete = funcBufferCompleted;
     return CUPTI_SUCCESS;
@@ -122,9 +122,9 @@ CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {
 }
 
 static void deliver(void) {
-    if (buffer)
-        complete(NULL, 0, buffer, capacity, used);
-    buffer = NULL;
+    if (lent)
+        complete(NULL, 0, lent, capacity, used);
+    lent = NULL;
     used = 0;
 }
 
@@ -137,7 +137,7 @@ CUptiResult cuptiActivityFlushAll(uint32_t flag) {
 }
 
 void mock_record(const mock_work *work, uint32_t stream, uint32_t correlation_id, uint64_t start) {
-    record item;
+    any_record item;
 #define FIELDS .start = start, .end = mock_timestamp() + 1, .streamId = stream
     if (work->function)
         item.kernel = (CUpti_ActivityKernel9){
@@ -151,18 +151,19 @@ void mock_record(const mock_work *work, uint32_t stream, uint32_t correlation_id
         size_t limit;
         if (used + sizeof item > capacity)
             deliver();
-        if (!buffer)
-            request(&buffer, &capacity, &limit);
-        memcpy(buffer + used, &item, sizeof item);
+        if (!lent)
+            request(&lent, &capacity, &limit);
+        memcpy(lent + used, &item, sizeof item);
         used += sizeof item;
     }
     pthread_mutex_unlock(&lock);
 }
 
-CUptiResult cuptiActivityGetNextRecord(uint8_t *bytes, size_t size, CUpti_Activity **cursor) {
-    uint8_t *next = *cursor ? (uint8_t *)*cursor + sizeof(record) : bytes;
-    *cursor = (CUpti_Activity *)next;
-    return next < bytes + size ? CUPTI_SUCCESS : CUPTI_ERROR_MAX_LIMIT_REACHED;
+CUptiResult cuptiActivityGetNextRecord(uint8_t *buffer, size_t validBufferSizeBytes,
+                                       CUpti_Activity **record) {
+    uint8_t *next = *record ? (uint8_t *)*record + sizeof(any_record) : buffer;
+    *record = (CUpti_Activity *)next;
+    return next < buffer + validBufferSizeBytes ? CUPTI_SUCCESS : CUPTI_ERROR_MAX_LIMIT_REACHED;
 }
 
 CUptiResult cuptiGetStreamIdEx(CUcontext context, CUstream stream, uint8_t perThreadStream,

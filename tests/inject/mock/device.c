@@ -72,21 +72,40 @@ CUresult cuDevicePrimaryCtxReset(CUdevice dev) {
     MOCK_CALL(cuDevicePrimaryCtxReset_v2, reset(), dev);
 }
 
+static size_t used_bytes, newest_bytes;
+
 CUresult cuMemGetInfo(size_t *free, size_t *total) {
-    *total = (size_t)80 << 30;
-    *free = mock_quirk("full-gpu") ? 1 << 20 : mock_quirk("nearly-full-gpu") ? 16 << 20 : *total;
+    *total = mock_quirk("nearly-full-gpu") ? 16 << 20 : (size_t)80 << 30;
+    *free = mock_quirk("full-gpu") ? 1 << 20 : *total - used_bytes;
     return CUDA_SUCCESS;
 }
 
 CUresult cuMemAllocHost(void **pp, size_t bytesize) {
     require_unsafe_call_allowed();
     MOCK_REQUIRE(mock_is_idle(), "an allocation could have deadlocked");
-    *pp = mmap(NULL, bytesize, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    *pp = mmap(NULL, bytesize, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE,
+               -1, 0);
     return CUDA_SUCCESS;
 }
 
+static CUresult allocate(CUdeviceptr *address, size_t size) {
+    size_t free_bytes, total_bytes;
+    cuMemGetInfo(&free_bytes, &total_bytes);
+    if (size > free_bytes)
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    used_bytes += newest_bytes = size;
+    return cuMemAllocHost((void **)address, size);
+}
+
 CUresult cuMemAlloc(CUdeviceptr *dptr, size_t bytesize) {
-    return cuMemAllocHost((void **)dptr, bytesize);
+    MOCK_CALL(cuMemAlloc_v2, allocate(p.dptr, p.bytesize), dptr, bytesize);
+}
+
+// Of the newest allocation only.
+CUresult cuMemFree(CUdeviceptr dptr) {
+    MOCK_REQUIRE(mock_is_idle(), "freeing could have deadlocked");
+    used_bytes -= newest_bytes;
+    return munmap((void *)dptr, newest_bytes) ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS;
 }
 
 // Fresh pages are zero already, and untouched ones cost nothing.

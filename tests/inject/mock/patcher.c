@@ -40,10 +40,10 @@ static bool write_twin(const char *name, const ht_buffer *cubin, const char *pat
         .binding_count = 1,
         .constants = (const char *[]){"constant"},
         .constant_count = 1,
-        .probes =
-            &(ht_probe_table){.types = &(ht_record_type){HT_FORM_STAMP, HT_ROLE_INSTANT, 0, 0},
-                              .type_count = 1,
-                              .id_bits = 1},
+        .probes = &(ht_probe_table){.types = &(ht_record_type){.form = HT_FORM_STAMP,
+                                                               .role = HT_ROLE_INSTANT},
+                                    .type_count = 1,
+                                    .id_bits = 1},
     };
     ht_buffer encoded = {0};
     ht_twin_encode(&twin, &encoded);
