@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from workspace import Failure, Workspace
 
-WARP_EXITED = 2
+WARP_EXITED, WARP_MUTED = 2, 32
 WARPS_IN_GROUP = 4
 COUNTED_KINDS = [
     "tma_load",
@@ -76,10 +76,8 @@ def totals(launch):
     for site in launch["sites"]:
         found[site["kind"]] += site["count"]
         found["remote_arrivals"] += site["remote"]
-        found["flops"] += site["count"] * site["flops"]
-        found["tensor_cycles"] += site["count"] * site["tensor_cycles"]
-    found["flops"] //= WARPS_IN_GROUP
-    found["tensor_cycles"] //= WARPS_IN_GROUP
+        found["flops"] += site["leader_count"] * site["flops"]
+        found["tensor_cycles"] += site["leader_count"] * site["tensor_cycles"]
     return found
 
 
@@ -88,6 +86,13 @@ def check_warps(test, launch):
     test.check(launch["complete"], "a launch is incomplete")
     test.equal("warps", len(warps), launch["ctas"] * -(-launch["threads"] // 32))
     test.equal("warps with no exit", sum(not warp["flags"] & WARP_EXITED for warp in warps), 0)
+    muted = [warp for warp in warps if warp["flags"] & WARP_MUTED]
+    test.check(
+        all(warp["warp"] % WARPS_IN_GROUP for warp in muted), "a group's first warp is muted"
+    )
+    if not muted and not launch["lost_records"]:
+        for site in (site for site in launch["sites"] if site["flops"]):
+            test.equal("WGMMAs of all warps", site["count"], WARPS_IN_GROUP * site["leader_count"])
     test.equal("events out of order", launch["disordered"], 0)
     test.check(launch["duration_ns"] > 0, "a launch has no time from CUPTI")
 

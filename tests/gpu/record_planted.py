@@ -13,16 +13,16 @@ from workspace import Failure, argument_parser, open_workspace
 # The first traced launch warms the twin up, and the second is the one to judge.
 WARM_LAUNCH = 5
 SELECTION = ["--launch-every", WARM_LAUNCH, "-c", 2]
-PACING = ["launches=12", "alone_from=1"]
-SOME_SMS = ["--sms", "0-5"]  # keeps the files small
+SOME_SMS = ["--sms", "0-11"]  # keeps the files small
 
 
 def record_once(space, name, arguments):
-    # Which SMs wait in a split depends on where the CTAs land, so a few SMs would be a bad sample.
-    sms = [] if "split" in arguments else SOME_SMS
-    metrics = "--metrics" if name in catalog.COUNTED else "--no-metrics"
-    command = [*space.program("planted"), *arguments.split(), *PACING]
-    run = space.record(name, ["--no-report", *SELECTION, *sms, metrics], command).succeeded()
+    # SMs fare differently in a split and when memory is short, so a few would be a bad sample.
+    sms = [] if re.search("split|streaming", arguments) else SOME_SMS
+    counted = name in catalog.COUNTED  # Only one process at a time can use the counters.
+    options = [*SELECTION, *sms, "--metrics" if counted else "--no-metrics"]
+    words = [*arguments.split(), "launches=12", f"alone_from={0 if counted else 1}"]
+    run = space.record_fixture(name, options, "planted", words).succeeded()
     launch = space.facts(name, "--summary")["launches"][-1]
     if launch["ordinal"] != WARM_LAUNCH or launch["lost_records"]:
         raise Failure("the warm launch was not recorded whole")

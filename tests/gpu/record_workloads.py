@@ -12,10 +12,10 @@ from concurrent.futures import ThreadPoolExecutor
 from workspace import WORKLOADS, Failure, Unavailable, argument_parser, open_workspace
 from workspace import workload_name as name_of
 
-WARM_UP = 4
-OPTIONS = ["--no-report", "--metrics", "-s", WARM_UP, "-c", 1]
-PACING = ["launches=10", f"alone_from={WARM_UP - 1}"]
-SMALL = ["k=1024", "length=1024"]
+# As with the planted kernels, a cold traced launch comes before the one to judge.
+OPTIONS = ["--metrics", "-s", 1, "--launch-every", 4, "-c", 2]
+PACING = ["launches=12", "alone_from=1"]
+SMALL = ["m=2048", "k=1024", "length=1024"]
 
 
 def recordings():
@@ -29,8 +29,8 @@ def recordings():
 
 def record(space, name, program, words):
     try:
-        space.record(name, OPTIONS, [*space.program(program), *words, *PACING]).succeeded()
-        launch = space.facts(name, "--summary")["launches"][0]
+        space.record_fixture(name, OPTIONS, program, [*words, *PACING]).succeeded()
+        launch = space.facts(name, "--summary")["launches"][-1]
     except (Failure, Unavailable) as reason:
         print(f"{name}: {reason}")
         return False

@@ -15,6 +15,7 @@ typedef enum depth {
 
 typedef struct site_total {
     uint64_t count, cycles, remote;
+    uint64_t leader_count; // in the first warps of warpgroups
 } site_total;
 
 typedef struct tally {
@@ -34,6 +35,7 @@ static void count_events(const ht_traced_launch *launch, const ht_warp *warp,
     for (const ht_event *event = events; event < events + warp->event_count; event++) {
         site_total *site = &totals->sites[event->site];
         site->count++;
+        site->leader_count += warp->warp % 4 == 0;
         site->cycles += event->end - event->begin;
         site->remote += launch->kernel->sites[event->site].kind == HT_SITE_MBARRIER_ARRIVE &&
                         HT_BARRIER_RANK(event->operand) != rank;
@@ -103,6 +105,7 @@ static void print_sites(ht_json *json, const ht_kernel *kernel, const tally *tot
         ht_json_uint(json, "flops", site->flops);
         ht_json_uint(json, "tensor_cycles", site->tensor_cycles);
         ht_json_uint(json, "count", totals->sites[i].count);
+        ht_json_uint(json, "leader_count", totals->sites[i].leader_count);
         ht_json_uint(json, "cycles", totals->sites[i].cycles);
         ht_json_uint(json, "remote", totals->sites[i].remote);
         ht_json_end(json);

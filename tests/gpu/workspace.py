@@ -127,6 +127,14 @@ class Workspace:
                 file.write(f"$ {shlex.join(words)}\n{stdout}{stderr}[{process.returncode}]\n\n")
         return Run(process.returncode, stdout, stderr)
 
+    def record_fixture(self, name, options, program, words):
+        """A trace keeps its command line, so this one holds no absolute path."""
+        first, *rest = self.program(program)
+        first = Path(first)
+        rest = [os.path.relpath(word) if isinstance(word, Path) else word for word in rest]
+        path = {"PATH": f"{first.parent}{os.pathsep}{os.environ['PATH']}"}
+        return self.record(name, ["--no-report", *options], [first.name, *rest, *words], path)
+
     def trace(self, name):
         return self.folder / f"{name}.htrace"
 
