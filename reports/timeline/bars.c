@@ -9,6 +9,8 @@ enum {
     LONGEST_ROUND = 64, // in bars
     FEWEST_ROUNDS = 4,
     ROUNDS_MEASURED = 128,
+    CROWDED_ROUNDS = 3, // to a column
+    ROUNDS_PER_CELL = 6,
 };
 
 static void list_paints(ht_bars *bars, const bool *present) {
@@ -78,14 +80,18 @@ void ht_bars_index(ht_bars *bars, ht_arena *arena) {
     number_paints(bars, slots);
     size_t width = bars->paint_count;
     bars->totals = HT_NEW(arena, int64_t, (bars->count / BLOCK + 1) * width + 1);
+    bars->edges = HT_NEW(arena, int64_t, bars->count / BLOCK + 1);
+    bars->edges[0] = bars->count ? bars->items[0].begin : 0;
     int64_t running[HT_PAINT_COUNT] = {0};
     size_t counts[HT_PAINT_COUNT] = {0};
     for (size_t i = 0; i < bars->count; i++) {
         const ht_bar *bar = &bars->items[i];
         running[slots[bar->paint]] += bar->end - bar->begin;
         counts[slots[bar->paint]]++;
-        if ((i + 1) % BLOCK == 0)
+        if ((i + 1) % BLOCK == 0) {
             memcpy(&bars->totals[(i + 1) / BLOCK * width], running, width * sizeof *running);
+            bars->edges[(i + 1) / BLOCK] = bar->end;
+        }
     }
     choose_beat(bars, running, counts);
     measure_round(bars);
@@ -143,7 +149,7 @@ static void sample_bins(const ht_bars *bars, double begin, double end, size_t co
 static size_t skip_blocks(const ht_bars *bars, size_t at, double time) {
     size_t stride = BLOCK;
     for (bool growing = true; stride >= BLOCK; stride = growing ? stride * 2 : stride / 2) {
-        if (at + stride <= bars->count && (double)bars->items[at + stride - 1].end <= time)
+        if (at + stride <= bars->count && (double)bars->edges[(at + stride) / BLOCK] <= time)
             at += stride;
         else
             growing = false;
@@ -200,7 +206,7 @@ void ht_bars_sample(const ht_bars *bars, double begin, double end, size_t column
 // The first bar from `at` on that starts a round in [from, to], or `count`.
 static size_t next_round(const ht_bars *bars, size_t at, double from, double to) {
     size_t near = at + BLOCK - at % BLOCK;
-    if (near <= bars->count && (double)bars->items[near - 1].end <= from)
+    if (near <= bars->count && (double)bars->edges[near / BLOCK] <= from)
         at = skip_blocks(bars, near, from);
     while (at < bars->count && (double)bars->items[at].begin < from)
         at++;
@@ -242,6 +248,40 @@ static double end_of_cell(const ht_bars *bars, size_t at, double from, double co
     return next < bars->count ? (double)bars->items[next].begin : column_end;
 }
 
+// For a row with several rounds to a column, which it would take too long to read bar by bar. A
+// cell is a run of blocks; only a block that holds a long bar is opened.
+static void sample_by_blocks(const ht_bars *bars, const uint8_t *slots, double begin, double step,
+                             size_t columns, float *shares) {
+    size_t width = bars->paint_count, blocks = bars->count / BLOCK;
+    double shortest = HT_MAX(step, (double)bars->round * ROUNDS_PER_CELL),
+           longest = shortest + step;
+    double per_tick = 1 / step, end = begin + step * (double)columns;
+    const int64_t *edges = bars->edges;
+    for (size_t first = ht_bars_find(bars, begin) / BLOCK, past;
+         first <= blocks && (double)edges[first] < end; first = past) {
+        for (past = first; past < blocks && (double)(edges[past] - edges[first]) < shortest &&
+                           (double)(edges[past + 1] - edges[past]) <= longest;)
+            past++;
+        if (past == first) {
+            past++;
+            for (size_t i = first * BLOCK; i < HT_MIN(past * BLOCK, bars->count); i++) {
+                const ht_bar *bar = &bars->items[i];
+                float cell[HT_PAINT_COUNT] = {0};
+                cell[slots[bar->paint]] = 1;
+                spread(cell, width, ((double)bar->begin - begin) * per_tick,
+                       ((double)bar->end - begin) * per_tick, columns, shares);
+            }
+            continue;
+        }
+        float cell[HT_PAINT_COUNT], scale = 1 / (float)(edges[past] - edges[first]);
+        for (size_t i = 0; i < width; i++)
+            cell[i] =
+                (float)(bars->totals[past * width + i] - bars->totals[first * width + i]) * scale;
+        spread(cell, width, ((double)edges[first] - begin) * per_tick,
+               ((double)edges[past] - begin) * per_tick, columns, shares);
+    }
+}
+
 void ht_bars_sample_evenly(const ht_bars *bars, double begin, double end, size_t columns,
                            double widest_round, float *shares) {
     if (bars->bins || !(end > begin) || columns == 0) {
@@ -254,6 +294,10 @@ void ht_bars_sample_evenly(const ht_bars *bars, double begin, double end, size_t
     number_paints(bars, slots);
     double step = (end - begin) / (double)columns, per_tick = 1 / step;
     double round = (double)bars->round;
+    if (round > 0 && round * CROWDED_ROUNDS <= step) {
+        sample_by_blocks(bars, slots, begin, step, columns, shares);
+        return;
+    }
     double widest = round <= widest_round * step ? 2 * (round + step) : 0;
     double from = begin - widest; // so that the first round in view is whole
     size_t at = ht_bars_find(bars, from);

@@ -32,6 +32,7 @@ typedef struct ht_bars {
     uint8_t paints[HT_PAINT_COUNT]; // those that occur, ascending
     uint32_t paint_count;
     int64_t *totals; // each paint's running time, every few bars
+    int64_t *edges;  // the times at which those hold
     uint8_t beat;    // the paint whose return marks one round of a loop
     int64_t round;   // the usual length of one, or 0
 
