@@ -30,7 +30,9 @@ def workload(baseline, case, test):
     run, facts = trace_and_check(test, baseline, case, options)
     launches = facts["launches"]
     test.equal("traced launches", [launch["ordinal"] for launch in launches], [0, 2])
-    test.remarks.append(f"{launches[-1]['event_count']} events")
+    test.remarks.append(
+        f"{launches[0]['event_count']} events cold, {launches[-1]['event_count']} warm"
+    )
     check_report(test, len(launches), run.expected(case).get("stages"))
 
 

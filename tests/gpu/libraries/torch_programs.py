@@ -129,7 +129,7 @@ def run(name: str) -> None:
     for index in range(0, launches, burst or 1):
         if index == OPTIONS.get("alone_from"):
             fcntl.flock(LOCK, fcntl.LOCK_EX)
-        if burst:
+        if burst or index == 1:
             rest_until_quiet()
         for _ in range(burst or 1):
             output = launch()

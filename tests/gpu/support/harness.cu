@@ -164,6 +164,8 @@ void *device_random(size_t bytes, Values values, uint32_t seed) {
 void run_launches(void *output, size_t bytes, const std::function<void(int)> &launch) {
     const int launches = option("launches", 4), burst = option("burst", 0);
     for (int index = 0; index < launches;) {
+        if (index == 1) // The tracer learns from a kernel's first launch what later ones can omit.
+            rest_until_quiet();
         if (index == option("alone_from", -1))
             lock_gpu(LOCK_EX);
         alarm(option("patience", 15));
