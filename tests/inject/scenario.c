@@ -84,6 +84,7 @@ static void be_the_program(void (*program)(void), const char *parts, const char 
     setenv(HT_ENV_NVDISASM, MOCK_PATCHER, 1);
     setenv(HT_ENV_CUPTI, MOCK_DRIVER, 1);
     setenv(HT_ENV_CACHE, scenario_cache(), 1);
+    setenv(HT_ENV_BUFFER, "1000000", 1); // so that no launch is left out for want of room
     setenv(HT_ENV_METRICS, "off", 1);
     setenv("MOCK_PATCH_LOG", log, 1);
     for (; *variables; variables++)

@@ -84,6 +84,8 @@ TEST(a_signal_that_the_program_handles_ends_nothing) {
 
 static void fork_children(void) {
     scenario_repeat(1);
+    // This waits for the worker, in whose malloc a child could find a sanitizer's lock taken.
+    CALL(cuDevicePrimaryCtxReset(0));
     for (int i = 0; i < 3; i++) {
         pid_t child = fork();
         if (!child && i == 2)

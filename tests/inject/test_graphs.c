@@ -33,7 +33,7 @@ static void replay_and_update(void) {
 }
 
 TEST(chosen_replays_are_traced_before_and_after_an_update) {
-    const outcome *result = RUN(replay_and_update, HT_ENV_BUFFER "=1000000");
+    const outcome *result = RUN(replay_and_update, NULL);
     assert_string_equal(traced(result, "first"), "0 2 7 20 100 102 107 120");
     assert_string_equal(traced(result, "second"), "0 2 7 20 100 102 107 120");
     assert_int_equal(result->activity_count, 200 * (3 + 1)); // the nodes, and the whole replay

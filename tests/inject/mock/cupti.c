@@ -4,6 +4,10 @@
 #include <pthread.h>
 #include <time.h>
 
+enum {
+    CALLBACKS = 1024,
+};
+
 typedef union any_record {
     CUpti_ActivityKernel9 kernel;
     CUpti_ActivityMemcpy5 copy;
@@ -11,7 +15,7 @@ typedef union any_record {
 
 static CUpti_CallbackFunc listener;
 static void *subscriber_data;
-static atomic_bool enabled[CUPTI_CB_DOMAIN_SIZE][1024];
+static atomic_bool enabled[CUPTI_CB_DOMAIN_SIZE][CALLBACKS];
 static _Thread_local int callback_depth;
 static _Thread_local uint32_t correlation;
 
@@ -43,13 +47,15 @@ CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle subscriber) {
 CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle subscriber,
                                 CUpti_CallbackDomain domain, CUpti_CallbackId cbid) {
     MOCK_REQUIRE(subscriber == (CUpti_SubscriberHandle)&listener, "a foreign subscriber handle");
+    if (cbid >= CALLBACKS)
+        return CUPTI_ERROR_INVALID_PARAMETER;
     enabled[domain][cbid] = enable;
     return CUPTI_SUCCESS;
 }
 
 CUptiResult cuptiEnableDomain(uint32_t enable, CUpti_SubscriberHandle subscriber,
                               CUpti_CallbackDomain domain) {
-    for (CUpti_CallbackId id = 0; id < sizeof enabled[0] / sizeof enabled[0][0]; id++)
+    for (CUpti_CallbackId id = 0; id < CALLBACKS; id++)
         cuptiEnableCallback(enable, subscriber, domain, id);
     return CUPTI_SUCCESS;
 }
