@@ -73,13 +73,16 @@ static bool child_has_it_already(const siginfo_t *info, pid_t child) {
            (info->si_signo == SIGHUP && getsid(0) != getpid());
 }
 
-int ht_process_wait(pid_t child) {
+int ht_process_wait(pid_t child, ht_process_watcher *watcher, void *state) {
+    static const struct timespec interval = {.tv_nsec = 100000000};
     int status = 0;
     while (waitpid(child, &status, WNOHANG) == 0) {
         siginfo_t info;
-        if (sigwaitinfo(&awaited, &info) > 0 && info.si_signo != SIGCHLD &&
-            !child_has_it_already(&info, child))
-            kill(child, info.si_signo);
+        int received = sigtimedwait(&awaited, &info, &interval);
+        if (received > 0 && received != SIGCHLD && !child_has_it_already(&info, child))
+            kill(child, received);
+        if (watcher && received != SIGCHLD)
+            watcher(state, received == SIGINT);
     }
     // What was meant for this child must not reach the next.
     while (sigtimedwait(&awaited, NULL, &(struct timespec){0}) > 0)
@@ -89,7 +92,13 @@ int ht_process_wait(pid_t child) {
 
 int ht_process_run(char *const *argv, int output) {
     pid_t child = ht_process_start(argv, NULL, output);
-    return child < 0 ? -1 : ht_process_wait(child);
+    return child < 0 ? -1 : ht_process_wait(child, NULL, NULL);
+}
+
+bool ht_process_run_beside(char *const *argv, int output) {
+    int status = -1;
+    pid_t child = ht_process_start(argv, NULL, output);
+    return child > 0 && waitpid(child, &status, 0) == child && status == 0;
 }
 
 int ht_process_imitate(int status) {

@@ -4,6 +4,7 @@
 #include "cli/cache.h"
 #include "cli/commands.h"
 #include "cli/explain.h"
+#include "cli/hangs.h"
 #include "cli/locate.h"
 #include "cli/output.h"
 #include "cli/parts.h"
@@ -34,6 +35,7 @@ typedef struct recording {
     const char *program, *library, *patcher, *nvdisasm, *cupti, *cache;
     ht_error no_nvdisasm, no_cupti, no_cache;
     ht_output output;
+    ht_hangs hangs;
 } recording;
 
 static int cannot_run(const char *name, int cause) {
@@ -114,6 +116,8 @@ static char **child_environment(recording *self) {
         {HT_ENV_BUFFER, options->buffer},
         {HT_ENV_DETAIL, options->detail},
         {HT_ENV_METRICS, options->metrics},
+        {HT_ENV_HANG_TIMEOUT, options->hang_timeout},
+        {HT_ENV_KILL_ON_HANG, options->kill_on_hang},
     };
     char **environment = HT_NEW(&self->arena, char *, HT_COUNT(settings) + 1);
     for (size_t i = 0; i < HT_COUNT(settings); i++) {
@@ -154,7 +158,7 @@ static bool run_reporter(char *const *argv) {
     return status == 0;
 }
 
-static bool run_reports(char *trace, char *page, bool has_launches, ht_arena *arena) {
+static bool run_reports(char *trace, char *page, bool with_text, ht_arena *arena) {
     struct stat status;
     if (stat(trace, &status) != 0 || !S_ISREG(status.st_mode))
         return false;
@@ -162,8 +166,7 @@ static bool run_reports(char *trace, char *page, bool has_launches, ht_arena *ar
         ht_say("analysing %s (%lld MB); Ctrl-C skips this", trace,
                (long long)status.st_size / 1000000);
     char *reporter = ht_locate_own("hopper-trace-report", arena);
-    return (!has_launches ||
-            run_reporter((char *[]){reporter, "report", trace, "--brief", NULL})) &&
+    return (!with_text || run_reporter((char *[]){reporter, "report", trace, "--brief", NULL})) &&
            run_reporter(
                (char *[]){reporter, "report", trace, "--format", "html", "-o", page, NULL});
 }
@@ -172,13 +175,16 @@ static void report(recording *self, const char *path, bool has_launches) {
     ht_arena *arena = &self->arena;
     char *trace = ht_must(ht_arena_printf(arena, "%s%s", *path == '-' ? "./" : "", path));
     char *page = (char *)ht_output_sibling(trace, ".html", arena);
-    bool has_page = !self->options.no_report && run_reports(trace, page, has_launches, arena);
+    // A hang that ended the program has just been explained.
+    bool has_news = has_launches && !(self->hangs.kills && self->hangs.count);
+    bool has_page = !self->options.no_report && run_reports(trace, page, has_news, arena);
     if (has_launches)
         ht_say("wrote %s%s%s", trace, has_page ? " and " : "", has_page ? page : "");
 }
 
 static void finish(recording *self, pid_t child) {
     ht_parts parts = ht_parts_collect(self->output.parts, &self->arena);
+    ht_hangs_finish(&self->hangs, self->hangs.kills || self->options.no_report);
     bool has_launches = check_for_launches(self, &parts);
     const char *path = ht_output_join(&self->output, child, parts.paths, parts.count, &self->arena);
     if (!path)
@@ -202,7 +208,10 @@ static int record(recording *self) {
         rmdir(self->output.parts);
         return cannot_run(command[0], cause);
     }
-    int status = ht_process_wait(child);
+    self->hangs = (ht_hangs){.parts = self->output.parts,
+                             .reporter = ht_locate_own("hopper-trace-report", &self->arena),
+                             .kills = self->options.kill_on_hang};
+    int status = ht_process_wait(child, ht_hangs_watch, &self->hangs);
     finish(self, child);
     return ht_process_imitate(status);
 }

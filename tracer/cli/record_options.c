@@ -29,8 +29,15 @@ void ht_record_options_help(FILE *out) {
         "      --sms LIST            events from these SMs only, such as 0-7,64\n"
         "      --buffer SIZE         device memory for one launch, from 4K to 2G\n"
         "      --detail pipeline     loads, waits, releases and WGMMA batches (the default)\n"
+        "      --detail full         also every barrier's counts, parities and bytes, to check "
+        "them\n"
         "      --metrics[=LIST]      always read SM counters, or these ones; this synchronises\n"
-        "      --no-metrics          never read them\n",
+        "      --no-metrics          never read them\n"
+        "\n"
+        "Hangs (by default, a traced launch that is stuck after 10 s is explained):\n"
+        "      --hang-timeout SECONDS\n"
+        "                            trace every launch, and explain one stuck after this long\n"
+        "      --kill-on-hang        then kill its process\n",
         out);
 }
 
@@ -77,6 +84,15 @@ static const char *parse_buffer(const char *text, ht_arena *arena) {
         ht_usage_error("record", "--buffer takes a size from 4K to 2G, such as 64M, not '%s'",
                        text);
     return ht_must(ht_arena_printf(arena, "%" PRIu64, (uint64_t)bytes));
+}
+
+static const char *parse_timeout(const char *text, ht_arena *arena) {
+    char *end;
+    double seconds = strtod(text, &end);
+    if (*end || !(seconds >= 0.01 && seconds <= 1e6))
+        ht_usage_error("record", "--hang-timeout takes seconds from 0.01 to 1000000, not '%s'",
+                       text);
+    return ht_must(ht_arena_printf(arena, "%" PRIu64, (uint64_t)(seconds * 1e9)));
 }
 
 static bool read_sms(const char *at, bool chosen[HT_LIMIT_SMS]) {
@@ -140,6 +156,8 @@ enum {
     DETAIL,
     METRICS,
     NO_METRICS,
+    HANG_TIMEOUT,
+    KILL_ON_HANG,
 };
 
 static void apply(ht_record_options *options, int option, const char *text, ht_arena *arena) {
@@ -157,12 +175,15 @@ static void apply(ht_record_options *options, int option, const char *text, ht_a
                                       "--profile-from-start", "on or off", text);
         break;
     case DETAIL:
-        options->detail = require(strcmp(text, "pipeline") == 0, "--detail", "pipeline", text);
+        options->detail = require(strcmp(text, "pipeline") == 0 || strcmp(text, "full") == 0,
+                                  "--detail", "pipeline or full", text);
         break;
     case METRICS:
         options->metrics = text ? require(*text, "--metrics", "counter names", text) : "on";
         break;
     case NO_METRICS: options->metrics = "off"; break;
+    case HANG_TIMEOUT: options->hang_timeout = parse_timeout(text, arena); break;
+    case KILL_ON_HANG: options->kill_on_hang = "1"; break;
     case NO_REPORT: options->no_report = true; break;
     default: print_help(); exit(ht_finish_output(0));
     }
@@ -183,6 +204,8 @@ ht_record_options ht_record_options_parse(int argc, char **argv, ht_arena *arena
         {"detail", required_argument, NULL, DETAIL},
         {"metrics", optional_argument, NULL, METRICS},
         {"no-metrics", no_argument, NULL, NO_METRICS},
+        {"hang-timeout", required_argument, NULL, HANG_TIMEOUT},
+        {"kill-on-hang", no_argument, NULL, KILL_ON_HANG},
         {"help", no_argument, NULL, 'h'},
         {0},
     };

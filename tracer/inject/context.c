@@ -232,6 +232,11 @@ bool ht_context_wait_quiet(ht_context *context, CUstream stream) {
     return quiet;
 }
 
+bool ht_context_is_busy(ht_context *context) {
+    return !captures && !wait_for_all_work(context, 100 * HT_MILLISECOND) &&
+           (context->open_calls || ht_api.cuEventQuery(context->all_work) == CUDA_ERROR_NOT_READY);
+}
+
 bool ht_context_is_quiet(ht_context *context) {
     // Even in an idle context the event takes a moment, and the worker may be in a copy.
     return !captures && wait_for_all_work(context, 2 * HT_MILLISECOND);

@@ -48,6 +48,10 @@ typedef struct ht_context {
     struct ht_target *last_launched; // NULL if other work came after it
     bool has_new_work;               // since the program last waited for the GPU
     CUstream sole_stream;            // of that work, or NULL
+
+    // The watchdog's.
+    _Atomic uint64_t last_work_ns, seen_idle_after;
+    const struct ht_target *_Atomic last_pipeline;
 } ht_context;
 
 // For the thread's current context. The first call allocates the pool, so it must come before the
@@ -70,6 +74,8 @@ bool ht_context_wait_read(const ht_context *context, uint64_t patience_ns);
 // whose work the next launch would follow anyway, and briefly for the rest.
 bool ht_context_wait_quiet(ht_context *context, CUstream stream);
 bool ht_context_is_quiet(ht_context *context);
+// Whether it surely has work in flight.
+bool ht_context_is_busy(ht_context *context);
 
 bool ht_stream_is_own(uint32_t stream_id);
 uint32_t ht_stream_sm_count(const ht_context *context, CUstream stream);

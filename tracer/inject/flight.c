@@ -61,6 +61,9 @@ static bool plan(ht_flight *flight, uint64_t limit) {
         .resident_ctas = launch->available_sms * HT_MAX(launch->ctas_per_sm, 1),
         .warp_bytes = ht_by_shape_get(&flight->target->warp_bytes, flight->shape),
     };
+    // Any CTA may be the one that hangs, and its last moments are what explains it.
+    if (ht_options()->hang_timeout_given)
+        demand.resident_ctas = (uint32_t)HT_MIN(demand.ctas, UINT32_MAX);
     flight->warp_count = (uint32_t)(demand.ctas * demand.warps_per_cta);
     return ht_pool_plan(&demand, limit, &flight->args);
 }
@@ -113,7 +116,7 @@ ht_flight *ht_flight_open(ht_target *target, const ht_request *request, uint64_t
     flight->shape = shape;
     flight->launch = describe(target, request);
     memcpy(flight->args.sms, ht_options()->sms, sizeof flight->args.sms);
-    if (target->twin.detail == HT_DETAIL_PIPELINE)
+    if (target->twin.detail == HT_DETAIL_PIPELINE && !ht_options()->hang_timeout_given)
         flight->args.muted_warps = ht_by_shape_get(&target->muted_warps, shape);
     // Half of the pool fits on one side of any boundary in it.
     limit = HT_MIN(limit, HT_MIN(ht_options()->buffer_bytes, target->context->pool.size / 2));

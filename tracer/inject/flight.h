@@ -4,6 +4,14 @@
 
 #include "inject/target.h"
 
+// The watchdog's. Times are from ht_steady_ns.
+typedef struct ht_watch {
+    uint64_t next_look, started, changed;
+    uint64_t stillness, longest_pause;
+    uint64_t fingerprint;
+    bool saved; // it is in the trace already, as stuck
+} ht_watch;
+
 typedef struct ht_flight {
     struct ht_flight *next;
     ht_target *target;
@@ -12,6 +20,7 @@ typedef struct ht_flight {
     uint32_t warp_count;
     ht_piece piece;
     ht_probe_args args;
+    ht_watch watch;
     bool ended;        // CUPTI has reported its end
     void *arguments[]; // for the twin; good only during the call that launches it
 } ht_flight;

@@ -33,6 +33,7 @@ typedef struct ht_graph {
     const char *_Atomic obstacle; // to every node
     bool has_copies;              // so it may change __constant__ data as it runs
     ht_schedule schedule;
+    uint64_t replays;
     uint32_t restarts;
 
     // Private to graph.c.

@@ -5,6 +5,7 @@
 #include "inject/flight.h"
 #include "inject/host.h"
 #include "inject/twins.h"
+#include "inject/watchdog.h"
 
 // From a call's entry to its exit.
 static _Thread_local ht_context *working_in;
@@ -23,6 +24,7 @@ void ht_work_begin(ht_context *context, ht_target *launched, CUstream stream) {
         ht_target_note_refusal(launched);
     context->sole_stream = !context->has_new_work || context->sole_stream == stream ? stream : NULL;
     context->has_new_work = true;
+    ht_watchdog_work(context, NULL);
     working_in = context;
 }
 
@@ -43,6 +45,7 @@ void ht_work_enter(const CUpti_CallbackData *data) {
 
 bool ht_launch_admit(ht_target *target) {
     target->launches++;
+    ht_watchdog_work(target->context, target);
     if (target->state == HT_TARGET_REFUSED || target->state == HT_TARGET_GONE)
         return false;
     const char *closed = ht_window_reason();

@@ -13,6 +13,7 @@
 static const uint64_t DEFAULT_BUFFER_BYTES = 128ULL << 20;
 // A piece may not cross a 4 GiB boundary, and must still fit wherever the pool lands.
 static const uint64_t MAX_BUFFER_BYTES = 2ULL << 30;
+static const uint64_t DEFAULT_HANG_TIMEOUT_NS = 10000000000;
 
 static ht_inject_options options;
 static ht_arena strings; // copies, because the program may change its environment
@@ -67,12 +68,19 @@ static void read_selection(void) {
     options.exact |= read_number(HT_ENV_LAUNCH_COUNT, &options.launch_count);
     options.exact |= read_number(HT_ENV_LAUNCH_EVERY, &options.launch_every);
     options.launch_every = HT_MAX(options.launch_every, 1);
+    options.hang_timeout_ns = DEFAULT_HANG_TIMEOUT_NS;
+    options.hang_timeout_given = read_number(HT_ENV_HANG_TIMEOUT, &options.hang_timeout_ns);
+    options.exact |= options.hang_timeout_given;
+    options.kill_on_hang = read_text(HT_ENV_KILL_ON_HANG);
     options.nvtx = read_text(HT_ENV_NVTX);
     options.from_start = !is(read_text(HT_ENV_FROM_START), "off");
 }
 
 static void read_metrics(void) {
     const char *text = read_text(HT_ENV_METRICS);
+    // Reading counters waits for the launch, which may be the one that hangs.
+    if (!text && options.hang_timeout_given)
+        text = "off";
     if (!text)
         return;
     options.metrics = is(text, "off") ? HT_METRICS_OFF : HT_METRICS_ON;

@@ -26,6 +26,8 @@ typedef struct ht_inject_options {
     uint32_t sms[HT_MAX_SMS / 32];
     uint64_t buffer_bytes;
     ht_detail detail;
+    uint64_t hang_timeout_ns;
+    bool hang_timeout_given, kill_on_hang;
     ht_metrics_mode metrics;
     const char *metric_list; // NULL for the default counters
     ht_error mistake;        // why a setting could not be read, or empty

@@ -28,6 +28,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static batch posted;
 static ht_map seen; // notes and devices
 static ht_writer *writer;
+static char path[PATH_MAX];
 
 static int32_t find_rank(void) {
     static const char *const names[] = {"RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK",
@@ -52,7 +53,7 @@ static const char *read_command(ht_buffer *text) {
 }
 
 bool ht_output_open(ht_error *error) {
-    char host[HOST_NAME_MAX + 1] = "", path[PATH_MAX];
+    char host[HOST_NAME_MAX + 1] = "";
     gethostname(host, sizeof host - 1);
     ht_buffer command = {0};
     ht_process process = {
@@ -69,6 +70,10 @@ bool ht_output_open(ht_error *error) {
     writer = ht_writer_open(path, &process, error);
     ht_buffer_free(&command);
     return writer;
+}
+
+const char *ht_output_path(void) {
+    return path;
 }
 
 static uint64_t hash_text(const char *text) {

@@ -16,6 +16,7 @@ void ht_post_metrics(const ht_metric *metrics, size_t count);
 void ht_post_activity(const ht_activity *activity);
 
 // For the worker.
+const char *ht_output_path(void);
 ht_writer *ht_output_writer(void);
 void ht_output_flush(void);
 void ht_output_close(void);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "format/hash.h"
 #include "inject/host.h"
 #include "inject/muting.h"
 #include "inject/output.h"
@@ -10,6 +11,10 @@
 #include "patch/decode.h"
 
 static const uint64_t SLOW_COPY = 200 * HT_MILLISECOND;
+// --hang-timeout may watch a program for hours. Past this, launches that end are not written.
+static const uint64_t MOST_WATCHED_EVENTS = 100000000;
+
+static uint64_t written_events;
 
 enum {
     // A probe may write at the cursor without advancing it.
@@ -209,6 +214,16 @@ static bool write_warps(reading *read, bool then_zero) {
     return !then_zero || zero_headers(read);
 }
 
+static bool zero_piece(const reading *read) {
+    for (size_t first = 0; first < read->flight->warp_count;) {
+        region rings = rings_from(read, first);
+        if (rings.width && !start_zeroing(read->context, rings))
+            return false;
+        first += rings.rows;
+    }
+    return zero_headers(read);
+}
+
 static void remember_size(const reading *read) {
     ht_target *target = read->flight->target;
     uint32_t most = HT_MAX(ht_by_shape_get(&target->warp_bytes, read->flight->shape), 1);
@@ -229,7 +244,7 @@ static bool write_launch(reading *read, bool is_over) {
     ht_target *target = read->flight->target;
     ht_launch launch = read->flight->launch;
     if (is_over)
-        remember_size(read);
+        launch.flags &= ~HT_LAUNCH_STUCK;
     else
         launch.flags |= HT_LAUNCH_UNFINISHED;
     ht_output_flush(); // the device comes before its launches
@@ -242,6 +257,7 @@ static bool write_launch(reading *read, bool is_over) {
     ht_writer_launch_end(ht_output_writer());
     remember_muting(read, ok && is_over);
     target->traced = true;
+    written_events += read->event_count;
     HT_DEBUG("wrote correlation %llu%s in %.1f ms: %llu events, %llu records lost",
              (unsigned long long)launch.correlation, is_over ? "" : ", unfinished,",
              (double)(ht_steady_ns() - start) / HT_MILLISECOND,
@@ -249,20 +265,85 @@ static bool write_launch(reading *read, bool is_over) {
     return ok;
 }
 
-ht_progress ht_readback_collect(ht_flight *flight, bool even_if_running) {
-    reading read = {
+static bool is_worth_writing(const ht_flight *flight) {
+    if (flight->watch.saved)
+        return false;
+    if (!ht_options()->hang_timeout_given || written_events < MOST_WATCHED_EVENTS)
+        return true;
+    ht_post_note(HT_NOTE_GAP, NULL,
+                 "after %llu million events, launches were still watched for hangs, but those that "
+                 "ended were not kept or checked; choose later ones with -s",
+                 (unsigned long long)MOST_WATCHED_EVENTS / 1000000);
+    return false;
+}
+
+static bool finish_launch(reading *read) {
+    remember_size(read);
+    return is_worth_writing(read->flight) ? write_launch(read, true) : zero_piece(read);
+}
+
+// With no memory for the headers, `read->headers` is NULL.
+static ht_progress start_reading(reading *read, ht_flight *flight) {
+    *read = (reading){
         .flight = flight,
         .context = flight->target->context,
         .headers = calloc(flight->warp_count, sizeof(ht_warp_header)),
     };
-    ht_progress progress = read.headers ? read_headers(&read) : HT_RUNNING;
+    return read->headers ? read_headers(read) : HT_RUNNING;
+}
+
+static void end_reading(reading *read) {
+    free(read->headers);
+    ht_buffer_free(&read->events);
+}
+
+ht_progress ht_readback_collect(ht_flight *flight, bool even_if_running) {
+    reading read;
+    ht_progress progress = start_reading(&read, flight);
     // The copy that first shows the last exit may hold older values in that header's other fields.
     if (progress == HT_OVER)
         progress = read_headers(&read);
-    bool wanted = progress == HT_OVER || (progress == HT_RUNNING && even_if_running);
-    if (wanted && read.headers && !write_launch(&read, progress == HT_OVER))
+    bool ok = true;
+    if (progress == HT_OVER)
+        ok = finish_launch(&read);
+    else if (progress == HT_RUNNING && even_if_running && read.headers && !flight->watch.saved)
+        ok = write_launch(&read, false);
+    end_reading(&read);
+    return ok ? progress : HT_UNREADABLE;
+}
+
+bool ht_readback_save(ht_flight *flight) {
+    reading read;
+    bool saved =
+        start_reading(&read, flight) == HT_RUNNING && read.headers && write_launch(&read, false);
+    end_reading(&read);
+    return saved;
+}
+
+static bool hash_piece(const reading *read, uint64_t *hash) {
+    *hash = ht_hash(read->headers, read->flight->warp_count * sizeof *read->headers);
+    for (size_t first = 0; first < read->flight->warp_count;) {
+        region rings = rings_from(read, first);
+        if (rings.width && !fetch(read->context, rings))
+            return false;
+        *hash = *hash * 3 + ht_hash(read->context->staging, rings.width * rings.rows);
+        first += rings.rows;
+        ht_worker_beat();
+    }
+    return true;
+}
+
+ht_progress ht_readback_fingerprint(ht_flight *flight, uint64_t *fingerprint) {
+    // Many launches may be queued behind a stuck one. The first CTA is the first to start.
+    region first = {flight->args.headers, sizeof(ht_warp_header), sizeof(ht_warp_header), 1};
+    if (!fetch(flight->target->context, first))
+        return HT_UNREADABLE;
+    if (progress_of((const ht_warp_header *)flight->target->context->staging, 1) == HT_NOT_STARTED)
+        return HT_NOT_STARTED;
+    reading read;
+    ht_progress progress = start_reading(&read, flight);
+    if (progress == HT_RUNNING && !(read.headers && hash_piece(&read, fingerprint)))
         progress = HT_UNREADABLE;
-    free(read.headers);
-    ht_buffer_free(&read.events);
+    end_reading(&read);
     return progress;
 }

@@ -21,4 +21,9 @@ ht_progress ht_readback_peek(const ht_flight *flight);
 // is written, as unfinished, only if `even_if_running`.
 ht_progress ht_readback_collect(ht_flight *flight, bool even_if_running);
 
+// For a running launch, a hash of all that its probes have written.
+ht_progress ht_readback_fingerprint(ht_flight *flight, uint64_t *fingerprint);
+// Writes a launch as unfinished, and leaves its piece alone. False if it is not running.
+bool ht_readback_save(ht_flight *flight);
+
 #endif

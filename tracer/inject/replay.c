@@ -104,6 +104,7 @@ static void swap_chosen(ht_graph *graph, size_t count, uint32_t correlation) {
         node->flight->launch.correlation = correlation;
         node->flight->launch.graph_node = node->number;
         node->flight->launch.ordinal = node->ordinal;
+        node->flight->launch.graph_replay = graph->replays;
         if (node->target->twin.constant_count)
             ht_activity_hide_copies(correlation);
     }
@@ -123,6 +124,7 @@ void ht_replay_enter(const CUpti_CallbackData *data, bool per_thread) {
     }
     current.graph = graph;
     pthread_mutex_lock(&graph->context->lock);
+    graph->replays++;
     size_t count = choose(graph);
     ht_twins_load_before(graph->context, current.stream);
     if (count)

@@ -27,5 +27,13 @@
 #define HT_ENV_BUFFER "HOPPER_TRACE_BUFFER"   // bytes for one launch
 #define HT_ENV_DETAIL "HOPPER_TRACE_DETAIL"   // "pipeline" or "full"
 #define HT_ENV_METRICS "HOPPER_TRACE_METRICS" // "off", "on", or names separated by commas
+// Nanoseconds. Setting it traces every launch.
+#define HT_ENV_HANG_TIMEOUT "HOPPER_TRACE_HANG_TIMEOUT"
+#define HT_ENV_KILL_ON_HANG "HOPPER_TRACE_KILL_ON_HANG"
+
+// Empty files in the parts' directory. `record` makes the first on Ctrl-C. The library makes
+// PART.CORRELATION-NODE.stuck once it has written a stuck launch to PART.
+#define HT_INTERRUPT_FILE "interrupt"
+#define HT_STUCK_ENDING ".stuck"
 
 #endif

@@ -1,6 +1,7 @@
 #include "inject/worker.h"
 
 #include <semaphore.h>
+#include <signal.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -10,6 +11,7 @@
 #include "inject/host.h"
 #include "inject/output.h"
 #include "inject/readback.h"
+#include "inject/watchdog.h"
 
 static const uint64_t POLL_INTERVAL = HT_MILLISECOND;
 static const uint64_t FLUSH_INTERVAL = 200 * HT_MILLISECOND;
@@ -30,7 +32,7 @@ static _Atomic uint64_t last_beat;
 
 // The worker's own.
 static ht_flight *flights, **flights_end = &flights;
-static bool faulted;
+static bool faulted, condemned;
 
 void ht_worker_beat(void) {
     last_beat = ht_steady_ns();
@@ -85,11 +87,18 @@ static bool visit(ht_flight *flight, bool last_chance, ht_progress *progress) {
     bool is_final = last_chance || flight->ended;
     ht_scope scope = ht_scope_enter(context->handle);
     ht_worker_beat();
+    if (last_chance && !flight->ended)
+        ht_watchdog_last_look(flight);
     *progress = ht_readback_peek(flight);
     if (*progress == HT_OVER || (is_final && *progress != HT_UNREADABLE))
         *progress = ht_readback_collect(flight, is_final);
+    bool is_done = is_final || *progress == HT_OVER || *progress == HT_UNREADABLE;
+    if (!is_done && ht_watchdog_look(flight) && ht_options()->kill_on_hang) {
+        condemned = true;
+        ending = HT_ENDING_ABRUPT;
+    }
     ht_scope_leave(scope);
-    return is_final || *progress == HT_OVER || *progress == HT_UNREADABLE;
+    return is_done;
 }
 
 // Returns how many left. With `giving_up`, so do all those of closing contexts, or all at the end.
@@ -153,6 +162,10 @@ static void finish(void) {
     ht_output_flush();
     if (ending == HT_ENDING_NORMAL && !faulted)
         ht_output_close();
+    if (ending == HT_ENDING_ABRUPT) {
+        ht_watchdog_check_untraced(true);
+        ht_output_flush();
+    }
     HT_DEBUG("finished");
 }
 
@@ -180,6 +193,7 @@ static void *work(void *unused) {
         if (start >= next_flush) {
             ht_activity_request(false);
             write_timeline();
+            ht_watchdog_check_untraced(false);
             next_flush = ht_steady_ns() + FLUSH_INTERVAL;
         }
         // Polling takes at most a fifth of the time, however many launches are queued.
@@ -187,6 +201,8 @@ static void *work(void *unused) {
             rest(flights ? POLL_INTERVAL + 4 * (ht_steady_ns() - start) : FLUSH_INTERVAL);
     }
     finish();
+    if (condemned)
+        kill(getpid(), SIGKILL);
     running = false;
     return NULL;
 }
