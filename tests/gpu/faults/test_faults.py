@@ -1,0 +1,120 @@
+"""Hangs and barrier mistakes, on the GPU. With --keep, fault_NAME.htrace are the recordings that
+tests/recordings/faults holds as NAME.htrace."""
+
+import os
+import signal
+import subprocess
+import time
+from functools import partial
+
+from faults.catalog import CATALOG, problems_with
+from workspace import WORKLOADS, workload_name
+
+TIMEOUT, GRACE = 0.3, 2.0
+DEFAULTS = ["launches=1", "bad_cta=2"]
+STUCK = "stopped making progress"
+EXPLAINED = "left running"
+
+
+class Watched:
+    """A run under the tracer, with the time of each line that it says on standard error."""
+
+    def __init__(self, test, options, words, interrupt=False):
+        space = test.space
+        program = space.program("faults")[0]
+        command = [space.tracer, "-o", space.trace(test.name), *options, program.name, *words]
+        path = f"{program.parent}:{os.environ['PATH']}"
+        self.lines = []
+        with subprocess.Popen(
+            list(map(str, command)),
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
+            text=True,
+            env=os.environ | {"PATH": path, "GPU_TEST_LOCK": str(space.folder / "lock")},
+        ) as process:
+            for line in process.stderr:
+                self.lines.append((time.monotonic(), line))
+                if interrupt and line == "launching\n":
+                    time.sleep(interrupt)
+                    process.send_signal(signal.SIGINT)
+        self.status = process.returncode
+        self.said = " ".join("".join(line for _, line in self.lines).split())
+        log = "".join(f"{at - self.lines[0][0]:6.2f} {line}" for at, line in self.lines)
+        (space.folder / f"{test.name}.log").write_text(f"{log}[{self.status}]\n")
+
+    def delay(self, words):
+        """From the last launch before those words to the words."""
+        launched = None
+        for at, line in self.lines:
+            if words in line:
+                return at - launched
+            launched = at if line == "launching\n" else launched
+        return None
+
+
+def check_live(test, run, words=EXPLAINED):
+    delay = run.delay(words)
+    test.check(delay is not None, "nothing was said while it was stuck")
+    if delay is not None:
+        test.check(delay <= TIMEOUT + GRACE, f"explained only after {delay:.2f} s")
+        test.remarks.append(f"explained {delay - TIMEOUT:.2f} s after the timeout")
+
+
+def planted_fault(planted, test):
+    options = ["--no-report", "--hang-timeout", TIMEOUT, *planted.options.split()]
+    run = Watched(test, options, [*DEFAULTS, *planted.command.split()])
+    test.equal("exit status", run.status, 0)
+    if planted.hangs:
+        check_live(test, run)
+    elif planted.hangs is False:
+        test.check(STUCK not in run.said, "it was taken for a hang")
+    test.problems += problems_with(planted, test.space.report(test.name)["faults"])
+
+
+def host_carries_on(sequel, test):
+    """Some calls wait for the stuck kernel inside the driver."""
+    words = ["relay_expect_more", *DEFAULTS, f"then={sequel}", "give_up_ms=3000"]
+    check_live(test, Watched(test, ["--no-report", "--hang-timeout", TIMEOUT], words))
+
+
+def killed(test):
+    options = ["--hang-timeout", TIMEOUT, "--kill-on-hang", "--detail", "full"]
+    run = Watched(test, options, ["relay_expect_more", *DEFAULTS, "give_up_ms=4000"])
+    test.equal("exit status", run.status, -signal.SIGKILL)
+    check_live(test, run, "is killed")
+    test.equal("explanations", run.said.count("4,096 of 4,112 bytes"), 1)
+
+
+def interrupted(test):
+    words = ["relay_expect_more", *DEFAULTS, "give_up_ms=6000"]
+    run = Watched(test, ["--detail", "full"], words, interrupt=3)
+    test.equal("exit status", run.status, -signal.SIGINT)
+    test.check("4,096 of 4,112 bytes" in run.said, "the hang was not explained")
+
+
+def untraced(test):
+    options = ["--no-report", "--hang-timeout", TIMEOUT, "-c", 1]
+    run = Watched(test, options, ["relay_expect_more", "launches=2", "bad_launch=1"])
+    check_live(test, run, "not traced")
+
+
+def no_false_report(program, case, test):
+    options = ["--no-report", "--no-metrics", "--detail", "full", "-c", 2]
+    command = [*test.space.program(program), case, "launches=2"]
+    test.space.record(test.name, options, command).succeeded()
+    report = test.space.report(test.name)
+    test.equal("launches checked", report["barriers_checked"]["launches"], len(report["launches"]))
+    test.check(report["barriers_checked"]["phases"] > 0, "no phase was replayed")
+    test.equal("faults", [fault["explanation"] for fault in report["faults"]], [])
+    test.remarks.append(str(report["barriers_checked"]))
+
+
+def tests():
+    for workload in WORKLOADS:
+        yield f"fault_free_{workload_name(*workload)}", partial(no_false_report, *workload)
+    for function in interrupted, killed, untraced:
+        yield f"fault_{function.__name__}", function
+    for number, sequel in enumerate(["copy", "free", "new_kernel", "full_queue"], 1):
+        yield f"fault_then_{sequel}", partial(host_carries_on, number)
+    for name, planted in CATALOG.items():
+        yield f"fault_{name}", partial(planted_fault, planted)
