@@ -25,6 +25,7 @@ def recordings():
             yield f"{name}_large", program, [case]
         if name.startswith(("cutlass", "triton")):
             yield name, program, [case, *SMALL]
+    yield "triton_pointers_one_stage", "torch", ["triton_pointers", "stages=1", *SMALL]
 
 
 def record(space, name, program, words):

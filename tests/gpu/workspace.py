@@ -26,6 +26,7 @@ LADDER = [
     "async_epilogue",
     "ping_pong",
     "stream_k",
+    "deferred_store",
     "fp8",
     "fused",
 ]
@@ -36,6 +37,7 @@ TORCH = [
     "triton_matmul",
     "triton_persistent",
     "triton_specialized",
+    "triton_pointers",
     "triton_attention",
 ]
 # Real workloads, as (program, case).

@@ -19,6 +19,7 @@ static void run_gemm(const ht_gemm_kernel &kernel) {
 
 #define RUNG(name) Case(#name, [] { run_gemm(ht_gemm_##name); })
 
-static Case rungs[] = {RUNG(no_overlap), RUNG(ring),           RUNG(specialized), RUNG(persistent),
-                       RUNG(multicast),  RUNG(async_epilogue), RUNG(ping_pong),   RUNG(stream_k),
+static Case rungs[] = {RUNG(no_overlap), RUNG(ring),      RUNG(specialized),
+                       RUNG(persistent), RUNG(multicast), RUNG(async_epilogue),
+                       RUNG(ping_pong),  RUNG(stream_k),  RUNG(deferred_store),
                        RUNG(fp8),        RUNG(fused)};

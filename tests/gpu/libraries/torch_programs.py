@@ -60,15 +60,18 @@ def triton_matmul(kernel: triton.JITFunction) -> Prepared:
     operands = [a, b, c]
     if kernel is kernels.specialized_matmul:
         triton.set_allocator(lambda size, *_: torch.empty(size, device="cuda", dtype=torch.int8))
-    else:
+    elif kernel is not kernels.pointer_matmul:
         boxes = [rows, depth], [columns, depth], [rows, columns]
         operands = list(map(TensorDescriptor.from_tensor, operands, boxes))
         expected["tma_load"] = 2 * ctas * (K // depth)
     if kernel is kernels.persistent_matmul:
         ctas = min(ctas, torch.cuda.get_device_properties().multi_processor_count)
 
+    settings = kernels.MATMUL_TILE | kernels.OPTIONS[kernel]
+    settings["num_stages"] = OPTIONS.get("stages", settings["num_stages"])
+
     def launch() -> torch.Tensor:
-        kernel[(ctas,)](*operands, M, N, K, **kernels.MATMUL_TILE, **kernels.OPTIONS[kernel])
+        kernel[(ctas,)](*operands, M, N, K, **settings)
         return c
 
     return expected, launch
@@ -96,6 +99,7 @@ CASES: dict[str, Callable[[], Prepared]] = {
     "triton_matmul": lambda: triton_matmul(kernels.tma_matmul),
     "triton_persistent": lambda: triton_matmul(kernels.persistent_matmul),
     "triton_specialized": lambda: triton_matmul(kernels.specialized_matmul),
+    "triton_pointers": lambda: triton_matmul(kernels.pointer_matmul),
     "triton_attention": triton_attention,
 }
 

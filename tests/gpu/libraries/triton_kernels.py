@@ -1,4 +1,4 @@
-"""Triton kernels in the forms that users write: C = A @ B.T three ways, and attention."""
+"""Triton kernels in the forms that users write: C = A @ B.T four ways, and attention."""
 
 import triton
 import triton.language as tl
@@ -74,11 +74,27 @@ def attention(q, k, v, out, length, BM: tl.constexpr, BN: tl.constexpr, D: tl.co
     out.store([first_row, 0], (total / mass[:, None]).to(tl.bfloat16))
 
 
+@triton.jit
+def pointer_matmul(a, b, c, m, n, k, BM: tl.constexpr, BN: tl.constexpr, BK: tl.constexpr):
+    """No TMA: the loads become cp.async. The tiles must divide the matrices."""
+    row, column = tile_position(tl.program_id(0), tl.cdiv(m, BM), tl.cdiv(n, BN))
+    rows, columns = row * BM + tl.arange(0, BM), column * BN + tl.arange(0, BN)
+    left = a + rows[:, None] * k + tl.arange(0, BK)[None, :]
+    right = b + columns[None, :] * k + tl.arange(0, BK)[:, None]
+    total = tl.zeros((BM, BN), tl.float32)
+    for _ in range(tl.cdiv(k, BK)):
+        total = tl.dot(tl.load(left), tl.load(right), total)
+        left += BK
+        right += BK
+    tl.store(c + rows[:, None] * n + columns[None, :], total.to(tl.bfloat16))
+
+
 MATMUL_TILE = {"BM": 128, "BN": 256, "BK": 64}
 ATTENTION_TILE = {"BM": 128, "BN": 128, "D": 128}
 OPTIONS = {
     tma_matmul: {"num_warps": 8, "num_stages": 4},
     persistent_matmul: {"num_warps": 8, "num_stages": 3},
     specialized_matmul: {"num_warps": 4, "num_stages": 3},
+    pointer_matmul: {"num_warps": 8, "num_stages": 3},
     attention: {"num_warps": 8, "num_stages": 3},
 }
