@@ -29,8 +29,8 @@ static void time_launch(ht_analysis *analysis) {
 
     double untraced = launch->untraced_count ? (double)launch->untraced_median_ns : NAN;
     analysis->untraced_duration_ns = untraced;
-    analysis->overhead_pct =
-        launch->duration_ns ? 100 * (analysis->duration_ns / untraced - 1) : NAN;
+    bool timed = launch->duration_ns && !(launch->launch.flags & HT_LAUNCH_STUCK);
+    analysis->overhead_pct = timed ? 100 * (analysis->duration_ns / untraced - 1) : NAN;
     analysis->noise_pct =
         launch->untraced_count > 1
             ? 50 * (double)(launch->untraced_max_ns - launch->untraced_min_ns) / untraced

@@ -127,7 +127,7 @@ typedef struct ht_analysis {
     uint32_t cta_count;
 
     // Of (available SMs) x duration. tensor_busy_pct and every lost_pct add up to 100. With no
-    // WGMMA in the trace it is NAN, there are no findings, and the verdict is NULL.
+    // WGMMA, or a hang, it is NAN, there are no findings, and the verdict is NULL.
     double tensor_busy_pct;
     double tensor_busy_cycles;  // on the average available SM
     double coverage_pct;        // of the CTAs' time, what was recorded; the rest is prorated

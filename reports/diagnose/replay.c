@@ -138,7 +138,7 @@ static ht_time data_time(const ht_replay *replay, const ht_op *wait) {
     const ht_scene *scene = replay->scene;
     const ht_load *fill = &scene->fills[wait->fill];
     ht_time latency = wait->end - scene->signals[fill->last].time;
-    if (!(wait->flags & HT_OP_BLOCKED) ||
+    if (!(wait->flags & HT_OP_BLOCKED) || is_relieved(replay, wait) ||
         is_relieved(replay, &scene->ops[scene->signals[fill->last].op]))
         latency = HT_MIN(latency, replay->usual_latency);
     if (without(replay, HT_CAUSE_MEMORY_BOUND) && fill->previous != HT_NONE)
@@ -225,7 +225,7 @@ static ht_time wait_end(const ht_replay *replay, const ht_actor *actor, const ht
         ready = barrier_time(replay, actor, op);
     else
         return begin + cycles; // its signal was not recorded
-    if (op->flags & HT_OP_BLOCKED || op->kind == HT_SITE_WGMMA_WAIT)
+    if (op->flags & HT_OP_BLOCKED || is_relieved(replay, op))
         cycles =
             HT_MIN(cycles, op->kind == HT_SITE_MBARRIER_WAIT ? HT_MBARRIER_PASS : HT_WAIT_PASS);
     return HT_MAX(begin + cycles, ready);

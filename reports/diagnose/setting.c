@@ -104,6 +104,12 @@ ht_setting ht_setting_of(const ht_scene *scene, ht_position ender, ht_time begin
         if (actor != ender.actor && !cta->takes_turns)
             note_absence(scene, actor, begin + (end - begin) / 2, &setting.gap);
     }
+    if (ender.op->flags & HT_OP_NEAR_EPILOGUE && setting.gap.use == HT_CAUSE_ISSUE_GAP &&
+        end - begin > HT_LONG_RUN)
+        setting.gap = (ht_blame){.actor = setting.gap.actor,
+                                 .site = HT_NONE,
+                                 .fill = HT_NONE,
+                                 .use = HT_CAUSE_EXPOSED_EPILOGUE};
     if (setting.gap.use == HT_CAUSE_EXPOSED_EPILOGUE)
         setting.stall.end = begin;
     return setting;

@@ -109,15 +109,11 @@ static void account_sm(worker *self, const ht_scene *scene, const ht_scene_sm *s
     }
 }
 
-static double lost_inside(const ht_sm_account *account, ht_cause cause) {
-    return account->cycles[HT_PLACE_INSIDE][cause] + account->cycles[HT_PLACE_CLOSING][cause];
-}
-
 // The most that any of the scene's SMs lost to a cause: removing it cannot gain more.
 static double most_lost(const sweep *shared, const ht_scene *scene, ht_cause cause) {
     double most = 0;
     for (uint32_t i = 0; i < scene->sm_count; i++)
-        most = HT_MAX(most, lost_inside(account_of(shared, scene->sms[i].id), cause));
+        most = HT_MAX(most, ht_account_inside(account_of(shared, scene->sms[i].id), cause));
     return most;
 }
 
@@ -147,7 +143,7 @@ static void predict(const sweep *shared, ht_scene *scene) {
         for (uint32_t i = 0; i < scene->sm_count; i++) {
             ht_sm_account *account = account_of(shared, scene->sms[i].id);
             account->gain[cause] =
-                most > negligible ? bounded(gains[i], most) : lost_inside(account, cause);
+                most > negligible ? bounded(gains[i], most) : ht_account_inside(account, cause);
         }
     }
     double most = most_lost(shared, scene, HT_CAUSE_SHALLOW_RING) +

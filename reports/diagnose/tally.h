@@ -16,6 +16,10 @@ typedef struct ht_sm_account {
     double stage_gain[HT_MOST_EXTRA_STAGES];
 } ht_sm_account;
 
+static inline double ht_account_inside(const ht_sm_account *account, unsigned use) {
+    return account->cycles[HT_PLACE_INSIDE][use] + account->cycles[HT_PLACE_CLOSING][use];
+}
+
 typedef struct ht_cause_tally {
     uint64_t count;
     double cycles;

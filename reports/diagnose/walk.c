@@ -86,6 +86,8 @@ static void explain_startup(ht_walk *walk, const ht_scene_cta *cta) {
 static unsigned use_of_lead_in(const ht_scene *scene, ht_position at) {
     if (at.op->lead_in == HT_STATE_COMPUTE && scene->ctas[at.actor->cta].straggler)
         return HT_CAUSE_SLOW_PEER;
+    if (at.op->lead_in == HT_STATE_COMPUTE && at.op->flags & HT_OP_NEAR_EPILOGUE)
+        return HT_CAUSE_EXPOSED_EPILOGUE;
     switch (at.op->lead_in) {
     case HT_STATE_PROLOGUE: return HT_CAUSE_PROLOGUE;
     case HT_STATE_COMPUTE: return HT_CAUSE_EXPOSED_COMPUTE;
@@ -122,6 +124,24 @@ static void explain_data_wait(ht_walk *walk, ht_position at) {
     explain_by_op(walk, begin, HT_CAUSE_UNEXPLAINED, at);
 }
 
+// A warp with no math signalled. It may be passing on a wait of its own, or be storing the tile.
+static unsigned use_of_helper(const ht_scene *scene, const ht_stamp *signal, const ht_op *wait,
+                              unsigned otherwise) {
+    enum {
+        FURTHEST_BACK = 8
+    };
+    const ht_actor *helper = &scene->actors[signal->actor];
+    const ht_op *first = ht_actor_ops(scene, helper), *op = &scene->ops[signal->op];
+    for (int left = FURTHEST_BACK; left-- && op > first && (--op)->end > wait->begin;) {
+        if (op->flags & HT_OP_BLOCKED && op->state == HT_STATE_SPIN_WAIT)
+            return HT_CAUSE_FIXUP_WAIT;
+        if (op->flags & HT_OP_BLOCKED && op->state == HT_STATE_LAUNCH_WAIT)
+            return HT_CAUSE_LAUNCH_WAIT;
+    }
+    bool stores = scene->model->structure.roles[helper->role].kind == HT_ROLE_STORE;
+    return stores ? HT_CAUSE_EXPOSED_EPILOGUE : otherwise;
+}
+
 // Returns true if the walk has crossed to another warp.
 static bool explain_barrier(ht_walk *walk, ht_position *at, unsigned usual) {
     const ht_scene *scene = walk->scene;
@@ -143,8 +163,8 @@ static bool explain_barrier(ht_walk *walk, ht_position *at, unsigned usual) {
         return true;
     } else if (signal && does_math(scene, sender)) {
         use = use_of_lead_in(scene, *at); // another warp of the warpgroup was still on its way
-    } else if (signal && scene->model->structure.roles[sender->role].kind == HT_ROLE_STORE) {
-        use = HT_CAUSE_EXPOSED_EPILOGUE;
+    } else if (signal) {
+        use = use_of_helper(scene, signal, op, use);
     }
     explain_by_op(walk, op->begin, use, *at);
     return false;
@@ -231,11 +251,6 @@ static void finish(ht_walk *walk, size_t first, const ht_scene_cta *cta, ht_blam
     if (giver == blames + count || !hides_overhead(giver->use, cta->consumer_count))
         giver = &gap;
     for (ht_blame *blame = blames; blame < blames + count; blame++) {
-        // Stores of another consumer's epilogue slow down whatever runs beside them.
-        if (blame->use == HT_CAUSE_EXPOSED_COMPUTE && gap.use == HT_CAUSE_EXPOSED_EPILOGUE) {
-            blame->use = OVERHEAD;
-            giver = &gap;
-        }
         if (blame->use == OVERHEAD)
             *blame = (ht_blame){blame->begin, blame->end, giver->actor, giver->site,
                                 giver->fill,  giver->use, blame->place};

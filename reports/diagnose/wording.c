@@ -246,6 +246,8 @@ static const char *headline(ht_analysis *analysis) {
     if (top)
         return SAY(analysis, "%s: %.0f%% of the time, worth %.2fx.", CAUSES[top->cause].headline,
                    top->lost_pct, top->predicted_speedup);
+    if (analysis->launch->launch.flags & HT_LAUNCH_STUCK)
+        return "The kernel hung, so its time is not accounted for.";
     if (!analysis->verdict)
         return analysis->coverage_pct > 0 ? "No WGMMA was recorded, so tensor time is not measured."
                                           : "No events were recorded.";
@@ -271,7 +273,7 @@ static void write_caveats(ht_analysis *analysis) {
         recorded += analysis->sms[i].events > 0;
     if (!launch->complete)
         add_caveat(analysis, "Some CTAs are missing from the file; their time is estimated.");
-    if (launch->launch.flags & HT_LAUNCH_UNFINISHED)
+    if ((launch->launch.flags & (HT_LAUNCH_UNFINISHED | HT_LAUNCH_STUCK)) == HT_LAUNCH_UNFINISHED)
         add_caveat(analysis, "The kernel was still running when it was read.");
     if (launch->lost_records)
         add_caveat(

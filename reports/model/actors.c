@@ -5,6 +5,7 @@
 typedef struct stream {
     const ht_warp *warp;
     const ht_event *events;
+    uint32_t count;
     uint32_t kinds; // a bit for each kind of site that it has run
     bool math;
     uint32_t actor;
@@ -14,10 +15,11 @@ typedef struct stream {
 static const uint32_t TELLING_KINDS = 1 << HT_SITE_TMA_LOAD | 1 << HT_SITE_MBARRIER_WAIT |
                                       1 << HT_SITE_SPIN_WAIT | 1 << HT_SITE_GRID_WAIT;
 
-static ht_state state_of(const ht_structure *structure, const ht_site *site, uint32_t operand) {
+static ht_state state_of(const ht_structure *structure, const ht_site *site,
+                         const ht_event *event) {
     switch (site->kind) {
     case HT_SITE_MBARRIER_WAIT: {
-        const ht_barrier *barrier = ht_structure_barrier(structure, operand);
+        const ht_barrier *barrier = ht_structure_barrier(structure, event->operand);
         if (ht_barrier_is_full(barrier))
             return HT_STATE_FULL_WAIT;
         return barrier->kind == HT_BARRIER_EMPTY ? HT_STATE_EMPTY_WAIT : HT_STATE_BARRIER;
@@ -30,7 +32,8 @@ static ht_state state_of(const ht_structure *structure, const ht_site *site, uin
     case HT_SITE_SET_REGISTERS: return HT_STATE_BARRIER;
     case HT_SITE_SPIN_WAIT: return HT_STATE_SPIN_WAIT;
     case HT_SITE_GRID_WAIT: return HT_STATE_LAUNCH_WAIT;
-    case HT_SITE_COPY_WAIT: return structure->has_stores ? HT_STATE_STORE_WAIT : HT_STATE_FULL_WAIT;
+    case HT_SITE_COPY_WAIT:
+        return structure->waits_for_copies[event->site] ? HT_STATE_FULL_WAIT : HT_STATE_STORE_WAIT;
     default: return HT_STATE_RUNNING;
     }
 }
@@ -56,12 +59,12 @@ static void add_ops(ht_scene *scene, ht_actor *actor, const stream *from) {
     ht_time now = within(ht_clock_time(clock, from->warp->entry_clock), cta->begin, cta->end);
     actor->begin = now;
     actor->first_op = scene->op_count;
-    actor->op_count = from->warp->event_count + 1;
+    actor->op_count = from->count + 1;
     ht_op *op = ht_actor_ops(scene, actor);
-    for (uint32_t i = 0; i < from->warp->event_count; i++, op++) {
+    for (uint32_t i = 0; i < from->count; i++, op++) {
         const ht_event *event = &from->events[i];
         const ht_site *site = &scene->kernel->sites[event->site];
-        op->state = state_of(&scene->model->structure, site, event->operand);
+        op->state = state_of(&scene->model->structure, site, event);
         op->begin = now = within(ht_clock_time(clock, event->begin), now, cta->end);
         if (op->state != HT_STATE_RUNNING)
             now = within(ht_clock_time(clock, event->end), now, cta->end);
@@ -77,7 +80,7 @@ static void add_ops(ht_scene *scene, ht_actor *actor, const stream *from) {
             op->flags |= HT_OP_BLOCKED;
     }
     bool exited = from->warp->flags & HT_WARP_EXITED;
-    if (!exited && from->warp->event_count && op[-1].flags & HT_EVENT_UNFINISHED &&
+    if (!exited && from->count && op[-1].flags & HT_EVENT_UNFINISHED &&
         op[-1].state != HT_STATE_RUNNING)
         op[-1].end = now = cta->end;
     now = exited ? within(ht_clock_time(clock, from->warp->exit_clock), now, cta->end) : cta->end;
@@ -98,7 +101,8 @@ static ht_actor *add_actor(ht_scene *scene, uint32_t cta, stream *from) {
         .cta = cta,
         .warp = warp,
         .role = scene->model->structure.role_of_warp[warp],
-        .incomplete = from->warp->lost_records || from->warp->flags & HT_WARP_UNSELECTED,
+        .incomplete =
+            from->warp->lost_records || from->warp->flags & (HT_WARP_UNSELECTED | HT_WARP_MUTED),
     };
     add_ops(scene, actor, from);
     from->actor = scene->actor_count++;
@@ -126,9 +130,9 @@ static void add_signals(ht_scene *scene, const stream *from, uint32_t actor_inde
     const ht_actor *actor = &scene->actors[actor_index];
     const ht_scene_cta *cta = &scene->ctas[actor->cta];
     const ht_clock *clock = clock_of(scene, cta);
-    bool own = actor->warp == from->warp->warp && actor->op_count > from->warp->event_count;
+    bool own = actor->warp == from->warp->warp && actor->op_count > from->count;
     uint32_t op = actor->first_op, last = op + actor->op_count - 1;
-    for (uint32_t i = 0; i < from->warp->event_count; i++) {
+    for (uint32_t i = 0; i < from->count; i++) {
         const ht_event *event = &from->events[i];
         const ht_site *site = &scene->kernel->sites[event->site];
         uint32_t target = target_of(scene, cta, site, event->operand);
@@ -161,7 +165,10 @@ static uint32_t list_streams(ht_scene *scene, ht_scene_cta *cta, const ht_event 
         if (!(warp->flags & HT_WARP_STARTED))
             continue;
         stream *added = &streams[count++];
-        *added = (stream){.warp = warp, .events = events, .actor = HT_NONE};
+        *added =
+            (stream){.warp = warp, .events = events, .count = warp->event_count, .actor = HT_NONE};
+        for (; added->count && added->events->flags & HT_EVENT_SALVAGED; added->count--)
+            added->events++; // it tells nothing of when
         for (uint32_t i = 0; i < warp->event_count; i++) {
             const ht_site *site = &scene->kernel->sites[events[i].site];
             added->kinds |= 1U << site->kind % 32;
@@ -171,7 +178,7 @@ static uint32_t list_streams(ht_scene *scene, ht_scene_cta *cta, const ht_event 
         }
         if (warp->lost_records || warp->flags & HT_WARP_UNSELECTED) {
             ht_time first =
-                warp->event_count ? ht_clock_time(clock_of(scene, cta), events->begin) : cta->end;
+                added->count ? ht_clock_time(clock_of(scene, cta), added->events->begin) : cta->end;
             cta->known_from = within(first, cta->known_from, cta->end);
         }
     }
@@ -184,7 +191,7 @@ static const stream *lead_of(const stream *streams, uint32_t count, const stream
     for (const stream *at = streams; at < streams + count; at++)
         if (at->math &&
             at->warp->warp / HT_WARPGROUP_WARPS == member->warp->warp / HT_WARPGROUP_WARPS &&
-            (!lead || at->warp->event_count > lead->warp->event_count))
+            (!lead || at->count > lead->count))
             lead = at;
     return lead ? lead : member;
 }

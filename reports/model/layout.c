@@ -109,6 +109,8 @@ static bool measure_span(ht_layout *layout, ht_error *error) {
             layout->span = HT_MAX(layout->span, end);
         }
     }
+    if (layout->launch->launch.flags & HT_LAUNCH_STUCK)
+        layout->span += layout->span / 10; // room to show the waits that never end
     for (uint32_t i = 0; i < layout->cta_count; i++)
         if (!layout->ctas[i].exited)
             layout->ctas[i].end = layout->span;

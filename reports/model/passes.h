@@ -33,8 +33,8 @@ void ht_fills_add(ht_scene *scene, const ht_channels *channels, uint32_t cta, ht
 
 // Marks an actor's steps and tiles, and names the time between its ops. Returns the tile count.
 uint32_t ht_tiles_mark(ht_scene *scene, const ht_actor *actor);
-// Marks the ops of a CTA that run during or just after one of a consumer's epilogues.
-void ht_tiles_mark_neighbours(ht_scene *scene, const ht_actor *consumer);
+// Marks what a CTA's epilogues may have slowed down.
+void ht_epilogues_mark_wake(ht_scene *scene, const ht_scene_cta *cta);
 
 // Places every batch on its SM's tensor cores.
 void ht_tensor_schedule(ht_scene *scene);

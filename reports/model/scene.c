@@ -98,9 +98,8 @@ static void mark_tiles(ht_scene *scene, ht_scene_cta *cta) {
     }
     cta->tiles = take_turns ? total : most;
     cta->takes_turns = take_turns && cta->consumer_count > 1;
-    for (uint32_t i = 0; i < cta->actor_count && !cta->takes_turns; i++)
-        if (scene->actors[cta->first_actor + i].consumer)
-            ht_tiles_mark_neighbours(scene, &scene->actors[cta->first_actor + i]);
+    if (!cta->takes_turns)
+        ht_epilogues_mark_wake(scene, cta);
 }
 
 static void mark_stragglers(ht_scene *scene, uint32_t first, uint32_t end) {

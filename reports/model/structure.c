@@ -76,11 +76,32 @@ static void share_site(survey *seen, uint32_t site, uint32_t index) {
         unite(seen, seen->barrier_of_site[site], index);
 }
 
+static bool commits_loads(const ht_site *site) {
+    return site->sass && strstr(site->sass, "LDGDEPBAR");
+}
+
+// One instruction waits for cp.async loads and for TMA stores. The nearest commit tells which.
+static bool *find_copy_waits(const ht_kernel *kernel, ht_arena *arena) {
+    bool *for_loads = HT_NEW(arena, bool, kernel->site_count);
+    const ht_site *before = NULL, *after = kernel->sites, *end = after + kernel->site_count;
+    for (const ht_site *site = kernel->sites; site < end; site++) {
+        before = site->kind == HT_SITE_COPY_COMMIT ? site : before;
+        while (after < end && (after < site || after->kind != HT_SITE_COPY_COMMIT))
+            after++;
+        bool looks_ahead = after < end && (!before || after->offset - site->offset <
+                                                          site->offset - before->offset);
+        const ht_site *nearest = looks_ahead ? after : before;
+        for_loads[site - kernel->sites] =
+            site->kind == HT_SITE_COPY_WAIT && nearest && commits_loads(nearest);
+    }
+    return for_loads;
+}
+
 static uint8_t deeds(const ht_site *site) {
     switch (site->kind) {
     case HT_SITE_TMA_LOAD: return DOES_LOADS;
     case HT_SITE_TMA_STORE: return DOES_STORES;
-    case HT_SITE_COPY_COMMIT: return DOES_COPIES;
+    case HT_SITE_COPY_COMMIT: return commits_loads(site) ? DOES_COPIES : 0;
     default: return ht_site_is_batch(site) ? DOES_MATH : 0;
     }
 }
@@ -300,7 +321,8 @@ static ht_role_kind role_of(const survey *seen, uint32_t warp) {
     if (does & DOES_MATH)
         for (uint32_t i = 0; i < HT_WARPGROUP_WARPS; i++)
             does |= seen->does[warp - warp % HT_WARPGROUP_WARPS + i];
-    bool copies_in = does & DOES_COPIES && !seen->structure->has_stores;
+    // Beside a ring, a consumer's own copies are of small things such as a bias.
+    bool copies_in = does & DOES_COPIES && !(does & DOES_MATH && seen->structure->ring_count);
     bool loads = does & (DOES_LOADS | DOES_FILL) || copies_in;
     if (does & DOES_MATH)
         return loads ? HT_ROLE_BOTH : HT_ROLE_CONSUMER;
@@ -314,8 +336,7 @@ static void form_roles(survey *seen, const ht_layout *layout, ht_arena *arena) {
     uint32_t warp_count = 1, role_of_kind[HT_ROLE_KIND_COUNT] = {0}; // plus one
     for (size_t i = 0; i < layout->launch->warp_count; i++)
         warp_count = HT_MAX(warp_count, layout->warps[i].warp % HT_MOST_WARPS + 1U);
-    for (uint32_t warp = 0; warp < warp_count; warp++)
-        structure->has_stores |= (seen->does[warp] & DOES_STORES) != 0;
+
     for (uint32_t warp = 0; warp < warp_count; warp++) {
         ht_role_kind kind = role_of(seen, warp);
         if (!role_of_kind[kind] || (seen->does[warp] & DOES_MATH && !(warp % HT_WARPGROUP_WARPS))) {
@@ -330,6 +351,7 @@ static void form_roles(survey *seen, const ht_layout *layout, ht_arena *arena) {
 bool ht_structure_infer(ht_structure *structure, const ht_layout *layout, ht_arena *arena,
                         ht_error *error) {
     *structure = (ht_structure){.barrier_at = HT_NEW(arena, uint16_t, HT_BARRIER_SLOTS)};
+    structure->waits_for_copies = find_copy_waits(layout->launch->kernel, arena);
     ht_arena scratch = {0};
     survey *seen = HT_NEW(&scratch, survey, 1);
     seen->kernel = layout->launch->kernel;

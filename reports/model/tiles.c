@@ -80,7 +80,7 @@ static bool starts_next_tile(const ht_scene *scene, const ht_op *op) {
 }
 
 // The epilogue runs from the drain to the next tile's wait for its turn or for its data.
-static void mark_epilogue(ht_scene *scene, const gap *ending) {
+static void mark_epilogue(const ht_scene *scene, const gap *ending) {
     ht_op *from = ending->drain ? ending->drain : ending->batch, *to = ending->end;
     if (to->kind != HT_SITE_EXIT) {
         for (ht_op *op = to - 1; op > from && op->kind != HT_SITE_TMA_STORE; op--) {
@@ -97,13 +97,6 @@ static void mark_epilogue(ht_scene *scene, const gap *ending) {
         op->lead_in = HT_STATE_EPILOGUE;
         if (op < to)
             op->flags = (op->flags & ~HT_OP_HANDOFF) | HT_OP_IN_EPILOGUE;
-    }
-    // A wait for data that came long ago can still queue behind the epilogue's stores.
-    if (to->state == HT_STATE_FULL_WAIT && to->fill != HT_NONE && to->flags & HT_OP_BLOCKED &&
-        to->begin - scene->signals[to->link].time > HT_SLOWEST_LOAD) {
-        to->flags = (to->flags & ~HT_OP_BLOCKED) | HT_OP_IN_EPILOGUE;
-        to[1].lead_in = HT_STATE_EPILOGUE;
-        scene->fills[to->fill].ready_measured = false;
     }
 }
 
@@ -189,20 +182,4 @@ uint32_t ht_tiles_mark(ht_scene *scene, const ht_actor *actor) {
     if (actor->incomplete)
         ops->lead_in = HT_STATE_MISSING;
     return tiles;
-}
-
-void ht_tiles_mark_neighbours(ht_scene *scene, const ht_actor *consumer) {
-    const ht_scene_cta *cta = &scene->ctas[consumer->cta];
-    const ht_op *first = ht_actor_ops(scene, consumer), *end = first + consumer->op_count;
-    uint32_t next[HT_MOST_WARPS] = {0};
-    for (const ht_op *own = first; own < end; own++) {
-        for (uint32_t i = 0; own->lead_in == HT_STATE_EPILOGUE && i < cta->actor_count; i++) {
-            const ht_actor *actor = &scene->actors[cta->first_actor + i];
-            for (ht_op *op = ht_actor_ops(scene, actor) + next[i];
-                 next[i] < actor->op_count &&
-                 ht_lead_in_begin(scene, actor, op) < own->begin + HT_UNQUEUED_LOAD;
-                 next[i]++, op++)
-                op->flags |= op->end > own[-1].end ? HT_OP_NEAR_EPILOGUE : 0;
-        }
-    }
 }

@@ -26,7 +26,9 @@ static void write_heading(ht_page *page, const ht_analysis *analysis, const char
     fprintf(page->out, "%s%s%s\n", colour, analysis->headline, page->plain);
 
     ht_page_item(page, "", "%s", ht_figure_time(analysis->duration_ns).text);
-    if (isnan(analysis->overhead_pct))
+    if (launch->launch.flags & HT_LAUNCH_STUCK)
+        ht_page_item(page, "", "recorded");
+    else if (isnan(analysis->overhead_pct))
         ht_page_item(page, "", "(no untraced launch to compare with)");
     else if (fabs(analysis->overhead_pct) < analysis->noise_pct)
         ht_page_item(page, "", "(tracing added %.1f%%, within noise)", analysis->overhead_pct);

@@ -35,6 +35,7 @@ static const struct {
     FIELD(ping_pong, FLAG),
     FIELD(tma_store, FLAG),
     FIELD(lead_only, FLAG),
+    FIELD(muted, FLAG),
     FIELD(serialized, FLAG),
     FIELD(batch_cycles, NUMBER),
     FIELD(latency, NUMBER),

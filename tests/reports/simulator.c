@@ -97,7 +97,8 @@ static void write_warp(recording *out, const sim_kernel *sim, ht_warp warp, cons
                        uint64_t entry, ht_event *room) {
     uint64_t counter = (uint64_t)(1 + warp.sm / SMS_PER_GPC) * 123456789; // they are not aligned
     bool selected = !sim->recorded_sms || warp.sm < sim->recorded_sms;
-    for (size_t i = 0; selected && i < actor->event_count; i++) {
+    bool muted = sim->muted && warp.warp > 4 && warp.warp % 4 > sim->tma_store;
+    for (size_t i = 0; selected && !muted && i < actor->event_count; i++) {
         ht_event event = actor->events[i];
         if (sim->lead_only && warp.warp % 4 && event.site != SIM_RELEASE)
             continue;
@@ -111,6 +112,7 @@ static void write_warp(recording *out, const sim_kernel *sim, ht_warp warp, cons
         warp.lost_records = warp.event_count - sim->kept_events;
     warp.records = warp.event_count -= warp.lost_records;
     warp.flags = HT_WARP_STARTED | HT_WARP_EXITED | (selected ? 0 : HT_WARP_UNSELECTED);
+    warp.flags |= muted ? HT_WARP_MUTED : 0;
     warp.entry_clock = counter + entry;
     warp.exit_clock = counter + actor->exit;
     warp.entry_timer = timer_at(out, entry);

@@ -16,6 +16,7 @@ typedef struct sim_kernel {
     bool ping_pong;     // two consumers take whole tiles in turn
     bool tma_store;
     bool lead_only; // only one warp of a warpgroup records its WGMMAs and waits
+    bool muted;     // warps that repeat a lower one of their warpgroup record nothing
     bool serialized;
     uint32_t batch_cycles, latency, jitter;
     uint32_t epilogue, compute, producer_delay, release_delay, handoff_delay, peer_delay;

@@ -78,11 +78,12 @@ static void unaligned_counters_share_one_axis(void **state) {
 
 static void counts_match_the_tile_arithmetic(void **state) {
     (void)state;
-    for (int variant = 0; variant < 8; variant++) {
+    for (int variant = 0; variant < 16; variant++) {
         sim_kernel kernel = sim_healthy();
         kernel.tma_store = variant & 1;
         kernel.in_flight = variant >> 1 & 1;
         kernel.lead_only = variant >> 2 & 1;
+        kernel.muted = variant >> 3 & 1;
         ht_analysis *analysis = analyse(&kernel);
         uint32_t steps = kernel.ctas * kernel.tiles * kernel.steps;
         assert_int_equal(analysis->tiles, kernel.ctas * kernel.tiles);

@@ -20,9 +20,9 @@ static uint32_t sometimes(uint64_t *state, uint32_t limit) {
 static void hold_on_recordings(void **state) {
     (void)state;
     glob_t found;
-    const char *pattern = getenv("HT_RECORDINGS");
-    assert_int_equal(
-        glob(pattern ? pattern : HT_SOURCE_DIR "/tests/recordings/*/*.htrace", 0, NULL, &found), 0);
+    const char *other = getenv("HT_RECORDINGS");
+    const char *pattern = other ? other : HT_SOURCE_DIR "/tests/recordings/{*,*/*}.htrace";
+    assert_int_equal(glob(pattern, GLOB_BRACE, NULL, &found), 0);
     for (size_t i = 0; i < found.gl_pathc; i++) {
         print_message("%s\n", found.gl_pathv[i]);
         check_invariants(found.gl_pathv[i], true);
@@ -43,6 +43,7 @@ static sim_kernel random_pipeline(uint64_t *random) {
     kernel.ping_pong = kernel.consumers == 2 && below(random, 2);
     kernel.tma_store = below(random, 2);
     kernel.lead_only = below(random, 2);
+    kernel.muted = below(random, 2);
     kernel.latency = 500 + below(random, 4000);
     uint32_t *delays[] = {&kernel.compute,       &kernel.producer_delay, &kernel.release_delay,
                           &kernel.handoff_delay, &kernel.peer_delay,     &kernel.spin,

@@ -35,6 +35,7 @@ HEALTHY = [
     f"{PING_PONG} epilogue=4000",
     "sms=132 ctas=128",
     "lead_only=1 recorded_sms=3",
+    "muted=1 tma_store=0",
     "kept_events=400",
 ]
 

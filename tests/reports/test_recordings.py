@@ -1,0 +1,107 @@
+"""The diagnosis on real recordings: planted faults, their healthy twins, the ladder, libraries."""
+
+import unittest
+
+import accuracy
+from reporting import RECORDINGS, finding, last_launch
+
+CAUSES = {
+    "no_overlap", "shallow_ring", "memory_bound", "slow_producer", "late_release", "issue_gap",
+    "serialized_wgmma", "exposed_compute", "exposed_epilogue", "prologue", "handoff", "slow_peer",
+    "fixup_wait", "tail", "idle_sms", "launch_wait", "unexplained",
+}  # fmt: skip
+
+# The misses that docs/causes.md publishes, with the error in percent that they may not pass.
+SIZE_MISSES = {
+    "fixup_wait_2": 100,
+    "memory_bound_1": 26,
+    "memory_bound_2": 15,
+    "exposed_epilogue_2": 9,
+    "handoff_2": 9,
+}
+TIME_MISSES = {"fixup_wait_2": 44, "memory_bound_1": 16}
+
+# The rings' stages, the warpgroups' roles, the tiles, and the alarms that the kernel deserves.
+LIBRARIES = {
+    "cutlass_cooperative": ([4], ["consumer"] * 2, 512, {"exposed_epilogue"}),
+    "cutlass_pingpong": ([5], ["consumer"] * 2, 1024, {"memory_bound"}),
+    "triton_matmul": ([4], ["both", "consumer"], 512, {"serialized_wgmma", "exposed_epilogue"}),
+    "triton_persistent": ([3], ["both", "consumer"], 512, {"exposed_epilogue"}),
+    "triton_specialized": ([3, 3, 3], ["consumer"] * 2, 512, {"exposed_epilogue", "prologue"}),
+    "triton_attention": ([3, 3], ["both", "consumer"], 264, {"exposed_compute"}),
+}
+# Any launch of some 50 us has these, and they may or may not reach 3%.
+FIXED_COSTS = {"prologue", "tail", "exposed_epilogue"}
+
+
+def alarms(launch):
+    return {found["cause"] for found in launch["findings"] if found["alarm"]}
+
+
+class Planted(unittest.TestCase):
+    def test_every_cause_has_a_recording(self):
+        self.assertEqual({one.cause for one in accuracy.outcomes()}, CAUSES)
+
+    def test_the_planted_cause_is_the_top_finding_and_its_twin_is_clear_of_it(self):
+        for one in accuracy.outcomes():
+            if one.name == "fixup_wait_2":
+                continue  # Its spin loop has no site in the recording.
+            with self.subTest(one.name):
+                self.assertEqual(one.top, one.cause)
+                self.assertFalse(one.twin_alarm)
+                verdict = accuracy.planted_launch(one.name)["verdict"]
+                self.assertEqual(verdict, one.cause if one.predicted_speedup else "tensor_bound")
+
+    def test_sizes_are_within_5_percent(self):
+        for one in accuracy.outcomes():
+            with self.subTest(one.name):
+                self.assertLessEqual(abs(one.size_error_pct), SIZE_MISSES.get(one.name, 5))
+
+    def test_predicted_times_are_within_10_percent(self):
+        for one in accuracy.outcomes():
+            with self.subTest(one.name):
+                self.assertLessEqual(abs(one.time_error_pct or 0), TIME_MISSES.get(one.name, 10))
+
+    def test_healthy_kernels_raise_no_alarm(self):
+        for name in accuracy.manifest()["healthy"]:
+            with self.subTest(name):
+                launch = accuracy.planted_launch(name)
+                self.assertEqual(alarms(launch), set())
+                self.assertLess(finding(launch, "unexplained")["lost_pct"], 1)
+
+    def test_stages_and_tensor_time_match_the_arithmetic(self):
+        for name, truth in accuracy.manifest()["recordings"].items():
+            with self.subTest(name):
+                launch = accuracy.planted_launch(name)
+                self.assertEqual([ring["stages"] for ring in launch["rings"]], [truth["stages"]])
+                ratio = launch["tensor_busy_cycles"] / truth["tensor_cycles"]
+                self.assertAlmostEqual(ratio, 1, delta=0.02)
+
+
+class Ladder(unittest.TestCase):
+    def test_each_step_removes_an_alarm(self):
+        for step in accuracy.ladder_steps():
+            with self.subTest(step.after):
+                self.assertGreaterEqual(step.predicted_speedup, 1.03)
+
+    def test_at_least_four_steps_are_predicted_within_10_percent(self):
+        errors = sorted(abs(step.time_error_pct) for step in accuracy.ladder_steps())
+        self.assertLessEqual(errors[3], 10)
+
+
+class Libraries(unittest.TestCase):
+    def test_structure_and_findings(self):
+        for name, (stages, roles, tiles, deserved) in LIBRARIES.items():
+            with self.subTest(name):
+                launch = last_launch(RECORDINGS / f"{name}.htrace")
+                self.assertEqual([ring["stages"] for ring in launch["rings"]], stages)
+                math = [one for one in launch["roles"] if one["role"] in ("consumer", "both")]
+                self.assertEqual([one["role"] for one in math], roles)
+                self.assertEqual(launch["tiles"], tiles)
+                self.assertLessEqual(deserved, alarms(launch))
+                self.assertLessEqual(alarms(launch), deserved | FIXED_COSTS)
+                self.assertLess(finding(launch, "unexplained")["lost_pct"], 3)
+
+
+if __name__ == "__main__":
+    unittest.main()
