@@ -110,12 +110,12 @@ static void draw_status_bar(const ht_viewer *viewer, ht_canvas *canvas, ht_box b
 static void draw_panel(ht_viewer *viewer, ht_canvas *canvas, ht_box box) {
     ht_draw_fill(canvas, ht_cut_left(&box, 1), ht_ink_color(canvas, HT_INK_RULE));
     ht_draw_fill(canvas, box, ht_ink_color(canvas, HT_INK_PANEL));
-    ht_box room = ht_box_inset(ht_scroller_begin(canvas, &viewer->panel, box), MARGIN, 0);
+    ht_box room = ht_box_inset(ht_scroller_begin(viewer, canvas, &viewer->panel, box), MARGIN, 0);
     ht_draw_marked_range(viewer, canvas, &room);
     ht_draw_selection(viewer, canvas, &room);
     ht_tab_views[viewer->tab]->draw_panel(viewer, canvas, &room);
     ht_cut_top(&room, MARGIN);
-    ht_scroller_end(canvas, &viewer->panel, room);
+    ht_scroller_end(viewer, canvas, room);
 }
 
 static void draw_help(const ht_viewer *viewer, ht_canvas *canvas) {

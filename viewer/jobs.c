@@ -47,8 +47,10 @@ static void judge(ht_verdict *verdict, const ht_analysis *analysis) {
     verdict->cause = finding ? finding->cause : HT_NONE;
     if (finding)
         verdict->label = ht_use_label(finding->cause);
+    else if (analysis && ht_launch_hung(analysis))
+        verdict->label = "hung";
     else if (analysis)
-        verdict->label = analysis->verdict ? "tensor bound" : "no WGMMA";
+        verdict->label = analysis->verdict ? "tensor bound" : "not measured";
     else
         verdict->label = "unreadable";
     verdict->known = true;

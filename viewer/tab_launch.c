@@ -62,9 +62,7 @@ static void draw_finding(ht_viewer *viewer, ht_canvas *canvas, ht_box *room, uin
                       : 0;
 
     ht_box card = ht_cut_top(room, height), reach = ht_box_inset(card, -8, 0);
-    bool in_view = card.y + card.h / 2 > viewer->panel.box.y &&
-                   card.y < viewer->panel.box.y + viewer->panel.box.h;
-    bool hovered = in_view && ht_add_button(viewer, reach, HT_ACTION_FINDING, index);
+    bool hovered = ht_add_button(viewer, reach, HT_ACTION_FINDING, index);
     if (hovered || viewer->document->finding == index)
         canvas->ops->fill(canvas, reach, ht_ink_color(canvas, HT_INK_ACCENT_WASH), 1, 5);
     draw_finding_line(canvas, ht_cut_top(&card, 24), finding);

@@ -149,10 +149,7 @@ static void draw_row(ht_viewer *viewer, ht_canvas *canvas, ht_box line, uint32_t
     const ht_document *document = viewer->document;
     const ht_traced_launch *launch = &document->trace->launches[index];
     const ht_verdict *verdict = &document->verdicts[index];
-    ht_box table = viewer->table.box, reach = line;
-    reach.y = fmax(line.y, table.y);
-    reach.h = fmin(line.y + line.h, table.y + table.h) - reach.y;
-    bool hovered = ht_add_button(viewer, reach, HT_ACTION_LAUNCH, index);
+    bool hovered = ht_add_button(viewer, line, HT_ACTION_LAUNCH, index);
     bool is_open = document->analysis && document->analysis->launch == launch;
     if (hovered || is_open)
         ht_draw_fill(canvas, line,
@@ -173,10 +170,10 @@ static void draw_row(ht_viewer *viewer, ht_canvas *canvas, ht_box line, uint32_t
                          format_value(value_of(document, index, i), i).text);
     }
     bool is_baseline = document->baseline && document->baseline->launch == launch;
-    bool offered =
-        ht_add_button(viewer, ht_cut_right(&reach, BASELINE_WIDTH), HT_ACTION_BASELINE, index);
+    ht_box offer = ht_cut_right(&line, BASELINE_WIDTH);
+    bool offered = ht_add_button(viewer, offer, HT_ACTION_BASELINE, index);
     if (hovered || is_baseline)
-        ht_draw_text(canvas, ht_cut_right(&line, BASELINE_WIDTH),
+        ht_draw_text(canvas, offer,
                      ht_type_in(canvas, HT_FONT_SMALL,
                                 offered || is_baseline ? HT_INK_ACCENT : HT_INK_MUTED,
                                 HT_ALIGN_CENTER),
@@ -192,13 +189,13 @@ static void draw_table(ht_viewer *viewer, ht_canvas *canvas, ht_box box) {
         return;
     draw_head(viewer, canvas, ht_cut_top(&box, ROW_HEIGHT + 2));
     const entry *entries = sorted_entries(viewer);
-    ht_box room = ht_scroller_begin(canvas, &viewer->table, box);
+    ht_box room = ht_scroller_begin(viewer, canvas, &viewer->table, box);
     for (size_t i = 0; i < count; i++) {
         ht_box line = ht_cut_top(&room, ROW_HEIGHT);
         if (line.y + line.h > box.y && line.y < box.y + box.h)
             draw_row(viewer, canvas, line, entries[i].index);
     }
-    ht_scroller_end(canvas, &viewer->table, room);
+    ht_scroller_end(viewer, canvas, room);
 }
 
 static void draw_main(ht_viewer *viewer, ht_canvas *canvas, ht_box room) {

@@ -243,9 +243,9 @@ static bool fill_baseline(ht_viewer *viewer) {
 bool ht_viewer_show_tab(ht_viewer *viewer, ht_tab tab) {
     ht_document *document = viewer->document;
     if (tab != HT_TAB_PROGRAM && !document->analysis)
-        return ht_viewer_fail(viewer, document->trace->launch_count
-                                          ? "Open a launch from the table first."
-                                          : "This trace has no traced launch.");
+        return ht_viewer_fail(viewer, "%s",
+                              document->trace->launch_count ? "Open a launch from the table first."
+                                                            : "This trace has no traced launch.");
     if (tab == HT_TAB_DIFF && !fill_baseline(viewer))
         return false;
     if (!fill_pane(viewer, tab, tab == HT_TAB_PROGRAM ? NULL : document->analysis))

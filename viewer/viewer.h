@@ -99,6 +99,7 @@ typedef struct ht_viewer {
     uint32_t sort_column;
     bool sort_descending;
     ht_scroller table, panel;
+    ht_scroller *open_scroller; // the one being drawn
 
     bool searching; // keys go to the query
     char query[128];

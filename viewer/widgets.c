@@ -20,6 +20,11 @@ ht_type ht_muted(const ht_canvas *canvas, ht_font font, ht_align align) {
 }
 
 bool ht_add_button(ht_viewer *viewer, ht_box box, ht_action action, uint32_t argument) {
+    const ht_scroller *around = viewer->open_scroller;
+    if (around) { // only the part that shows
+        double top = fmax(box.y, around->box.y);
+        box = (ht_box){box.x, top, box.w, fmin(box.y + box.h, around->box.y + around->box.h) - top};
+    }
     *HT_PUSH(&viewer->frame, viewer->buttons, viewer->button_count) =
         (ht_button){box, action, argument};
     return viewer->drag == HT_DRAG_NONE && ht_box_holds(box, viewer->pointer);
@@ -99,14 +104,17 @@ void ht_draw_shares(ht_canvas *canvas, ht_box *room, const float shares[HT_PAINT
     }
 }
 
-ht_box ht_scroller_begin(ht_canvas *canvas, ht_scroller *scroller, ht_box box) {
+ht_box ht_scroller_begin(ht_viewer *viewer, ht_canvas *canvas, ht_scroller *scroller, ht_box box) {
+    viewer->open_scroller = scroller;
     scroller->box = box;
     scroller->offset = round(fmax(fmin(scroller->offset, scroller->content_height - box.h), 0));
     canvas->ops->clip(canvas, &box);
     return (ht_box){box.x, box.y - scroller->offset, box.w, ENDLESS};
 }
 
-void ht_scroller_end(ht_canvas *canvas, ht_scroller *scroller, ht_box room_left) {
+void ht_scroller_end(ht_viewer *viewer, ht_canvas *canvas, ht_box room_left) {
+    ht_scroller *scroller = viewer->open_scroller;
+    viewer->open_scroller = NULL;
     scroller->content_height = room_left.y + scroller->offset - scroller->box.y;
     canvas->ops->clip(canvas, NULL);
     ht_draw_scrollbar(canvas, scroller);

@@ -23,8 +23,8 @@ void ht_draw_swatch(ht_canvas *canvas, ht_box *line, ht_paint paint);
 void ht_draw_shares(ht_canvas *canvas, ht_box *room, const float shares[HT_PAINT_COUNT], int most);
 
 // Clips to the scroller's box, and gives room for content of any height.
-ht_box ht_scroller_begin(ht_canvas *canvas, ht_scroller *scroller, ht_box box);
-void ht_scroller_end(ht_canvas *canvas, ht_scroller *scroller, ht_box room_left);
+ht_box ht_scroller_begin(ht_viewer *viewer, ht_canvas *canvas, ht_scroller *scroller, ht_box box);
+void ht_scroller_end(ht_viewer *viewer, ht_canvas *canvas, ht_box room_left);
 void ht_draw_scrollbar(ht_canvas *canvas, const ht_scroller *scroller);
 
 #endif

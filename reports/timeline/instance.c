@@ -4,7 +4,8 @@
 #include "timeline/views.h"
 
 enum {
-    CONTEXT_STEPS = 3
+    CONTEXT_STEPS = 3,
+    BARS_BEFORE_HANG = 30
 };
 
 static bool is_whole(const ht_sm_summary *sm) {
@@ -76,4 +77,22 @@ void ht_frame_instance(const ht_analysis *analysis, ht_instance instance, double
     double width = HT_MIN(length + 2 * margin, span);
     *begin = HT_MAX(HT_MIN((double)instance.begin - margin, span - width), 0);
     *end = *begin + width;
+}
+
+bool ht_frame_hang(const ht_timeline *sm, double *begin, double *end) {
+    double first = INFINITY, last = -INFINITY;
+    for (const ht_row *row = sm->rows; row < sm->rows + sm->row_count; row++) {
+        size_t count = row->bars.count;
+        if (!count || row->bars.items[count - 1].paint != HT_PAINT_STUCK)
+            continue;
+        const ht_bar *earlier = &row->bars.items[count - HT_MIN(count, (size_t)BARS_BEFORE_HANG)];
+        first = fmin(first,
+                     (double)(earlier->paint == HT_PAINT_MISSING ? earlier->end : earlier->begin));
+        last = fmax(last, (double)row->bars.items[count - 1].begin);
+    }
+    if (first > last)
+        return false;
+    *begin = first;
+    *end = fmin(last + (last - first) / 3 + 1, (double)sm->end);
+    return true;
 }

@@ -75,10 +75,11 @@ static ht_bar bar_of_span(sm_view *view, const section *part, const ht_span *spa
 
 static void add_track(sm_view *view, const section *part, const ht_track *track, uint32_t row) {
     const ht_site *sites = view->analysis->launch->kernel->sites;
+    bool hung = ht_launch_hung(view->analysis);
     for (size_t i = 0; i < track->span_count; i++) {
         const ht_span *span = &track->spans[i];
         ht_bar bar = bar_of_span(view, part, span, ht_paint_of_state(span->state));
-        if (span->flags & HT_SPAN_UNFINISHED && span->site != HT_NONE) {
+        if (hung && span->flags & HT_SPAN_UNFINISHED && span->site != HT_NONE) {
             bar.paint = HT_PAINT_STUCK;
             bar.label = ht_builder_label(&view->builder, "stuck: %s",
                                          ht_builder_text(&view->builder, bar.label));
@@ -240,7 +241,8 @@ static void add_ctas(sm_view *view, const ht_sm_summary *sm, uint32_t slot, uint
 // the arrows of its longest part.
 static void add_tensor(sm_view *view, const section *part, uint32_t parent) {
     uint32_t row = ht_add_tensor_row(&view->builder, parent);
-    if (isnan(view->analysis->tensor_busy_pct)) {
+    bool has_causes = !isnan(view->analysis->tensor_busy_pct);
+    if (!has_causes && !view->analysis->wgmma_count && view->analysis->coverage_pct > 0) {
         view->builder.timeline->rows[row].note = "no WGMMA";
         return;
     }
@@ -254,7 +256,8 @@ static void add_tensor(sm_view *view, const section *part, uint32_t parent) {
         ht_bar bar = labelled_bar(view, first->begin, next[-1].end, ht_paint_of_use(first->use));
         bar.site = bar_site(longest->site);
         bar.item = chain_of(part, longest->fill);
-        ht_builder_bar(&view->builder, row, bar);
+        if (has_causes || !ht_paint_is_cause(bar.paint))
+            ht_builder_bar(&view->builder, row, bar);
     }
 }
 

@@ -6,6 +6,10 @@
 #include "diagnose/analysis.h"
 #include "timeline/timeline.h"
 
+static inline bool ht_launch_hung(const ht_analysis *analysis) {
+    return analysis->launch->launch.flags & HT_LAUNCH_STUCK;
+}
+
 // Processes, streams and NVTX ranges. Ticks are ns after `*origin_ns`.
 ht_timeline *ht_timeline_of_program(ht_trace *trace, uint64_t *origin_ns, ht_error *error);
 
@@ -38,5 +42,7 @@ ht_instance ht_telling_instance(const ht_analysis *analysis);
 // The range to show so that an instance has a few steps of context.
 void ht_frame_instance(const ht_analysis *analysis, ht_instance instance, double *begin,
                        double *end);
+// The same for the moments in which an SM's warps got stuck. False if none did.
+bool ht_frame_hang(const ht_timeline *sm, double *begin, double *end);
 
 #endif

@@ -155,7 +155,7 @@ static void draw_wide_bars(ht_canvas *canvas, const ht_chart *chart, uint32_t in
         right = fmin(right, plot.x + plot.w);
         if (right - left >= NARROWEST_LABELLED && bar->paint != HT_PAINT_BUSY)
             draw_label(canvas, (ht_box){left, box.y, right - left, box.h}, bar->paint,
-                       chart->timeline->labels[bar->label], names);
+                       chart->timeline->labels[bar->label], names || bar->paint == HT_PAINT_STUCK);
         i++;
     }
 }
