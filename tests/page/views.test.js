@@ -171,6 +171,20 @@ test("a diff puts both launches on one axis, and names the cause that changed", 
   });
 });
 
+test("two launches of one page can be compared too", () =>
+  visit(page, "launch=4", async (report) => {
+    const [before, now] = [1, 4].map((id) => jsonReport(slowEpilogue, "--launch", id).launches[0]);
+    await report.page.getByLabel("Compare with").selectOption("1");
+    await report.settle();
+    assert.equal(await report.text("#summary .kernel"), "synthetic_gemm → b");
+    const ratio = before.untraced_duration_ns / now.untraced_duration_ns;
+    assertNear(Number.parseFloat(await report.text("h1")), ratio, 0.011);
+    assert.ok((await report.rowY(0, "SM 0")) < (await report.rowY(1, "SM 0")));
+    await report.page.getByLabel("Compare with").selectOption("");
+    await report.settle();
+    assert.equal(await report.text("#summary .kernel"), "b");
+  }));
+
 test("real recordings open in every view, with the report's own figures", async () => {
   const directory = join(root, "tests/recordings");
   const all = readdirSync(directory, { recursive: true }).filter((name) =>

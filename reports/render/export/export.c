@@ -16,6 +16,8 @@ enum {
     MOST_PEERS = 3,
 };
 
+#define SMALLEST_FINDING_PCT 0.05 // anything less would print as 0.0%
+
 typedef struct exporter {
     ht_sink sink;
     const ht_export_options *options;
@@ -104,7 +106,8 @@ static void export_lone_slice(launch_export *launch, ht_export_track track, ht_e
 
 static void export_finding(launch_export *launch, const ht_export_group *group,
                            const ht_finding *finding) {
-    if (!ht_analysis_sm(launch->analysis, finding->worst.sm))
+    if (finding->lost_pct < SMALLEST_FINDING_PCT ||
+        !ht_analysis_sm(launch->analysis, finding->worst.sm))
         return;
     const char *label = ht_use_label(finding->cause);
     export_lone_slice(
@@ -155,7 +158,8 @@ static void export_cluster(launch_export *launch, const ht_timeline *timeline, b
             continue;
         pending[row->sm] = false;
         ht_export_group *group = HT_NEW(&launch->arena, ht_export_group, 1);
-        *group = (ht_export_group){0, TEXT(launch, "Launch %u SM %03u", id, row->sm), id, row->sm};
+        *group =
+            (ht_export_group){0, TEXT(launch, "Launch %u (SM %03u)", id, row->sm), id, row->sm};
         ht_sink_group(launch->sink, group);
         export_stages_in_flight(launch, group, timeline);
         groups[row->sm] = group;

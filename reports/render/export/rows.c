@@ -125,8 +125,8 @@ static const char *track_name(const ht_timeline *timeline, uint32_t index, ht_ar
         first--;
     const ht_row *owner = row->parent == HT_NONE ? NULL : &timeline->rows[row->parent];
     const char *name = *first->label ? first->label : first->note;
-    if (owner && (row->kind == HT_ROW_STAGE || !*first->label))
-        name = ht_must(ht_arena_printf(arena, "%s: %s", owner->label, name));
+    if (owner && (row->kind == HT_ROW_STAGE || row->kind == HT_ROW_WARP || !*first->label))
+        name = ht_must(ht_arena_printf(arena, "%s (%s)", name, owner->label));
     else if (*first->note && row->kind != HT_ROW_TENSOR && row->kind != HT_ROW_CTAS)
         name = ht_must(ht_arena_printf(arena, "%s (%s)", name, first->note));
     if (first < row)

@@ -267,8 +267,6 @@ void ht_put_figures(ht_json *json, const ht_analysis *analysis) {
     ht_put_text(json, "shape", analysis->shape);
     ht_put_text(json, "headline", analysis->headline);
     ht_json_number(json, "cycles_per_ns", analysis->cycles_per_ns);
-    ht_json_number(json, "busy_pct", analysis->tensor_busy_pct);
-    ht_json_uint(json, "busy_paint", HT_PAINT_BUSY);
     put_findings(json, analysis);
     ht_json_array(json, "caveats");
     for (uint32_t i = 0; i < analysis->caveat_count; i++)

@@ -99,6 +99,17 @@ static double ns_or_nan(uint64_t ns) {
     return ns ? (double)ns : NAN;
 }
 
+static void put_accounting(ht_json *json, const ht_analysis *analysis) {
+    ht_json_array(json, "accounting");
+    if (analysis) {
+        ht_put_share(json, HT_PAINT_BUSY, analysis->tensor_busy_pct);
+        for (uint32_t i = 0; i < analysis->finding_count; i++)
+            ht_put_share(json, ht_paint_of_use(analysis->findings[i].cause),
+                         analysis->findings[i].lost_pct);
+    }
+    ht_json_end(json);
+}
+
 static void put_launch(ht_json *json, ht_document *document, ht_trace *trace,
                        const ht_planned_launch *entry, const char *side) {
     const ht_traced_launch *launch = entry->launch;
@@ -118,14 +129,17 @@ static void put_launch(ht_json *json, ht_document *document, ht_trace *trace,
     put_dimensions(json, "grid", launch->launch.grid);
     put_dimensions(json, "threads", launch->launch.block);
     put_dimensions(json, "cluster", launch->launch.cluster);
-    ht_json_bool(json, "cold", launch->launch.flags & HT_LAUNCH_COLD);
     ht_json_bool(json, "complete", launch->complete);
     ht_json_uint(json, "lost_records", launch->lost_records);
     ht_json_rounded(json, "duration_ns", analysis ? analysis->duration_ns : traced, 0);
     ht_json_rounded(json, "untraced_ns", untraced, 0);
+    ht_json_uint(json, "untraced_count", launch->untraced_count);
+    ht_json_uint(json, "untraced_min_ns", launch->untraced_min_ns);
+    ht_json_uint(json, "untraced_max_ns", launch->untraced_max_ns);
     ht_json_rounded(json, "overhead_pct",
                     analysis ? analysis->overhead_pct : 100 * (traced / untraced - 1), 3);
     ht_json_rounded(json, "busy_pct", analysis ? analysis->tensor_busy_pct : NAN, 3);
+    put_accounting(json, analysis);
     ht_json_string(json, "verdict", analysis ? analysis->verdict : NULL);
     ht_put_index(json, "block", block);
     ht_put_text(json, "error", entry->room && block == HT_NONE ? error.message : NULL);

@@ -83,6 +83,7 @@ static void put_row(ht_json *json, const ht_row *row) {
     ht_json_bool(json, "starts_pair", row->flags & HT_ROW_STARTS_PAIR);
     ht_json_bool(json, "peer", row->flags & HT_ROW_PEER);
     ht_json_uint(json, "beat", row->bars.beat);
+    ht_json_int(json, "round", row->bars.round);
     ht_json_array(json, "paints");
     for (uint32_t i = 0; i < row->bars.paint_count; i++)
         ht_json_uint(json, NULL, row->bars.paints[i]);

@@ -22,8 +22,13 @@ export function showView(view) {
 
 /** @param {string} key */
 export function showLaunch(key) {
-  const view = scene.view === "program" ? "launch" : scene.view;
-  return navigate({ view, launch: key, sm: null, ...NO_PLACE });
+  const view = scene.view === "program" ? { view: "launch", baseline: null } : {};
+  return navigate({ ...view, launch: key, sm: null, ...NO_PLACE });
+}
+
+/** @param {string} key of a launch to show above the current one, or "" for none */
+export function showBaseline(key) {
+  return navigate({ baseline: key || null, sm: null, ...NO_PLACE });
 }
 
 /** @param {number} pair */
@@ -33,7 +38,7 @@ export function showPair(pair) {
 
 /** @param {number} sm */
 export function showSm(sm) {
-  return navigate(report.diff ? { view: "sm", sm } : { sm });
+  return navigate(scene.pair ? { view: "sm", sm } : { sm });
 }
 
 /**
@@ -44,7 +49,7 @@ export function showSm(sm) {
 export async function followFinding(analysis, { paint, worst }) {
   const finding = report.paints[paint].key;
   if (!worst) return update({ finding });
-  const view = report.diff || scene.view === "sm" ? "sm" : "launch";
+  const view = scene.pair || scene.view === "sm" ? "sm" : "launch";
   const place = ON_LAUNCH_AXIS.includes(scene.view) ? {} : NO_PLACE;
   await navigate({ ...place, view, finding, sm: worst.sm });
   const pane = panes.find((pane) => pane.analysis === analysis && !pane.isMap);

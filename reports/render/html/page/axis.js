@@ -14,8 +14,9 @@ export const axis = { begin: 0, end: 1, width: 1, nsPerTick: 1, ticksAreCycles: 
 let flightFrame = 0;
 
 export function prefersCycles() {
-  // Two runs may have had different clocks, so a diff starts in real time.
-  return state.unit === null ? report.diff === null : state.unit === "cycles";
+  if (state.unit !== null) return state.unit === "cycles";
+  // Two launches may have had different clocks, so they are first compared in real time.
+  return state.view === "step" || (report.diff === null && state.baseline === null);
 }
 
 /**

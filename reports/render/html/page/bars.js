@@ -6,13 +6,15 @@
 import { axis, GUTTER } from "./axis.js";
 import { report } from "./data.js";
 import { paneSpan, showsMarks } from "./pane.js";
-import { snap, WIDEST_EVENED_ROUND } from "./pixels.js";
+import { snap } from "./pixels.js";
 import { canvasFont, theme } from "./theme.js";
-import { BAR_BEGIN_INFERRED, BAR_END_INFERRED, eachBar } from "./track.js";
+import { BAR_BEGIN_INFERRED, BAR_END_INFERRED, eachBar, evenedLength } from "./track.js";
 
 /** @typedef {{ left: number, right: number, y: number, height: number }} Box */
 
-const LABELLED_FROM = 30; // pixels
+const CRISP_FROM = 4; // pixels
+const LABELLED_FROM = 30;
+const LABEL_HEIGHT = 13;
 const DASHES = [3, 2];
 
 /**
@@ -90,7 +92,22 @@ function labelBar(context, { left, right, y, height }, label, paint, mayCut) {
   const start = Math.max(left, GUTTER) + 4;
   const room = Math.min(right, GUTTER + axis.width) - start - 4;
   const { width } = context.measureText(label);
-  if (width > room && !mayCut) return;
+  const space = label.lastIndexOf(" ");
+  if (width > room && !mayCut) {
+    const lines = [label.slice(0, space), label.slice(space + 1)];
+    const fits = lines.every((line) => context.measureText(line).width <= room);
+    if (space < 0 || !fits || height < 2 * LABEL_HEIGHT) return;
+    lines.forEach((line, i) => {
+      const half = {
+        left,
+        right,
+        y: y + height / 2 + (i - 1) * LABEL_HEIGHT,
+        height: LABEL_HEIGHT,
+      };
+      labelBar(context, half, line, paint, true);
+    });
+    return;
+  }
   const x = start + Math.max(room - width, 0) / 2;
   if (report.paints[paint].certainty === "missing") {
     context.fillStyle = theme.fill[paint];
@@ -115,7 +132,7 @@ function drawWideBar(context, box, { bars, kind }, bar, label) {
     context.fillRect(box.left, box.y, width, box.height);
   }
   // A line between two busy bars would pass for a bubble.
-  if (bars.paint[bar - 1] === paint && kind !== "tensor") {
+  if (width >= 2 * CRISP_FROM && bars.paint[bar - 1] === paint && kind !== "tensor") {
     context.fillStyle = `${theme.ink.background}b0`;
     context.fillRect(box.left, box.y, 1, box.height);
   }
@@ -160,8 +177,10 @@ export function decorateRow(context, pane, place) {
   const { y, height } = place;
   context.font = canvasFont(height < 14 ? 10 : 11);
   context.setLineDash(DASHES);
+  // A bar that may have been spread out with its round must not be drawn again in its own place.
+  const narrowest = Math.max(CRISP_FROM / zoom, evenedLength(row, 1 / zoom / devicePixelRatio));
   eachBar(bars, from, to, (i) => {
-    if ((bars.end[i] - bars.begin[i]) * zoom <= WIDEST_EVENED_ROUND) return;
+    if (bars.end[i] - bars.begin[i] <= narrowest) return;
     const box = { left: x(bars.begin[i]), right: x(bars.end[i]), y, height };
     drawWideBar(context, box, row, i, labels[bars.label[i]]);
   });

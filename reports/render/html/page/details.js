@@ -128,7 +128,8 @@ export function barDetails(picked) {
  */
 function rangeTable(pane, title, rows, [from, to]) {
   const totals = totalsByPaint(rows, from / pane.scale, to / pane.scale);
-  const lines = totals.map(({ paint, share, count }) =>
+  const worth = totals.filter(({ share, count }) => count > 0 || share >= 0.0005);
+  const lines = worth.map(({ paint, share, count }) =>
     el(
       "tr",
       el("td", keyEntry(paint, report.paints[paint].label)),
@@ -153,7 +154,7 @@ export function rangeDetails(range) {
       .filter((row) => row.kind !== "ctas")
       .flatMap((row) => {
         const sm = row.peer ? `SM ${row.sm}, ` : "";
-        return rangeTable(pane, prefix + sm + row.label, [row], range);
+        return rangeTable(pane, prefix + sm + (row.label || row.note), [row], range);
       });
   });
   return section(

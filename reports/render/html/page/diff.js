@@ -1,12 +1,46 @@
 // What the diff page says in words: the change in time, and which causes made it.
 
-/** @import { Pair, Side } from "./types.js" */
+/** @import { Analysis, Launch, Pair, Side } from "./types.js" */
 import { showPair } from "./actions.js";
 import { prefersCycles } from "./axis.js";
 import { keyEntry, shareBar, sumOfShares } from "./charts.js";
 import { launchesByKey, report } from "./data.js";
 import { button, el, section } from "./dom.js";
 import { formatChange, formatCount, formatNs, formatNumber } from "./format.js";
+
+/**
+ * Compares two launches of one trace, as `hopper-trace diff` does those of two.
+ * @param {Launch[]} launches before and after
+ * @param {(Analysis | null)[]} analyses
+ * @returns {Pair}
+ */
+export function pairOfLaunches(launches, analyses) {
+  const untraced = launches.every(({ untraced_count }) => untraced_count > 0);
+  const [before, after] = launches.map((launch, index) => {
+    const rate = analyses[index]?.cycles_per_ns ?? null;
+    const cyclesPerPct = ((launch.duration_ns ?? 0) * (rate ?? 0)) / 100;
+    return {
+      launch: launch.key,
+      median_ns: untraced ? launch.untraced_ns : launch.duration_ns,
+      samples: untraced ? launch.untraced_count : 1,
+      untraced,
+      cycles_per_ns: rate,
+      cycles: launch.accounting.map(({ paint, amount }) => ({
+        paint,
+        amount: amount * cyclesPerPct,
+      })),
+    };
+  });
+  const [a, b] = launches;
+  return {
+    before,
+    after,
+    change_pct:
+      before.median_ns && after.median_ns ? 100 * (after.median_ns / before.median_ns - 1) : null,
+    within_noise:
+      untraced && a.untraced_min_ns <= b.untraced_max_ns && b.untraced_min_ns <= a.untraced_max_ns,
+  };
+}
 
 /** @param {Side} side */
 function sideName({ launch }) {
@@ -57,7 +91,7 @@ export function diffSummary(pair) {
     el(
       "div.identity",
       el("span.kernel", pairName(pair)),
-      el("span.muted.shape", `medians of ${basis[0]} and ${basis[1]}`),
+      el("span.muted.shape", `medians of ${[...new Set(basis)].join(" and ")}`),
     ),
     el("h1", diffHeadline(pair)),
     ...bars,
@@ -73,9 +107,10 @@ export function causeChanges({ before, after }) {
     );
     return { paint, was, is, size: Math.abs(is - was) };
   });
+  const total = changes.reduce((sum, { was }) => sum + was, 0);
   const format = prefersCycles() ? formatNumber : formatNs;
   const rows = changes
-    .filter(({ was, is }) => was + is >= 1)
+    .filter(({ was, is }) => was + is > total / 1000)
     .sort((a, b) => b.size - a.size)
     .map(({ paint, was, is, size }) =>
       el(
@@ -90,6 +125,16 @@ export function causeChanges({ before, after }) {
     prefersCycles() ? "What changed, in cycles per SM" : "What changed, per SM",
     el("table.range", el("tbody", el("tr.muted", el("th"), headings), rows)),
   );
+}
+
+/** @param {(Analysis | null)[]} analyses before and after */
+export function diffCaveats(analyses) {
+  const items = analyses.flatMap((analysis, index) =>
+    (analysis?.caveats ?? []).map((text) =>
+      el("li", el("b", index ? "After: " : "Before: "), text),
+    ),
+  );
+  return items.length > 0 && section("Keep in mind", el("ul", items));
 }
 
 export function otherKernels() {

@@ -1,6 +1,9 @@
 // Numbers as people read them.
 
-export const NOT_MEASURED = "n/a";
+const NOT_MEASURED = "n/a";
+
+/** @type {Intl.NumberFormat[]} by decimals */
+const numberFormats = [];
 
 /**
  * @param {number | null} value
@@ -8,7 +11,8 @@ export const NOT_MEASURED = "n/a";
  */
 export function formatNumber(value, decimals = 0) {
   if (value === null) return NOT_MEASURED;
-  return value.toLocaleString("en-US", { maximumFractionDigits: decimals });
+  numberFormats[decimals] ??= new Intl.NumberFormat("en-US", { maximumFractionDigits: decimals });
+  return numberFormats[decimals].format(value);
 }
 
 /**

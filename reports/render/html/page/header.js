@@ -1,6 +1,13 @@
 // The bar across the top: the views, the choice of launch, and the switches.
 
-import { showLaunch, showPair, showView, switchTheme, switchUnit } from "./actions.js";
+import {
+  showBaseline,
+  showLaunch,
+  showPair,
+  showView,
+  switchTheme,
+  switchUnit,
+} from "./actions.js";
 import { prefersCycles } from "./axis.js";
 import { report } from "./data.js";
 import { pairName } from "./diff.js";
@@ -37,9 +44,17 @@ function subjectChooser() {
   }
   /** @type {[string, string][]} */
   const choices = report.launches
+    .toSorted((a, b) => a.id - b.id)
     .filter((each) => each.block !== null || each === launch)
     .map(({ key, id, name }) => [key, `Launch ${id}: ${name}`]);
-  return launch && choices.length > 1 && chooser("Launch", choices, launch.key, showLaunch);
+  if (!launch || choices.length < 2) return null;
+  /** @type {[string, string][]} */
+  const baselines = choices.map(([key, label]) => [key, label.replace("Launch", "vs.")]);
+  baselines.unshift(["", pair ? "Stop comparing" : "Compare with…"]);
+  return [
+    chooser("Launch", choices, launch.key, showLaunch),
+    chooser("Compare with", baselines, pair?.before.launch ?? "", showBaseline),
+  ];
 }
 
 export function showHeader() {

@@ -21,7 +21,10 @@ export function legendLines() {
     const paints = [...new Set(used)].filter(
       (paint) => report.paints[paint].certainty !== "missing",
     );
-    return { title, paints: paints.sort((a, b) => a - b) };
+    // A kernel with no WGMMA has a map of its CTAs instead.
+    const noTensor =
+      kinds.includes("sm") && paints.some((paint) => report.paints[paint].key === "running");
+    return { title: noTensor ? "SMs" : title, paints: paints.sort((a, b) => a - b) };
   });
   return lines.filter(({ paints }) => paints.length > 0);
 }

@@ -1,8 +1,7 @@
 // Keeps the page in step with the state, redoing only the parts that a change touches.
 
-import { report } from "./data.js";
 import { barDetails, rangeDetails } from "./details.js";
-import { causeChanges, diffSummary, otherKernels } from "./diff.js";
+import { causeChanges, diffCaveats, diffSummary, otherKernels } from "./diff.js";
 import { byId, el, fill } from "./dom.js";
 import { drawNow, requestDraw } from "./draw.js";
 import { showHeader } from "./header.js";
@@ -58,8 +57,9 @@ function showDetails() {
   const range = state.range && view !== "statistics" && rangeDetails(state.range);
   const panel = byId("details");
   if (picked || range) fill(panel, picked && barDetails(picked), range);
-  else if (report.diff) fill(panel, otherKernels());
-  else if (view === "program" || !launch || !analyses[0]) fill(panel, programFacts());
+  else if (scene.pair) fill(panel, noteList(true), diffCaveats(analyses), otherKernels());
+  else if (view === "program" || !launch || !analyses[0])
+    fill(panel, programFacts(scene.parts[0]?.timeline));
   else fill(panel, noteList(true), launchFacts(launch, analyses[0]));
   panel.scrollTop = 0;
 }

@@ -86,7 +86,7 @@ export function drawWhiskers(context, pane) {
     const [left, right] = [p10, p90].map(
       (length) => Math.round(nearCanvas(paneX(pane, begin + length))) + 0.5,
     );
-    if (!place || right - left < 3) continue;
+    if (!place || right - left < 3 || begin + p90 > pane.timeline.end) continue;
     const y = place.y + place.height - 3.5;
     context.moveTo(left, y);
     context.lineTo(right, y);

@@ -86,7 +86,7 @@ export function flipRow(pane, row) {
 function mapLineHeight({ timeline }) {
   const maps = panes.filter((pane) => pane.isMap).length;
   const room = innerHeight * (maps === panes.length ? 0.62 / maps : 0.32);
-  const pixels = Math.floor((room / timeline.rows.length) * devicePixelRatio);
+  const pixels = Math.floor((room / timeline.rows.length) * devicePixelRatio + 0.25);
   return Math.min(Math.max(pixels, 1) / devicePixelRatio, 14);
 }
 

@@ -4,22 +4,25 @@
 /** @import { Row } from "./types.js" */
 import { report } from "./data.js";
 import { theme } from "./theme.js";
-import { sampleRow } from "./track.js";
+import { evenedLength, sampleRow } from "./track.js";
 
-/** @typedef {{ pixels: Uint32Array, width: number, height: number }} Raster */
+/** @typedef {{ pixels: Int32Array, width: number, height: number, hatchPitch: number }} Raster */
 
+const OPAQUE = 0xff << 24;
+const NO_HATCH = -1;
 const HATCH_PITCH = 6;
-export const WIDEST_EVENED_ROUND = 9;
 // Blue and orange mix to mud, so in a thin row busy fades out: none is left at 40% bubbles.
 const BUSY_FADE = 2.5;
 
+let rasterPixels = new Int32Array(0); // shared by all canvases, one at a time
+
 /**
  * @param {string} color "#rrggbb"
- * @returns {number} as a little-endian RGBA pixel
+ * @returns {number} as a little-endian RGBA pixel, less its alpha
  */
-export function pixelOf(color) {
+function pixelOf(color) {
   const rgb = Number.parseInt(color.slice(1), 16);
-  return (0xff000000 | ((rgb & 0xff) << 16) | (rgb & 0xff00) | (rgb >> 16)) >>> 0;
+  return ((rgb & 0xff) << 16) | (rgb & 0xff00) | (rgb >> 16);
 }
 
 /** @param {Row} row */
@@ -38,13 +41,13 @@ function rowInks({ paints }) {
  * @param {number} top
  * @param {number} bottom
  * @param {number} color
- * @param {number} hatch the colour of diagonal lines over it, or 0
+ * @param {number} hatch the colour of diagonal lines over it
  */
-function fillColumn({ pixels, width, height }, x, top, bottom, color, hatch) {
+function fillColumn({ pixels, width, height, hatchPitch }, x, top, bottom, color, hatch) {
   const end = Math.min(bottom, height);
-  const pitch = Math.round(HATCH_PITCH * devicePixelRatio);
   for (let y = Math.max(top, 0); y < end; y++) {
-    pixels[y * width + x] = hatch && (x + y) % pitch === 0 ? hatch : color;
+    const hatched = hatch !== NO_HATCH && (x + y) % hatchPitch === 0;
+    pixels[y * width + x] = OPAQUE | (hatched ? hatch : color);
   }
 }
 
@@ -83,7 +86,13 @@ function sharpenEdges(shares, count) {
 export function stackRow(raster, row, [from, to], top, bottom) {
   const { colors, missing, hatch } = rowInks(row);
   const least = row.paints.map((paint, i) => Number(report.paints[paint].cause || missing[i]));
-  const shares = sampleRow(row, from, to, raster.width, devicePixels(WIDEST_EVENED_ROUND));
+  const shares = sampleRow(
+    row,
+    from,
+    to,
+    raster.width,
+    evenedLength(row, (to - from) / raster.width),
+  );
   const count = colors.length;
   sharpenEdges(shares, count);
   for (let x = 0; x < raster.width; x++) {
@@ -97,10 +106,34 @@ export function stackRow(raster, row, [from, to], top, bottom) {
       reserved -= least[i];
       const exact = bottom - Math.round(total * (bottom - top));
       const roof = Math.max(Math.min(exact, base - least[i]), top + reserved);
-      fillColumn(raster, x, roof, base, colors[i], missing[i] ? hatch : 0);
+      fillColumn(raster, x, roof, base, colors[i], missing[i] ? hatch : NO_HATCH);
       base = roof;
     }
   }
+}
+
+/**
+ * @param {Float32Array} shares
+ * @param {number} at where the column's shares start
+ * @param {number[]} colors one for each share, and last the one that fills the rest
+ * @param {number} busy which of them fades
+ */
+function mixColumn(shares, at, colors, busy) {
+  let red = 0.5;
+  let green = 0.5;
+  let blue = 0.5;
+  let rest = 1;
+  for (let i = 0; i < colors.length; i++) {
+    let share = i + 1 < colors.length ? shares[at + i] : rest;
+    if (share <= 0) continue;
+    if (i === busy) share *= Math.max(1 - BUSY_FADE * (1 - share), 0);
+    share = Math.min(share, rest);
+    red += share * (colors[i] & 0xff);
+    green += share * ((colors[i] >> 8) & 0xff);
+    blue += share * (colors[i] >> 16);
+    rest -= share;
+  }
+  return (blue << 16) | (green << 8) | red;
 }
 
 /**
@@ -115,28 +148,29 @@ export function blendRow(raster, row, [from, to], top, bottom) {
   const end = row.bins?.end ?? row.bars.end[row.bars.count - 1];
   const columns = Math.min(Math.round(((end - from) / (to - from)) * raster.width), raster.width);
   const { colors, missing, hatch } = rowInks(row);
-  const shares = sampleRow(row, from, to, raster.width, devicePixels(WIDEST_EVENED_ROUND));
+  const shares = sampleRow(
+    row,
+    from,
+    to,
+    raster.width,
+    evenedLength(row, (to - from) / raster.width),
+  );
   const count = colors.length;
   const busy = row.paints.findIndex((paint) => report.paints[paint].key === "busy");
   colors.push(pixelOf(theme.ink.rule));
-  for (let x = 0; x < columns; x++) {
-    let red = 0.5;
-    let green = 0.5;
-    let blue = 0.5;
-    let rest = 1;
-    let lost = 0;
-    for (let i = 0; i <= count; i++) {
-      let share = i < count ? Math.min(shares[x * count + i], rest) : rest;
-      if (share <= 0) continue;
-      if (i === busy) share *= Math.max(1 - BUSY_FADE * (1 - share), 0);
-      red += share * (colors[i] & 0xff);
-      green += share * ((colors[i] >> 8) & 0xff);
-      blue += share * ((colors[i] >> 16) & 0xff);
-      rest -= share;
-      if (missing[i]) lost += share;
-    }
-    const color = 0xff000000 | (blue << 16) | (green << 8) | red;
-    fillColumn(raster, x, top, bottom, color, lost > 0.25 ? hatch : 0);
+  const { pixels, width, height } = raster;
+  const first = Math.max(top, 0);
+  const past = Math.min(bottom, height);
+  if (first >= past || columns <= 0) return;
+  const line = pixels.subarray(first * width, first * width + columns);
+  for (let x = 0, at = 0; x < columns; x++, at += count) {
+    const allBusy = busy >= 0 && shares[at + busy] === 1;
+    line[x] = OPAQUE | (allBusy ? colors[busy] : mixColumn(shares, at, colors, busy));
+  }
+  for (let y = first + 1; y < past; y++) pixels.set(line, y * width);
+  const lost = missing.indexOf(true);
+  for (let x = 0; lost >= 0 && x < columns; x++) {
+    if (shares[x * count + lost] > 0.25) fillColumn(raster, x, top, bottom, line[x], hatch);
   }
 }
 
@@ -171,10 +205,14 @@ export function prepareCanvas(canvas, width, height) {
  */
 export function rasterize(context, left, paint) {
   const x = devicePixels(left);
-  const image = context.createImageData(context.canvas.width - x, context.canvas.height);
-  const pixels = new Uint32Array(image.data.buffer).fill(pixelOf(theme.ink.background));
-  paint({ pixels, width: image.width, height: image.height });
-  context.putImageData(image, x, 0);
+  const width = context.canvas.width - x;
+  const { height } = context.canvas;
+  if (rasterPixels.length < width * height) rasterPixels = new Int32Array(width * height);
+  const pixels = rasterPixels.subarray(0, width * height);
+  pixels.fill(OPAQUE | pixelOf(theme.ink.background));
+  paint({ pixels, width, height, hatchPitch: devicePixels(HATCH_PITCH) });
+  const bytes = new Uint8ClampedArray(pixels.buffer, 0, pixels.byteLength);
+  context.putImageData(new ImageData(bytes, width, height), x, 0);
 }
 
 /** @param {number} length in CSS pixels */

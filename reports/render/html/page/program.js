@@ -1,8 +1,9 @@
 // The Program view's table of launches, and its notes on the run.
 
-/** @import { Launch } from "./types.js" */
+/** @import { Child } from "./dom.js" */
+/** @import { Launch, Timeline } from "./types.js" */
 import { showLaunch } from "./actions.js";
-import { keyEntry } from "./charts.js";
+import { keyEntry, shareBar } from "./charts.js";
 import { report } from "./data.js";
 import { button, el, factList, section, titled } from "./dom.js";
 import {
@@ -16,13 +17,14 @@ import {
 import { state, update } from "./state.js";
 
 const MOST_TABLE_ROWS = 2000;
+const MOST_ACTIVITIES = 12;
 
 /**
  * @typedef {object} Column
  * @property {"id" | "name" | "pid" | "stream" | "grid" | "duration_ns" | "untraced_ns"
  *   | "overhead_pct" | "lost_records" | "busy_pct" | "verdict"} key
  * @property {string} title
- * @property {(launch: Launch) => Node | string} cell
+ * @property {(launch: Launch) => Child | Child[]} cell
  * @property {boolean} [text] aligned left, and first sorted upwards
  */
 
@@ -41,12 +43,17 @@ const LAUNCH_COLUMNS = [
     cell: ({ overhead_pct }) => formatChange(overhead_pct),
   },
   { key: "lost_records", title: "Lost", cell: ({ lost_records }) => formatNumber(lost_records) },
-  { key: "busy_pct", title: "Tensor busy", cell: ({ busy_pct }) => formatPercent(busy_pct) },
+  { key: "busy_pct", title: "Tensor busy", cell: busyCell },
   { key: "verdict", title: "Verdict", text: true, cell: verdictCell },
 ];
 
 /** @param {Launch} launch */
-export function verdictCell({ verdict, block }) {
+function busyCell({ accounting, busy_pct }) {
+  return [accounting.length > 0 && shareBar(accounting), formatPercent(busy_pct)];
+}
+
+/** @param {Launch} launch */
+function verdictCell({ verdict, block }) {
   if (verdict === null) return el("span.muted", block === null ? "not in this page" : "no WGMMA");
   const key = verdict === "tensor_bound" ? "busy" : verdict;
   const paint = report.paints.findIndex((paint) => paint.key === key);
@@ -121,7 +128,36 @@ export function noteList(problemsOnly) {
   return items.length > 0 && section("Not recorded", el("ul", items));
 }
 
-export function programFacts() {
+/**
+ * Where the GPU's time went. Merged bars have no names, so a thinned timeline cannot say.
+ * @param {Timeline} program
+ */
+function longestActivities({ rows, labels, thinned }) {
+  const totals = labels.map((label) => ({ label, count: 0, ns: 0 }));
+  for (const { bars } of rows.filter(({ kind }) => kind === "stream")) {
+    bars.label.forEach((label, i) => {
+      totals[label].count++;
+      totals[label].ns += bars.end[i] - bars.begin[i];
+    });
+  }
+  const longest = totals.filter(({ count }) => count > 0).sort((a, b) => b.ns - a.ns);
+  const lines = longest
+    .slice(0, MOST_ACTIVITIES)
+    .map(({ label, count, ns }) =>
+      el(
+        "tr",
+        titled(el("td.cut", label), label),
+        el("td.number.muted", `${formatNumber(count)}×`),
+        el("td.number", formatNs(ns)),
+      ),
+    );
+  return (
+    !thinned && lines.length > 0 && section("Most GPU time", el("table.range", el("tbody", lines)))
+  );
+}
+
+/** @param {Timeline | null | undefined} program */
+export function programFacts(program) {
   const leftOut = report.launches.filter(({ block }) => block === null).length;
   const processes = report.processes.map(
     ({ pid, host, command, complete }) =>
@@ -141,6 +177,7 @@ export function programFacts() {
             "listed but not analysed here. The trace has them all.",
         ),
       ),
+    program && longestActivities(program),
     section("Processes", factList(processes)),
   ];
 }

@@ -29,8 +29,8 @@ function gutterCaption(context, text, y) {
 /** The rows that best sum the view up: its tensor cores, or else its first few with bars. */
 function overviewRows() {
   const all = panes.flatMap((pane) => pane.timeline.rows.map((row) => ({ pane, row })));
-  const tensor = all.filter(({ row }) => row.kind === "tensor" && !row.peer);
   const filled = all.filter(({ row }) => row.paints.length > 0);
+  const tensor = filled.filter(({ row }) => row.kind === "tensor" && !row.peer);
   const stride = Math.ceil(filled.length / (panes[0].isMap ? MINIMAP_HEIGHT : 4));
   return tensor.length > 0 ? tensor : filled.filter((_, index) => index % stride === 0);
 }

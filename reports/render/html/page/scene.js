@@ -2,6 +2,7 @@
 
 /** @import { Analysis, Launch, Pair, Timeline } from "./types.js" */
 import { launchesByKey, loadAnalysis, loadTimeline, report } from "./data.js";
+import { pairOfLaunches } from "./diff.js";
 import { state } from "./state.js";
 
 /**
@@ -46,7 +47,7 @@ export const views = VIEW_NAMES.filter(([view]) =>
 
 /** Changes when other rows are needed. */
 export function sceneKey() {
-  return JSON.stringify([state.view, state.launch, state.pair, state.sm]);
+  return JSON.stringify([state.view, state.launch, state.baseline, state.pair, state.sm]);
 }
 
 /**
@@ -56,8 +57,9 @@ export function sceneKey() {
  * @returns {Promise<Part[]>}
  */
 async function loadParts(view, analysis, side) {
+  // Of two launches, only one may have the SM in full. The other then shows its own first choice.
   const sm =
-    analysis.sms.find(({ sm }) => sm === state.sm) ??
+    analysis.sms.find(({ sm, block }) => sm === state.sm && (block !== null || !side)) ??
     analysis.sms.find(({ sm }) => sm === analysis.first_sm);
   /** @type {(block: number | null, sm?: number) => Promise<Part>} */
   const part = async (block, id) => {
@@ -75,12 +77,13 @@ async function loadParts(view, analysis, side) {
 export async function loadScene() {
   const known = views.some(([view]) => view === state.view);
   const view = (known && state.view) || (report.launches.length > 0 ? "launch" : "program");
-  const pair = report.diff?.pairs[state.pair ?? 0] ?? report.diff?.pairs[0];
   const launch = launchesByKey.get(state.launch ?? "") ?? report.launches[0];
-  const launches = pair
-    ? [pair.before, pair.after].map((side) => launchesByKey.get(side.launch))
-    : [launch];
+  const baseline = view === "program" ? undefined : launchesByKey.get(state.baseline ?? "");
+  let pair = report.diff?.pairs[state.pair ?? 0] ?? report.diff?.pairs[0];
+  const sides = pair ? [pair.before.launch, pair.after.launch] : [baseline?.key, launch?.key];
+  const launches = sides.flatMap((key) => launchesByKey.get(key ?? "") ?? []);
   const analyses = await Promise.all(launches.map(loadAnalysis));
+  if (!pair && launches.length === 2) pair = pairOfLaunches(launches, analyses);
   /** @type {Part[]} */
   const parts = [];
   if (view === "program" && report.program !== null) {

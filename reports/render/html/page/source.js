@@ -35,12 +35,16 @@ function sourceListing({ files }, [file, line]) {
   const indents = lines.map(([, text]) => text.search(/\S/)).filter((indent) => indent >= 0);
   const indent = Math.min(...indents);
   const rows = lines.map(([number, text]) =>
-    el(number === line ? "div.current" : "div", el("span", `${number}`), text.slice(indent)),
+    el(
+      number === line ? "div.current" : "div",
+      el("span", `${number}`),
+      titled(el("div", text.slice(indent)), text.trim()),
+    ),
   );
   return [
     titled(el("div.where", `${fileName(files[file].path)}:${line}`), files[file].path),
     rows.length > 0
-      ? el("pre.listing", el("div", rows))
+      ? el("pre", rows)
       : el("p.muted", "The file was not there when the trace was recorded."),
   ];
 }
@@ -58,7 +62,15 @@ export function siteDetails(analysis, index) {
     site.user_frame === null
       ? el("p.muted", "No source lines: the kernel was built without -lineinfo.")
       : sourceListing(analysis, site.frames[site.user_frame]),
-    el("pre.sass", el("span", site.offset.toString(16).padStart(4, "0")), el("div", site.sass)),
-    chain.length > 1 && el("p.muted.chain", `Inlined: ${chain.join(" ← ")}`),
+    el(
+      "pre.sass",
+      el("div", el("span", site.offset.toString(16).padStart(4, "0")), el("div", site.sass)),
+    ),
+    chain.length > 1 &&
+      el(
+        "details.muted",
+        el("summary", "Inline chain, innermost first"),
+        chain.map((frame) => el("div.where", frame)),
+      ),
   );
 }

@@ -82,6 +82,7 @@ function smChooser({ sms }, current) {
 /** @param {Part} part */
 function captionOf({ timeline, analysis }) {
   const notes = [timeline?.caption];
+  if (scene.view === "step" && !prefersCycles()) notes.unshift("The labels are in cycles.");
   if (timeline?.thinned) notes.push("Short bars are merged away from the most telling stretch.");
   if (analysis && timeline?.rows[0]?.kind === "sm") {
     const { length } = tickedSms(analysis);

@@ -7,6 +7,7 @@
  * @typedef {object} State
  * @property {string | null} view null stands for the default, here and below
  * @property {string | null} launch
+ * @property {string | null} baseline another launch, to show above it
  * @property {number | null} pair which kernel of a diff
  * @property {number | null} sm
  * @property {string | null} finding its cause
@@ -45,6 +46,7 @@ function readFragment() {
   return {
     view: fields.get("view"),
     launch: fields.get("launch"),
+    baseline: fields.get("baseline"),
     pair: numbers("pair", 1)?.[0] ?? null,
     sm: numbers("sm", 1)?.[0] ?? null,
     finding: fields.get("finding"),

@@ -22,15 +22,13 @@ const SMALLEST_FINDING_PCT = 0.05; // anything less would print as 0.0%
 
 /**
  * The time accounting, as one bar.
+ * @param {Launch} launch
  * @param {Analysis} analysis
  */
-function accountingBar(analysis) {
-  const { busy_pct, busy_paint, findings } = analysis;
-  if (busy_pct === null) return null;
-  const parts = [{ paint: busy_paint, lost_pct: busy_pct }, ...findings];
-  const shares = parts.map(({ paint, lost_pct }) => ({ paint, amount: lost_pct }));
-  return shareBar(shares, ({ paint }) => {
-    const finding = findings.find((finding) => finding.paint === paint);
+function accountingBar({ accounting }, analysis) {
+  if (accounting.length === 0) return null;
+  return shareBar(accounting, ({ paint }) => {
+    const finding = analysis.findings.find((finding) => finding.paint === paint);
     if (finding) followFinding(analysis, finding);
   });
 }
@@ -49,7 +47,6 @@ export function launchSummary(launch, analysis) {
       el("span.muted.shape", analysis?.shape),
       lost && el("span.badge", lost),
       !launch.complete && el("span.badge", "incomplete"),
-      launch.cold && el("span.badge.mild", "first, cold launch"),
       el("b.time", formatNs(launch.duration_ns)),
       el(
         "span.muted",
@@ -57,16 +54,19 @@ export function launchSummary(launch, analysis) {
       ),
     ),
     analysis && el("h1", analysis.headline),
-    analysis && accountingBar(analysis),
+    analysis && accountingBar(launch, analysis),
   ];
 }
 
 /** @param {Finding} finding */
 function gainOf({ speedup, alarm, within_noise }) {
-  if (speedup === null || speedup < 1.005) return el("span.gain");
+  if (speedup === null) return el("span.gain");
   const doubt = within_noise ? ", which is within the launch-to-launch noise" : "";
   return titled(
-    el(alarm ? "span.gain.alarm" : "span.gain", `${within_noise ? "~" : ""}${speedup.toFixed(2)}×`),
+    el(
+      alarm ? "span.gain.alarm" : "span.gain",
+      `${within_noise && speedup >= 1.005 ? "~" : ""}${speedup.toFixed(2)}×`,
+    ),
     `The predicted speed-up with this cause removed${doubt}`,
   );
 }

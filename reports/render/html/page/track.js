@@ -8,6 +8,9 @@ export const BAR_UNFINISHED = 4;
 export const BAR_MERGED = 128;
 
 const LONGEST_ROUND = 256; // bars
+const WIDEST_EVENED_ROUND = 6; // pixels
+
+let sampled = new Float32Array(0);
 
 /**
  * The first bar that ends at or after `time`, or the count.
@@ -37,6 +40,14 @@ export function eachBar(bars, from, to, visit) {
 }
 
 /**
+ * @param {Row} row
+ * @param {number} i
+ */
+function startsRound({ bars: { begin, end, paint }, beat }, i) {
+  return paint[i] === beat && (i === 0 || paint[i - 1] !== beat || end[i - 1] < begin[i]);
+}
+
+/**
  * Where the rounds of a loop that start at bar `first` have taken at least `least` ticks.
  * @param {Row} row
  * @param {number} first
@@ -44,48 +55,76 @@ export function eachBar(bars, from, to, visit) {
  * @param {number} most
  * @returns {number} the bar after them, or `first` if they would take more than `most`
  */
-function endOfRounds({ bars: { begin, end, paint, count }, beat }, first, least, most) {
-  /** @param {number} i */
-  const startsRound = (i) => paint[i] === beat && (paint[i - 1] !== beat || end[i - 1] < begin[i]);
-  if (!startsRound(first)) return first;
+function endOfRounds(row, first, least, most) {
+  if (!startsRound(row, first)) return first;
+  const { begin, count } = row.bars;
   const last = Math.min(first + LONGEST_ROUND, count);
   for (let i = first + 1; i < last && begin[i] - begin[first] <= most; i++) {
-    if (begin[i] - begin[first] >= least && startsRound(i)) return i;
+    if (begin[i] - begin[first] >= least && startsRound(row, i)) return i;
   }
   return first;
 }
 
 /**
+ * A loop whose rounds are about a pixel long would show as moiré, so then each round is spread
+ * evenly over its own columns. One much longer than usual is left as it is.
+ * @param {Row} row
+ * @param {number} column its length in ticks
+ * @returns {number} the longest round to spread, or 0
+ */
+export function evenedLength({ round }, column) {
+  return round > 0 && round <= WIDEST_EVENED_ROUND * devicePixelRatio * column
+    ? 2 * (round + column)
+    : 0;
+}
+
+/**
+ * Adds `weight` to every `stride`-th share from `first`, for the columns from `left` to `right`.
+ * @param {Float32Array} shares
+ * @param {number} first
+ * @param {number} stride
+ * @param {number} left
+ * @param {number} right
+ * @param {number} weight
+ */
+function addShare(shares, first, stride, left, right, weight) {
+  if (left >= right) return;
+  const column = left | 0;
+  const last = right | 0;
+  let at = first + column * stride;
+  shares[at] += (Math.min(right, column + 1) - left) * weight;
+  if (last === column) return;
+  const end = first + last * stride;
+  for (at += stride; at < end; at += stride) shares[at] += weight;
+  if (right > last) shares[end] += (right - last) * weight;
+}
+
+/**
  * Cuts the stretch into equal columns. Element `column * row.paints.length + i` of the result is
- * the part of that column that `row.paints[i]` takes, from 0 to 1.
+ * the part of that column that `row.paints[i]` takes, from 0 to 1. It lasts until the next call.
  * @param {Row} row
  * @param {number} from
  * @param {number} to
  * @param {number} columns
- * @param {number} [widestRound] A loop whose rounds are about a pixel long would show as moiré, so
- *   a round of up to this many columns is spread evenly over them. Each paint keeps its total.
+ * @param {number} [widest] from evenedLength
  */
-export function sampleRow(row, from, to, columns, widestRound = 0) {
+export function sampleRow(row, from, to, columns, widest = 0) {
   const { bars, bins, paints } = row;
   const width = paints.length;
-  const shares = new Float32Array(columns * width);
+  if (sampled.length < columns * width) sampled = new Float32Array(columns * width);
+  const shares = sampled.subarray(0, columns * width).fill(0);
   const scale = columns / (to - from);
   /** @type {(begin: number, end: number, slot: number, weight: number) => void} */
   const add = (begin, end, slot, weight) => {
     const left = Math.max((begin - from) * scale, 0);
-    const right = Math.min((end - from) * scale, columns);
-    for (let column = Math.floor(left); column < right && left < right; column++) {
-      const part = Math.min(right, column + 1) - Math.max(left, column);
-      shares[column * width + slot] += part * weight;
-    }
+    addShare(shares, slot, width, left, Math.min((end - from) * scale, columns), weight);
   };
   const slots = new Uint8Array(256);
   for (let slot = 0; slot < width; slot++) slots[paints[slot]] = slot;
   const lengths = new Float64Array(width);
-  const widest = widestRound / scale;
   for (let i = findBar(bars, from - widest); i < bars.count && bars.begin[i] < to; ) {
     const begin = bars.begin[i];
-    const past = endOfRounds(row, i, 1 / scale, widest);
+    const past = widest > 0 ? endOfRounds(row, i, 1 / scale, widest) : i;
     if (past === i) {
       add(begin, bars.end[i], slots[bars.paint[i]], 1);
       i++;

@@ -22,13 +22,16 @@
  * @property {number[]} grid
  * @property {number[]} threads
  * @property {number[]} cluster
- * @property {boolean} cold
  * @property {boolean} complete
  * @property {number} lost_records
  * @property {number | null} duration_ns
- * @property {number | null} untraced_ns
+ * @property {number | null} untraced_ns the median
+ * @property {number} untraced_count
+ * @property {number} untraced_min_ns
+ * @property {number} untraced_max_ns
  * @property {number | null} overhead_pct
  * @property {number | null} busy_pct
+ * @property {Share[]} accounting in percent: busy, and then each finding
  * @property {string | null} verdict
  * @property {number | null} block its Analysis, unless it was left out
  * @property {string | null} error why it could not be analysed
@@ -108,8 +111,6 @@
  * @property {string} shape
  * @property {string} headline
  * @property {number} cycles_per_ns
- * @property {number | null} busy_pct
- * @property {number} busy_paint
  * @property {Finding[]} findings
  * @property {string[]} caveats
  * @property {{ label: string, value: number | null, unit: string, note: string | null }[]} facts
@@ -163,6 +164,7 @@
  * @property {Bars} marks instants
  * @property {Bins | null} bins in place of bars, where only shares of time are known
  * @property {number} beat the paint whose return marks one round of a loop
+ * @property {number} round the usual length of one, or 0
  * @property {number[]} paints those that occur, ascending
  *
  * @typedef {{ row: number, time: number }} Anchor
