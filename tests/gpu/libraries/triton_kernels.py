@@ -75,8 +75,13 @@ def attention(q, k, v, out, length, BM: tl.constexpr, BN: tl.constexpr, D: tl.co
 
 
 @triton.jit
-def pointer_matmul(a, b, c, m, n, k, BM: tl.constexpr, BN: tl.constexpr, BK: tl.constexpr):
-    """No TMA: the loads become cp.async. The tiles must divide the matrices."""
+def pointer_matmul(
+    a, b, c, m, n, k: tl.constexpr, BM: tl.constexpr, BN: tl.constexpr, BK: tl.constexpr
+):
+    """No TMA: the loads become cp.async. The tiles must divide the matrices.
+
+    With a constant k, unlike in tma_matmul, ptxas does not wait after every WGMMA.
+    """
     row, column = tile_position(tl.program_id(0), tl.cdiv(m, BM), tl.cdiv(n, BN))
     rows, columns = row * BM + tl.arange(0, BM), column * BN + tl.arange(0, BN)
     left = a + rows[:, None] * k + tl.arange(0, BK)[None, :]
