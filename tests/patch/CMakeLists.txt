@@ -1,0 +1,18 @@
+ht_library(ht_sketch SOURCES sketch.c LINK ht_patch)
+target_include_directories(ht_sketch PUBLIC ${PROJECT_SOURCE_DIR}/tests)
+ht_unit_test(patch-waits SOURCES test_waits.c LINK ht_sketch)
+ht_unit_test(patch-decode SOURCES test_decode.c LINK ht_twin)
+
+get_property(cubins GLOBAL PROPERTY HT_TEST_CUBINS)
+if(NOT HT_NVDISASM OR NOT cubins)
+  return()
+endif()
+
+add_compile_definitions(HT_NVDISASM="${HT_NVDISASM}" HT_BINARY_DIR="${PROJECT_BINARY_DIR}")
+ht_unit_test(patch-encoder SOURCES test_encoder.c LINK ht_patch)
+ht_unit_test(patch-hazards SOURCES test_hazards.c LINK ht_patch)
+ht_test_program(patch-cubin SOURCES test_cubin.c LINK ht_patch ${HT_CMOCKA})
+target_include_directories(patch-cubin PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+foreach(stem ${cubins})
+  add_test(NAME patch-cubin-${stem} COMMAND patch-cubin ${stem})
+endforeach()

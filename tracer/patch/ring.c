@@ -73,7 +73,8 @@ ht_window ht_ring_locate(const ht_probe_table *table, const ht_warp_header *head
     } else if (ring && ring[kept.ring_length - 1]) {
         kept.first = find_seam(table, ring, kept.ring_length);
         kept.count = kept.ring_length;
-        warp->lost_records = 1 + ((kept.first - 1) & (kept.ring_length - 1));
+        // A ring that is exactly full looks like one that has wrapped, and is taken for one.
+        warp->lost_records = HT_MAX(kept.first & (kept.ring_length - 1), 1);
         warp->flags |= HT_WARP_LOSS_INEXACT;
     } else {
         while (kept.count < kept.ring_length && ring[kept.count])

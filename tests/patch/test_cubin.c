@@ -1,0 +1,133 @@
+// Patches every pipeline kernel of one real cubin, at both details. The patcher runs the hazard
+// check itself, so a kernel that comes back unrefused has passed it.
+#include <string.h>
+
+#include "patch/buffer.h"
+#include "patch/disassemble.h"
+#include "patch/support.h"
+#include "patch/survey.h"
+
+static const char *stem;
+
+// The kernels that are written to be refused, and a part of the reason.
+static const char *const REFUSALS[][2] = {
+    {"_Z9recursion", "stack pointer varies"},
+    {"dynamic_stack", "stack pointer varies"},
+    {"allocates", "calls the driver's"},
+    {"ILi32764E", "no room for one more"},
+};
+
+static const char *expected_refusal(const char *name) {
+    for (size_t i = 0; i < HT_COUNT(REFUSALS); i++)
+        if (strstr(name, REFUSALS[i][0]))
+            return REFUSALS[i][1];
+    return NULL;
+}
+
+static ht_program disassemble(const void *bytes, size_t size, const char *name, ht_arena *arena) {
+    ht_cubin cubin;
+    ht_program program = {0};
+    ht_error error = {"the kernel is gone"};
+    assert_true(ht_cubin_open(bytes, size, arena, &cubin, &error));
+    for (size_t i = 0; i < cubin.symbol_count; i++)
+        if (strcmp(cubin.symbols[i].name, name) == 0 &&
+            ht_disassemble_kernel(HT_NVDISASM, &cubin, &cubin.symbols[i], arena, &program, &error))
+            return program;
+    fail_msg("%s: %s", name, error.message);
+    return program;
+}
+
+// Labels are renumbered, so a jump keeps only its mnemonic.
+static bool is_same(const ht_instruction *a, const ht_instruction *b) {
+    return ht_target_form_of(a) != HT_TARGET_NONE ? strcmp(a->mnemonic, b->mnemonic) == 0
+                                                  : strcmp(a->text, b->text) == 0;
+}
+
+static void check_instructions_kept(const ht_program *original, const ht_program *patched) {
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < patched->count && kept < original->count; i++)
+        kept += is_same(&original->code[kept], &patched->code[i]);
+    assert_int_equal(kept, original->count);
+    assert_true(patched->count > original->count);
+}
+
+static void check_sites(const ht_program *original, const ht_kernel *kernel) {
+    uint32_t listed[HT_SITE_KIND_COUNT] = {0}, probed[HT_SITE_KIND_COUNT] = {0};
+    uint32_t loads = 0, polls = 0, wgmmas = 0;
+    for (uint32_t i = 0; i < original->count; i++) {
+        const char *text = original->code[i].text;
+        loads += strstr(text, "UTMALDG") || strstr(text, "UBLKCP.S");
+        polls += strstr(text, "SYNCS.PHASECHK") != NULL;
+        wgmmas += strstr(text, "GMMA.") && !strstr(text, "gdesc[URZ]");
+    }
+    for (const ht_site *site = kernel->sites; site < kernel->sites + kernel->site_count; site++) {
+        listed[site->kind]++;
+        probed[site->kind] += (site->flags & HT_SITE_PROBED) != 0;
+        wgmmas -= site->mma_count;
+        assert_true(site->frame_count > 0);
+        assert_true(site == kernel->sites || site[-1].offset < site->offset);
+    }
+    assert_int_equal(probed[HT_SITE_TMA_LOAD], loads);
+    assert_int_equal(listed[HT_SITE_MBARRIER_WAIT], polls);
+    assert_int_equal(probed[HT_SITE_MBARRIER_WAIT] > 0, polls > 0);
+    assert_int_equal(wgmmas, 0);
+    assert_true(listed[HT_SITE_EXIT] > 0);
+}
+
+static ht_twin through_a_file(const ht_twin *twin, ht_arena *arena) {
+    ht_buffer file = {0};
+    ht_twin copy;
+    ht_twin_encode(twin, &file);
+    file.data[file.size / 2] ^= 1;
+    assert_false(ht_twin_decode(file.data, file.size, arena, &copy, NULL));
+    file.data[file.size / 2] ^= 1;
+    assert_false(ht_twin_decode(file.data, file.size - 1, arena, &copy, NULL));
+    assert_true(ht_twin_decode(file.data, file.size, arena, &copy, NULL));
+    ht_buffer_free(&file);
+    return copy;
+}
+
+static void check_kernel(ht_cursor cubin, const char *name, ht_detail detail) {
+    ht_arena arena = {0};
+    ht_twin made;
+    ht_error error;
+    if (!ht_patch_kernel(cubin.at, size_of(cubin), name, &(ht_patch_options){HT_NVDISASM, detail},
+                         &arena, &made, &error))
+        fail_msg("%s: %s", name, error.message);
+    ht_twin twin = through_a_file(&made, &arena);
+    const char *expected = expected_refusal(name);
+    if (expected ? !twin.refusal || !strstr(twin.refusal, expected) : twin.refusal != NULL)
+        fail_msg("%s: %s", name, twin.refusal ? twin.refusal : "not refused");
+    if (!expected && detail == HT_DETAIL_PIPELINE) {
+        ht_program original = disassemble(cubin.at, size_of(cubin), name, &arena);
+        ht_program patched = disassemble(twin.cubin, twin.cubin_size, name, &arena);
+        check_instructions_kept(&original, &patched);
+        check_sites(&original, &twin.kernel);
+        assert_int_equal(twin.parameters[twin.parameter_count - 1].size, sizeof(ht_probe_args));
+    }
+    ht_arena_free(&arena);
+}
+
+static void every_kernel_is_patched_or_refused_as_planned(void **state) {
+    (void)state;
+    ht_arena arena = {0};
+    ht_cursor cubin = read_cubin(stem, &arena);
+    ht_survey survey;
+    assert_true(ht_survey_cubin(cubin.at, size_of(cubin), &arena, &survey, NULL));
+    size_t checked = 0;
+    for (size_t i = 0; i < survey.kernel_count; i++)
+        if (survey.kernels[i].has_pipeline) {
+            check_kernel(cubin, survey.kernels[i].name, HT_DETAIL_PIPELINE);
+            check_kernel(cubin, survey.kernels[i].name, HT_DETAIL_FULL);
+            checked++;
+        }
+    assert_true(checked > 0);
+    ht_arena_free(&arena);
+}
+
+int main(int count, char **words) {
+    stem = count > 1 ? words[1] : "";
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_kernel_is_patched_or_refused_as_planned)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,163 @@
+// Spoils a good patch of a real kernel in one way at a time; the hazard check must say so.
+#include <string.h>
+
+#include "patch/disassemble.h"
+#include "patch/opcodes.h"
+#include "patch/support.h"
+#include "patch/survey.h"
+
+static const ht_patch_options OPTIONS = {HT_NVDISASM, HT_DETAIL_PIPELINE};
+
+typedef struct patched {
+    ht_arena arena;
+    ht_patch_job job;
+    ht_program listing;
+} patched;
+
+static void weave(const char *stem, const char *kernel, patched *patch) {
+    *patch = (patched){0};
+    ht_cursor cubin = read_cubin(stem, &patch->arena);
+    ht_survey survey;
+    ht_twin twin;
+    assert_true(ht_survey_cubin(cubin.at, size_of(cubin), &patch->arena, &survey, NULL));
+    size_t i = 0;
+    while (i + 1 < survey.kernel_count && !strstr(survey.kernels[i].name, kernel))
+        i++;
+    assert_true(ht_patch_weave(cubin.at, size_of(cubin), survey.kernels[i].name, &OPTIONS,
+                               &patch->arena, &patch->job, &twin, NULL));
+    const ht_code *code = &patch->job.woven.code;
+    assert_true(ht_disassemble_words(HT_NVDISASM, code->words, code->count, &patch->arena,
+                                     &patch->listing, NULL));
+    assert_null(ht_patch_check(&patch->job, &OPTIONS, &patch->arena));
+}
+
+// The position of an instruction after the entry probe that starts with `text`.
+static uint32_t find(const patched *patch, const char *text, bool inserted, unsigned skip) {
+    const ht_woven *woven = &patch->job.woven;
+    for (uint32_t i = woven->positions[1]; i < woven->code.count; i++)
+        if (strstr(patch->listing.code[i].text, text) &&
+            (woven->code.origins[i] == HT_NOWHERE) == inserted && !skip--)
+            return i;
+    fail_msg("the kernel has no %s", text);
+    return 0;
+}
+
+static void expect(patched *patch, uint32_t position, ht_sass spoiled, const char *fault) {
+    ht_sass *word = &patch->job.woven.code.words[position], good = *word;
+    *word = spoiled;
+    const char *found = ht_patch_check(&patch->job, &OPTIONS, &patch->arena);
+    if (!found || !strstr(found, fault))
+        fail_msg("expected \"%s\", got \"%s\"", fault, found ? found : "no fault");
+    *word = good;
+}
+
+static ht_sass word_at(const patched *patch, uint32_t position) {
+    return patch->job.woven.code.words[position];
+}
+
+static ht_sass hurried(ht_sass word) {
+    ht_sass_set_stall(&word, 1);
+    return word;
+}
+
+static ht_sass aimed_further(ht_sass word, int instructions) {
+    ht_sass_set_displacement(&word, HT_TARGET_BRANCH,
+                             ht_sass_displacement(word, HT_TARGET_BRANCH) +
+                                 (int64_t)instructions * HT_INSTRUCTION_BYTES);
+    return word;
+}
+
+static void faults_in_a_gemm_are_caught(void **state) {
+    (void)state;
+    patched patch;
+    weave("pair_styles", "4Pair", &patch);
+    const ht_field destination = {16, 8};
+    uint32_t at = find(&patch, "HGMMA", false, 0);
+    expect(&patch, at, ht_sass_with(word_at(&patch, at), destination, 8),
+           "an original instruction changed");
+    at = find(&patch, "BRA", false, 0);
+    expect(&patch, at, hurried(word_at(&patch, at)), "a stall was shortened");
+    expect(&patch, at, aimed_further(word_at(&patch, at), 40), "a branch misses its target");
+    at = find(&patch, "CS2R.32", true, 0);
+    expect(&patch, at, ht_sass_with(word_at(&patch, at), destination, 30),
+           "overwrites a register of the kernel's");
+    expect(&patch, at, (ht_sass){0, word_at(&patch, at).high}, "nvdisasm");
+    at = find(&patch, "CS2R.32", true, 3);
+    expect(&patch, at, ht_sass_with(word_at(&patch, at), HT_WAIT_MASK, 0),
+           "before an access to it is over");
+    at = find(&patch, "IMAD.WIDE.U32 R0", true, 0) - 1;
+    expect(&patch, at, hurried(word_at(&patch, at)), "a result is read too early");
+    ht_arena_free(&patch.arena);
+}
+
+static void a_stack_pointer_that_is_not_put_back_is_caught(void **state) {
+    (void)state;
+    patched patch;
+    weave("stack", "spills", &patch);
+    uint32_t at = find(&patch, "LDC R1, c[0x0][0x28]", true, 0) + 1;
+    const ht_field constant = {32, 32};
+    expect(&patch, at, ht_sass_with(word_at(&patch, at), constant, 0x10),
+           "the stack pointer is not restored");
+    ht_arena_free(&patch.arena);
+}
+
+static void a_wrong_trampoline_is_caught(void **state) {
+    (void)state;
+    patched patch;
+    weave("calls", "jump_table", &patch);
+    assert_int_equal(patch.job.woven.trampolines, patch.job.program.count);
+    expect(&patch, 5, aimed_further(word_at(&patch, 5), 40), "a trampoline misses its target");
+    ht_arena_free(&patch.arena);
+}
+
+static bool binds(const ht_twin *twin, const char *part) {
+    for (uint32_t i = 0; i < twin->binding_count; i++)
+        if (strstr(twin->bindings[i].symbol, part))
+            return true;
+    return false;
+}
+
+// A relocation that stayed would make the driver put the twin's own copy back.
+static void variables_are_bound_and_not_relocated(void **state) {
+    (void)state;
+    ht_arena arena = {0};
+    ht_cursor cubin = read_cubin("variables", &arena);
+    ht_twin twin;
+    ht_cubin result;
+    assert_true(ht_patch_kernel(cubin.at, size_of(cubin), "_Z9variables4Work", &OPTIONS, &arena,
+                                &twin, NULL));
+    assert_true(twin.binding_count > 0 && twin.constant_count > 0);
+    assert_true(ht_cubin_open(twin.cubin, twin.cubin_size, &arena, &result, NULL));
+    const ht_section *slots = ht_cubin_section(&result, ".nv.constant4", "");
+    const ht_section *table = ht_cubin_section(&result, ".rela.nv.constant4", "");
+    for (size_t i = 0; i < ht_relocation_count(&result, table, slots); i++)
+        assert_false(binds(&twin, ht_relocation_at(&result, table, i).symbol->name));
+    ht_twin_bind(&twin, &twin.bindings[0], 0x7f0012345600);
+    uint64_t bound = 0x7f0012345600 + twin.bindings[0].addend;
+    assert_non_null(memmem(slots->data, slots->size, &bound, sizeof bound));
+    ht_arena_free(&arena);
+}
+
+static void a_cubin_cut_anywhere_is_an_error(void **state) {
+    (void)state;
+    ht_arena arena = {0};
+    ht_cursor cubin = read_cubin("copies", &arena);
+    for (size_t size = 0; size < size_of(cubin); size += 97) {
+        ht_survey survey;
+        ht_error error;
+        assert_false(ht_survey_cubin(cubin.at, size, &arena, &survey, &error));
+        assert_non_null(strstr(error.message, "cubin"));
+    }
+    ht_arena_free(&arena);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(faults_in_a_gemm_are_caught),
+        cmocka_unit_test(a_stack_pointer_that_is_not_put_back_is_caught),
+        cmocka_unit_test(a_wrong_trampoline_is_caught),
+        cmocka_unit_test(variables_are_bound_and_not_relocated),
+        cmocka_unit_test(a_cubin_cut_anywhere_is_an_error),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
