@@ -122,6 +122,8 @@ static void draw_source(ht_canvas *canvas, ht_box *room, const ht_kernel *kernel
                        file->lines[past].number <= (uint64_t)frame->line + CONTEXT_LINES;
          past++)
         indent = HT_MIN(indent, indent_of(file->lines[past].text));
+    if (first == past)
+        ht_draw_note(canvas, room, "That file was not on the machine that recorded this.");
     for (uint32_t i = first; i < past; i++)
         draw_source_line(canvas, room, &file->lines[i], indent,
                          file->lines[i].number == frame->line);
@@ -216,7 +218,7 @@ void ht_draw_selection(ht_viewer *viewer, ht_canvas *canvas, ht_box *room) {
     else if (row->kind == HT_ROW_STAGE)
         draw_barrier(canvas, room, analysis, pick.bar, "");
     if (pick.bar->flags & HT_BAR_BLOCKED)
-        ht_draw_fact(canvas, room, "Blocked", "yes: longer than passing straight through");
+        ht_draw_fact(canvas, room, "Blocked", "yes");
     draw_cause(canvas, room, analysis, pick.bar->paint);
     ht_cut_top(room, 4);
     ht_draw_note(canvas, room, certainty_of(pick));
@@ -264,7 +266,10 @@ void ht_draw_marked_range(ht_viewer *viewer, ht_canvas *canvas, ht_box *room) {
         const ht_row *row = &timeline->rows[i];
         bool main_row = row->kind == HT_ROW_TENSOR || row->kind == HT_ROW_WARPGROUP ||
                         row->kind == HT_ROW_STREAM;
-        if (main_row && !(row->flags & HT_ROW_PEER)) {
+        size_t first = ht_bars_find(&row->bars, marked.begin);
+        bool empty = !row->bars.bins && (first == row->bars.count ||
+                                         (double)row->bars.items[first].begin >= marked.end);
+        if (main_row && !empty && !(row->flags & HT_ROW_PEER)) {
             draw_row_shares(canvas, room, pane, i, marked);
             drawn++;
         }

@@ -162,7 +162,9 @@ void ht_input_text(ht_viewer *viewer, const char *typed) {
 }
 
 static void press_button(ht_viewer *viewer, ht_button button) {
-    const ht_traced_launch *launches = viewer->document ? viewer->document->trace->launches : NULL;
+    if (!viewer->document)
+        return;
+    const ht_traced_launch *launches = viewer->document->trace->launches;
     switch (button.action) {
     case HT_ACTION_KEY: ht_input_key(viewer, button.argument); break;
     case HT_ACTION_FINDING: ht_follow_finding(viewer, button.argument); break;

@@ -8,13 +8,16 @@
 #include "widgets.h"
 
 enum {
-    ROOM_FOR_HISTOGRAMS = 620,
+    AROUND_THE_ROWS = 120,
     HISTOGRAMS_HEIGHT = HT_HISTOGRAM_HEIGHT + 44
 };
 
 static void draw_chart_and_histograms(ht_viewer *viewer, ht_canvas *canvas, ht_box room,
                                       double most_stretch) {
-    bool fits = room.h >= ROOM_FOR_HISTOGRAMS;
+    // The rows come first. They count as they start out, so that unfolding one moves nothing.
+    ht_chart rows = {.timeline = viewer->document->panes[viewer->tab].timeline, .stretch = 1};
+    ht_chart_place(&rows, &viewer->frame);
+    bool fits = room.h >= rows.content_height + AROUND_THE_ROWS + HISTOGRAMS_HEIGHT;
     ht_draw_pane_and_legend(viewer, canvas, &room, fits ? HISTOGRAMS_HEIGHT : 0, most_stretch);
     if (room.h < HISTOGRAMS_HEIGHT)
         return;

@@ -52,7 +52,8 @@ static double desktop_scale(void) {
         return 1;
     static const char *const variables[] = {"GDK_SCALE", "QT_SCALE_FACTOR"};
     for (size_t i = 0; i < HT_COUNT(variables); i++) {
-        double scale = getenv(variables[i]) ? strtod(getenv(variables[i]), NULL) : 0;
+        const char *value = getenv(variables[i]);
+        double scale = value ? strtod(value, NULL) : 0;
         if (scale >= 1 && scale <= 4)
             return scale;
     }

@@ -170,7 +170,7 @@ static size_t find_runs(const ht_color *colors, size_t count, int tolerance, run
                 sums[i] += colors[past] >> 8 * i & 0xff;
         ht_color mean = colors[first] & HATCHED;
         for (int i = 0; i < 3; i++)
-            mean |= (ht_color)(sums[i] / (past - first)) << 8 * i;
+            mean |= (ht_color)(sums[i] / HT_MAX(past - first, 1U)) << 8 * i;
         runs[run_count++] = (run){first, past, mean};
     }
     return run_count;

@@ -145,11 +145,17 @@ static void sample_bins(const ht_bars *bars, double begin, double end, size_t co
     }
 }
 
+// The end of the bar before `at`, a multiple of BLOCK.
+static double edge_before(const ht_bars *bars, size_t at) {
+    int64_t edge = bars->edges[at / BLOCK];
+    return (double)edge;
+}
+
 // The last block boundary at or after bar `at` that has only bars ending by `time` before it.
 static size_t skip_blocks(const ht_bars *bars, size_t at, double time) {
     size_t stride = BLOCK;
     for (bool growing = true; stride >= BLOCK; stride = growing ? stride * 2 : stride / 2) {
-        if (at + stride <= bars->count && (double)bars->edges[(at + stride) / BLOCK] <= time)
+        if (at + stride <= bars->count && edge_before(bars, at + stride) <= time)
             at += stride;
         else
             growing = false;
@@ -206,7 +212,7 @@ void ht_bars_sample(const ht_bars *bars, double begin, double end, size_t column
 // The first bar from `at` on that starts a round in [from, to], or `count`.
 static size_t next_round(const ht_bars *bars, size_t at, double from, double to) {
     size_t near = at + BLOCK - at % BLOCK;
-    if (near <= bars->count && (double)bars->edges[near / BLOCK] <= from)
+    if (near <= bars->count && edge_before(bars, near) <= from)
         at = skip_blocks(bars, near, from);
     while (at < bars->count && (double)bars->items[at].begin < from)
         at++;

@@ -159,7 +159,7 @@ static void repeat_phases(folding *fold, uint32_t row, const phase *phases, size
     double total = 0;
     for (size_t i = 0; i < count; i++)
         total += phases[i].p50;
-    if (!(total > 0) || !(period >= 1))
+    if (count == 0 || !(total > 0) || !(period >= 1))
         return;
     double time = offset - ceil(offset / period) * period;
     for (size_t i = 0; time < (double)timeline->end; i = (i + 1) % count) {

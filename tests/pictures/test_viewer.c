@@ -62,7 +62,9 @@ static temporary_file small_trace(const char *name) {
 }
 
 static void drop(ht_window *window, const char *path) {
-    SDL_PushEvent(&(SDL_Event){.drop = {.type = SDL_DROPFILE, .file = SDL_strdup(path)}});
+    char *copy = ht_must(SDL_calloc(strlen(path) + 1, 1)); // the window frees it
+    SDL_strlcpy(copy, path, strlen(path) + 1);
+    SDL_PushEvent(&(SDL_Event){.drop = {.type = SDL_DROPFILE, .file = copy}});
     SDL_PushEvent(&(SDL_Event){.type = SDL_DROPCOMPLETE});
     while (SDL_HasEvent(SDL_DROPCOMPLETE))
         ht_window_turn(window);

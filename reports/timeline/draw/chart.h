@@ -45,6 +45,6 @@ void ht_draw_bars(ht_canvas *canvas, ht_box box, const ht_bars *bars, double beg
 void ht_draw_thin_bars(ht_canvas *canvas, ht_box box, const ht_bars *bars, double begin,
                        double end);
 // A row's bars with their labels, edges and marks.
-void ht_chart_draw_row(ht_canvas *canvas, const ht_chart *chart, uint32_t row);
+void ht_chart_draw_row(ht_canvas *canvas, const ht_chart *chart, uint32_t index);
 
 #endif
