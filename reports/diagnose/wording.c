@@ -25,26 +25,25 @@ static const struct {
                                "Release a stage as soon as the WGMMAs that read it are done."},
     [HT_CAUSE_ISSUE_GAP] = {"Nothing is in flight between batches of WGMMAs",
                             "Keep a group in flight (wait_group 1), or add a second consumer."},
-    [HT_CAUSE_SERIALIZED_WGMMA] =
-        {"The compiler has serialized the WGMMAs",
-         "See ptxas's warning: remove calls from the loop, or cut registers."},
+    [HT_CAUSE_SERIALIZED_WGMMA] = {"The compiler has serialized the WGMMAs",
+                                   "See ptxas's warning: remove calls, or cut registers."},
     [HT_CAUSE_EXPOSED_COMPUTE] = {"Other work in the main loop is not hidden",
                                   "Overlap it with WGMMAs: ping-pong consumers, or issue ahead."},
     [HT_CAUSE_EXPOSED_EPILOGUE] =
         {"The epilogue is not hidden",
-         "Hide it behind another tile (ping-pong), or store through TMA."},
+         "Store through TMA, or hide it behind another tile (ping-pong)."},
     [HT_CAUSE_PROLOGUE] = {"Start-up is not hidden",
                            "Use a persistent kernel, or programmatic dependent launch."},
     [HT_CAUSE_HANDOFF] = {"Consumers hand over their turn late",
                           "Hand over right after the last WGMMA is issued, or retile."},
     [HT_CAUSE_SLOW_PEER] = {"A slower CTA holds back its cluster",
-                            "Balance the work of the cluster's CTAs, or use a smaller cluster."},
+                            "Balance the CTAs' work, or use a smaller cluster."},
     [HT_CAUSE_FIXUP_WAIT] = {"CTAs spin on other SMs' partial results",
                              "Use fewer splits, or reduce in a kernel of its own."},
     [HT_CAUSE_TAIL] = {"SMs finish at different times",
-                       "Pick a tile shape that divides evenly over the SMs, or use stream-K."},
+                       "Pick tiles that divide evenly over the SMs, or use stream-K."},
     [HT_CAUSE_IDLE_SMS] = {"Some SMs get no work",
-                           "Launch more CTAs: smaller tiles, split-K, or another cluster shape."},
+                           "Launch more CTAs: smaller tiles, stream-K, or smaller clusters."},
     [HT_CAUSE_LAUNCH_WAIT] = {"CTAs wait for the kernel before them",
                               "Trigger the launch earlier there, or do more before the wait."},
     [HT_CAUSE_UNEXPLAINED] = {"Idle time fits no known cause",
@@ -70,21 +69,19 @@ static const char *ring_evidence(ht_analysis *analysis, const ht_finding *findin
         return SAY(analysis, "waits of %s cycles for data", COUNT(each));
     double latency = median(&ring->latency);
     switch (finding->cause) {
-    case HT_CAUSE_NO_OVERLAP:
-        return SAY(analysis, "each load starts after the math, and takes %s cycles",
-                   COUNT(latency));
+    case HT_CAUSE_NO_OVERLAP: return SAY(analysis, "each load takes %s cycles", COUNT(latency));
     case HT_CAUSE_SHALLOW_RING:
         return SAY(analysis, "%u stage%s cannot hide loads of %s cycles", ring->stages,
                    ht_plural(ring->stages), COUNT(latency));
     case HT_CAUSE_MEMORY_BOUND:
-        return SAY(analysis, "loads queue up, and late ones take %s cycles (p90 %s)",
-                   COUNT(latency), COUNT(ht_histogram_quantile(&ring->latency, 0.9)));
+        return SAY(analysis, "queued loads take %s cycles (p90 %s)", COUNT(latency),
+                   COUNT(ht_histogram_quantile(&ring->latency, 0.9)));
     case HT_CAUSE_SLOW_PRODUCER:
-        return SAY(analysis, "a free stage waits %s cycles for its load (p90 %s)",
-                   COUNT(median(&ring->refill)), COUNT(ht_histogram_quantile(&ring->refill, 0.9)));
+        return SAY(analysis, "free stages wait %s cycles (p90 %s)", COUNT(median(&ring->refill)),
+                   COUNT(ht_histogram_quantile(&ring->refill, 0.9)));
     default:
-        return SAY(analysis, "a stage is held %s cycles (p90 %s), past the end of its math",
-                   COUNT(median(&ring->hold)), COUNT(ht_histogram_quantile(&ring->hold, 0.9)));
+        return SAY(analysis, "stages are held %s cycles (p90 %s)", COUNT(median(&ring->hold)),
+                   COUNT(ht_histogram_quantile(&ring->hold, 0.9)));
     }
 }
 
@@ -120,8 +117,7 @@ static const char *prologue_evidence(ht_analysis *analysis, const ht_tally *tall
     if (analysis->coverage_pct < 100 || !launch)
         return launch ? SAY(analysis, "CTA start-up, and %s cycles to launch", COUNT(launch))
                       : SAY(analysis, "from each CTA's entry to its first WGMMA");
-    return SAY(analysis, "%s idle cycles to start each CTA, %s to launch", COUNT(start),
-               COUNT(launch));
+    return SAY(analysis, "%s cycles a CTA, %s to launch", COUNT(start), COUNT(launch));
 }
 
 static bool is_wgmma(const ht_site *site) {
@@ -133,14 +129,12 @@ static const char *evidence(ht_analysis *analysis, const ht_tally *tally,
     const ht_cause_tally *cause = &tally->causes[finding->cause];
     double each = cause->count ? cause->cycles / (double)cause->count : 0;
     switch (finding->cause) {
-    case HT_CAUSE_ISSUE_GAP:
-        return SAY(analysis, "data is ready, but nothing is in flight for %s cycles", COUNT(each));
+    case HT_CAUSE_ISSUE_GAP: return SAY(analysis, "data is ready; gaps of %s cycles", COUNT(each));
     case HT_CAUSE_SERIALIZED_WGMMA:
-        return SAY(analysis, "each WGMMA is waited for at once, leaving %s cycles", COUNT(each));
+        return SAY(analysis, "each is waited for; gaps of %s cycles", COUNT(each));
     case HT_CAUSE_EXPOSED_COMPUTE:
-        return SAY(analysis, "every consumer is in other work, %s cycles at a time", COUNT(each));
-    case HT_CAUSE_EXPOSED_EPILOGUE:
-        return SAY(analysis, "no math runs behind it, %s cycles at a time", COUNT(each));
+        return SAY(analysis, "no consumer issues, %s cycles at a time", COUNT(each));
+    case HT_CAUSE_EXPOSED_EPILOGUE: return SAY(analysis, "%s idle cycles at a time", COUNT(each));
     case HT_CAUSE_PROLOGUE: return prologue_evidence(analysis, tally);
     case HT_CAUSE_HANDOFF:
         return SAY(analysis, "a consumer waits its turn for %s idle cycles", COUNT(each));
@@ -171,13 +165,13 @@ static const char *fix(const ht_analysis *analysis, const ht_tally *tally, ht_ca
     if (cause == HT_CAUSE_EXPOSED_EPILOGUE && analysis->tma_store_count)
         return tally->ctas_taking_turns || (one_wave && tally->whole_tiles <= tally->consumers)
                    ? "Shorten it: no other tile's math is there to hide it."
-                   : "Hide it behind another tile's math: ping-pong, or store during the next.";
+                   : "Hide it: ping-pong, or store during the next tile's math.";
     if (cause == HT_CAUSE_PROLOGUE && one_wave)
-        return "Issue the first loads sooner, or use programmatic dependent launch.";
+        return "Issue the first loads sooner, or use dependent launch.";
     if (cause == HT_CAUSE_ISSUE_GAP && consumers > 1)
-        return "Keep a group in flight (wait_group 1), or let the consumers drift apart.";
+        return "Keep a group in flight, or let the consumers drift apart.";
     if (cause == HT_CAUSE_MEMORY_BOUND && analysis->model->layout.cluster_size > 1)
-        return "Load less for each FLOP: a larger tile, or an L2-friendly tile order.";
+        return "Load less: a larger tile, or an L2-friendly tile order.";
     return CAUSES[cause].fix;
 }
 
@@ -288,12 +282,15 @@ static void write_caveats(ht_analysis *analysis) {
                        recorded, analysis->occupancy.sms_used));
     if (flags & HT_WARP_CLOCK_AMBIGUOUS)
         add_caveat(analysis, "Some waits were so long that their lengths are estimates.");
+    const ht_finding *top = analysis->verdict_finding;
+    if (top && top->site != HT_NONE && !top->source)
+        add_caveat(analysis,
+                   "The kernel has no line information; compile it with -lineinfo to get lines.");
     if (analysis->reassigned_tail_pct >= 3)
         add_caveat(
             analysis,
             SAY(analysis,
-                "For %.0f%% of the time SMs had finished while others with no more work had not. "
-                "That counts under what slowed those, not as tail.",
+                "Early SMs idle for %.0f%%, but had no less work: that is not counted as tail.",
                 analysis->reassigned_tail_pct));
     if (analysis->verdict && analysis->overhead_pct - fmax(analysis->noise_pct, 0) >= 5)
         add_caveat(analysis, "Tracing lengthened this kernel's bubbles. The speed-ups allow for "

@@ -26,10 +26,6 @@ static bool waits_for_fill(const ht_op *op) {
     return op->state == HT_STATE_FULL_WAIT && op->link != HT_NONE;
 }
 
-static bool reaches(const builder *build, const ht_stamp *signal) {
-    return signal->target == build->cta->rank || signal->target == HT_WHOLE_CLUSTER;
-}
-
 static void mark_last_loads(builder *build) {
     for (uint32_t i = 0; i < build->cta->actor_count; i++) {
         const ht_actor *actor = &build->scene->actors[build->cta->first_actor + i];
@@ -49,7 +45,7 @@ static size_t list_first_loads(const builder *build, ht_stamp *firsts, ht_stamp 
         bool open = false;
         for (uint32_t at = range[0];
              at < range[1] && ht_barrier_is_full(&structure->barriers[barrier]); at++) {
-            if (!reaches(build, &build->scene->signals[at]))
+            if (!ht_signal_reaches(build->scene, &build->scene->signals[at], build->cta))
                 continue;
             if (!open) {
                 firsts[count] = build->scene->signals[at];
@@ -67,13 +63,15 @@ static void gather_loads(builder *build, ht_load *fill, uint32_t channel) {
     bool open = true;
     for (uint32_t at = fill->first; open && at < build->channels->starts[channel + 1]; at++) {
         const ht_stamp *signal = &scene->signals[at];
-        if (!reaches(build, signal))
+        if (!ht_signal_reaches(scene, signal, build->cta))
             continue;
         open = *fill_of(build, at) != ENDS_A_FILL;
         *fill_of(build, at) = fill - scene->fills;
         fill->last = at;
         if (scene->actors[signal->actor].cta != build->cta_index)
             continue;
+        if (fill->last_local == HT_NONE)
+            fill->issue = signal->time;
         fill->last_local = at;
         if (scene->ops[signal->op].site == signal->site)
             scene->ops[signal->op].fill = fill - scene->fills;

@@ -122,7 +122,7 @@ static void assign_slots(ht_layout *layout, ht_placement *sm) {
     enum {
         MOST_SLOTS = 64
     };
-    ht_time free_from[MOST_SLOTS];
+    ht_time free_from[MOST_SLOTS] = {0};
     for (uint32_t i = 0; i < sm->cta_count; i++) {
         ht_cta_summary *cta = &layout->ctas[sm->ctas[i]];
         uint32_t slot = 0;

@@ -36,6 +36,19 @@ void ht_channels_sort(ht_scene *scene, uint32_t first, ht_stamp *scratch, ht_cha
                        scratch);
 }
 
+// A multicast's mask is not recorded. In a cluster of rows and columns, tiles are shared along
+// those.
+bool ht_signal_reaches(const ht_scene *scene, const ht_stamp *signal, const ht_scene_cta *to) {
+    if (signal->target != HT_WHOLE_CLUSTER)
+        return signal->target == to->rank;
+    uint32_t width = scene->model->layout.launch->launch.cluster[0];
+    if (width <= 1 || width >= scene->model->layout.cluster_size ||
+        signal->channel == HT_CHANNEL_CLUSTER)
+        return true;
+    uint32_t from = scene->ctas[scene->actors[signal->actor].cta].rank;
+    return from % width == to->rank % width || from / width == to->rank / width;
+}
+
 uint32_t ht_channels_last(const ht_scene *scene, const ht_channels *channels, uint32_t channel,
                           const ht_scene_cta *to, ht_time time) {
     enum {
@@ -45,7 +58,7 @@ uint32_t ht_channels_last(const ht_scene *scene, const ht_channels *channels, ui
     const ht_stamp *signals = scene->signals + first;
     size_t at = ht_stamps_until(signals, channels->starts[channel + 1] - first, time);
     for (uint32_t tries = 0; at-- && tries < FURTHEST_BACK; tries++)
-        if (signals[at].target == to->rank || signals[at].target == HT_WHOLE_CLUSTER)
+        if (ht_signal_reaches(scene, &signals[at], to))
             return first + at;
     return HT_NONE;
 }

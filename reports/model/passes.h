@@ -24,6 +24,7 @@ void ht_actors_add(ht_scene *scene, uint32_t cta, const ht_event *events, bool e
 uint32_t ht_channel_of(const ht_structure *structure, const ht_site *site, uint32_t operand);
 // Sorts the signals from `first` on.
 void ht_channels_sort(ht_scene *scene, uint32_t first, ht_stamp *scratch, ht_channels *channels);
+bool ht_signal_reaches(const ht_scene *scene, const ht_stamp *signal, const ht_scene_cta *to);
 // The last signal to a CTA by `time`, or HT_NONE.
 uint32_t ht_channels_last(const ht_scene *scene, const ht_channels *channels, uint32_t channel,
                           const ht_scene_cta *to, ht_time time);

@@ -64,7 +64,7 @@ typedef struct ht_load {
     uint32_t release;        // the last signal that freed the stage, or HT_NONE
     uint32_t local_release;  // the last from this CTA, or HT_NONE
     uint32_t batch;          // the last that used it, or HT_NONE
-    ht_time issue;           // of `first`
+    ht_time issue;           // of this CTA's first load, or else of `first`
     ht_time ready, used;     // the end of the first wait for it; the issue of the first batch
     ht_time released;        // by `release`, or else by the end of the math
     bool waited, ready_measured;

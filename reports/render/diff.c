@@ -51,13 +51,13 @@ static void write_side(ht_page *page, const char *label, const ht_compared_side 
     ht_page_item(page, "", "%s", ht_figure_time(side->median_ns).text);
     const char *kind = side->untraced ? "untraced" : "traced";
     if (side->samples > 1)
-        ht_page_item(page, "", "(%s to %s in %u %s launches)", ht_figure_time(side->min_ns).text,
+        ht_page_item(page, "", "(%s to %s, %u %s launches)", ht_figure_time(side->min_ns).text,
                      ht_figure_time(side->max_ns).text, side->samples, kind);
     else
         ht_page_item(page, "", "(one %s launch)", kind);
     ht_page_item(page, ";", "%.2f GHz", side->cycles_per_ns);
     if (side->verdict)
-        ht_page_item(page, ";", "%.1f%% busy; %s", side->tensor_busy_pct, side->verdict);
+        ht_page_item(page, ";", "%.1f%% busy", side->tensor_busy_pct);
     ht_page_end_line(page);
 }
 

@@ -17,9 +17,10 @@ static const double SMALLEST_SHOWN_PCT = 0.5;
 
 static void write_heading(ht_page *page, const ht_analysis *analysis, const char *name) {
     const ht_traced_launch *launch = analysis->launch;
-    fprintf(page->out, "%s%s%s: ", page->bold, ht_page_safe(page, name), page->plain);
-    if (ht_page_text_width(name) + ht_page_text_width(analysis->headline) + 2 > page->width)
-        fputc('\n', page->out);
+    bool fits =
+        ht_page_text_width(name) + ht_page_text_width(analysis->headline) + 2 <= page->width;
+    fprintf(page->out, "%s%s%s:%c", page->bold, ht_page_safe(page, name), page->plain,
+            fits ? ' ' : '\n');
     const char *colour = analysis->verdict_finding ? page->bad
                          : analysis->verdict       ? page->good
                                                    : "";
@@ -42,7 +43,8 @@ static void write_heading(ht_page *page, const ht_analysis *analysis, const char
     ht_page_end_line(page);
 }
 
-static void write_finding(ht_page *page, const ht_finding *finding, bool with_fix) {
+static void write_finding(ht_page *page, const ht_kernel *kernel, const ht_finding *finding,
+                          bool with_fix) {
     char gain[16] = "";
     if (!isnan(finding->predicted_speedup))
         snprintf(gain, sizeof gain, "%.2fx%s", finding->predicted_speedup,
@@ -52,6 +54,8 @@ static void write_finding(ht_page *page, const ht_finding *finding, bool with_fi
                                           ht_use_label(finding->cause), gain);
     if (finding->source)
         ht_page_item(page, "", "%s:", finding->source);
+    else if (finding->site != HT_NONE)
+        ht_page_item(page, "", "SASS 0x%04x:", kernel->sites[finding->site].offset);
     fputs(page->plain, page->out);
     ht_page_words(page, finding->evidence);
     if (with_fix) {
@@ -83,7 +87,8 @@ static void write_findings(ht_page *page, const ht_analysis *analysis, bool brie
             others++;
             continue;
         }
-        write_finding(page, finding, brief ? finding == analysis->verdict_finding : finding->alarm);
+        write_finding(page, analysis->launch->kernel, finding,
+                      brief ? finding == analysis->verdict_finding : finding->alarm);
         noisy |= finding->within_noise;
     }
     if (rest >= 0.05)
@@ -128,14 +133,20 @@ static void write_pace(ht_page *page, const ht_analysis *analysis) {
 
 static void write_ring(ht_page *page, const ht_ring *ring, const char *label) {
     ht_page_label(page, label);
-    ht_page_item(page, "", "%u stage%s: %.1f loading, %.1f full, %.1f in use", ring->stages,
-                 ht_plural(ring->stages), ring->mean_stages[HT_STAGE_LOADING],
-                 ring->mean_stages[HT_STAGE_FULL], ring->mean_stages[HT_STAGE_IN_USE]);
-    if (ring->latency.count > ring->latency_bound.count)
-        ht_page_item(page, ";", "loads take %s cycles", QUANTILE(&ring->latency, 0.5));
+    const double *mean = ring->mean_stages;
+    bool measured = ring->latency.count > ring->latency_bound.count;
+    ht_page_item(page, "", "%u stage%s:", ring->stages, ht_plural(ring->stages));
+    if (measured)
+        ht_page_item(page, "", "%.1f loading, %.1f full", mean[HT_STAGE_LOADING],
+                     mean[HT_STAGE_FULL]);
+    else
+        ht_page_item(page, "", "%.1f loading or full",
+                     mean[HT_STAGE_LOADING] + mean[HT_STAGE_FULL]);
+    ht_page_item(page, ",", "%.1f in use", mean[HT_STAGE_IN_USE]);
+    if (measured)
+        ht_page_item(page, ";", "latency %s cycles", QUANTILE(&ring->latency, 0.5));
     else if (ring->latency_bound.count)
-        ht_page_item(page, ";", "loads take at most %s cycles",
-                     QUANTILE(&ring->latency_bound, 0.5));
+        ht_page_item(page, ";", "latency at most %s cycles", QUANTILE(&ring->latency_bound, 0.5));
     if (ring->hold.count)
         ht_page_item(page, ";", "held %s", QUANTILE(&ring->hold, 0.5));
     ht_page_end_line(page);

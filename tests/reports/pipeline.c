@@ -52,6 +52,10 @@ static void emit(cluster *sim, runner *run, uint32_t before, uint16_t site, uint
     *HT_PUSH(sim->arena, run->program, run->length) = (instruction){before, site, on, argument};
 }
 
+static uint32_t full_barriers(const sim_kernel *kernel) {
+    return kernel->stages + kernel->spare_barriers;
+}
+
 static void program_producer(cluster *sim, runner *run) {
     const sim_kernel *kernel = sim->kernel;
     if (kernel->launch_wait)
@@ -59,7 +63,8 @@ static void program_producer(cluster *sim, runner *run) {
     for (uint32_t i = 0; i < kernel->tiles * kernel->steps; i++) {
         uint32_t stage = i % kernel->stages;
         emit(sim, run, i ? STEP : SETUP, SIM_EMPTY_WAIT, EMPTY + stage, i / kernel->stages);
-        emit(sim, run, 3 * STEP + kernel->producer_delay, SIM_LOAD, FULL + stage, 0);
+        emit(sim, run, 3 * STEP + kernel->producer_delay, SIM_LOAD,
+             FULL + i % full_barriers(kernel), 0);
     }
 }
 
@@ -80,8 +85,8 @@ static void program_tile(cluster *sim, runner *run, uint32_t tile, uint32_t cons
     if (kernel->ping_pong)
         emit(sim, run, STEP, SIM_TURN_WAIT, TURN + consumer, (tile + 1) / 2);
     for (uint32_t i = first; i < end; i++) {
-        emit(sim, run, i > first ? work : STEP, SIM_FULL_WAIT, FULL + i % kernel->stages,
-             i / kernel->stages + 1);
+        emit(sim, run, i > first ? work : STEP, SIM_FULL_WAIT, FULL + i % full_barriers(kernel),
+             i / full_barriers(kernel) + 1);
         emit(sim, run, STEP, SIM_BATCH, 0, 0);
         emit(sim, run, STEP, SIM_LOOP_DRAIN, 0, kernel->in_flight);
         if (i >= first + kernel->in_flight)

@@ -37,6 +37,8 @@ static const struct {
     FIELD(lead_only, FLAG),
     FIELD(muted, FLAG),
     FIELD(serialized, FLAG),
+    FIELD(unrolled, FLAG),
+    FIELD(spare_barriers, NUMBER),
     FIELD(batch_cycles, NUMBER),
     FIELD(latency, NUMBER),
     FIELD(jitter, NUMBER),

@@ -56,7 +56,7 @@ static const struct {
 };
 
 static uint32_t write_kernel(ht_writer *writer, const sim_kernel *sim) {
-    ht_site sites[SIM_SITE_COUNT];
+    ht_site sites[SIM_SITE_COUNT * SIM_MOST_STAGES];
     ht_frame frames[SIM_SITE_COUNT];
     ht_source_line lines[SIM_SITE_COUNT];
     for (uint32_t i = 0; i < SIM_SITE_COUNT; i++) {
@@ -79,11 +79,16 @@ static uint32_t write_kernel(ht_writer *writer, const sim_kernel *sim) {
     sites[SIM_RELEASE].flags |= sim->cluster > 1 ? HT_SITE_REMOTE : 0;
     sites[SIM_REGION_BEGIN].label = sites[SIM_REGION_END].label =
         sim->text ? sim->text : "epilogue";
+    uint32_t count = SIM_SITE_COUNT * (sim->unrolled ? SIM_MOST_STAGES : 1);
+    for (uint32_t i = SIM_SITE_COUNT; i < count; i++) {
+        sites[i] = sites[i % SIM_SITE_COUNT];
+        sites[i].offset = 0x100 * (i + 1);
+    }
     ht_source_file file = {sim->text ? sim->text : "synthetic.cu", lines, SIM_SITE_COUNT};
     return ht_writer_kernel(writer, &(ht_kernel){.name = sim->name,
                                                  .registers = 168,
                                                  .sites = sites,
-                                                 .site_count = SIM_SITE_COUNT,
+                                                 .site_count = count,
                                                  .files = &file,
                                                  .file_count = 1});
 }
@@ -104,6 +109,9 @@ static void write_warp(recording *out, const sim_kernel *sim, ht_warp warp, cons
             continue;
         if (warp.warp % 4 && event.site == SIM_STORE)
             continue;
+        if (sim->unrolled &&
+            (event.site == SIM_EMPTY_WAIT || event.site == SIM_LOAD || event.site == SIM_FULL_WAIT))
+            event.site += SIM_SITE_COUNT * (event.operand / 8 % SIM_MOST_STAGES);
         event.begin += counter;
         event.end += counter;
         room[warp.event_count++] = event;
@@ -185,7 +193,7 @@ static bool is_possible(const sim_kernel *sim) {
     return sim->sms && sim->sms <= MOST_SMS && sim->cluster &&
            sim->cluster <= SIM_LARGEST_CLUSTER && !(sim->sms % sim->cluster) && sim->ctas &&
            !(sim->ctas % sim->cluster) && sim->in_flight <= 1 && sim->stages > sim->in_flight &&
-           sim->stages <= SIM_MOST_STAGES && sim->consumers &&
+           sim->stages + sim->spare_barriers <= SIM_MOST_STAGES && sim->consumers &&
            sim->consumers <= SIM_MOST_CONSUMERS && (!sim->ping_pong || sim->consumers == 2);
 }
 

@@ -18,6 +18,8 @@ typedef struct sim_kernel {
     bool lead_only; // only one warp of a warpgroup records its WGMMAs and waits
     bool muted;     // warps that repeat a lower one of their warpgroup record nothing
     bool serialized;
+    bool unrolled;           // each stage has a load and waits of its own
+    uint32_t spare_barriers; // more full barriers than stages, used in turn
     uint32_t batch_cycles, latency, jitter;
     uint32_t epilogue, compute, producer_delay, release_delay, handoff_delay, peer_delay;
     uint32_t spin, launch_wait, stray_wait;

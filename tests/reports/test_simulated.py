@@ -62,6 +62,14 @@ class Diagnosis(SimulatedCase):
                 self.assertEqual(launch["verdict"], "tensor_bound")
                 self.assertLess(finding(launch, "unexplained")["lost_pct"], 0.1)
 
+    def test_the_ring_is_found_however_its_barriers_are_used(self):
+        for style in ["unrolled=1", "spare_barriers=1", "spare_barriers=2 cluster=2"]:
+            with self.subTest(style):
+                launch = self.launch(f"stages=3 producer_delay=1500 {style}")
+                self.assertEqual([ring["stages"] for ring in launch["rings"]], [3])
+                self.assertEqual(launch["findings"][0]["source"], "synthetic.cu:12")
+                self.assertEqual(launch["verdict"], "slow_producer")
+
     def test_a_wait_for_nothing_known_is_unexplained(self):
         launch = self.launch("stray_wait=30000")
         top = launch["findings"][0]
