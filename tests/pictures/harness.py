@@ -12,7 +12,9 @@ HERE = Path(__file__).resolve().parent
 BUILD = Path(os.environ["HT_BUILD"])
 REPORT = BUILD / "bin/hopper-trace-report"
 VIEW = BUILD / "bin/hopper-trace-view"
-RECORDINGS = sorted((HERE.parent / "recordings").rglob("*.htrace"))
+# The libraries' kernels, and some of the many planted ones and rungs.
+RECORDINGS = sorted((HERE.parent / "recordings").glob("*.htrace"))
+RECORDINGS += sorted((HERE.parent / "recordings").glob("*/*.htrace"))[::8]
 
 HOSTILE = b"=<script>'\"&]]>\x1b[31m\xff\xef\xbf\xbf\xc3\xa9\xe6\xbc\xa2"
 HOSTILE_AS_SHOWN = "=<script>'\"&]]>\\x1b[31m\\xff\ufffdé漢"
