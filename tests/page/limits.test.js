@@ -53,10 +53,16 @@ test("a whole GPU keeps every SM's summary, and the telling ones in full", () =>
 
 test("a very long SM is merged away from its finding, and says so", () =>
   visit(
-    render("report", "html", simulate({ sms: 1, ctas: 1, tiles: 100, epilogue: 9000 })),
+    render("report", "html", simulate({ sms: 1, ctas: 1, tiles: 100, stages: 2 })),
     "view=sm",
     async (report) => {
       assert.match(await report.text(".caption"), /Short bars are merged/);
+      // Close up, merged time is drawn as shares, never as one long wait.
+      await report.page.evaluate(() => location.assign("#view=sm&span=3000000_3000200"));
+      await report.settle();
+      const colors = await report.rowColors(0, "Consumer 0", 16, 0.5, 0.502);
+      for (const paint of ["wgmma_issue", "full_wait"])
+        assert.ok(colors[await report.color(paint)], paint);
       await report.press("n", ",");
       assert.match(await report.fact("Timing"), /inferred/);
     },

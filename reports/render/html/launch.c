@@ -6,6 +6,10 @@
 
 enum {
     MOST_SM_BARS = 240000,
+    // Once the page is nearly full, the SMs that must go in are thinned harder.
+    NEARLY_FULL = 7 << 20,
+    FEWEST_SM_BARS = 8000,
+    MOST_SM_EVENTS = 1500000, // over all of a launch's SMs: reading them takes time, thinned or not
     MOST_MAP_BARS = 200000,
     MOST_PEERS = 1,
     // The exact map reads every event again, so it is for launches with room and not too many.
@@ -23,13 +27,15 @@ typedef struct launch_packer {
     const ht_analysis *analysis;
     size_t room_end;  // a value of the document's cost
     size_t last_cost; // what the latest SM took
+    uint64_t events;  // of the SMs so far
     chosen_sm *sms;   // as in the analysis
     ht_error *error;
     ht_arena arena;
 } launch_packer;
 
 static bool has_room(const launch_packer *packer) {
-    return packer->document->cost + packer->last_cost <= packer->room_end;
+    return packer->document->cost + packer->last_cost <= packer->room_end &&
+           packer->events < MOST_SM_EVENTS;
 }
 
 static bool add_sm(launch_packer *packer, uint32_t id, int64_t focus, const char *why) {
@@ -42,7 +48,9 @@ static bool add_sm(launch_packer *packer, uint32_t id, int64_t focus, const char
     if (!timeline)
         return false;
     size_t before = packer->document->cost;
-    *chosen = (chosen_sm){ht_pack_timeline(packer->document, timeline, MOST_SM_BARS, focus), why};
+    size_t most_bars = before < NEARLY_FULL ? MOST_SM_BARS : FEWEST_SM_BARS;
+    *chosen = (chosen_sm){ht_pack_timeline(packer->document, timeline, most_bars, focus), why};
+    packer->events += sm->events;
     packer->last_cost = packer->document->cost - before;
     return true;
 }

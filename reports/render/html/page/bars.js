@@ -8,7 +8,13 @@ import { report } from "./data.js";
 import { paneSpan, showsMarks } from "./pane.js";
 import { snap } from "./pixels.js";
 import { canvasFont, theme } from "./theme.js";
-import { BAR_BEGIN_INFERRED, BAR_END_INFERRED, eachBar, evenedLength } from "./track.js";
+import {
+  BAR_BEGIN_INFERRED,
+  BAR_END_INFERRED,
+  BAR_MERGED,
+  eachBar,
+  evenedLength,
+} from "./track.js";
 
 /** @typedef {{ left: number, right: number, y: number, height: number }} Box */
 
@@ -180,7 +186,7 @@ export function decorateRow(context, pane, place) {
   // A bar that may have been spread out with its round must not be drawn again in its own place.
   const narrowest = Math.max(CRISP_FROM / zoom, evenedLength(row, 1 / zoom / devicePixelRatio));
   eachBar(bars, from, to, (i) => {
-    if (bars.end[i] - bars.begin[i] <= narrowest) return;
+    if (bars.end[i] - bars.begin[i] <= narrowest || bars.flags[i] & BAR_MERGED) return;
     const box = { left: x(bars.begin[i]), right: x(bars.end[i]), y, height };
     drawWideBar(context, box, row, i, labels[bars.label[i]]);
   });

@@ -85,10 +85,12 @@ export function launchTable() {
     const down = column === sorted ? !descending : !column.text;
     const sort = () => update({ sort: `${down ? "-" : ""}${column.key}` });
     const heading = el(column.text ? "th" : "th.number", button("", sort, column.title));
-    if (column === sorted) heading.ariaSort = descending ? "descending" : "ascending";
+    if (state.sort && column === sorted) heading.ariaSort = descending ? "descending" : "ascending";
     return heading;
   });
   const launches = sortedLaunches(sorted, descending ? -1 : 1);
+  // Until it is sorted by hand, those that can be opened come first.
+  if (!state.sort) launches.sort((a, b) => Number(a.block === null) - Number(b.block === null));
   const rows = launches.slice(0, MOST_TABLE_ROWS).map((launch) => {
     const cells = columns.map(({ key, text, cell }) =>
       el(text ? `td.${key}` : "td.number", cell(launch)),

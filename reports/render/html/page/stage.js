@@ -83,7 +83,8 @@ function smChooser({ sms }, current) {
 function captionOf({ timeline, analysis }) {
   const notes = [timeline?.caption];
   if (scene.view === "step" && !prefersCycles()) notes.unshift("The labels are in cycles.");
-  if (timeline?.thinned) notes.push("Short bars are merged away from the most telling stretch.");
+  if (timeline?.thinned)
+    notes.push("Short bars are merged into shares, except in the most telling stretch.");
   if (analysis && timeline?.rows[0]?.kind === "sm") {
     const { length } = tickedSms(analysis);
     const whole = `The page has ${formatCount(length, "SM")} in full, ticked.`;

@@ -9,7 +9,7 @@ import { barTitle, certaintyOf, paneTicks } from "./details.js";
 import { byId, el, fill } from "./dom.js";
 import { formatCount, formatPercent } from "./format.js";
 import { resolvePick } from "./pane.js";
-import { totalsByPaint } from "./track.js";
+import { BAR_MERGED, totalsByPaint } from "./track.js";
 
 /**
  * @param {number} paint
@@ -48,7 +48,11 @@ function tooltipLines(pane, pick, x) {
   if (x < GUTTER) return [heading, ...whole];
   const picked = resolvePick(pick);
   const pixel = ticksPerPixel() / pane.scale;
-  if (picked && (pick.mark || picked.end - picked.begin >= pixel)) {
+  if (
+    picked &&
+    !(picked.bars.flags[picked.bar] & BAR_MERGED) &&
+    (pick.mark || picked.end - picked.begin >= pixel)
+  ) {
     const { bars, bar, begin, end } = picked;
     const source = pane.analysis?.sites[bars.site[bar]]?.source;
     const certainty = certaintyOf(picked);

@@ -66,6 +66,16 @@ function endOfRounds(row, first, least, most) {
 }
 
 /**
+ * Merged bars stand side by side in the order of their paints, and share their time evenly.
+ * @param {Bars} bars
+ * @param {number} i
+ */
+function continuesMerged({ begin, end, paint, flags, count }, i) {
+  if (i <= 0 || i >= count || !(flags[i] & flags[i - 1] & BAR_MERGED)) return false;
+  return paint[i] > paint[i - 1] && begin[i] === end[i - 1];
+}
+
+/**
  * A loop whose rounds are about a pixel long would show as moiré, so then each round is spread
  * evenly over its own columns. One much longer than usual is left as it is.
  * @param {Row} row
@@ -122,17 +132,21 @@ export function sampleRow(row, from, to, columns, widest = 0) {
   const slots = new Uint8Array(256);
   for (let slot = 0; slot < width; slot++) slots[paints[slot]] = slot;
   const lengths = new Float64Array(width);
-  for (let i = findBar(bars, from - widest); i < bars.count && bars.begin[i] < to; ) {
+  let i = findBar(bars, from - widest);
+  while (continuesMerged(bars, i)) i--;
+  while (i < bars.count && bars.begin[i] < to) {
     const begin = bars.begin[i];
-    const past = widest > 0 ? endOfRounds(row, i, 1 / scale, widest) : i;
+    const merged = bars.flags[i] & BAR_MERGED;
+    let past = widest > 0 && !merged ? endOfRounds(row, i, 1 / scale, widest) : i;
+    while (merged && (past === i || continuesMerged(bars, past))) past++;
     if (past === i) {
       add(begin, bars.end[i], slots[bars.paint[i]], 1);
       i++;
       continue;
     }
-    for (lengths.fill(0); i < past; i++)
-      lengths[slots[bars.paint[i]]] += bars.end[i] - bars.begin[i];
-    const end = bars.begin[past];
+    lengths.fill(0);
+    for (; i < past; i++) lengths[slots[bars.paint[i]]] += bars.end[i] - bars.begin[i];
+    const end = merged ? bars.end[past - 1] : bars.begin[past];
     for (let slot = 0; slot < width; slot++) {
       if (lengths[slot] > 0) add(begin, end, slot, lengths[slot] / (end - begin));
     }
