@@ -15,9 +15,11 @@ target_include_directories(kernels_schedule PRIVATE ${PROJECT_SOURCE_DIR}/kernel
 ht_kernels_script(usage $<TARGET_FILE:gemm-ladder>)
 ht_kernels_script(regions ${CMAKE_CUDA_COMPILER} ${HT_NVDISASM} $<TARGET_FILE:CUDA::nvrtc>)
 
-ht_unit_test(kernels_checker SOURCES test_checker.c LINK ht_ladder)
+ht_program(kernels_checker SOURCES test_checker.c LINK ht_ladder)
+add_test(NAME kernels_checker COMMAND kernels_checker)
 ht_kernels_script(results ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 set_tests_properties(kernels_checker kernels_results PROPERTIES LABELS gpu SKIP_RETURN_CODE 77)
 
 ht_program(bench-regions SOURCES bench_regions.c unmarked.cu LINK ht_ladder)
-set_target_properties(bench-regions PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+set_target_properties(kernels_checker bench-regions PROPERTIES
+                      RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
