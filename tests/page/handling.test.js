@@ -167,6 +167,21 @@ test("a mangled URL falls back to the defaults", () =>
     },
   ));
 
+test("it works in a frame with no URL, as in a notebook", async () => {
+  const host = await browser.newPage();
+  const errors = [];
+  host.on("pageerror", (error) => errors.push(error.message));
+  await host.setContent('<iframe sandbox="allow-scripts" width="1200" height="700"></iframe>');
+  await host
+    .locator("iframe")
+    .evaluate((frame, text) => frame.setAttribute("srcdoc", text), readFileSync(page, "utf8"));
+  const frame = host.frameLocator("iframe");
+  await frame.locator(".finding").first().click();
+  assert.equal(await frame.locator("#details h3").textContent(), "Shallow ring");
+  await host.close();
+  assert.deepEqual(errors, []);
+});
+
 test("it follows the system's theme, the window's size and the screen's density", () =>
   visit(
     "",

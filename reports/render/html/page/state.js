@@ -70,10 +70,15 @@ function fragmentOfState() {
   return `#${fields}`;
 }
 
-function writeFragment() {
+/** @param {"replaceState" | "pushState"} [method] */
+function writeFragment(method = "replaceState") {
   clearTimeout(fragmentTimer);
   fragmentTimer = 0;
-  history.replaceState(null, "", fragmentOfState());
+  try {
+    history[method](null, "", fragmentOfState());
+  } catch {
+    // A frame in a notebook has no URL of its own. The page works without one.
+  }
 }
 
 /**
@@ -84,7 +89,7 @@ function writeFragment() {
 export function update(changes) {
   Object.assign(state, changes);
   clearTimeout(fragmentTimer);
-  fragmentTimer = setTimeout(writeFragment, FRAGMENT_DELAY_MS);
+  fragmentTimer = setTimeout(() => writeFragment(), FRAGMENT_DELAY_MS);
   return stateListener();
 }
 
@@ -95,7 +100,7 @@ export function update(changes) {
 export function navigate(changes) {
   if (fragmentTimer) writeFragment();
   Object.assign(state, { pick: null, flipped: null }, changes);
-  history.pushState(null, "", fragmentOfState());
+  writeFragment("pushState");
   return stateListener();
 }
 
