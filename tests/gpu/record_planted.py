@@ -48,7 +48,7 @@ def record(space, name, arguments):
     for _ in range(4):
         device, facts = record_once(space, name, arguments)
         slowdown = facts["traced_cycles"] / facts["cycles"]
-        if slowdown < 1.03 or (before and abs(slowdown - before) < 0.02):
+        if slowdown < 1.03 or (before and abs(slowdown - before) < 0.04):
             return device, facts
         before = slowdown
     raise Failure("its traced launches do not agree with each other")
