@@ -28,7 +28,7 @@ static const ht_row *row_of(ht_pick pick) {
 
 // Where the label is a name, it says more than the paint does.
 static const char *title_of(ht_pick pick) {
-    bool named = pick.bar->paint >= HT_PAINT_TRACED_KERNEL && pick.bar->paint <= HT_PAINT_CTA;
+    bool named = ht_paint_is_named(pick.bar->paint);
     const char *label = pick.pane->timeline->labels[pick.bar->label];
     return (named || pick.bar->paint == HT_PAINT_STUCK) && *label
                ? label

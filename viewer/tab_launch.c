@@ -111,16 +111,18 @@ static void draw_figures(ht_viewer *viewer, ht_canvas *canvas, ht_box *room) {
                  block[0] * block[1] * block[2]);
     if (cluster[0] * cluster[1] * cluster[2] > 1)
         ht_draw_fact(canvas, room, "Cluster", "%u×%u×%u", cluster[0], cluster[1], cluster[2]);
-    ht_draw_fact(canvas, room, "SMs used", "%u of %u", occupancy->sms_used, analysis->sm_count);
+    ht_draw_fact(canvas, room, "SMs used", "%s%u of %u", launch->complete ? "" : "at least ",
+                 occupancy->sms_used, analysis->sm_count);
     ht_draw_fact(canvas, room, "CTAs on an SM", "%u, limited by %s", occupancy->resident_ctas,
                  occupancy->limited_by ? occupancy->limited_by : "nothing known");
     ht_draw_fact(canvas, room, "Shared memory", "%s a CTA",
                  ht_format_bytes(occupancy->shared_bytes).text);
     ht_draw_fact(canvas, room, "Registers", "%u; %u spill instructions", launch->kernel->registers,
                  launch->kernel->spill_instructions);
-    ht_draw_fact(canvas, room, "Events", "%s; %s records lost",
-                 ht_format_count((double)launch->event_count).text,
-                 launch->lost_records ? ht_format_count((double)launch->lost_records).text : "no");
+    ht_draw_fact(canvas, room, "Events", "%s", ht_format_count((double)launch->event_count).text);
+    if (launch->lost_records)
+        ht_draw_fact(canvas, room, "Lost records", "%s",
+                     ht_format_count((double)launch->lost_records).text);
 }
 
 static void draw_metrics(ht_canvas *canvas, ht_box *room, const ht_document *document) {

@@ -33,9 +33,9 @@ static void choose_beat(ht_bars *bars, const int64_t *times, const size_t *count
     bars->beat = HT_PAINT_COUNT;
     for (size_t i = 0; i < bars->paint_count; i++) {
         ht_paint paint = bars->paints[i];
-        bool named = paint >= HT_PAINT_TRACED_KERNEL && paint <= HT_PAINT_CTA;
         int64_t time = paint == HT_PAINT_FULL_WAIT ? INT64_MAX : times[i];
-        if (!named && counts[i] * LONGEST_ROUND >= bars->count && time > longest) {
+        if (!ht_paint_is_named(paint) && counts[i] * LONGEST_ROUND >= bars->count &&
+            time > longest) {
             longest = time;
             bars->beat = (uint8_t)paint;
         }

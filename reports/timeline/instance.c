@@ -46,6 +46,22 @@ static const ht_cta_summary *unfinished_cta(const ht_analysis *analysis) {
     return NULL;
 }
 
+// Past the middle of its busy time, since a tile tends to end right there. Failing that, the middle
+// of what is known of its last CTA.
+static ht_time moment_at_work(const ht_analysis *analysis, const ht_sm_summary *sm) {
+    double total = 0, done = 0;
+    for (int bin = 0; bin < HT_MAP_BINS; bin++)
+        total += sm->map[bin].share[HT_USE_BUSY];
+    for (int bin = 0; total > 0 && bin < HT_MAP_BINS; bin++) {
+        done += sm->map[bin].share[HT_USE_BUSY];
+        if (done >= 0.6 * total)
+            return (ht_time)((double)analysis->span * (bin + 0.5) / HT_MAP_BINS);
+    }
+    const ht_cta_summary *cta = &analysis->ctas[sm->ctas[sm->cta_count - 1]];
+    ht_time from = HT_MAX(cta->begin, HT_MIN(cta->known_from, cta->end));
+    return from + (cta->end - from) / 2;
+}
+
 ht_instance ht_telling_instance(const ht_analysis *analysis) {
     const ht_cta_summary *stuck = unfinished_cta(analysis);
     if (stuck)
@@ -59,12 +75,7 @@ ht_instance ht_telling_instance(const ht_analysis *analysis) {
     sm = ht_analysis_sm(analysis, instance.sm);
     if (!sm || !sm->cta_count)
         return instance;
-    // The middle of the last CTA's last tile: in the main loop, and the last thing to be
-    // overwritten.
-    const ht_cta_summary *cta = &analysis->ctas[sm->ctas[sm->cta_count - 1]];
-    ht_time tile = (cta->end - cta->begin) / HT_MAX(cta->tiles, 1U);
-    ht_time from = HT_MAX(cta->end - tile, HT_MIN(cta->known_from, cta->end));
-    instance.begin = instance.end = from + (cta->end - from) / 2;
+    instance.begin = instance.end = moment_at_work(analysis, sm);
     return instance;
 }
 

@@ -132,6 +132,10 @@ bool ht_paint_is_instant(ht_paint paint) {
     return paint >= HT_PAINT_LOAD && paint <= HT_PAINT_ARRIVE;
 }
 
+bool ht_paint_is_named(ht_paint paint) {
+    return paint >= HT_PAINT_TRACED_KERNEL && paint <= HT_PAINT_CTA;
+}
+
 bool ht_paint_is_cause(ht_paint paint) {
     return paint >= HT_PAINT_FIRST_CAUSE && paint <= HT_PAINT_LAST_CAUSE;
 }

@@ -89,6 +89,7 @@ ht_paint ht_paint_of_use(unsigned use); // takes a cause too
 ht_paint ht_paint_of_state(ht_state state);
 ht_paint ht_paint_of_instant(ht_site_kind kind); // HT_PAINT_COUNT if it gets no mark
 bool ht_paint_is_instant(ht_paint paint);
+bool ht_paint_is_named(ht_paint paint); // of things that have names: kernels, ranges, CTAs
 bool ht_paint_is_cause(ht_paint paint);
 // `amount` of the way from one colour to the other.
 ht_color ht_color_mix(ht_color from, ht_color to, double amount);

@@ -7,6 +7,8 @@
 
 #include "timeline/draw/chart.h"
 
+#define LOWEST_ITEM 0.25F
+
 enum {
     WIDEST_EVENED_ROUND = 6,
     NARROWEST_DASHED = 18,
@@ -64,11 +66,26 @@ static void sharpen_edges(float *shares, const ht_columns *columns) {
     }
 }
 
+// A program is mostly gaps, so a kernel or range keeps a foot however little of its column it
+// takes.
+static void raise_brief_items(float *shares, const ht_columns *columns) {
+    uint32_t count = columns->paint_count;
+    for (float *here = shares; here < shares + columns->count * count; here += count) {
+        float total = 0;
+        for (uint32_t i = 0; i < count; i++)
+            total += here[i];
+        for (uint32_t i = 0; total > 0 && total < LOWEST_ITEM && i < count; i++)
+            here[i] *= LOWEST_ITEM / total;
+    }
+}
+
 void ht_draw_bars(ht_canvas *canvas, ht_box box, const ht_bars *bars, double begin, double end) {
     ht_columns columns = sample(canvas, box, bars, begin, end);
     if (!columns.count || !columns.paint_count)
         return;
     sharpen_edges(canvas->shares, &columns);
+    if (ht_paint_is_named(columns.paints[0]))
+        raise_brief_items(canvas->shares, &columns);
     canvas->ops->stack(canvas, box, &columns);
 }
 
