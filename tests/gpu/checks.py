@@ -94,7 +94,8 @@ def check_warps(test, launch):
         for site in (site for site in launch["sites"] if site["flops"]):
             test.equal("WGMMAs of all warps", site["count"], WARPS_IN_GROUP * site["leader_count"])
     test.equal("events out of order", launch["disordered"], 0)
-    test.check(launch["duration_ns"] > 0, "a launch has no time from CUPTI")
+    span, duration = launch["span_ns"], launch["duration_ns"]
+    test.check(span <= 1.02 * duration + 1000, f"a launch of {duration} ns has a span of {span}")
 
 
 def check_counts(test, launch, expected):

@@ -3,7 +3,8 @@
 from collections import namedtuple
 from functools import partial
 
-from checks import Baseline, check_same_output, check_warps, trace_and_check
+from checks import Baseline, check_same_output, check_warps, totals, trace_and_check
+from workspace import Unavailable
 
 Event = namedtuple("Event", "kind site begin end operand")
 
@@ -12,6 +13,7 @@ BASELINE = Baseline("truth", CASES, ["launches=2"])
 EVERY_LAUNCH = ["--no-report", "--no-metrics", "--launch-every", "1", "-c", "8"]
 # The first launch is patched while other tests run. The later ones have the GPU to themselves.
 ALONE = ["alone_from=1"]
+TENSOR_CORES = 4  # in an SM
 
 
 def events_of(launch, warp):
@@ -68,6 +70,20 @@ def gemm_span(test):
     test.space.record(test.name, EVERY_LAUNCH, command).succeeded()
     launches = test.space.facts(test.name, "--summary")["launches"][1:]
     check_span(test, sorted(launches, key=lambda x: x["span_ns"] / x["duration_ns"])[2])
+
+
+def counters(style, test):
+    """The busy cycles equal the hardware's count, and counting does not spoil the launch's time."""
+    command = [*test.space.program("planted"), style, "steps=512", "alone_from=0"]
+    test.space.record(test.name, ["--no-report", "--metrics"], command).succeeded()
+    launch = test.space.facts(test.name)["launches"][-1]
+    if not launch["metrics"]:
+        raise Unavailable("the GPU's counters cannot be read")
+    counted = launch["metrics"]["sm__pipe_tensor_cycles_active.avg"] / TENSOR_CORES
+    error = test.close("tensor cycles", totals(launch)["tensor_cycles"] / launch["sms"], counted)
+    test.remarks.append(f"tensor cycles {error:+.2f}% of the counter")
+    test.check(launch["untraced_ns"], "the launch has no untraced one to compare with")
+    check_span(test, launch)
 
 
 def many_warps(test):
@@ -129,3 +145,5 @@ def tests():
     for case in "long_waits", "long_named", "one_second":
         yield f"truth_{case}", partial(long_waits, case)
     yield "truth_gemm_span", gemm_span
+    for style in "pair", "fp8", "sparse":
+        yield f"truth_counters_{style}", partial(counters, style)
