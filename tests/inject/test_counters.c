@@ -29,6 +29,7 @@ TEST(by_default_only_a_kernel_that_the_program_waits_for_is_counted) {
     const outcome *result = RUN(wait_after_ten, BY_DEFAULT);
     assert_string_equal(traced(result, "first"), "0 2 7 10 20");
     assert_int_equal(counted(result), 1 << 10);
+    assert_int_equal(result->activity_count, 30);
     assert_int_equal(result->trace->launches[3].launch.flags, HT_LAUNCH_COUNTED);
     assert_int_equal(counted(RUN(scenario_typical, BY_DEFAULT)), 0);
     assert_int_equal(counted(RUN(wait_after_ten, BY_DEFAULT, HT_ENV_LAUNCH_EVERY "=2")), 0);

@@ -12,7 +12,7 @@ enum {
     BUFFER_BYTES = 1 << 20,
     MAX_WAITING_BUFFERS = 256,
     MAX_TAGS = 1 << 21,
-    HIDDEN_COPIES = 0x7fffffff, // in place of a graph node
+    HIDDEN_EXTRAS = 0x7fffffff, // in place of a graph node
 };
 
 static const CUpti_ActivityKind KINDS[] = {
@@ -160,14 +160,14 @@ void ht_activity_untag(uint32_t correlation, uint32_t graph_node) {
     take_tag(correlation, graph_node);
 }
 
-void ht_activity_hide_copies(uint32_t correlation) {
-    ht_activity_tag(correlation, HIDDEN_COPIES, 0, true);
+void ht_activity_hide_extras(uint32_t correlation) {
+    ht_activity_tag(correlation, HIDDEN_EXTRAS, 0, true);
 }
 
-static bool is_hidden_copy(const ht_activity *copy) {
+static bool is_hidden_extra(const ht_activity *item) {
     pthread_mutex_lock(&lock);
     bool hidden =
-        !copy->graph_node && ht_map_get(&tags, tag_key((uint32_t)copy->correlation, HIDDEN_COPIES));
+        !item->graph_node && ht_map_get(&tags, tag_key((uint32_t)item->correlation, HIDDEN_EXTRAS));
     pthread_mutex_unlock(&lock);
     return hidden;
 }
@@ -203,11 +203,13 @@ static bool convert(const CUpti_Activity *record, ht_activity *item) {
         uint64_t tag = take_tag(kernel->correlationId, item->graph_node);
         item->flags = tag & 1 ? HT_ACTIVITY_TRACED : 0;
         item->size_or_shape = tag & ~1ULL;
+        if (!tag && is_hidden_extra(item))
+            return false;
     } else if (record->kind == CUPTI_ACTIVITY_KIND_MEMCPY) {
         const CUpti_ActivityMemcpy5 *copy = (const void *)record;
         *item = (ht_activity){HT_ACTIVITY_COPY, .name = copy_name(copy->copyKind),
                               .size_or_shape = copy->bytes, COMMON_FIELDS(copy)};
-        if (is_hidden_copy(item))
+        if (is_hidden_extra(item))
             return false;
     } else if (record->kind == CUPTI_ACTIVITY_KIND_MEMCPY2) {
         const CUpti_ActivityMemcpyPtoP4 *copy = (const void *)record;

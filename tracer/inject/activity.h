@@ -17,8 +17,9 @@ void ht_activity_use_clock(CUpti_TimestampCallbackFunc clock);
 // What the record of a launch of a pipeline kernel is to say, when it comes.
 void ht_activity_tag(uint32_t correlation, uint32_t graph_node, uint64_t shape, bool traced);
 void ht_activity_untag(uint32_t correlation, uint32_t graph_node);
-// A copy that we put before a launch, in the call with this correlation, is not the program's.
-void ht_activity_hide_copies(uint32_t correlation);
+// In the call with this correlation, only the launch is the program's work. The rest is our copy
+// of constants, or a kernel that CUPTI runs when it reads counters.
+void ht_activity_hide_extras(uint32_t correlation);
 
 // An ht_activity's graph_node for CUPTI's id of a node. 0 only for 0.
 uint32_t ht_activity_graph_node(uint64_t id);

@@ -310,7 +310,6 @@ static const watched_call WATCHED[HT_DRIVER_CALLS] = {
     CALL(cuOccupancyMaxActiveClusters) = {on_load, SECOND_IS_FUNCTION},
     CALL(cuFuncGetAttribute) = {on_load, THIRD_IS_FUNCTION},
     CALL(cuOccupancyMaxPotentialClusterSize) = {on_load, SECOND_IS_FUNCTION},
-    CALL(cuKernelGetAttribute) = {on_load, THIRD_IS_FUNCTION},
     CALL(cuKernelSetAttribute) = {on_load, SECOND_IS_FUNCTION}, // after two ints
     CALL(cuLibraryGetKernel) = {on_load, SECOND_IS_LIBRARY},
     CALL(cuLibraryGetGlobal) = {on_load, THIRD_IS_LIBRARY},

@@ -105,8 +105,8 @@ static void consider(ht_target *target, uint32_t correlation) {
     if (!current.flight)
         return;
     current.flight->launch.correlation = correlation;
-    if (target->twin.constant_count)
-        ht_activity_hide_copies(correlation);
+    if (target->twin.constant_count || current.counted)
+        ht_activity_hide_extras(correlation);
 }
 
 void ht_launch_enter(const CUpti_CallbackData *data, ht_launch_call call, bool per_thread) {

@@ -106,7 +106,7 @@ static void swap_chosen(ht_graph *graph, size_t count, uint32_t correlation) {
         node->flight->launch.ordinal = node->ordinal;
         node->flight->launch.graph_replay = graph->replays;
         if (node->target->twin.constant_count)
-            ht_activity_hide_copies(correlation);
+            ht_activity_hide_extras(correlation);
     }
     ht_scope_leave(scope);
     if (any)

@@ -1,5 +1,6 @@
 """PyTorch programs as people write them: `pytorch.py CASE`. Each prints hashes of its results."""
 
+import functools
 import hashlib
 import multiprocessing
 import os
@@ -35,17 +36,17 @@ class Block(nn.Module):
         self.up, self.down = nn.Linear(WIDTH, 4 * WIDTH), nn.Linear(4 * WIDTH, WIDTH)
 
     def forward(self, x):
-        heads = self.split(self.before(x)).view(BATCH, LENGTH, 3, HEADS, -1)
+        heads = self.split(self.before(x)).view(len(x), LENGTH, 3, HEADS, -1)
         q, k, v = heads.permute(2, 0, 3, 1, 4)
         mixed = (q @ k.mT * q.shape[-1] ** -0.5).softmax(-1) @ v
         x = x + self.join(mixed.transpose(1, 2).flatten(2))
         return x + self.down(nn.functional.gelu(self.up(self.between(x))))
 
 
-def training_step(layers, compiled=False):
+def training_step(layers, compiled=False, batch=BATCH):
     with torch.device("cuda"):
         model = nn.Sequential(*(Block() for _ in range(layers))).bfloat16()
-    weights, inputs = list(model.parameters()), random(BATCH, LENGTH, WIDTH)
+    weights, inputs = list(model.parameters()), random(batch, LENGTH, WIDTH)
     if compiled:
         torch._inductor.config.deterministic = True
         model = torch.compile(model, mode="reduce-overhead")
@@ -74,11 +75,13 @@ def train_compiled():
 
 
 def train_on_request():
-    """For each line of input, prints the seconds that 30 steps take."""
-    step, _ = training_step(2)
-    for _ in sys.stdin:
+    """For each line "BATCH STEPS" of input, prints the seconds that those steps take."""
+    prepared = functools.cache(lambda batch: training_step(2, batch=batch)[0])
+    for line in sys.stdin:
+        batch, steps = map(int, line.split())
+        step = prepared(batch)
         start = time.perf_counter()
-        for _ in range(30):
+        for _ in range(steps):
             step()
         torch.cuda.synchronize()
         print(time.perf_counter() - start, flush=True)

@@ -108,6 +108,10 @@ def counted(test, options, launches):
         recording = complete(test, "repeated", options, f"launches={launches}")
     for launch in recording.launches:
         test.equal("has counters", bool(launch["metrics"]), bool(launch["flags"] & COUNTED))
+    strangers = {
+        x["name"] for x in recording.activities("kernel") if not x["name"].startswith("_Z")
+    }
+    test.equal("kernels that are not the program's", strangers, set())
     return recording, {x["ordinal"]: x["metrics"] for x in recording.launches if x["metrics"]}
 
 

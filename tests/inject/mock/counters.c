@@ -10,6 +10,13 @@ static enum {
 static int launches_before, launches_in_range;
 static size_t pass_count;
 
+// CUPTI runs a kernel of its own here, under the correlation of the call that it is in.
+static void end_range(void) {
+    static struct CUfunc_st helper = {.name = "WaitNs"};
+    launches_in_range = mock_launches - launches_before;
+    mock_record(&(mock_work){.function = &helper}, 0, mock_correlation(), mock_timestamp());
+}
+
 #define STEP(function, type, from, to)                                                             \
     CUptiResult function(CUpti_##type##_Params *pParams) {                                         \
         MOCK_REQUIRE(pParams->structSize &&state == (from), #function " came out of turn");        \
@@ -18,7 +25,7 @@ static size_t pass_count;
         if ((to) == PUSHED)                                                                        \
             launches_before = mock_launches;                                                       \
         if ((from) == PUSHED)                                                                      \
-            launches_in_range = mock_launches - launches_before;                                   \
+            end_range();                                                                           \
         return CUPTI_SUCCESS;                                                                      \
     }
 
