@@ -2,7 +2,7 @@
 ht_library(ht_twin SOURCES cubin.c decode.c ring.c survey.c twin.c unwrap.c values.c LINK ht_format)
 
 ht_library(ht_patch
-  SOURCES aliases.c borrow.c describe.c disassemble.c distance.c draft.c hazards.c image.c
+  SOURCES aliases.c borrow.c describe.c disassemble.c distance.c draft.c edit.c hazards.c
           instruction.c listing.c parameters.c patch.c plan.c plan_values.c polls.c predicates.c
           program.c regions.c relocate.c sass.c scheduler.c scoreboards.c sequence.c sites.c
           snippets.c snippets_values.c snippets_warp.c stack.c state.c waits.c weave.c

@@ -120,10 +120,6 @@ const char *ht_borrow(ht_program *program, const ht_probes *probes, ht_arena *ar
     if (resources->scoreboard == HT_NO_SCOREBOARD)
         return "it counts on every scoreboard";
     pick_spares(&used, calls_out, resources);
-    for (uint32_t i = 0; i < program->count; i++) {
-        if (KNOB(8) && ht_is(&program->code[i], "BAR.SYNC BAR.RED"))
-            ht_sass_set(&program->code[i].word, HT_DEFER_BLOCKING, 0);
-    }
     for (uint32_t i = 0; i < program->count; i++)
         add_scoreboard(&program->code[i], resources->scoreboard);
     loans->scratch_busy = ht_scoreboards_guarding(program, HT_STACK_POINTER, 1, 1, arena);

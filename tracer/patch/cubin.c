@@ -18,6 +18,16 @@ static const char *string_at(const ht_section *table, size_t offset) {
     return ends ? (const char *)table->data + offset : "";
 }
 
+static bool takes_room(const Elf64_Shdr *header) {
+    enum {
+        GLOBAL = SHT_LOPROC + 7,
+        LOCAL = SHT_LOPROC + 9,
+        SHARED = SHT_LOPROC + 10,
+    };
+    return header->sh_type != SHT_NOBITS && header->sh_type != GLOBAL && header->sh_type != LOCAL &&
+           header->sh_type != SHARED;
+}
+
 static bool read_sections(ht_cubin *cubin, ht_arena *arena) {
     const Elf64_Ehdr *header = &cubin->header;
     size_t count = header->e_shnum;
@@ -34,7 +44,7 @@ static bool read_sections(ht_cubin *cubin, ht_arena *arena) {
         Elf64_Shdr *own = &section->header;
         memcpy(own, cubin->bytes + header->e_shoff + i * sizeof *own, sizeof *own);
         // Relocatable cubins give their memory-only sections vendor types, and any size.
-        if (own->sh_type != SHT_NOBITS && inside(cubin, own->sh_offset, own->sh_size)) {
+        if (takes_room(own) && inside(cubin, own->sh_offset, own->sh_size)) {
             section->data = cubin->bytes + own->sh_offset;
             section->size = own->sh_size;
         } else if (own->sh_type != SHT_NOBITS && own->sh_type < SHT_LOPROC) {

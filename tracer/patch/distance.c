@@ -37,7 +37,8 @@ ht_ruler ht_ruler_make(const ht_program *program, const ht_probes *probes, ht_ar
 static bool meet_stamps(walk *search, path here, uint32_t at, ht_side side) {
     const ht_probes *probes = search->ruler->probes;
     bool certain = false;
-    for (const ht_probe *probe = probes->items; probe < probes->items + probes->count; probe++) {
+    for (uint32_t i = 0; i < probes->count; i++) {
+        const ht_probe *probe = &probes->items[i];
         if (probe->point.at != at || probe->point.side != side || !ht_probe_sets_time(probe) ||
             (side == HT_ON_EDGE && !ht_indexes_have(&probe->point.from, here.from)))
             continue;

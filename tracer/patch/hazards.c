@@ -61,8 +61,6 @@ static ht_sass essence(const ht_instruction *instruction, const ht_instruction *
     for (size_t i = 0; i < HT_COUNT(scoreboards); i++)
         if (!ht_sass_scoreboard_bit(original->word, scoreboards[i]))
             ht_sass_set(&word, scoreboards[i], 0);
-    if (ht_is(original, "BAR"))
-        ht_sass_set(&word, HT_DEFER_BLOCKING, 0);
     if (ht_target_form_of(original) != HT_TARGET_NONE)
         ht_sass_set_displacement(&word, ht_target_form_of(original), 0);
     return word;

@@ -78,8 +78,8 @@ static uint32_t attribute_head(uint32_t format, uint32_t id, uint32_t value) {
     return format | id << 8 | value << 16;
 }
 
-void ht_parameters_extend(ht_image *image, const ht_symbol *kernel, const ht_twin *twin) {
-    layout found = read_layout(image->source, kernel);
+void ht_parameters_extend(ht_edit *edit, const ht_symbol *kernel, const ht_twin *twin) {
+    layout found = read_layout(edit->source, kernel);
     ht_parameter added = twin->parameters[twin->parameter_count - 1];
     uint32_t total = added.offset + added.size, extent = found.base | total << 16;
     // The compiler lists parameters from the last to the first, so the new one goes in front.
@@ -91,14 +91,14 @@ void ht_parameters_extend(ht_image *image, const ht_symbol *kernel, const ht_twi
     };
     size_t count = 4;
     if (found.size.value)
-        memcpy(ht_image_at(image, found.info, found.size.value), &total, sizeof(uint16_t));
+        memcpy(ht_edit_at(edit, found.info, found.size.value), &total, sizeof(uint16_t));
     else
         words[count++] = attribute_head(HALF_WORD, HT_INFO_PARAM_BYTES, total);
     if (found.extent.value) {
-        memcpy(ht_image_at(image, found.info, found.extent.value + 4), &extent, sizeof extent);
+        memcpy(ht_edit_at(edit, found.info, found.extent.value + 4), &extent, sizeof extent);
     } else {
         words[count++] = attribute_head(WORD_LIST, HT_INFO_PARAM_BANK, 8);
-        words[count++] = bank_symbol(image->source, found.bank);
+        words[count++] = bank_symbol(edit->source, found.bank);
         words[count++] = extent;
     }
     size_t split = found.info->size, bytes = count * sizeof *words;
@@ -106,8 +106,8 @@ void ht_parameters_extend(ht_image *image, const ht_symbol *kernel, const ht_twi
     for (ht_attribute attribute; ht_attribute_next(&cursor, &attribute);)
         if (attribute.id == HT_INFO_PARAM || attribute.id == HT_INFO_LARGE_PARAM)
             split = HT_MIN(split, (size_t)(attribute.value - found.info->data) - 4);
-    uint8_t *info = ht_image_resize(image, found.info, found.info->size + bytes);
+    uint8_t *info = ht_edit_resize(edit, found.info, found.info->size + bytes);
     memmove(info + split + bytes, info + split, found.info->size - split);
     memcpy(info + split, words, bytes);
-    ht_image_resize(image, found.bank, found.base + total);
+    ht_edit_resize(edit, found.bank, found.base + total);
 }

@@ -2,7 +2,7 @@
 #ifndef HT_PATCH_PARAMETERS_H
 #define HT_PATCH_PARAMETERS_H
 
-#include "patch/image.h"
+#include "patch/edit.h"
 #include "patch/twin.h"
 
 // Lists the parameters in `twin`, the new one last, and sets `arguments` to its offset in the
@@ -10,6 +10,6 @@
 const char *ht_parameters_plan(const ht_cubin *cubin, const ht_symbol *kernel, ht_arena *arena,
                                ht_twin *twin, unsigned *arguments);
 // Changes the layout of the kernel's attributes, so it comes after every other edit to them.
-void ht_parameters_extend(ht_image *image, const ht_symbol *kernel, const ht_twin *twin);
+void ht_parameters_extend(ht_edit *edit, const ht_symbol *kernel, const ht_twin *twin);
 
 #endif

@@ -80,12 +80,14 @@ const char *ht_patch_check(const ht_patch_job *job, const ht_patch_options *opti
 }
 
 static const char *build_module(const ht_patch_job *job, ht_arena *arena, ht_twin *twin) {
-    ht_image image = ht_image_copy(&job->cubin, arena);
-    ht_relocate(&image, job->kernel, &job->woven);
-    ht_parameters_extend(&image, job->kernel, twin);
-    const char *obstacle = ht_state_share(&image, job->kernel, &job->program, &job->woven, twin);
-    twin->cubin = image.bytes;
-    twin->cubin_size = image.size;
+    if (!ht_edit_is_safe(&job->cubin))
+        return "the sections of its cubin overlap";
+    ht_edit edit = ht_edit_copy(&job->cubin, arena);
+    ht_relocate(&edit, job->kernel, &job->woven);
+    ht_parameters_extend(&edit, job->kernel, twin);
+    const char *obstacle = ht_state_share(&edit, job->kernel, &job->program, &job->woven, twin);
+    twin->cubin = edit.bytes;
+    twin->cubin_size = edit.size;
     return obstacle;
 }
 

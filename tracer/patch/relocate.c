@@ -33,13 +33,13 @@ uint64_t ht_moved_offset(const ht_symbol *kernel, const ht_woven *woven, uint64_
     return (uint64_t)woven->positions[index] * HT_INSTRUCTION_BYTES + offset % HT_INSTRUCTION_BYTES;
 }
 
-static void set_word(ht_image *image, const ht_section *info, const ht_attribute *attribute,
+static void set_word(ht_edit *edit, const ht_section *info, const ht_attribute *attribute,
                      size_t index, uint32_t word) {
-    memcpy(ht_image_at(image, info, attribute->value + index * sizeof word), &word, sizeof word);
+    memcpy(ht_edit_at(edit, info, attribute->value + index * sizeof word), &word, sizeof word);
 }
 
-static void move_attributes(ht_image *image, const ht_symbol *kernel, const ht_woven *woven) {
-    const ht_section *info = ht_cubin_section(image->source, ".nv.info.", kernel->name);
+static void move_attributes(ht_edit *edit, const ht_symbol *kernel, const ht_woven *woven) {
+    const ht_section *info = ht_cubin_section(edit->source, ".nv.info.", kernel->name);
     ht_cursor cursor = ht_attributes(info);
     for (ht_attribute attribute; ht_attribute_next(&cursor, &attribute);) {
         const struct offset_list *list = NULL;
@@ -50,13 +50,13 @@ static void move_attributes(ht_image *image, const ht_symbol *kernel, const ht_w
         // A jump table's targets stay: they are trampolines now.
         for (size_t at = list ? list->first : 0; at < attribute.size / sizeof(uint32_t);
              at += list ? list->stride : 3 + (size_t)ht_attribute_word(&attribute, at + 2))
-            set_word(image, info, &attribute, at,
+            set_word(edit, info, &attribute, at,
                      (uint32_t)ht_moved_offset(kernel, woven, ht_attribute_word(&attribute, at)));
     }
 }
 
-static void move_symbols(ht_image *image, const ht_symbol *kernel, const ht_woven *woven) {
-    const ht_cubin *cubin = image->source;
+static void move_symbols(ht_edit *edit, const ht_symbol *kernel, const ht_woven *woven) {
+    const ht_cubin *cubin = edit->source;
     uint64_t count = kernel->section->size / HT_INSTRUCTION_BYTES;
     for (size_t i = 0; i < cubin->symbol_count; i++) {
         Elf64_Sym entry = cubin->symbols[i].entry;
@@ -68,45 +68,43 @@ static void move_symbols(ht_image *image, const ht_symbol *kernel, const ht_wove
         end = end < count ? woven->landings[end] : woven->code.count;
         entry.st_value = first * HT_INSTRUCTION_BYTES;
         entry.st_size = (end - first) * HT_INSTRUCTION_BYTES;
-        memcpy(
-            ht_image_at(image, cubin->symbol_table, cubin->symbol_table->data + i * sizeof entry),
-            &entry, sizeof entry);
+        memcpy(ht_edit_at(edit, cubin->symbol_table, cubin->symbol_table->data + i * sizeof entry),
+               &entry, sizeof entry);
     }
 }
 
 // Their addends stay: an old address of code is a trampoline now.
-static void move_relocations(ht_image *image, const ht_symbol *kernel, const ht_woven *woven) {
-    const ht_cubin *cubin = image->source;
+static void move_relocations(ht_edit *edit, const ht_symbol *kernel, const ht_woven *woven) {
+    const ht_cubin *cubin = edit->source;
     for (size_t s = 0; s < cubin->section_count; s++) {
         const ht_section *table = &cubin->sections[s];
         for (size_t i = 0; i < ht_relocation_count(cubin, table, kernel->section); i++) {
             uint64_t offset =
                 ht_moved_offset(kernel, woven, ht_relocation_at(cubin, table, i).offset);
-            memcpy(ht_image_at(image, table, table->data + i * ht_relocation_size(table)), &offset,
+            memcpy(ht_edit_at(edit, table, table->data + i * ht_relocation_size(table)), &offset,
                    sizeof offset);
         }
     }
 }
 
 // Up to 32 registers, a kernel's occupancy does not depend on them.
-static void reserve_registers(ht_image *image, const ht_symbol *kernel) {
+static void reserve_registers(ht_edit *edit, const ht_symbol *kernel) {
     ht_attribute count;
-    if (ht_function_attribute(image->source, kernel, HT_INFO_REGISTER_COUNT, &count) &&
+    if (ht_function_attribute(edit->source, kernel, HT_INFO_REGISTER_COUNT, &count) &&
         ht_attribute_word(&count, 1) < HT_MIN_REGISTERS)
-        set_word(image, ht_cubin_section(image->source, ".nv.info", ""), &count, 1,
-                 HT_MIN_REGISTERS);
-    Elf64_Shdr header = ht_image_header(image, kernel->section);
+        set_word(edit, ht_cubin_section(edit->source, ".nv.info", ""), &count, 1, HT_MIN_REGISTERS);
+    Elf64_Shdr header = ht_edit_header(edit, kernel->section);
     uint32_t old_count = header.sh_info >> OLD_REGISTER_COUNT_SHIFT;
     if (old_count && old_count < HT_MIN_REGISTERS)
         header.sh_info += (HT_MIN_REGISTERS - old_count) << OLD_REGISTER_COUNT_SHIFT;
-    ht_image_set_header(image, kernel->section, header);
+    ht_edit_set_header(edit, kernel->section, header);
 }
 
-void ht_relocate(ht_image *image, const ht_symbol *kernel, const ht_woven *woven) {
+void ht_relocate(ht_edit *edit, const ht_symbol *kernel, const ht_woven *woven) {
     size_t size = (size_t)woven->code.count * HT_INSTRUCTION_BYTES;
-    memcpy(ht_image_resize(image, kernel->section, size), woven->code.words, size);
-    move_attributes(image, kernel, woven);
-    move_symbols(image, kernel, woven);
-    move_relocations(image, kernel, woven);
-    reserve_registers(image, kernel);
+    memcpy(ht_edit_resize(edit, kernel->section, size), woven->code.words, size);
+    move_attributes(edit, kernel, woven);
+    move_symbols(edit, kernel, woven);
+    move_relocations(edit, kernel, woven);
+    reserve_registers(edit, kernel);
 }

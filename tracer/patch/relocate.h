@@ -2,10 +2,10 @@
 #ifndef HT_PATCH_RELOCATE_H
 #define HT_PATCH_RELOCATE_H
 
-#include "patch/image.h"
+#include "patch/edit.h"
 #include "patch/weave.h"
 
-void ht_relocate(ht_image *image, const ht_symbol *kernel, const ht_woven *woven);
+void ht_relocate(ht_edit *edit, const ht_symbol *kernel, const ht_woven *woven);
 // Where a byte of the original code went.
 uint64_t ht_moved_offset(const ht_symbol *kernel, const ht_woven *woven, uint64_t offset);
 

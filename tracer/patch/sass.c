@@ -212,10 +212,6 @@ ht_sass ht_sass_scale_add_wide(unsigned d, unsigned a, uint32_t constant, unsign
     return ht_sass_with(make(0x825, 0x078e0000, d, a, constant), SOURCE_C, c); // IMAD.WIDE.U32
 }
 
-ht_sass ht_sass_test_bits(unsigned pd, unsigned a, uint32_t bits) { // LOP3.LUT pd, RZ
-    return ht_sass_with(ht_sass_and(HT_RZ, a, bits), PREDICATE_DESTINATION, pd);
-}
-
 ht_sass ht_sass_below_and(unsigned pd, unsigned a, unsigned b, unsigned p) { // ISETP.LT.U32.AND
     ht_sass word = make(0x20c, 0x00701070, 0, a, b);
     return ht_sass_with(ht_sass_with(word, PREDICATE_DESTINATION, pd), PREDICATE_SOURCE, p);

@@ -4,8 +4,6 @@
 
 #include <stdbool.h>
 #include <stdint.h>
-#include <stdlib.h>
-#define KNOB(n) (getenv("HT_KNOBS") && (atoi(getenv("HT_KNOBS")) >> (n)&1))
 
 typedef struct ht_sass {
     uint64_t low, high;
@@ -16,7 +14,6 @@ typedef struct ht_field {
 } ht_field;
 
 #define HT_GUARD ((ht_field){12, 4})
-#define HT_DEFER_BLOCKING ((ht_field){80, 1}) // of BAR
 #define HT_STALL ((ht_field){105, 4})
 #define HT_NO_YIELD ((ht_field){109, 1})
 #define HT_WRITE_SCOREBOARD ((ht_field){110, 3})
@@ -98,7 +95,6 @@ ht_sass ht_sass_shift_right_by(unsigned d, unsigned a, unsigned amount); // modu
 ht_sass ht_sass_multiply_add(unsigned d, unsigned a, unsigned b, unsigned c);
 ht_sass ht_sass_multiply_add_wide(unsigned d, unsigned a, unsigned b, unsigned c);
 ht_sass ht_sass_scale_add_wide(unsigned d, unsigned a, uint32_t constant, unsigned c);
-ht_sass ht_sass_test_bits(unsigned pd, unsigned a, uint32_t bits);
 ht_sass ht_sass_below_and(unsigned pd, unsigned a, unsigned b, unsigned p);
 ht_sass ht_sass_to_uniform(unsigned ud, unsigned a);
 ht_sass ht_sass_vote_any(unsigned upd, unsigned p);

@@ -137,9 +137,10 @@ static bool needs_epoch(const ht_program *program, const ht_place *place, const 
 static ht_probes add_epochs(const ht_program *program, const ht_places *places, ht_probes probes,
                             ht_arena *arena) {
     bool *has_long_stamp = HT_NEW(arena, bool, program->count);
-    for (const ht_probe *probe = probes.items; probe < probes.items + probes.count; probe++)
-        has_long_stamp[probe->point.at] |=
-            probe->type.form == HT_FORM_LONG_STAMP && probe->point.side != HT_ON_EDGE;
+    for (uint32_t i = 0; i < probes.count; i++)
+        if (probes.items[i].type.form == HT_FORM_LONG_STAMP &&
+            probes.items[i].point.side != HT_ON_EDGE)
+            has_long_stamp[probes.items[i].point.at] = true;
     ht_probes all = {0};
     for (uint32_t i = 0; i < probes.count; i++) {
         ht_probe probe = probes.items[i];

@@ -87,7 +87,7 @@ static const char *check_name(const ht_cubin *cubin, const ht_symbol *variable, 
 }
 
 typedef struct sharer {
-    ht_image *image;
+    ht_edit *edit;
     const ht_symbol *kernel;
     const ht_woven *woven;
     ht_twin *twin;
@@ -113,21 +113,21 @@ static const char *bind(sharer *share, const ht_section *table, const ht_section
                is_whole ? sizeof(uint64_t) : sizeof(uint32_t));
     if (target == share->kernel->section)
         offset = ht_moved_offset(share->kernel, share->woven, offset);
-    binding.cubin_offset = ht_image_header(share->image, target).sh_offset + offset;
-    *HT_PUSH(share->image->arena, share->twin->bindings, share->twin->binding_count) = binding;
-    return check_name(share->image->source, relocation.symbol, share->image->arena);
+    binding.cubin_offset = ht_edit_header(share->edit, target).sh_offset + offset;
+    *HT_PUSH(share->edit->arena, share->twin->bindings, share->twin->binding_count) = binding;
+    return check_name(share->edit->source, relocation.symbol, share->edit->arena);
 }
 
 // The driver would overwrite a bound address, so the relocation goes.
 static const char *bind_section(sharer *share, const ht_section *target) {
-    const ht_cubin *cubin = share->image->source;
+    const ht_cubin *cubin = share->edit->source;
     for (const ht_section *table = cubin->sections; table < cubin->sections + cubin->section_count;
          table++) {
         size_t count = ht_relocation_count(cubin, table, target), kept = 0;
         size_t size = ht_relocation_size(table);
         for (size_t i = 0; i < count; i++) {
             ht_relocation relocation = ht_relocation_at(cubin, table, i);
-            uint8_t *entries = ht_image_at(share->image, table, table->data);
+            uint8_t *entries = ht_edit_at(share->edit, table, table->data);
             const char *obstacle = NULL;
             if (is_variable(relocation.symbol))
                 obstacle = bind(share, table, target, relocation);
@@ -137,7 +137,7 @@ static const char *bind_section(sharer *share, const ht_section *target) {
                 return obstacle;
         }
         if (kept < count)
-            ht_image_resize(share->image, table, kept * size);
+            ht_edit_resize(share->edit, table, kept * size);
     }
     return NULL;
 }
@@ -156,10 +156,10 @@ static const char *list_constants(const ht_cubin *cubin, ht_arena *arena, ht_twi
     return NULL;
 }
 
-const char *ht_state_share(ht_image *image, const ht_symbol *kernel, const ht_program *program,
+const char *ht_state_share(ht_edit *edit, const ht_symbol *kernel, const ht_program *program,
                            const ht_woven *woven, ht_twin *twin) {
-    const ht_cubin *cubin = image->source;
-    sharer share = {image, kernel, woven, twin};
+    const ht_cubin *cubin = edit->source;
+    sharer share = {edit, kernel, woven, twin};
     bool uses_library = false;
     const char *obstacle = bind_section(&share, kernel->section);
     for (size_t i = 0; i < cubin->symbol_count && !obstacle && calls_out(program); i++)
@@ -171,6 +171,6 @@ const char *ht_state_share(ht_image *image, const ht_symbol *kernel, const ht_pr
         obstacle = bind_section(&share, ht_cubin_section(cubin, ".nv.constant4", ""));
     // nvdisasm prints a relocated constant by its name: c[`(name)].
     if (!obstacle && (uses_library || mentions(program, "c[0x3]") || mentions(program, "c[`")))
-        obstacle = list_constants(cubin, image->arena, twin);
+        obstacle = list_constants(cubin, edit->arena, twin);
     return obstacle;
 }

@@ -3,7 +3,7 @@
 #ifndef HT_PATCH_STATE_H
 #define HT_PATCH_STATE_H
 
-#include "patch/image.h"
+#include "patch/edit.h"
 #include "patch/twin.h"
 #include "patch/weave.h"
 
@@ -13,7 +13,7 @@ const char *ht_state_check_calls(const ht_cubin *cubin, const ht_symbol *kernel,
 
 // Turns the relocations that name variables into the twin's bindings, and lists its constants.
 // The bindings hold offsets in the file, so this is the last edit. Returns an obstacle, or NULL.
-const char *ht_state_share(ht_image *image, const ht_symbol *kernel, const ht_program *program,
+const char *ht_state_share(ht_edit *edit, const ht_symbol *kernel, const ht_program *program,
                            const ht_woven *woven, ht_twin *twin);
 
 #endif

@@ -195,7 +195,7 @@ static void weave_instruction(weaver *weave, uint32_t at) {
     if (at == 0)
         weave_whole(weave, ht_snippet_await(ht_scoreboard_guarding(instruction, HT_STACK_POINTER)));
     if (ht_is(instruction, "BAR.SYNC BAR.RED UCGABAR_WAIT ACQBULK") &&
-        next_point(weave, at, HT_AFTER) && !KNOB(8))
+        next_point(weave, at, HT_AFTER))
         weave_whole(weave, ht_snippet_stop_at_barrier());
     bool is_site = next_point(weave, at, HT_AFTER);
     weave_point(weave, at, HT_AFTER);

@@ -1,0 +1,33 @@
+// libFuzzer: nvdisasm's listing, and everything from a program to its woven code.
+#include "patch/listing.h"
+#include "patch/plan.h"
+#include "patch/sequence.h"
+#include "patch/sketch.h"
+#include "patch/weave.h"
+
+static void weave(const char *text, ht_detail detail, ht_arena *arena) {
+    ht_program program;
+    if (!sketch_program(text, arena, &program))
+        return;
+    ht_places places =
+        ht_places_find(&program, &(ht_cubin){.bytes = (const uint8_t *)""}, detail, arena);
+    ht_probes probes = ht_plan_probes(&program, &places, detail, arena);
+    ht_probe_table table;
+    ht_woven woven;
+    if (!ht_sequence_probes(&program, &places, detail, &probes, &table, arena))
+        ht_weave(&program, &probes, (ht_resources){.detail = detail, .id_bits = table.id_bits},
+                 arena, &woven);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
+    static const uint8_t CODE[3 * sizeof(ht_sass)];
+    ht_arena arena = {0};
+    ht_program program;
+    const char *text = ht_must(ht_arena_strndup(&arena, (const char *)bytes, size));
+    ht_listing_parse(text, size, size % 2 ? ".text.k" : NULL, CODE, sizeof CODE, &arena, &program,
+                     NULL);
+    weave(text, HT_DETAIL_PIPELINE, &arena);
+    weave(text, HT_DETAIL_FULL, &arena);
+    ht_arena_free(&arena);
+    return 0;
+}
