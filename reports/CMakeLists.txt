@@ -10,11 +10,12 @@ ht_library(ht_analysis
   LINK ht_format m)
 target_include_directories(ht_analysis PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 
+add_subdirectory(faults)
 add_subdirectory(timeline)
 add_subdirectory(render/html)
 add_subdirectory(render/export)
 
 ht_program(hopper-trace-report
-  SOURCES destination.c main.c options.c render/diff.c render/json.c render/text.c
+  SOURCES destination.c main.c options.c render/diff.c render/faults.c render/json.c render/text.c
           render/text_launch.c render/text_style.c
-  LINK ht_analysis ht_export ht_html ht_svg)
+  LINK ht_analysis ht_export ht_faults ht_html ht_svg)

@@ -56,6 +56,8 @@ typedef struct ht_faults {
     ht_fault *items; // hangs first
     size_t count;
     size_t replayed_launches; // those of full detail
+    // Of their barriers' phases: those whose counts were known and checked, and the rest.
+    uint64_t checked_phases, unchecked_phases;
     ht_arena arena;
 } ht_faults;
 

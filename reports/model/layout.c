@@ -14,8 +14,7 @@ static int by_key(const void *left, const void *right) {
     return (a->index > b->index) - (a->index < b->index);
 }
 
-// A CTA's cluster and its rank in it.
-static void locate(const ht_launch *launch, uint32_t cta, uint32_t *cluster, uint32_t *rank) {
+void ht_layout_locate(const ht_launch *launch, uint32_t cta, uint32_t *cluster, uint32_t *rank) {
     uint32_t cluster_stride = 1, rank_stride = 1;
     *cluster = *rank = 0;
     for (int axis = 0; axis < 3; axis++) {
@@ -31,7 +30,7 @@ static void locate(const ht_launch *launch, uint32_t cta, uint32_t *cluster, uin
 
 uint32_t ht_layout_rank(const ht_layout *layout, const ht_cta_summary *cta) {
     uint32_t cluster, rank;
-    locate(&layout->launch->launch, cta->cta, &cluster, &rank);
+    ht_layout_locate(&layout->launch->launch, cta->cta, &cluster, &rank);
     return rank;
 }
 
@@ -74,7 +73,7 @@ static bool describe_cta(const ht_layout *layout, size_t first, ht_cta_summary *
         started = true;
     }
     uint32_t rank;
-    locate(&layout->launch->launch, cta->cta, &cta->cluster, &rank);
+    ht_layout_locate(&layout->launch->launch, cta->cta, &cta->cluster, &rank);
     cta->known_from = cta->begin;
     return started;
 }

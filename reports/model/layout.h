@@ -39,6 +39,8 @@ typedef struct ht_layout {
 bool ht_layout_build(ht_layout *layout, ht_trace *trace, const ht_traced_launch *launch,
                      ht_arena *arena, ht_error *error);
 
+// A CTA's cluster and its rank in it.
+void ht_layout_locate(const ht_launch *launch, uint32_t cta, uint32_t *cluster, uint32_t *rank);
 // A CTA's rank in its cluster.
 uint32_t ht_layout_rank(const ht_layout *layout, const ht_cta_summary *cta);
 uint64_t ht_layout_event_count(const ht_layout *layout, const ht_cta_summary *cta);

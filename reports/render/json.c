@@ -6,6 +6,7 @@
 #include "diagnose/analysis.h"
 #include "diagnose/selection.h"
 #include "format/names.h"
+#include "render/faults.h"
 
 enum {
     PERCENT_DECIMALS = 4
@@ -284,8 +285,10 @@ bool ht_json_report_write(FILE *out, ht_trace *trace, const ht_traced_launch *on
     }
     ht_json_end(&json);
     put_notes(&json, trace);
-    ht_json_array(&json, "faults");
+    ht_faults faults;
+    bool ok = ht_faults_find(&faults, trace, only, error);
+    ht_faults_write_json(&json, &faults);
+    ht_faults_free(&faults);
     ht_json_end(&json);
-    ht_json_end(&json);
-    return true;
+    return ok;
 }

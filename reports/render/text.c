@@ -4,6 +4,7 @@
 
 #include "diagnose/figures.h"
 #include "diagnose/selection.h"
+#include "render/faults.h"
 #include "render/text_launch.h"
 
 enum {
@@ -165,10 +166,19 @@ static void write_notes(report *text) {
 bool ht_text_report_write(FILE *out, ht_trace *trace, const ht_text_options *options,
                           ht_error *error) {
     report text = {ht_page_over(out), trace, options, error, false};
-    bool ok = options->only ? write_block(&text, options->only, NULL, options->brief)
-                            : write_kernels(&text);
-    if (ok)
+    ht_faults faults;
+    bool ok = ht_faults_find(&faults, trace, options->only, error);
+    bool has_text = ok && ht_faults_write_text(&text.page, &faults, options->all);
+    // Where a kernel hangs, that is the whole diagnosis.
+    bool only_faults = options->brief && faults.count && faults.items->hung;
+    if (has_text && !only_faults)
+        fputc('\n', out);
+    if (ok && !only_faults)
+        ok = options->only ? write_block(&text, options->only, NULL, options->brief)
+                           : write_kernels(&text);
+    if (ok && !only_faults)
         write_notes(&text);
+    ht_faults_free(&faults);
     ht_arena_free(&text.page.arena);
     return ok;
 }

@@ -41,7 +41,7 @@ static void explain_launch(const ht_hangs *hangs, char *announcement) {
     *name++ = '\0';
     snprintf(id, sizeof id, "%u", find_launch(announcement, name));
     char *argv[] = {
-        (char *)hangs->reporter, "report", announcement, "--launch", id, "--faults", NULL};
+        (char *)hangs->reporter, "report", announcement, "--launch", id, "--brief", NULL};
     ht_say("a launch has stopped making progress");
     if (strcmp(id, "0") == 0 || !ht_process_run_beside(argv, STDERR_FILENO))
         ht_say("it could not be explained now; its records are in %s", announcement);

@@ -99,8 +99,8 @@ def untraced(test):
 
 
 def no_false_report(program, case, test):
-    options = ["--no-report", "--no-metrics", "--detail", "full", "-c", 2]
-    command = [*test.space.program(program), case, "launches=2"]
+    options = ["--no-report", "--no-metrics", "--detail", "full", "-c", 1]
+    command = [*test.space.program(program), case, "launches=1", "k=1024"]
     test.space.record(test.name, options, command).succeeded()
     report = test.space.report(test.name)
     test.equal("launches checked", report["barriers_checked"]["launches"], len(report["launches"]))

@@ -1,0 +1,245 @@
+// Most stuck warps wait for a warp that is itself stuck. Each gets a verdict, weighed by how little
+// it depends on another's, and the heaviest is the root.
+#include "faults/chain.h"
+
+typedef enum weight {
+    FOLLOWS_ITS_GROUP = 1,
+    AT_CLUSTER_BARRIER,
+    FOLLOWS_AT_NAMED_BARRIER,
+    IN_CYCLE_FOR_DATA,
+    ASTRAY_BUT_NOT_MISSED,
+    IN_CYCLE_FOR_ROOM, // a producer cannot load for want of a release that was due
+    AT_NAMED_BARRIER,
+    MISSED_AT_NAMED_BARRIER,
+    ONE_DEBTOR_SKIPPED,
+    NEVER_PRIMED,
+    ASTRAY_AND_MISSED,
+    DEBTORS_GONE,
+    NOBODY_OWES,
+    DEBTORS_SKIPPED,
+    PHASE_PASSED_BY,
+    OUT_OF_REGISTERS,
+} weight;
+
+typedef struct finding {
+    ht_reason reason;
+    weight weight;
+} finding;
+
+typedef struct debtors {
+    uint32_t count, gone, skipped;
+    bool all_fell_short; // each has fed the barrier fewer times than the waiter has asked
+} debtors;
+
+// It has exited, or has done its part and waits for the others at the kernel's end.
+static bool has_left(const ht_cluster *cluster, const ht_player *player) {
+    if (!ht_player_is_alive(player))
+        return true;
+    const ht_site *site = player->stuck ? ht_cluster_site(cluster, player->stuck) : NULL;
+    if (!site || (site->flags & HT_SITE_IN_LOOP) || !(player->loads || player->consumes))
+        return false;
+    return site->kind == HT_SITE_CLUSTER_WAIT ||
+           (site->kind == HT_SITE_BARRIER_SYNC && !ht_named_threads(site));
+}
+
+static debtors count_debtors(const ht_chain *chain, const ht_player *waiter,
+                             const ht_account *account) {
+    const ht_ledger *ledger = chain->ledger;
+    debtors found = {.all_fell_short = !ledger->cluster->has_lost && account->gate->takes_bytes};
+    HT_EACH_PLAYER (player, ledger->cluster) {
+        if (!ht_chain_owes(chain, player, waiter))
+            continue;
+        bool skipped = ht_chain_has_skipped(ledger, player, account);
+        found.count++;
+        found.skipped += skipped;
+        found.gone += !skipped && has_left(ledger->cluster, player);
+        const ht_player *local =
+            player + (waiter->rank - (int64_t)player->rank) * ledger->cluster->warps_per_cta;
+        const ht_tie *tie =
+            ht_ledger_tie(ledger, player, ht_ledger_account(ledger, player->rank, account->gate));
+        uint64_t asked = player == local ? ht_ledger_tie(ledger, waiter, account)->waits + 1
+                                         : ht_ledger_tie(ledger, local, account)->arrivals;
+        found.all_fell_short &= tie->arrivals < asked;
+    }
+    return found;
+}
+
+static ht_reason shortfall(const ht_cluster *cluster, const ht_account *account) {
+    const ht_script *script = cluster->script;
+    if (!account->is_exact || cluster->has_strays)
+        return HT_UNSETTLED;
+    if (account->open.arrivals < account->count)
+        return script->has_hidden_arrivals ? HT_UNSETTLED : HT_SHORT_OF_ARRIVALS;
+    return script->has_hidden_bytes ? HT_UNSETTLED : HT_SHORT_OF_BYTES;
+}
+
+// The barrier has ended a phase that this wait was meant for, and it waits for a later one.
+static ht_reason passed_by(const ht_ledger *ledger, const ht_player *waiter,
+                           const ht_account *account) {
+    const ht_tie *tie = ht_ledger_tie(ledger, waiter, account);
+    if (!account->is_from_init && !tie->passed_in)
+        return HT_NO_REASON;
+    uint64_t missed = account->phase - HT_MAX(tie->passed_in, account->first_phase);
+    // Warps that take turns skip each other's phases, but somebody sees each.
+    if (account->seen < account->phase && missed)
+        return missed % 2 ? HT_PHASE_MISSED : HT_LAPPED;
+    bool saw_each = tie->waits >= 2 && tie->waits >= tie->passed_in - account->first_phase;
+    return missed == 1 && saw_each ? HT_PHASE_MISSED : HT_NO_REASON;
+}
+
+static bool is_never_primed(const ht_player *waiter, const ht_account *account) {
+    return account->is_from_init && account->phase == account->first_phase && !waiter->loads &&
+           !ht_phase_is_touched(&account->open) && account->gate->guards_loads;
+}
+
+// Some warps have exited, and all the rest are at this wait.
+static bool is_left_alone(const ht_cluster *cluster, const ht_player *waiter) {
+    bool any_exited = false;
+    HT_EACH_PLAYER (player, cluster) {
+        if (ht_player_is_alive(player) &&
+            (!player->stuck || player->stuck->site != waiter->stuck->site))
+            return false;
+        any_exited |= !ht_player_is_alive(player);
+    }
+    return any_exited;
+}
+
+static finding judge_by_debts(const ht_chain *chain, const ht_player *waiter,
+                              const ht_account *account) {
+    const ht_cluster *cluster = chain->ledger->cluster;
+    ht_reason reason = shortfall(cluster, account);
+    debtors owing = count_debtors(chain, waiter, account);
+    bool is_touched = ht_phase_is_touched(&account->open);
+    if (!owing.count && is_touched)
+        return (finding){reason, NOBODY_OWES};
+    if (owing.skipped)
+        return (finding){reason, owing.skipped + owing.gone == owing.count ? DEBTORS_SKIPPED
+                                                                           : ONE_DEBTOR_SKIPPED};
+    if (owing.count && owing.gone == owing.count)
+        return (finding){reason != HT_UNSETTLED || owing.all_fell_short ? HT_PARTNER_GONE : reason,
+                         DEBTORS_GONE};
+    if (!owing.count && !waiter->loads && reason != HT_UNSETTLED && is_left_alone(cluster, waiter))
+        return (finding){HT_PARTNER_GONE, IN_CYCLE_FOR_DATA};
+    return (finding){reason, account->gate->guards_loads ? IN_CYCLE_FOR_ROOM : IN_CYCLE_FOR_DATA};
+}
+
+static finding judge_mbarrier(const ht_chain *chain, const ht_player *waiter,
+                              const ht_account *account) {
+    const ht_ledger *ledger = chain->ledger;
+    if (account->is_exact && (waiter->stuck->flags & HT_EVENT_HAS_VALUE)) {
+        // By the replay it should have passed.
+        if ((waiter->stuck->value & 1) != account->parity)
+            return (finding){HT_UNSETTLED, IN_CYCLE_FOR_DATA};
+        ht_reason reason = passed_by(ledger, waiter, account);
+        if (reason)
+            return (finding){reason, PHASE_PASSED_BY};
+        if (is_never_primed(waiter, account))
+            return (finding){HT_NEVER_PRIMED, NEVER_PRIMED};
+    }
+    return judge_by_debts(chain, waiter, account);
+}
+
+static bool is_missed(const ht_chain *chain, const ht_player *player, bool at_mbarrier) {
+    HT_EACH_PLAYER (waiter, chain->ledger->cluster)
+        if (ht_chain_owes(chain, player, waiter) &&
+            (!at_mbarrier || ht_chain_awaited(chain->ledger, waiter)))
+            return true;
+    return false;
+}
+
+static finding judge_named(const ht_chain *chain, const ht_player *waiter) {
+    if (is_missed(chain, waiter, true))
+        return (finding){HT_NAMED_BARRIER, MISSED_AT_NAMED_BARRIER};
+    HT_EACH_PLAYER (player, chain->ledger->cluster)
+        if (ht_chain_owes(chain, player, waiter) && ht_player_is_alive(player))
+            return (finding){HT_NAMED_BARRIER, FOLLOWS_AT_NAMED_BARRIER};
+    return (finding){HT_NAMED_BARRIER, AT_NAMED_BARRIER};
+}
+
+// A WGMMA waits for all four warps, and leaves no record while it does.
+static bool follows_its_group(const ht_cluster *cluster, const ht_player *player) {
+    HT_EACH_PLAYER (other, cluster) {
+        ht_site_kind kind = ht_cluster_kind(cluster, other->stuck);
+        if (ht_players_share_group(other, player) && !player->loads &&
+            ((kind == HT_SITE_MBARRIER_WAIT && other->consumes) || kind == HT_SITE_SET_REGISTERS))
+            return true;
+    }
+    return false;
+}
+
+static finding judge(const ht_chain *chain, const ht_player *player) {
+    const ht_cluster *cluster = chain->ledger->cluster;
+    const ht_account *account = ht_chain_awaited(chain->ledger, player);
+    if (account)
+        return judge_mbarrier(chain, player, account);
+    if (!player->stuck && follows_its_group(cluster, player))
+        return (finding){HT_NOT_WAITING, FOLLOWS_ITS_GROUP};
+    switch (ht_cluster_kind(cluster, player->stuck)) {
+    case HT_SITE_SET_REGISTERS: return (finding){HT_REGISTERS, OUT_OF_REGISTERS};
+    case HT_SITE_BARRIER_SYNC: return judge_named(chain, player);
+    case HT_SITE_CLUSTER_WAIT: return (finding){HT_OTHER_WAIT, AT_CLUSTER_BARRIER};
+    default:
+        return (finding){player->stuck ? HT_OTHER_WAIT : HT_NOT_WAITING,
+                         is_missed(chain, player, false) ? ASTRAY_AND_MISSED
+                                                         : ASTRAY_BUT_NOT_MISSED};
+    }
+}
+
+// A second release on one phase's authority, after which the ring stopped before it could overflow.
+static ht_verdict find_stale_release(const ht_ledger *ledger) {
+    for (const ht_account *empty = ledger->accounts;
+         empty < ledger->accounts + ledger->account_count; empty++)
+        for (size_t i = 0; i < HT_COUNT(empty->rounds); i++) {
+            ht_deed wait = empty->rounds[i].stale_wait;
+            if (wait.event)
+                return (ht_verdict){
+                    HT_STALE_WAIT, wait,
+                    .account = *ht_ledger_account(ledger, wait.player->rank, empty->gate->full)};
+        }
+    return (ht_verdict){0};
+}
+
+static bool has_events(const ht_cluster *cluster, uint32_t rank) {
+    for (uint32_t i = 0; i < cluster->warps_per_cta; i++)
+        if (cluster->players[rank * cluster->warps_per_cta + i].warp->event_count)
+            return true;
+    return false;
+}
+
+static ht_verdict find_root(const ht_chain *chain) {
+    const ht_cluster *cluster = chain->ledger->cluster;
+    ht_verdict root = {0};
+    weight heaviest = 0;
+    HT_EACH_PLAYER (player, cluster) {
+        if (!ht_player_is_alive(player))
+            continue;
+        if (!has_events(cluster, player->rank))
+            return (ht_verdict){HT_NO_RECORDS, .at = {player, NULL}};
+        finding found = judge(chain, player);
+        uint64_t since = player->stuck ? player->stuck->begin + player->clock_shift : UINT64_MAX;
+        if (found.weight < heaviest || (found.weight == heaviest && since >= root.time))
+            continue;
+        const ht_account *account = ht_chain_awaited(chain->ledger, player);
+        heaviest = found.weight;
+        root = (ht_verdict){found.reason, {player, player->stuck}, .time = since};
+        if (account)
+            root.account = *account;
+    }
+    return root;
+}
+
+ht_chain ht_chain_follow(const ht_ledger *ledger) {
+    ht_cluster *cluster = ledger->cluster;
+    size_t count = cluster->player_count;
+    ht_chain chain = {ledger, .debts = HT_NEW(&cluster->arena, bool, count *count)};
+    for (size_t i = 0; i < count; i++)
+        if (cluster->players[i].stuck)
+            ht_debts_find(ledger, &cluster->players[i], chain.debts + i * count);
+    chain.root = find_root(&chain);
+    ht_verdict earlier = ledger->mistake.reason ? ledger->mistake : find_stale_release(ledger);
+    if (chain.root.reason && earlier.reason)
+        chain.root = earlier;
+    else if (chain.root.reason == HT_LAPPED && ledger->refill.reason)
+        chain.root = ledger->refill;
+    return chain;
+}

@@ -1,0 +1,184 @@
+#include "faults/cluster.h"
+
+#include <string.h>
+
+enum {
+    GATE_SLOTS = 1 << 15,
+};
+
+// The CTAs of a cluster start within microseconds of each other, so a rough rate will do.
+static const double CYCLES_PER_NS = 1.7;
+static const uint64_t AXIS_ORIGIN = 1ULL << 40;
+
+static bool same_chain(const ht_site *a, const ht_site *b) {
+    return a->kind == b->kind && a->frame_count && a->frame_count == b->frame_count &&
+           !memcmp(a->frames, b->frames, a->frame_count * sizeof *a->frames);
+}
+
+static bool is_probed(const ht_site *site) {
+    return site->flags & HT_SITE_PROBED;
+}
+
+// The polls of a wait's retry loop are listed too, but they have the line of a probed site.
+static bool repeats_a_wait(const ht_kernel *kernel, const ht_site *poll) {
+    for (const ht_site *site = kernel->sites; site < kernel->sites + kernel->site_count; site++)
+        if (is_probed(site) && same_chain(site, poll))
+            return true;
+    return false;
+}
+
+// arrive_drop, complete_tx, and the arrivals that cp.async makes later on a thread's behalf.
+static bool is_exotic(const ht_site *site) {
+    static const char *const marks[] = {"OPTOUT", "A0TX", "A0T1", "ARRIVES"};
+    for (size_t i = 0; site->sass && i < HT_COUNT(marks); i++)
+        if (strstr(site->sass, marks[i]))
+            return true;
+    return false;
+}
+
+static void note_unprobed(ht_script *script, const ht_site *site) {
+    switch (site->kind) {
+    case HT_SITE_TMA_LOAD:
+    case HT_SITE_MBARRIER_EXPECT: script->has_hidden_bytes = true; break;
+    case HT_SITE_MBARRIER_ARRIVE: script->has_hidden_arrivals = true; break;
+    case HT_SITE_MBARRIER_WAIT:
+        script->has_hidden_waits =
+            script->has_hidden_waits || !repeats_a_wait(script->launch->kernel, site);
+        break;
+    case HT_SITE_WGMMA_COMMIT:
+    case HT_SITE_WGMMA_WAIT: script->has_hidden_math = true; break;
+    default: break;
+    }
+}
+
+ht_script ht_script_read(const ht_traced_launch *launch, ht_arena *arena) {
+    const ht_kernel *kernel = launch->kernel;
+    ht_script script = {.launch = launch,
+                        .sites = kernel->sites,
+                        .first_alike = HT_NEW(arena, uint32_t, kernel->site_count + 1),
+                        .is_exotic = HT_NEW(arena, bool, kernel->site_count + 1),
+                        .gate_at = HT_NEW(arena, uint16_t, GATE_SLOTS)};
+    for (uint32_t i = 0; i < kernel->site_count; i++) {
+        uint32_t first = 0;
+        while (first < i && !same_chain(&kernel->sites[first], &kernel->sites[i]))
+            first++;
+        script.first_alike[i] = first;
+        script.is_exotic[i] = is_exotic(&kernel->sites[i]);
+        if (!is_probed(&kernel->sites[i]))
+            note_unprobed(&script, &kernel->sites[i]);
+    }
+    return script;
+}
+
+bool ht_script_leads_to_load(const ht_script *script, uint32_t site) {
+    while (++site < script->launch->kernel->site_count) {
+        const ht_site *next = &script->sites[site];
+        if (next->kind == HT_SITE_TMA_LOAD || (next->flags & HT_SITE_EXPECTS_TX))
+            return true;
+        if (next->kind == HT_SITE_EXIT ||
+            (is_probed(next) && next->kind != HT_SITE_MBARRIER_EXPECT))
+            return false;
+    }
+    return false;
+}
+
+static uint16_t *slot_of(const ht_cluster *cluster, uint32_t operand) {
+    return &cluster->script->gate_at[HT_BARRIER_OFFSET(operand) / 8 % GATE_SLOTS];
+}
+
+static bool names_mbarrier(const ht_cluster *cluster, const ht_event *event) {
+    ht_site_kind kind = ht_cluster_kind(cluster, event);
+    return (ht_kind_contributes(kind) || kind == HT_SITE_MBARRIER_WAIT ||
+            kind == HT_SITE_MBARRIER_INIT) &&
+           HT_BARRIER_OFFSET(event->operand);
+}
+
+ht_gate *ht_cluster_gate(const ht_cluster *cluster, const ht_event *event) {
+    uint32_t number = names_mbarrier(cluster, event) ? *slot_of(cluster, event->operand) : 0;
+    return number ? &cluster->gates[number - 1] : NULL;
+}
+
+static void add_gates(ht_cluster *cluster, const ht_event *events, size_t count) {
+    for (const ht_event *event = events; event < events + count; event++) {
+        if (!names_mbarrier(cluster, event) || *slot_of(cluster, event->operand))
+            continue;
+        if (cluster->gate_count == HT_MOST_GATES) {
+            cluster->is_whole = false;
+            return;
+        }
+        ht_gate *gate = &cluster->gates[cluster->gate_count++];
+        *gate = (ht_gate){.offset = HT_BARRIER_OFFSET(event->operand), .ring = gate};
+        *slot_of(cluster, event->operand) = (uint16_t)cluster->gate_count;
+    }
+}
+
+static void note_loss(ht_cluster *cluster, const ht_player *player) {
+    const ht_event *first = player->events;
+    while (first < player->end && (first->flags & HT_EVENT_SALVAGED))
+        first++;
+    cluster->has_lost = true;
+    if (first == player->end)
+        cluster->is_whole = false;
+    else
+        cluster->known_from = HT_MAX(cluster->known_from, first->end + player->clock_shift);
+}
+
+static void add_player(ht_cluster *cluster, ht_player player) {
+    const ht_warp *warp = player.warp;
+    player.end = player.events + warp->event_count;
+    if (warp->event_count && (player.end[-1].flags & HT_EVENT_UNFINISHED)) {
+        player.end--;
+        player.stuck = warp->flags & HT_WARP_EXITED ? NULL : player.end;
+    }
+    if (warp->lost_records)
+        note_loss(cluster, &player);
+    cluster->is_ordered &= !(warp->flags & HT_WARP_CLOCK_AMBIGUOUS);
+    cluster->players[cluster->player_count++] = player;
+}
+
+static uint64_t clock_shift(const ht_cluster *cluster, const ht_warp *first) {
+    const ht_warp *origin = cluster->player_count ? cluster->players->warp : first;
+    int32_t later_ns = (int32_t)(first->entry_timer - origin->entry_timer);
+    return AXIS_ORIGIN + (uint64_t)(int64_t)(later_ns * CYCLES_PER_NS) - first->entry_clock;
+}
+
+static bool add_cta(ht_cluster *cluster, ht_trace *trace, size_t first, uint32_t rank,
+                    ht_error *error) {
+    const ht_traced_launch *launch = cluster->script->launch;
+    const ht_warp *warps = ht_trace_warps(trace, launch, error) + first;
+    size_t count = 0;
+    for (uint32_t i = 0; i < cluster->warps_per_cta; i++)
+        count += warps[i].event_count;
+    ht_event *events = HT_NEW(&cluster->arena, ht_event, count + 1);
+    if (!ht_trace_events(trace, launch, first, cluster->warps_per_cta, events, error))
+        return false;
+    cluster->is_whole &= count > 0;
+    add_gates(cluster, events, count);
+    uint64_t shift = clock_shift(cluster, warps);
+    for (uint32_t i = 0; i < cluster->warps_per_cta; events += warps[i++].event_count)
+        add_player(cluster, (ht_player){&warps[i], events, .rank = rank, .clock_shift = shift});
+    return true;
+}
+
+bool ht_cluster_open(ht_cluster *cluster, const ht_script *script, ht_trace *trace,
+                     const size_t *first_warps, uint32_t size, ht_error *error) {
+    const uint32_t *block = script->launch->launch.block;
+    *cluster = (ht_cluster){.script = script,
+                            .size = size,
+                            .warps_per_cta = (block[0] * block[1] * block[2] + 31) / 32,
+                            .is_whole = true,
+                            .is_ordered = true};
+    cluster->players = HT_NEW(&cluster->arena, ht_player, size * cluster->warps_per_cta);
+    cluster->gates = HT_NEW(&cluster->arena, ht_gate, HT_MOST_GATES);
+    for (uint32_t rank = 0; rank < size; rank++)
+        if (!add_cta(cluster, trace, first_warps[rank], rank, error))
+            return false;
+    ht_cluster_survey(cluster);
+    return true;
+}
+
+void ht_cluster_close(ht_cluster *cluster) {
+    for (uint32_t i = 0; i < cluster->gate_count; i++)
+        *slot_of(cluster, cluster->gates[i].offset) = 0;
+    ht_arena_free(&cluster->arena);
+}

@@ -1,0 +1,107 @@
+// One cluster of a launch, which is all that an mbarrier can reach: its warps, their events, and
+// the barriers that they use. A CTA with no cluster is a cluster of one.
+#ifndef HT_FAULTS_CLUSTER_H
+#define HT_FAULTS_CLUSTER_H
+
+#include "format/reader.h"
+
+enum {
+    HT_MOST_RANKS = 16,
+    HT_MOST_GATES = 256,
+    HT_GROUP_WARPS = 4,
+};
+
+// A warp.
+typedef struct ht_player {
+    const ht_warp *warp;
+    const ht_event *events, *end; // those that it finished
+    const ht_event *stuck;        // the one that it is still in, or NULL
+    uint32_t rank;
+    uint64_t clock_shift; // puts its stamps on the cluster's axis, to within a timer step
+    bool loads, consumes;
+} ht_player;
+
+// A barrier's place in shared memory, and what the cluster's CTAs do with the barrier there.
+typedef struct ht_gate {
+    uint32_t offset;
+    bool takes_bytes, is_multicast, is_waited, guards_loads;
+    bool is_opaque; // something that the replay cannot count has touched it
+    // Of a stage's two barriers: each fill of `full` follows its own wait on `empty`.
+    struct ht_gate *full, *empty;
+    struct ht_gate *ring; // the same for all the stages of one barrier array
+} ht_gate;
+
+// What holds for every cluster of a launch.
+typedef struct ht_script {
+    const ht_traced_launch *launch;
+    const ht_site *sites;
+    uint32_t *first_alike; // by site: the first of its kind with the same inline chain
+    bool *is_exotic;       // by site: it changes a barrier in a way that is not replayed
+    // Sites of these kinds that leave no event.
+    bool has_hidden_bytes, has_hidden_arrivals, has_hidden_waits, has_hidden_math;
+    uint16_t *gate_at; // scratch: a gate's index plus one, by offset / 8
+} ht_script;
+
+typedef struct ht_cluster {
+    const ht_script *script;
+    ht_player *players; // by rank, then by warp
+    uint32_t player_count, size, warps_per_cta;
+    ht_gate *gates;
+    uint32_t gate_count;
+    bool is_whole;       // every warp's events are here, at least from `known_from` on
+    bool is_ordered;     // the stamps of one SM's warps can be compared
+    bool has_strays;     // some arrivals went to barriers that the events do not name
+    bool has_lost;       // a ring wrapped
+    uint64_t known_from; // on the cluster's axis
+    ht_arena arena;
+} ht_cluster;
+
+// One event of one warp.
+typedef struct ht_deed {
+    const ht_player *player;
+    const ht_event *event;
+} ht_deed;
+
+ht_script ht_script_read(const ht_traced_launch *launch, ht_arena *arena);
+// Whether the code after a wait goes on to load, rather than to wait again or to compute.
+bool ht_script_leads_to_load(const ht_script *script, uint32_t site);
+
+// `first_warps` gives, by rank, where each CTA's warps start in ht_trace_warps. Only one cluster
+// of a script may be open at a time; close it even after a failure.
+bool ht_cluster_open(ht_cluster *cluster, const ht_script *script, ht_trace *trace,
+                     const size_t *first_warps, uint32_t size, ht_error *error);
+void ht_cluster_close(ht_cluster *cluster);
+// Fills in the gates, and the players' roles.
+void ht_cluster_survey(ht_cluster *cluster);
+
+// NULL for an event that names no mbarrier.
+ht_gate *ht_cluster_gate(const ht_cluster *cluster, const ht_event *event);
+
+static inline const ht_site *ht_cluster_site(const ht_cluster *cluster, const ht_event *event) {
+    return &cluster->script->sites[event->site];
+}
+
+static inline ht_site_kind ht_cluster_kind(const ht_cluster *cluster, const ht_event *event) {
+    return event ? ht_cluster_site(cluster, event)->kind : HT_SITE_KIND_COUNT;
+}
+
+// Whether it moves a barrier's phase towards its end.
+static inline bool ht_kind_contributes(ht_site_kind kind) {
+    return kind == HT_SITE_MBARRIER_ARRIVE || kind == HT_SITE_MBARRIER_EXPECT ||
+           kind == HT_SITE_TMA_LOAD;
+}
+
+static inline bool ht_player_is_alive(const ht_player *player) {
+    uint32_t state = HT_WARP_STARTED | HT_WARP_EXITED | HT_WARP_MUTED;
+    return (player->warp->flags & state) == HT_WARP_STARTED;
+}
+
+static inline bool ht_players_share_group(const ht_player *a, const ht_player *b) {
+    return a->rank == b->rank && a->warp->warp / HT_GROUP_WARPS == b->warp->warp / HT_GROUP_WARPS;
+}
+
+#define HT_EACH_PLAYER(player, cluster)                                                            \
+    for (const ht_player *(player) = (cluster)->players;                                           \
+         (player) < (cluster)->players + (cluster)->player_count; (player)++)
+
+#endif

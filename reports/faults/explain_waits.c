@@ -1,0 +1,330 @@
+// Puts the verdicts on stuck warps into words.
+#include "faults/names.h"
+
+enum {
+    WARP_THREADS = 32,
+};
+
+typedef struct story {
+    const ht_teller *teller;
+    const ht_cluster *cluster;
+    const ht_player *waiter;
+    const ht_account *account; // or NULL
+    ht_fault *fault;
+} story;
+
+#define ADD(told, ...)                                                                             \
+    ((told)->fault->explanation = HT_TELL((told)->teller, "%s %s", (told)->fault->explanation,     \
+                                          HT_TELL((told)->teller, __VA_ARGS__)))
+
+static const char *number(const story *told, uint64_t value) {
+    return ht_tell_number(told->teller, value);
+}
+
+static const char *line(const story *told, ht_deed deed) {
+    return ht_tell_line(told->teller, deed.event);
+}
+
+static bool is_full_detail(const story *told) {
+    return told->cluster->script->launch->launch.detail == HT_DETAIL_FULL;
+}
+
+static void blame(const story *told, ht_deed deed) {
+    told->fault->cause_site = deed.event ? ht_cluster_site(told->cluster, deed.event) : NULL;
+}
+
+static void add_counts(const story *told) {
+    const ht_account *account = told->account;
+    const ht_phase *open = &account->open;
+    const char *arrivals = HT_TELL(told->teller, "%s of %s arrivals", number(told, open->arrivals),
+                                   number(told, account->count));
+    if (told->cluster->size > 1 && open->arrivals && open->arrivals < account->count &&
+        !open->remote_arrivals && !account->gate->takes_bytes)
+        arrivals = HT_TELL(told->teller, "%s, none from %s", arrivals,
+                           told->cluster->size == 2 ? "the peer" : "a peer");
+    if (!open->expected && !open->delivered)
+        ADD(told, "%s.", arrivals);
+    else if (open->expected == open->delivered)
+        ADD(told, "The %s bytes match, %s.", number(told, open->expected), arrivals);
+    else
+        ADD(told, "%s; %s of %s bytes.", arrivals, number(told, open->delivered),
+            number(told, open->expected));
+}
+
+static const ht_player *find_skipper(const story *told) {
+    const ht_teller *teller = told->teller;
+    HT_EACH_PLAYER (player, told->cluster)
+        if (ht_chain_owes(teller->chain, player, told->waiter) &&
+            ht_chain_has_skipped(teller->ledger, player,
+                                 ht_chain_awaited(teller->ledger, told->waiter)))
+            return player;
+    return NULL;
+}
+
+// Returns whether there are any.
+static bool add_debtors(const story *told) {
+    const ht_teller *teller = told->teller;
+    const char *debtors = ht_tell_debtors(teller, told->waiter, true);
+    if (debtors)
+        ADD(told, "It waits for %s.", debtors);
+    const ht_player *skipper = told->account ? find_skipper(told) : NULL;
+    if (!skipper)
+        return debtors;
+    const ht_tie *tie =
+        ht_ledger_tie(teller->ledger, skipper, ht_chain_awaited(teller->ledger, told->waiter));
+    bool is_load = tie->load && (!tie->arrival || tie->arrived_in == told->account->phase);
+    ht_deed usual = {skipper, is_load ? tie->load : tie->arrival};
+    ADD(told, "Warp %u went on to later stages without its %s%s%s.", skipper->warp->warp,
+        is_load ? "load" : "arrival", usual.event ? " at " : "",
+        usual.event ? line(told, usual) : "");
+    blame(told, usual);
+    return true;
+}
+
+static void tell_bytes(const story *told) {
+    const ht_phase *open = &told->account->open;
+    add_counts(told);
+    blame(told, open->expectation);
+    ADD(told, "The expect_tx at %s asks for %s bytes more than its loads deliver.",
+        line(told, open->expectation), number(told, open->expected - open->delivered));
+    add_debtors(told);
+    told->fault->advice = "Expect exactly the bytes of the loads that signal this barrier. Check "
+                          "the tensor map's box and element size, and that no load is skipped.";
+}
+
+static void tell_arrivals(const story *told) {
+    const ht_account *account = told->account;
+    const ht_phase *open = &account->open;
+    add_counts(told);
+    told->fault->advice = "Make every thread that the count includes arrive once in each phase, on "
+                          "every path through the loop.";
+    if (add_debtors(told))
+        return;
+    if (open->expectation.event && !open->arrivals) {
+        blame(told, open->expectation);
+        ADD(told, "The expect_tx at %s announces bytes, but is no arrival.",
+            line(told, open->expectation));
+        told->fault->advice = "Use mbarrier.arrive.expect_tx, or arrive as well.";
+    } else if (!open->arrivals) {
+        ADD(told, "No warp has arrived on it.");
+    } else if (account->phase > account->first_phase) {
+        blame(told, open->arrival);
+        ADD(told, "Every warp that used to arrive has, the last at %s, but with fewer threads.",
+            line(told, open->arrival));
+    } else {
+        blame(told, account->init);
+        ADD(told, "The init at %s counts more than arrive at %s.", line(told, account->init),
+            line(told, open->arrival));
+        told->fault->advice =
+            told->cluster->size > 1 && !open->remote_arrivals
+                ? "Arrive on the peer's barrier too (mapa), or count only this CTA's arrivals."
+                : "Make the count equal the threads that arrive.";
+    }
+}
+
+// The stages of the waiter's ring that a CTA's busiest warp has filled, or with `taken` waited for.
+static uint64_t count_steps(const story *told, uint32_t rank, bool taken) {
+    const ht_ledger *ledger = told->teller->ledger;
+    const ht_gate *gate = told->account->gate, *ring = (gate->full ? gate->full : gate)->ring;
+    uint64_t most = 0;
+    HT_EACH_PLAYER (player, told->cluster) {
+        uint64_t steps = 0;
+        for (uint32_t i = 0; player->rank == rank && i < told->cluster->gate_count; i++) {
+            const ht_gate *stage = &told->cluster->gates[i];
+            const ht_tie *tie =
+                ht_ledger_tie(ledger, player, ht_ledger_account(ledger, rank, stage));
+            steps += stage->ring != ring ? 0 : taken ? tie->waits : tie->arrivals;
+        }
+        most = HT_MAX(most, steps);
+    }
+    return most;
+}
+
+static void add_steps(const story *told, const ht_player *gone) {
+    const ht_teller *teller = told->teller;
+    uint32_t rank = told->waiter->rank;
+    const char *filled = number(told, count_steps(told, rank, false));
+    if (gone->rank != rank)
+        ADD(told,
+            "The two CTAs run different numbers of steps: %s stopped after %s, and %s has "
+            "begun %s.",
+            ht_tell_cta(teller, gone), number(told, count_steps(told, gone->rank, false)),
+            ht_tell_cta(teller, told->waiter), filled);
+    else if (told->account->gate->takes_bytes)
+        ADD(told, "%s stages were filled in all, and this is the warp's %s.", filled,
+            ht_tell_wait(teller, (ht_deed){told->waiter, told->waiter->stuck}));
+    else if (told->account->gate->full)
+        ADD(told, "%s stages were filled, and a consumer took at most %s.", filled,
+            number(told, count_steps(told, rank, true)));
+}
+
+static void tell_partner(const story *told) {
+    if (told->account->is_exact)
+        add_counts(told);
+    if (!add_debtors(told))
+        ADD(told, "Every other warp has exited without signalling it.");
+    HT_EACH_PLAYER (player, told->cluster)
+        if (!told->cluster->has_lost && ht_chain_owes(told->teller->chain, player, told->waiter)) {
+            add_steps(told, player);
+            break;
+        }
+    told->fault->advice = "Give all who share a ring the same number of steps, with the peers of a "
+                          "cluster. A CTA with no tile left must still load and release its share.";
+}
+
+static void tell_missed_phase(const story *told, bool is_lapped) {
+    ADD(told, "In its %s it asks for parity %u, but %s.",
+        ht_tell_wait(told->teller, (ht_deed){told->waiter, told->waiter->stuck}),
+        told->waiter->stuck->value & 1,
+        is_lapped
+            ? "the barrier has ended two phases since its last, and the second undid the first"
+            : "the phase that ended for it has the other, so it waits for the one after");
+    told->fault->advice =
+        is_lapped ? "Nothing may end a phase before the last one's waiters have passed. Check the "
+                    "count against the arrivals, and that a stage is refilled only once released."
+                  : "Flip the parity each time the ring wraps, and carry the stage and the parity "
+                    "from one tile to the next. Waits on full barriers start at 0.";
+}
+
+static void tell_unprimed(const story *told) {
+    add_counts(told);
+    ADD(told, "This wait comes before its first load and asks for parity 0, but nothing can "
+              "release a stage that was never filled.");
+    told->fault->advice = "Start the producer at parity 1, which a new barrier grants at once, or "
+                          "prime the empty barriers with one round of arrivals.";
+}
+
+static const char *how_to_learn_more(const story *told) {
+    if (!is_full_detail(told))
+        return "Rerun with --detail full, which records counts, parities, bytes and every wait.";
+    if (told->cluster->has_lost || !told->cluster->is_whole)
+        return "The buffer kept too little of its history. Rerun with a larger --buffer.";
+    return "Its counts cannot be replayed: something that is not recorded signals it, such as "
+           "st.async or cp.async, or a size was not known. Check these by hand.";
+}
+
+static void tell_unsettled(const story *told) {
+    const ht_phase *open = &told->account->open;
+    if (open->load.event)
+        ADD(told, "A load for this phase was issued at %s.", line(told, open->load));
+    else if (open->arrival.event)
+        ADD(told, "The last arrival for this phase was at %s.", line(told, open->arrival));
+    if (!add_debtors(told))
+        ADD(told, ht_phase_is_touched(open)
+                      ? "Every warp that signals it has done so, which leaves a wrong count of "
+                        "arrivals or bytes, or a wrong parity."
+                      : "No warp was seen to signal it.");
+    told->fault->advice = how_to_learn_more(told);
+}
+
+static void tell_named(const story *told) {
+    const ht_cluster *cluster = told->cluster;
+    const ht_site *site = ht_cluster_site(cluster, told->waiter->stuck);
+    uint32_t wanted = ht_named_threads(site), waiting = 0, alive = 0;
+    HT_EACH_PLAYER (player, cluster) {
+        waiting += WARP_THREADS * ht_named_is_shared(cluster, player, told->waiter);
+        alive += WARP_THREADS * (player->rank == told->waiter->rank && ht_player_is_alive(player));
+    }
+    if (wanted == HT_NO_ARGUMENT || site->argument == HT_NO_ARGUMENT)
+        ADD(told, "Its number or its count is computed, so neither is known.");
+    else
+        ADD(told, "%u of %u threads wait there.", waiting, wanted ? wanted : alive);
+    if (!add_debtors(told))
+        ADD(told, "No other warp has used this barrier.");
+    told->fault->advice =
+        wanted ? "Make the count equal the threads that sync or arrive, and have each do so on "
+                 "every path. Do not use one barrier number for two purposes."
+               : "__syncthreads waits for every warp of the CTA. Inside a role's branch, use a "
+                 "named barrier with that role's thread count.";
+}
+
+// What a warp last asked setmaxnreg for. Pipeline detail does not record giving registers back.
+static uint32_t registers_of(const story *told, const ht_player *player, uint32_t at_launch) {
+    const ht_kernel *kernel = told->cluster->script->launch->kernel;
+    for (const ht_event *event = player->end + !!player->stuck; event-- > player->events;)
+        if (ht_cluster_kind(told->cluster, event) == HT_SITE_SET_REGISTERS)
+            return ht_cluster_site(told->cluster, event)->argument;
+    bool is_recorded = is_full_detail(told) && !player->warp->lost_records;
+    for (uint32_t i = 0; !is_recorded && i < kernel->site_count; i++)
+        if (kernel->sites[i].flags & HT_SITE_RELEASES)
+            return kernel->sites[i].argument;
+    return at_launch;
+}
+
+static void tell_registers(const story *told) {
+    const ht_cluster *cluster = told->cluster;
+    uint32_t at_launch = (cluster->script->launch->kernel->registers + 7) / 8 * 8;
+    uint64_t asked = 0, groups = 0;
+    const char *sum = "";
+    for (uint32_t warp = 0; warp < cluster->warps_per_cta; warp += HT_GROUP_WARPS, groups++) {
+        const ht_player *first =
+            &cluster->players[told->waiter->rank * cluster->warps_per_cta + warp];
+        uint32_t registers = registers_of(told, first, at_launch);
+        sum = HT_TELL(told->teller, "%s%s%u", sum, warp ? " + " : "", registers);
+        asked += registers;
+    }
+    ADD(told,
+        "The warpgroups ask for %s = %s registers a thread, and %u threads launched with %u each "
+        "have %s to share.",
+        sum, number(told, asked), cluster->warps_per_cta * WARP_THREADS, at_launch,
+        number(told, groups * at_launch));
+    told->fault->advice =
+        asked > groups * at_launch
+            ? HT_TELL(told->teller, "Lower the setmaxnreg counts until they add up to at most %s.",
+                      number(told, groups * at_launch))
+            : "All four warps of the warpgroup that gives registers back must reach its "
+              "setmaxnreg.";
+}
+
+static void tell_other_wait(const story *told) {
+    add_debtors(told);
+    switch (ht_cluster_kind(told->cluster, told->waiter->stuck)) {
+    case HT_SITE_SPIN_WAIT:
+        told->fault->advice = "No barrier is at fault. Find who should write that memory: a CTA "
+                              "that has not started, another kernel or the host.";
+        break;
+    case HT_SITE_GRID_WAIT: told->fault->advice = "The cause is in the kernel before."; break;
+    case HT_SITE_CLUSTER_WAIT:
+        told->fault->advice = "Every thread of the cluster must arrive once for each wait.";
+        break;
+    default: told->fault->advice = how_to_learn_more(told);
+    }
+}
+
+static const char *tell_opening(const story *told) {
+    const ht_teller *teller = told->teller;
+    const ht_player *first = ht_run_start(told->cluster, told->waiter);
+    uint32_t count = ht_run_length(told->cluster, first);
+    return HT_TELL(teller, "%s, %s %s%s.", ht_tell_cta(teller, first),
+                   ht_tell_warps(teller, first, count), ht_tell_state(teller, first, count),
+                   told->account ? ht_tell_phase(teller, told->account) : "");
+}
+
+void ht_explain_wait(const ht_teller *teller, const ht_verdict *verdict, ht_fault *fault) {
+    story told = {teller, teller->ledger->cluster, verdict->at.player,
+                  verdict->account.gate ? &verdict->account : NULL, fault};
+    fault->explanation = tell_opening(&told);
+    switch (verdict->reason) {
+    case HT_SHORT_OF_BYTES: tell_bytes(&told); break;
+    case HT_SHORT_OF_ARRIVALS: tell_arrivals(&told); break;
+    case HT_PARTNER_GONE: tell_partner(&told); break;
+    case HT_PHASE_MISSED: tell_missed_phase(&told, false); break;
+    case HT_LAPPED: tell_missed_phase(&told, true); break;
+    case HT_NEVER_PRIMED: tell_unprimed(&told); break;
+    case HT_UNSETTLED: tell_unsettled(&told); break;
+    case HT_NAMED_BARRIER: tell_named(&told); break;
+    case HT_REGISTERS: tell_registers(&told); break;
+    case HT_OTHER_WAIT: tell_other_wait(&told); break;
+    case HT_NOT_WAITING:
+        ADD(&told, "It may be in a long computation or an endless loop%s.",
+            is_full_detail(&told) ? "" : ", or at a named or cluster barrier");
+        fault->advice = is_full_detail(&told) ? "If the kernel is only slow, raise --hang-timeout."
+                                              : how_to_learn_more(&told);
+        break;
+    default:
+        fault->explanation = HT_TELL(teller, "%s has not ended, and has no records.",
+                                     ht_tell_cta(teller, told.waiter));
+        fault->advice = "Rerun with --hang-timeout, --detail full and a larger --buffer, and "
+                        "without --sms.";
+    }
+}

@@ -1,0 +1,118 @@
+// The replay of a cluster's mbarriers, and the state in which it leaves them.
+//
+// Nothing records when a load lands or a phase ends, so the replay goes by cause and not by time:
+// a phase ends when it has its arrivals and bytes and something shows that it has ended, a wait
+// that passes or the next phase's arrival. A wait that passed is held until its phase can end, and
+// the stamps only order what the barriers leave open. If a wait can never pass, something unseen
+// fed its barrier, and the replay starts again, claiming nothing about that barrier.
+//
+// A barrier is *exact* from its init. Otherwise (at pipeline detail, or after a wrap) its phases
+// are only told apart by the waits that pass, and it becomes exact once those add up twice running.
+#ifndef HT_FAULTS_LEDGER_H
+#define HT_FAULTS_LEDGER_H
+
+#include "faults/cluster.h"
+#include "faults/faults.h"
+
+typedef struct ht_phase {
+    uint64_t arrivals, remote_arrivals;
+    uint64_t expected, delivered;       // bytes
+    ht_deed arrival, expectation, load; // the newest of each
+} ht_phase;
+
+// The releases of one fill of a stage.
+typedef struct ht_round {
+    uint64_t fill, arrivals;
+    ht_deed stale_wait; // that came before a second release
+} ht_round;
+
+// One CTA's barrier.
+typedef struct ht_account {
+    const ht_gate *gate;
+    uint32_t rank, count; // the count is 0 if unknown
+    ht_deed init;
+    bool is_exact, is_from_init, knows_parity;
+    uint32_t parity, sound_phases;
+    uint64_t phase, first_phase; // the open one, and the one at the init; both count from 1
+    uint64_t seen;               // the newest value of `phase` that a wait has passed at
+    ht_phase open;
+    ht_phase spill; // bytes that came after the open phase had all that it needed
+    ht_round rounds[2];
+    ht_deed early_wait; // passed before the first phase
+    uint32_t held;      // waits
+} ht_account;
+
+// One warp's dealings with one barrier. The phases are values of ht_account.phase, or 0.
+typedef struct ht_tie {
+    uint64_t passed_in, arrived_in, loaded_in;
+    uint64_t waits, arrivals;
+    uint64_t reading_group; // the WGMMA group that reads what the last wait was for, or 0
+    const ht_event *wait, *arrival, *load; // the newest of each
+    const ht_event *fresh_wait;            // the newest that passed on a phase new to the warp
+    bool is_stale;                         // `wait` did not
+} ht_tie;
+
+typedef enum ht_reason {
+    HT_NO_REASON,
+    // Found by the replay.
+    HT_TOO_MANY_BYTES,
+    HT_ARRIVAL_OVERFLOWS,
+    HT_ROUND_OVERFLOWS,
+    HT_STALE_WAIT,
+    HT_EARLY_WAIT,
+    HT_REFILL_UNDER_WGMMA,
+    HT_REFILL_UNRELEASED,
+    HT_REFILL_UNSEEN,
+    // Found from the stuck warps.
+    HT_REGISTERS,
+    HT_PHASE_MISSED,
+    HT_LAPPED,
+    HT_NEVER_PRIMED,
+    HT_SHORT_OF_BYTES,
+    HT_SHORT_OF_ARRIVALS,
+    HT_PARTNER_GONE,
+    HT_NAMED_BARRIER,
+    HT_UNSETTLED, // an mbarrier whose counts are not known
+    HT_OTHER_WAIT,
+    HT_NOT_WAITING,
+    HT_NO_RECORDS,
+} ht_reason;
+
+typedef struct ht_verdict {
+    ht_reason reason;
+    ht_deed at, other;
+    ht_account account; // as it stood; `gate` is NULL if there is none
+    uint64_t amount;
+    uint64_t time; // on the cluster's axis
+} ht_verdict;
+
+typedef struct ht_ledger {
+    ht_cluster *cluster;
+    ht_account *accounts; // by rank, then by gate
+    ht_tie *ties;         // by player, then by account
+    uint32_t account_count;
+    ht_verdict mistake, refill; // the first of each; an early refill need not derail a barrier
+    uint64_t exact_phases, other_phases;
+} ht_ledger;
+
+// The result lives in the cluster's arena.
+ht_ledger ht_ledger_replay(ht_cluster *cluster);
+
+ht_fault_kind ht_verdict_kind(const ht_verdict *verdict);
+
+static inline ht_account *ht_ledger_account(const ht_ledger *ledger, uint32_t rank,
+                                            const ht_gate *gate) {
+    return &ledger->accounts[rank * ledger->cluster->gate_count + (gate - ledger->cluster->gates)];
+}
+
+static inline ht_tie *ht_ledger_tie(const ht_ledger *ledger, const ht_player *player,
+                                    const ht_account *account) {
+    return &ledger->ties[(player - ledger->cluster->players) * ledger->account_count +
+                         (account - ledger->accounts)];
+}
+
+static inline bool ht_phase_is_touched(const ht_phase *phase) {
+    return phase->arrival.event || phase->expectation.event || phase->load.event;
+}
+
+#endif

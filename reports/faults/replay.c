@@ -1,0 +1,177 @@
+// Plays a cluster's events in an order that its barriers allow. See ledger.h.
+#include "faults/replayer.h"
+
+#include <string.h>
+
+enum {
+    // Cycles. More than two SMs' clocks disagree by, and less than a load takes.
+    SKEW = 256,
+    MOST_RESTARTS = 16,
+};
+
+static ht_account *own_account(const ht_replayer *replay, const ht_turn *turn) {
+    const ht_gate *gate = ht_cluster_gate(replay->ledger.cluster, turn->next);
+    return gate ? ht_ledger_account(&replay->ledger, turn->player->rank, gate) : NULL;
+}
+
+// Where the order is in doubt, it errs towards finding nothing.
+static uint64_t time_of(const ht_replayer *replay, const ht_turn *turn) {
+    const ht_cluster *cluster = replay->ledger.cluster;
+    uint64_t time = turn->next->end + turn->player->clock_shift;
+    ht_site_kind kind = ht_cluster_kind(cluster, turn->next);
+    if (kind == HT_SITE_WGMMA_WAIT)
+        return time - SKEW / 2;
+    if (kind != HT_SITE_MBARRIER_WAIT || cluster->size == 1)
+        return time;
+    const ht_account *account = own_account(replay, turn);
+    return account && account->is_exact ? time : time + SKEW;
+}
+
+static void push(ht_replayer *replay, ht_turn *turn) {
+    if (turn->next == turn->player->end)
+        return;
+    turn->time = time_of(replay, turn);
+    uint32_t at = replay->heap_count++;
+    for (; at && turn->time < replay->heap[(at - 1) / 2]->time; at = (at - 1) / 2)
+        replay->heap[at] = replay->heap[(at - 1) / 2];
+    replay->heap[at] = turn;
+}
+
+static ht_turn *pop(ht_replayer *replay) {
+    ht_turn **heap = replay->heap, *first = heap[0], *last = heap[--replay->heap_count];
+    uint32_t at = 0;
+    for (uint32_t child; (child = 2 * at + 1) < replay->heap_count; at = child) {
+        child += child + 1 < replay->heap_count && heap[child + 1]->time < heap[child]->time;
+        if (last->time <= heap[child]->time)
+            break;
+        heap[at] = heap[child];
+    }
+    heap[at] = last;
+    return first;
+}
+
+static void hold(ht_replayer *replay, ht_turn *turn, ht_account *account) {
+    turn->held_by = account;
+    account->held++;
+    replay->held_count++;
+}
+
+static void let_go(ht_replayer *replay, ht_account *account) {
+    for (ht_turn *turn = replay->turns; account->held; turn++) {
+        if (turn->held_by != account)
+            continue;
+        turn->held_by = NULL;
+        account->held--;
+        replay->held_count--;
+        push(replay, turn);
+    }
+}
+
+// A bit for each CTA that the event reaches. Pipeline detail has no masks, so there it is all.
+static uint32_t targets(const ht_cluster *cluster, const ht_turn *turn) {
+    const ht_event *event = turn->next;
+    uint32_t all = (1U << cluster->size) - 1, flags = ht_cluster_site(cluster, event)->flags;
+    bool may_leave = ht_cluster_kind(cluster, event) == HT_SITE_TMA_LOAD || flags & HT_SITE_REMOTE;
+    if (cluster->size == 1 || !may_leave)
+        return 1U << turn->player->rank;
+    if (event->ranks)
+        return event->ranks & all;
+    if (!(event->flags & HT_EVENT_HAS_VALUE) && (flags & (HT_SITE_REMOTE | HT_SITE_MULTICAST)))
+        return all;
+    return 1U << HT_BARRIER_RANK(event->operand) % HT_MOST_RANKS & all;
+}
+
+static void contribute(ht_replayer *replay, ht_turn *turn, const ht_gate *gate) {
+    uint32_t ranks = targets(replay->ledger.cluster, turn);
+    uint32_t lanes = ranks ? turn->next->lanes / (uint32_t)__builtin_popcount(ranks) : 0;
+    for (; ranks; ranks &= ranks - 1) {
+        ht_account *account = ht_ledger_account(&replay->ledger, __builtin_ctz(ranks), gate);
+        ht_phases_contribute(replay, turn, account, lanes);
+        if (account->held && (!account->is_exact || ht_phases_can_end(account)))
+            let_go(replay, account);
+    }
+}
+
+static void play(ht_replayer *replay, ht_turn *turn) {
+    ht_account *account = own_account(replay, turn);
+    ht_site_kind kind = ht_cluster_kind(replay->ledger.cluster, turn->next);
+    replay->now = turn->time;
+    ht_check_event(replay, turn);
+    if (account && kind == HT_SITE_MBARRIER_WAIT) {
+        if (!ht_phases_wait(replay, turn, account)) {
+            hold(replay, turn, account);
+            return;
+        }
+    } else if (account && kind == HT_SITE_MBARRIER_INIT) {
+        ht_phases_init(replay, turn, account);
+    } else if (account) {
+        contribute(replay, turn, account->gate);
+    }
+    turn->next++;
+    push(replay, turn);
+}
+
+static ht_turn *earliest_held(const ht_replayer *replay) {
+    ht_turn *earliest = NULL;
+    for (uint32_t i = 0; i < replay->ledger.cluster->player_count; i++)
+        if (replay->turns[i].held_by && (!earliest || replay->turns[i].time < earliest->time))
+            earliest = &replay->turns[i];
+    return earliest;
+}
+
+static void start(ht_replayer *replay) {
+    ht_ledger *ledger = &replay->ledger;
+    const ht_cluster *cluster = ledger->cluster;
+    *ledger = (ht_ledger){ledger->cluster, ledger->accounts, ledger->ties,
+                          .account_count = ledger->account_count};
+    replay->heap_count = replay->held_count = 0;
+    for (uint32_t i = 0; i < ledger->account_count; i++)
+        ledger->accounts[i] = (ht_account){&cluster->gates[i % cluster->gate_count],
+                                           i / cluster->gate_count, .phase = 1, .first_phase = 1};
+    memset(ledger->ties, 0, sizeof(ht_tie) * cluster->player_count * ledger->account_count);
+    for (uint32_t i = 0; i < cluster->player_count; i++) {
+        replay->turns[i] = (ht_turn){&cluster->players[i], .next = cluster->players[i].events};
+        push(replay, &replay->turns[i]);
+    }
+}
+
+// Returns the barrier of a wait that can never pass, unless a mistake before it explains that.
+static const ht_gate *play_all(ht_replayer *replay) {
+    const ht_ledger *ledger = &replay->ledger;
+    for (;;) {
+        while (replay->heap_count)
+            play(replay, pop(replay));
+        ht_turn *held = earliest_held(replay);
+        if (!held)
+            return NULL;
+        ht_account *account = held->held_by;
+        if (!ledger->mistake.reason || ledger->mistake.time > held->time)
+            return account->gate;
+        account->is_exact = account->is_from_init = false;
+        account->count = 0;
+        let_go(replay, account);
+    }
+}
+
+ht_ledger ht_ledger_replay(ht_cluster *cluster) {
+    ht_arena *arena = &cluster->arena;
+    uint32_t accounts = cluster->size * cluster->gate_count;
+    ht_replayer replay = {
+        .ledger = {cluster, HT_NEW(arena, ht_account, accounts + 1),
+                   HT_NEW(arena, ht_tie, (size_t)cluster->player_count * accounts + 1),
+                   .account_count = accounts},
+        .turns = HT_NEW(arena, ht_turn, cluster->player_count),
+        .heap = HT_NEW(arena, ht_turn *, cluster->player_count),
+    };
+    for (int restarts = 0;; restarts++) {
+        start(&replay);
+        const ht_gate *unseen = play_all(&replay);
+        if (!unseen)
+            break;
+        for (ht_gate *gate = cluster->gates; gate < cluster->gates + cluster->gate_count; gate++)
+            gate->is_opaque |= gate->ring == unseen->ring || restarts >= MOST_RESTARTS;
+    }
+    for (uint32_t i = 0; i < accounts; i++)
+        ht_phases_settle(&replay, &replay.ledger.accounts[i]);
+    return replay.ledger;
+}

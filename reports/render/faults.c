@@ -1,0 +1,149 @@
+#include "render/faults.h"
+
+#include <string.h>
+
+#include "diagnose/figures.h"
+#include "format/names.h"
+
+enum {
+    MOST_FAULTS = 3,
+    MOST_STUCK = 5,
+};
+
+// The site's line of source, without its indentation, or NULL.
+static const char *source_text(const ht_kernel *kernel, const ht_site *site) {
+    const ht_frame *frame = site ? ht_site_user_frame(kernel, site) : NULL;
+    const ht_source_file *file = frame ? &kernel->files[frame->file] : NULL;
+    for (uint32_t i = 0; file && i < file->line_count; i++)
+        if (file->lines[i].number == frame->line && file->lines[i].text)
+            return file->lines[i].text + strspn(file->lines[i].text, " \t");
+    return NULL;
+}
+
+static void write_paragraph(ht_page *page, const char *label, const char *words) {
+    ht_page_label(page, label);
+    ht_page_words(page, words);
+    ht_page_end_line(page);
+}
+
+static void write_source(ht_page *page, const ht_kernel *kernel, const ht_site *site) {
+    const char *text = source_text(kernel, site);
+    if (!text)
+        return;
+    ht_page_label(page, "");
+    fprintf(page->out, "%s%s%s  %s", page->dim,
+            ht_page_safe(page, ht_site_source(kernel, site, &page->arena)), page->plain,
+            ht_page_safe(page, text));
+    ht_page_end_line(page);
+}
+
+static void write_stuck(ht_page *page, const ht_fault *fault, bool all) {
+    uint32_t listed = 0;
+    for (const ht_stuck *stuck = fault->stuck; stuck < fault->stuck + fault->stuck_count; stuck++)
+        if (!stuck->is_root && (listed++ < MOST_STUCK || all))
+            write_paragraph(page, listed == 1 ? "As a result" : "", stuck->text);
+    if (listed > MOST_STUCK && !all)
+        write_paragraph(page, "", "and more; --all lists them");
+}
+
+static void write_fault(ht_page *page, const ht_fault *fault, bool all) {
+    const ht_kernel *kernel = fault->launch->kernel;
+    const ht_process *process = &fault->launch->part->process;
+    fprintf(page->out, "%s%s%s %s in %s", page->bold, ht_page_safe(page, fault->kernel),
+            page->plain, fault->hung ? "hangs" : "has a barrier mistake", fault->occasion);
+    if (process->rank >= 0)
+        fprintf(page->out, ", on rank %d", process->rank);
+    fprintf(page->out, ": %s%s%s\n", page->bad, ht_fault_kind_label(fault->kind), page->plain);
+    write_paragraph(page, fault->kind == HT_FAULT_UNKNOWN ? "Seen" : "Cause", fault->explanation);
+    write_source(page, kernel, fault->site);
+    write_source(page, kernel, fault->cause_site);
+    write_paragraph(page, fault->kind == HT_FAULT_UNKNOWN ? "Next" : "Fix", fault->advice);
+    write_stuck(page, fault, all);
+    write_paragraph(page, "Extent", fault->extent);
+}
+
+static void write_clean_bill(ht_page *page, const ht_faults *faults) {
+    ht_page_label(page, "Barriers");
+    ht_page_item(page, "", "no mistake in %s phases of %zu launch%s",
+                 ht_figure_count((double)faults->checked_phases).text, faults->replayed_launches,
+                 faults->replayed_launches == 1 ? "" : "es");
+    if (faults->unchecked_phases)
+        ht_page_item(page, ";", "%s more could not be checked",
+                     ht_figure_count((double)faults->unchecked_phases).text);
+    ht_page_end_line(page);
+}
+
+bool ht_faults_write_text(ht_page *page, const ht_faults *faults, bool all) {
+    size_t shown = all ? faults->count : HT_MIN(faults->count, (size_t)MOST_FAULTS);
+    for (size_t i = 0; i < shown; i++) {
+        if (i)
+            fputc('\n', page->out);
+        write_fault(page, &faults->items[i], all);
+    }
+    if (shown < faults->count)
+        fprintf(page->out, "and %zu more; --all lists them\n", faults->count - shown);
+    if (!faults->count && faults->replayed_launches)
+        write_clean_bill(page, faults);
+    return faults->count || faults->replayed_launches;
+}
+
+static const char *source_of(const ht_fault *fault, const ht_site *site, ht_arena *arena) {
+    return site ? ht_site_source(fault->launch->kernel, site, arena) : NULL;
+}
+
+static void put_stuck(ht_json *json, const ht_fault *fault, ht_arena *arena) {
+    ht_json_array(json, "stuck");
+    for (const ht_stuck *stuck = fault->stuck; stuck < fault->stuck + fault->stuck_count; stuck++) {
+        ht_json_object(json, NULL);
+        ht_json_uint(json, "sm", stuck->sm);
+        ht_json_array(json, "warps");
+        for (uint32_t i = 0; i < stuck->warp_count; i++)
+            ht_json_uint(json, NULL, stuck->first_warp + i);
+        ht_json_end(json);
+        ht_json_string(json, "source", source_of(fault, stuck->site, arena));
+        ht_json_bool(json, "root", stuck->is_root);
+        ht_json_string(json, "text", stuck->text);
+        ht_json_end(json);
+    }
+    ht_json_end(json);
+}
+
+static void put_fault(ht_json *json, const ht_fault *fault, ht_arena *arena) {
+    const ht_traced_launch *launch = fault->launch;
+    ht_json_object(json, NULL);
+    ht_json_string(json, "kind", ht_fault_kind_name(fault->kind));
+    ht_json_string(json, "kernel", ht_name_demangle(launch->kernel->name, arena));
+    ht_json_array(json, "cta");
+    for (int axis = 0; axis < 3; axis++)
+        ht_json_uint(json, NULL, fault->cta_index[axis]);
+    ht_json_end(json);
+    ht_json_string(json, "source", source_of(fault, fault->site, arena));
+    ht_json_string(json, "source_text", source_text(launch->kernel, fault->site));
+    ht_json_string(json, "cause_source", source_of(fault, fault->cause_site, arena));
+    ht_json_bool(json, "hung", fault->hung);
+    ht_json_uint(json, "launch", launch->id);
+    ht_json_string(json, "occasion", fault->occasion);
+    ht_json_uint(json, "sm", fault->sm);
+    ht_json_uint(json, "warp", fault->warp);
+    ht_json_string(json, "barrier", fault->barrier);
+    ht_json_string(json, "explanation", fault->explanation);
+    ht_json_string(json, "advice", fault->advice);
+    ht_json_uint(json, "ctas", fault->cta_count);
+    ht_json_uint(json, "launches", fault->launch_count);
+    put_stuck(json, fault, arena);
+    ht_json_end(json);
+}
+
+void ht_faults_write_json(ht_json *json, const ht_faults *faults) {
+    ht_arena arena = {0};
+    ht_json_array(json, "faults");
+    for (size_t i = 0; i < faults->count; i++)
+        put_fault(json, &faults->items[i], &arena);
+    ht_json_end(json);
+    ht_json_object(json, "barriers_checked");
+    ht_json_uint(json, "launches", faults->replayed_launches);
+    ht_json_uint(json, "phases", faults->checked_phases);
+    ht_json_uint(json, "unchecked_phases", faults->unchecked_phases);
+    ht_json_end(json);
+    ht_arena_free(&arena);
+}
