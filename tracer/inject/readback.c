@@ -136,14 +136,14 @@ static bool is_muted(const ht_probe_args *args, size_t slot) {
     return args->muted_warps >> slot % args->warps_per_cta % 32 & 1;
 }
 
-// A muted warp still counts its records. More than those that it repeats means that it no longer
-// does.
+// A muted warp still counts its records. Clearly more than those that it repeats means that it no
+// longer does; a few more come from a wait that took its slow path.
 static bool still_repeats(const reading *read, size_t slot) {
     uint64_t heard = 0;
     size_t first = slot - slot % read->flight->args.warps_per_cta % HT_WARPGROUP_WARPS;
     for (size_t lower = first; lower < slot; lower++)
         heard += is_muted(&read->flight->args, lower) ? 0 : read->headers[lower].record_bytes;
-    return read->headers[slot].record_bytes <= heard;
+    return read->headers[slot].record_bytes <= heard + heard / 4;
 }
 
 static size_t used_bytes(const reading *read, size_t slot) {
