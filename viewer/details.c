@@ -79,14 +79,15 @@ static void draw_barrier(ht_canvas *canvas, ht_box *room, const ht_analysis *ana
         ht_draw_fact(canvas, room, "Barrier", "shared 0x%x", HT_BARRIER_OFFSET(bar->barrier));
 }
 
+// Blank lines and the preprocessor's have no say in how far the code is indented.
 static size_t indent_of(const char *text) {
-    return text[strspn(text, " \t")] ? strspn(text, " \t") : SIZE_MAX;
+    return *text != '#' && text[strspn(text, " \t")] ? strspn(text, " \t") : SIZE_MAX;
 }
 
 // The site's own line is wrapped; its neighbours are cut short.
 static void draw_source_line(ht_canvas *canvas, ht_box *room, const ht_source_line *line,
                              size_t indent, bool is_site) {
-    const char *text = line->text + HT_MIN(indent, strlen(line->text));
+    const char *text = line->text + HT_MIN(indent, strspn(line->text, " \t"));
     double height = is_site ? ht_paragraph_height(canvas, room->w - 40, HT_FONT_CODE, text) : 0;
     ht_box box = ht_cut_top(room, fmax(height, 16));
     ht_draw_fill(canvas, box,

@@ -83,7 +83,8 @@ static void text(ht_canvas *canvas, ht_xy at, ht_type type, const char *words) {
     fprintf(out, "<text x=\"%g\" y=\"%g\" font-size=\"%g\" fill=\"#%06x\"%s%s%s>", tenths(at.x),
             round(at.y), font->size, type.color, anchors[type.align],
             font->bold ? " font-weight=\"600\"" : "",
-            font->monospace ? " font-family=\"'DejaVu Sans Mono', Menlo, Consolas, monospace\""
+            font->monospace ? " xml:space=\"preserve\" font-family=\"'DejaVu Sans Mono', Menlo, "
+                              "Consolas, monospace\""
                             : "");
     write_escaped(out, words);
     fputs("</text>\n", out);
@@ -238,7 +239,7 @@ static void write_head(FILE *out, const ht_canvas *canvas, const char *title, do
     fprintf(out,
             "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%g\" height=\"%g\" viewBox=\"0 0 %g "
             "%g\" "
-            "font-family=\"Inter, Helvetica, Arial, sans-serif\" xml:space=\"preserve\" "
+            "font-family=\"Inter, Helvetica, Arial, sans-serif\" "
             "role=\"img\">\n<title>",
             width, height, width, height);
     ht_arena arena = {0};

@@ -101,7 +101,7 @@ static double snap(const ht_canvas *canvas, double x) {
 }
 
 static void draw_in_two_lines(ht_canvas *canvas, ht_box box, ht_type type, const char *label) {
-    const char *space = strchr(label, ' ');
+    const char *space = strrchr(label, ' ');
     char first[32];
     snprintf(first, sizeof first, "%.*s", space ? (int)(space - label) : 0, label);
     if (!space || box.h < 26 || ht_text_width(canvas, type.font, first) > box.w ||
@@ -119,7 +119,7 @@ static void draw_label(ht_canvas *canvas, ht_box box, ht_paint paint, const char
     box = ht_box_inset(box, 4, 0);
     double width = ht_text_width(canvas, type.font, label);
     if (width > box.w && !may_cut) {
-        if (ht_paint_is_cause(paint))
+        if (ht_paint_is_cause(paint) || box.h >= 36)
             draw_in_two_lines(canvas, box, type, label);
         return;
     }

@@ -89,6 +89,8 @@ void ht_draw_chart_title(ht_canvas *canvas, ht_box *room, const char *title, con
 
 void ht_legend_add(ht_legend *legend, const ht_timeline *timeline) {
     for (const ht_row *row = timeline->rows; row < timeline->rows + timeline->row_count; row++) {
+        if (row->kind == HT_ROW_WARP && row->bars.paint_count == 1)
+            continue; // often one that was muted, in a folded row
         legend->inferred |= (row->flags & HT_ROW_INFERRED) != 0;
         for (uint32_t i = 0; i < row->bars.paint_count; i++)
             legend->paints[row->bars.paints[i]] = row->kind != HT_ROW_CTAS;

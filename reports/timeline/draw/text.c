@@ -96,7 +96,7 @@ static size_t line_bytes(ht_canvas *canvas, ht_font font, const char *text, doub
     size_t length = fitting_bytes(canvas, font, text, room, &width);
     if (!text[length])
         return length;
-    for (size_t at = length; at > 0; at--)
+    for (size_t at = length; at > strspn(text, " "); at--)
         if (text[at] == ' ')
             return at;
     if (length)
