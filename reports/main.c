@@ -106,6 +106,9 @@ static bool is_within_threshold(const ht_comparison *comparison, double limit_pc
     size_t over = 0, traced_only = 0;
     for (size_t i = 0; i < comparison->kernel_count; i++) {
         const ht_compared_kernel *pair = &comparison->kernels[i];
+        if (!isfinite(pair->change_pct))
+            return HT_FAIL(error, "%s has no duration in one of the traces; record it again",
+                           pair->after.name);
         traced_only += !pair->before.untraced;
         over += pair->change_pct > limit_pct;
         if (!worst || pair->change_pct > worst->change_pct)

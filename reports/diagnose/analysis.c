@@ -7,10 +7,11 @@
 #include "diagnose/parts.h"
 #include "format/names.h"
 
-// The driver's time for a launch is longer than its warps' by a few microseconds. A larger
-// difference, or a negative one, means that the two did not measure the same thing.
+// The driver's time for a launch is longer than its warps' by a few microseconds. A launch that
+// overlaps another may be much longer, and then the difference is not accounted for.
 enum {
-    LONGEST_LAUNCH_OVERHEAD_NS = 20000
+    LONGEST_LAUNCH_OVERHEAD_NS = 20000,
+    CLOCK_DISAGREEMENT_NS = 2000
 };
 
 static void time_launch(ht_analysis *analysis) {
@@ -18,23 +19,23 @@ static void time_launch(ht_analysis *analysis) {
     const ht_layout *layout = &analysis->model->layout;
     analysis->span = analysis->duration = layout->span;
     analysis->cycles_per_ns = layout->clocks.cycles_per_ns;
-    double span_ns = (double)layout->span / analysis->cycles_per_ns;
-    analysis->duration_ns = launch->duration_ns ? (double)launch->duration_ns : round(span_ns);
+    double span_ns =
+        layout->cta_count ? round((double)layout->span / analysis->cycles_per_ns) : NAN;
+    bool timed = launch->duration_ns && !(launch->launch.flags & HT_LAUNCH_STUCK) &&
+                 !((double)launch->duration_ns + CLOCK_DISAGREEMENT_NS < span_ns * 0.98);
+    analysis->duration_ns = timed ? (double)launch->duration_ns : span_ns;
     double outside_ns = analysis->duration_ns - span_ns;
-    if (!launch->duration_ns || outside_ns < 0 || outside_ns > LONGEST_LAUNCH_OVERHEAD_NS)
+    if (!(outside_ns > 0 && outside_ns <= LONGEST_LAUNCH_OVERHEAD_NS))
         outside_ns = 0;
     analysis->duration += (ht_time)(outside_ns * analysis->cycles_per_ns);
     analysis->origin_ns =
         (launch->start_ns ? launch->start_ns : launch->launch.host_ns) + (uint64_t)(outside_ns / 2);
 
     double untraced = launch->untraced_count ? (double)launch->untraced_median_ns : NAN;
+    double range = (double)(launch->untraced_max_ns - launch->untraced_min_ns);
     analysis->untraced_duration_ns = untraced;
-    bool timed = launch->duration_ns && !(launch->launch.flags & HT_LAUNCH_STUCK);
     analysis->overhead_pct = timed ? 100 * (analysis->duration_ns / untraced - 1) : NAN;
-    analysis->noise_pct =
-        launch->untraced_count > 1
-            ? 50 * (double)(launch->untraced_max_ns - launch->untraced_min_ns) / untraced
-            : NAN;
+    analysis->noise_pct = launch->untraced_count > 1 ? 50 * range / untraced : NAN;
 }
 
 // Which SMs a green context grants is not recorded, only how many: unused ones get the free ids.

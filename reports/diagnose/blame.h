@@ -21,6 +21,18 @@ typedef struct ht_blame {
 // Replaces the contents of `out` with ht_blames that cover 0 to the span. Returns their number.
 size_t ht_blame_sm(const ht_scene *scene, const ht_scene_sm *sm, ht_buffer *out);
 
+// Whose fault it is if the tensor cores idle during the HT_STATE_COMPUTE that leads in to an op.
+static inline ht_cause ht_cause_of_compute(const ht_scene *scene, const ht_actor *actor,
+                                           const ht_op *op) {
+    if (scene->ctas[actor->cta].straggler)
+        return HT_CAUSE_SLOW_PEER;
+    if (op->flags & HT_OP_NEAR_EPILOGUE)
+        return HT_CAUSE_EXPOSED_EPILOGUE;
+    // With no asynchronous load anywhere, the work before a barrier is how the operands get there.
+    bool stages = !scene->model->structure.loads_asynchronously && op->kind == HT_SITE_BARRIER_SYNC;
+    return stages ? HT_CAUSE_NO_OVERLAP : HT_CAUSE_EXPOSED_COMPUTE;
+}
+
 // One cause's part in a late fill.
 typedef struct ht_share {
     ht_time cycles;

@@ -125,8 +125,9 @@ static const char **list_unmatched(const side *from, ht_arena *arena, size_t *co
 
 static int longest_first(const void *left, const void *right) {
     const ht_compared_kernel *a = left, *b = right;
-    if (a->before.median_ns != b->before.median_ns)
-        return a->before.median_ns > b->before.median_ns ? -1 : 1;
+    double first = fmax(a->before.median_ns, 0), second = fmax(b->before.median_ns, 0);
+    if (first != second)
+        return first > second ? -1 : 1;
     return a->before.launch->id < b->before.launch->id ? -1 : 1;
 }
 

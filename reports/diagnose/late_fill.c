@@ -126,7 +126,7 @@ static ht_cause cause_of_latency(const ht_scene *scene, const ht_load *fill, con
         return HT_CAUSE_UNEXPLAINED;
     if (overlaps_no_math(scene, fill))
         return HT_CAUSE_NO_OVERLAP;
-    if (fill->previous == HT_NONE)
+    if (fill->previous == HT_NONE && !fill->queued)
         return HT_CAUSE_PROLOGUE;
     return fill->queued ? HT_CAUSE_MEMORY_BOUND : HT_CAUSE_SHALLOW_RING;
 }

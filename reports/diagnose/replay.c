@@ -102,11 +102,8 @@ static ht_time lead_in_cycles(const ht_replay *replay, const ht_actor *actor, co
         cycles = HT_MIN(cycles, (ht_time)HT_SHORT_RUN);
     switch (op->lead_in) {
     case HT_STATE_EPILOGUE: return without(replay, HT_CAUSE_EXPOSED_EPILOGUE) ? 0 : cycles;
-    case HT_STATE_COMPUTE: {
-        bool straggles = replay->scene->ctas[actor->cta].straggler;
-        return without(replay, straggles ? HT_CAUSE_SLOW_PEER : HT_CAUSE_EXPOSED_COMPUTE) ? 0
-                                                                                          : cycles;
-    }
+    case HT_STATE_COMPUTE:
+        return without(replay, ht_cause_of_compute(replay->scene, actor, op)) ? 0 : cycles;
     default: break;
     }
     if (replay->scene->actors[actor->lead].consumer)
@@ -141,7 +138,7 @@ static ht_time data_time(const ht_replay *replay, const ht_op *wait) {
     if (!(wait->flags & HT_OP_BLOCKED) || is_relieved(replay, wait) ||
         is_relieved(replay, &scene->ops[scene->signals[fill->last].op]))
         latency = HT_MIN(latency, replay->usual_latency);
-    if (without(replay, HT_CAUSE_MEMORY_BOUND) && fill->previous != HT_NONE)
+    if (without(replay, HT_CAUSE_MEMORY_BOUND) && fill->queued && fill->ring_previous != HT_NONE)
         latency = HT_MIN(latency, (ht_time)HT_UNQUEUED_LOAD);
     // A CTA's first loads can go out during its predecessor's work, but nothing hides an SM's
     // first.

@@ -84,9 +84,7 @@ static void note_absence(const ht_scene *scene, const ht_actor *other, ht_time t
     if (inside ? op->flags & HT_OP_IN_EPILOGUE : op->lead_in == HT_STATE_EPILOGUE)
         *gap = blame_on(scene, other, op - 1, HT_CAUSE_EXPOSED_EPILOGUE);
     else if (unsettled && !inside && op->lead_in == HT_STATE_COMPUTE)
-        *gap = blame_on(scene, other, op - 1,
-                        scene->ctas[other->cta].straggler ? HT_CAUSE_SLOW_PEER
-                                                          : HT_CAUSE_EXPOSED_COMPUTE);
+        *gap = blame_on(scene, other, op - 1, ht_cause_of_compute(scene, other, op));
     else if (unsettled && inside && op->state == HT_STATE_FULL_WAIT && op->flags & HT_OP_BLOCKED &&
              op->fill != HT_NONE)
         *gap = blame_for_data(scene, other, op);

@@ -84,13 +84,9 @@ static void explain_startup(ht_walk *walk, const ht_scene_cta *cta) {
 }
 
 static unsigned use_of_lead_in(const ht_scene *scene, ht_position at) {
-    if (at.op->lead_in == HT_STATE_COMPUTE && scene->ctas[at.actor->cta].straggler)
-        return HT_CAUSE_SLOW_PEER;
-    if (at.op->lead_in == HT_STATE_COMPUTE && at.op->flags & HT_OP_NEAR_EPILOGUE)
-        return HT_CAUSE_EXPOSED_EPILOGUE;
     switch (at.op->lead_in) {
     case HT_STATE_PROLOGUE: return HT_CAUSE_PROLOGUE;
-    case HT_STATE_COMPUTE: return HT_CAUSE_EXPOSED_COMPUTE;
+    case HT_STATE_COMPUTE: return ht_cause_of_compute(scene, at.actor, at.op);
     case HT_STATE_EPILOGUE: return HT_CAUSE_EXPOSED_EPILOGUE;
     case HT_STATE_MISSING: return HT_USE_MISSING;
     default: return OVERHEAD;

@@ -134,7 +134,7 @@ static const char *evidence(ht_analysis *analysis, const ht_tally *tally,
         return SAY(analysis, "each is waited for; gaps of %s cycles", COUNT(each));
     case HT_CAUSE_EXPOSED_COMPUTE:
         return SAY(analysis, "no consumer issues, %s cycles at a time", COUNT(each));
-    case HT_CAUSE_EXPOSED_EPILOGUE: return SAY(analysis, "%s idle cycles at a time", COUNT(each));
+    case HT_CAUSE_EXPOSED_EPILOGUE: return SAY(analysis, "%s idle cycles each", COUNT(each));
     case HT_CAUSE_PROLOGUE: return prologue_evidence(analysis, tally);
     case HT_CAUSE_HANDOFF:
         return SAY(analysis, "a consumer waits its turn for %s idle cycles", COUNT(each));
@@ -298,9 +298,9 @@ static void write_caveats(ht_analysis *analysis) {
     if (launch->launch.flags & HT_LAUNCH_COLD && !launch->launch.ordinal)
         add_caveat(analysis,
                    "This was the kernel's first launch: caches and clocks may have been cold.");
-    if (analysis->verdict && !analysis->ring_count &&
-        !analysis->state_cycles[HT_STATE_FULL_WAIT].count)
-        add_caveat(analysis, "No TMA or cp.async load was seen, so plain loads count as compute.");
+    if (analysis->verdict && !analysis->model->structure.loads_asynchronously)
+        add_caveat(analysis,
+                   "With no TMA or cp.async, work before a barrier is taken to be loading.");
 }
 
 void ht_wording_write(ht_analysis *analysis, const ht_tally *tally) {

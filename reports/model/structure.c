@@ -343,6 +343,7 @@ static void form_roles(survey *seen, const ht_layout *layout, ht_arena *arena) {
             HT_PUSH(arena, structure->roles, structure->role_count)->kind = kind;
             role_of_kind[kind] = structure->role_count;
         }
+        structure->loads_asynchronously |= kind == HT_ROLE_PRODUCER || kind == HT_ROLE_BOTH;
         structure->role_of_warp[warp] = role_of_kind[kind] - 1;
         structure->roles[role_of_kind[kind] - 1].warps |= 1ULL << warp;
     }

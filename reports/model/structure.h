@@ -46,8 +46,9 @@ typedef struct ht_structure {
     uint32_t ring_count;
     ht_barrier *barriers; // entry 0 stands for every barrier that the sample did not use
     uint32_t barrier_count;
-    uint16_t *barrier_at;   // [HT_BARRIER_SLOTS]
-    bool *waits_for_copies; // by site: a wait for cp.async loads, not for TMA stores
+    uint16_t *barrier_at;      // [HT_BARRIER_SLOTS]
+    bool loads_asynchronously; // by TMA or cp.async
+    bool *waits_for_copies;    // by site: a wait for cp.async loads, not for TMA stores
 } ht_structure;
 
 bool ht_structure_infer(ht_structure *structure, const ht_layout *layout, ht_arena *arena,

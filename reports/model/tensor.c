@@ -113,10 +113,30 @@ static void retire_batches(ht_scene *scene, const ht_actor *actor) {
     }
 }
 
+// Consumers share the tensor cores, so the last to issue a fill's batch need not be the last done.
+static void prefer_releasers_batch(const ht_scene *scene, ht_load *fill) {
+    enum {
+        FURTHEST_BACK = 64
+    };
+    const ht_stamp *release = &scene->signals[fill->local_release];
+    const ht_actor *releaser = &scene->actors[release->actor];
+    const ht_batch *last = &scene->batches[fill->batch];
+    const ht_op *first = ht_actor_ops(scene, releaser), *op = &scene->ops[release->op];
+    for (int left = FURTHEST_BACK; releaser->consumer && left-- && op > first;) {
+        if (!((--op)->flags & HT_OP_BATCH) || op->fill != scene->ops[last->op].fill)
+            continue;
+        if (scene->batches[op->link].due > last->due)
+            fill->batch = op->link;
+        return;
+    }
+}
+
 // A stage that no barrier releases is free once its math is done.
 static void settle_fill(const ht_scene *scene, ht_load *fill) {
     if (fill->batch != HT_NONE)
         fill->batch = scene->ops[fill->batch].link;
+    if (fill->local_release != HT_NONE && fill->batch != HT_NONE)
+        prefer_releasers_batch(scene, fill);
     if (fill->release == HT_NONE && fill->batch != HT_NONE)
         fill->released = HT_MIN(fill->released, scene->batches[fill->batch].due);
     fill->released = HT_MAX(fill->released, fill->issue);

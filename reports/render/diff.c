@@ -200,7 +200,7 @@ void ht_diff_write_json(FILE *out, const ht_comparison *comparison, double fail_
         put_side(&json, "after", &pair->after, &arena);
         put_causes(&json, pair);
         ht_json_end(&json);
-        failed |= pair->change_pct > fail_over_pct;
+        failed |= !isnan(fail_over_pct) && !(pair->change_pct <= fail_over_pct);
     }
     ht_json_end(&json);
     put_names(&json, "only_before", comparison->only_before, comparison->only_before_count);

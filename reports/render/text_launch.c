@@ -26,7 +26,9 @@ static void write_heading(ht_page *page, const ht_analysis *analysis, const char
                                                    : "";
     fprintf(page->out, "%s%s%s\n", colour, analysis->headline, page->plain);
 
-    ht_page_item(page, "", "%s", ht_figure_time(analysis->duration_ns).text);
+    ht_page_item(page, "", "%s",
+                 isnan(analysis->duration_ns) ? "Duration unknown"
+                                              : ht_figure_time(analysis->duration_ns).text);
     if (launch->launch.flags & HT_LAUNCH_STUCK)
         ht_page_item(page, "", "recorded");
     else if (isnan(analysis->overhead_pct))
@@ -237,7 +239,7 @@ void ht_text_launch(ht_page *page, const ht_analysis *analysis, const char *name
         fputc('\n', page->out);
     if (brief)
         write_stage_predictions(page, analysis, true);
-    else
+    else if (analysis->cta_count)
         write_figures(page, analysis);
     for (uint32_t i = 0; i < analysis->caveat_count; i++) {
         ht_page_label(page, "Note");

@@ -7,6 +7,7 @@ from reporting import RECORDINGS, finding, last_launch
 
 PLANTED = RECORDINGS / "planted"
 LADDER = RECORDINGS / "ladder"
+TENSOR_CORES_PER_SM = 4
 
 
 def manifest():
@@ -94,6 +95,14 @@ def ladder_steps():
         )
 
 
+def counter_errors():
+    """Yields each counted recording's name, and its tensor time against the hardware's count."""
+    for path in sorted([*RECORDINGS.glob("*.htrace"), *PLANTED.glob("counted_*.htrace")]):
+        launch = last_launch(path)
+        if counted := launch["metrics"].get("sm__pipe_tensor_cycles_active.avg"):
+            yield path.stem, error_pct(launch["tensor_busy_cycles"], counted / TENSOR_CORES_PER_SM)
+
+
 def print_table(headings, rows):
     for row in [headings, ["---"] * len(headings), *rows]:
         print("| " + " | ".join(row) + " |")
@@ -139,6 +148,8 @@ def main():
         ["Step", "Shape", "Cause removed", "Predicted", "Measured", "Error in time"],
         map(ladder_row, ladder_steps()),
     )
+    name, worst = max(counter_errors(), key=lambda pair: abs(pair[1]))
+    print(f"Tensor time against the hardware counter: at worst {worst:+.2f}% ({name}).")
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 import unittest
 
 import accuracy
-from reporting import RECORDINGS, finding, last_launch
+from reporting import RECORDINGS, finding, last_launch, output
 
 CAUSES = {
     "no_overlap", "shallow_ring", "memory_bound", "slow_producer", "late_release", "issue_gap",
@@ -21,17 +21,26 @@ SIZE_MISSES = {
 }
 TIME_MISSES = {"fixup_wait_2": 44, "memory_bound_1": 16}
 
+SPECIALIZED, UNSPECIALIZED = ["consumer", "consumer"], ["both", "consumer"]
 # The rings' stages, the warpgroups' roles, the tiles, and the alarms that the kernel deserves.
 LIBRARIES = {
-    "cutlass_cooperative": ([4], ["consumer"] * 2, 512, {"exposed_epilogue"}),
-    "cutlass_pingpong": ([5], ["consumer"] * 2, 1024, {"memory_bound"}),
-    "triton_matmul": ([4], ["both", "consumer"], 512, {"serialized_wgmma", "exposed_epilogue"}),
-    "triton_persistent": ([3], ["both", "consumer"], 512, {"exposed_epilogue"}),
-    "triton_specialized": ([3, 3, 3], ["consumer"] * 2, 512, {"exposed_epilogue", "prologue"}),
-    "triton_attention": ([3, 3], ["both", "consumer"], 264, {"exposed_compute"}),
+    "cutlass_cooperative": ([4], SPECIALIZED, 256, {"exposed_epilogue"}),
+    "cutlass_pingpong": ([5], SPECIALIZED, 512, {"memory_bound"}),
+    "triton_matmul": ([4], UNSPECIALIZED, 256, {"serialized_wgmma", "exposed_epilogue"}),
+    "triton_persistent": ([3], UNSPECIALIZED, 256, {"exposed_epilogue"}),
+    "triton_specialized": ([3, 3, 3], SPECIALIZED, 256, {"exposed_epilogue", "prologue"}),
+    "triton_pointers": ([], ["both", "both"], 256, {"exposed_epilogue", "prologue"}),
+    "triton_pointers_one_stage": ([], SPECIALIZED, 256, {"no_overlap"}),
+    "triton_attention": ([3, 3], UNSPECIALIZED, 264, {"exposed_compute"}),
 }
 # Any launch of some 50 us has these, and they may or may not reach 3%.
 FIXED_COSTS = {"prologue", "tail", "exposed_epilogue"}
+
+
+# Barriers and two load issues stand between its second product and the next step's first.
+MINOR = {"triton_attention": {"issue_gap"}}
+# A slow plain load in the main loop can look like an epilogue.
+TILE_SLACK = {"triton_pointers_one_stage": 8}
 
 
 def alarms(launch):
@@ -44,8 +53,6 @@ class Planted(unittest.TestCase):
 
     def test_the_planted_cause_is_the_top_finding_and_its_twin_is_clear_of_it(self):
         for one in accuracy.outcomes():
-            if one.name == "fixup_wait_2":
-                continue  # Its spin loop has no site in the recording.
             with self.subTest(one.name):
                 self.assertEqual(one.top, one.cause)
                 self.assertFalse(one.twin_alarm)
@@ -97,10 +104,27 @@ class Libraries(unittest.TestCase):
                 self.assertEqual([ring["stages"] for ring in launch["rings"]], stages)
                 math = [one for one in launch["roles"] if one["role"] in ("consumer", "both")]
                 self.assertEqual([one["role"] for one in math], roles)
-                self.assertEqual(launch["tiles"], tiles)
+                self.assertAlmostEqual(launch["tiles"], tiles, delta=TILE_SLACK.get(name, 0))
                 self.assertLessEqual(deserved, alarms(launch))
-                self.assertLessEqual(alarms(launch), deserved | FIXED_COSTS)
+                self.assertLessEqual(
+                    alarms(launch), deserved | FIXED_COSTS | MINOR.get(name, set())
+                )
                 self.assertLess(finding(launch, "unexplained")["lost_pct"], 3)
+
+    def test_tensor_time_agrees_with_the_hardware_counter(self):
+        errors = dict(accuracy.counter_errors())
+        self.assertLessEqual({"counted_bf16", "counted_fp8", "counted_sparse"}, set(errors))
+        self.assertLessEqual(set(LIBRARIES), set(errors))
+        for name, error in errors.items():
+            with self.subTest(name):
+                self.assertLessEqual(abs(error), 2)
+
+    def test_the_text_report_shows_counters_and_fits_one_screen(self):
+        for name in LIBRARIES:
+            with self.subTest(name):
+                text = output("report", RECORDINGS / f"{name}.htrace")
+                self.assertRegex(text, r"Counters +tensor busy")
+                self.assertLessEqual(len(text.splitlines()), 40)
 
 
 if __name__ == "__main__":
