@@ -109,7 +109,8 @@ void ht_draw_histograms(const ht_viewer *viewer, ht_canvas *canvas, ht_box box,
         {"Wait for a free stage", &analysis->state_cycles[HT_STATE_EMPTY_WAIT],
          HT_PAINT_EMPTY_WAIT},
         {"Stage held", ring ? &ring->hold : NULL, HT_PAINT_IN_USE},
-        {"Bubble", &analysis->bubble_cycles, HT_PAINT_FIRST_CAUSE + HT_CAUSE_SHALLOW_RING},
+        {"Bubble", analysis->verdict ? &analysis->bubble_cycles : NULL,
+         HT_PAINT_FIRST_CAUSE + HT_CAUSE_SHALLOW_RING},
         {"Latency, upper bound", ring ? &ring->latency_bound : NULL, HT_PAINT_LOADING_BOUND},
     };
     ht_distribution shown[HT_COUNT(all)];

@@ -168,6 +168,7 @@ static void press_button(ht_viewer *viewer, ht_button button) {
     switch (button.action) {
     case HT_ACTION_KEY: ht_input_key(viewer, button.argument); break;
     case HT_ACTION_FINDING: ht_follow_finding(viewer, button.argument); break;
+    case HT_ACTION_FAULT: ht_follow_fault(viewer, button.argument); break;
     case HT_ACTION_LAUNCH: ht_viewer_show_launch(viewer, &launches[button.argument]); break;
     case HT_ACTION_BASELINE: set_baseline(viewer, &launches[button.argument]); break;
     case HT_ACTION_SORT:

@@ -196,6 +196,18 @@ bool ht_follow_finding(ht_viewer *viewer, uint32_t index) {
     return true;
 }
 
+bool ht_follow_fault(ht_viewer *viewer, uint32_t index) {
+    ht_document *document = viewer->document;
+    uint32_t sm = index < document->faults.count ? document->faults.items[index].sm
+                                                 : ht_telling_instance(document->analysis).sm;
+    if (!ht_viewer_show_sm(viewer, sm))
+        return false;
+    ht_interval frame = {0, ht_viewer_range(viewer)->limit};
+    ht_frame_hang(document->panes[HT_TAB_SM].timeline, &frame.begin, &frame.end);
+    ht_range_fly(ht_viewer_range(viewer), frame);
+    return true;
+}
+
 void ht_show_neighbouring_sm(ht_viewer *viewer, int direction) {
     const ht_analysis *analysis = viewer->document->analysis;
     const ht_sm_summary *sm = analysis ? ht_analysis_sm(analysis, viewer->document->sm) : NULL;

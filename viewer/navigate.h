@@ -11,6 +11,8 @@ void ht_select_along_arrow(ht_viewer *viewer, int direction);
 void ht_select_match(ht_viewer *viewer, int direction); // of the query
 
 bool ht_follow_finding(ht_viewer *viewer, uint32_t index);
+// With no fault of that index, goes to the first CTA that never ended.
+bool ht_follow_fault(ht_viewer *viewer, uint32_t index);
 void ht_show_neighbouring_sm(ht_viewer *viewer, int direction);
 void ht_focus(ht_viewer *viewer); // on the selection, or else the marked range
 void ht_mark_selection(ht_viewer *viewer);

@@ -12,9 +12,12 @@ enum {
     PICK_REACH = 3
 };
 
-static bool is_in_overview(const ht_row *row) {
+// The tensor cores tell the most, if they did anything.
+static bool is_in_overview(const ht_timeline *timeline, uint32_t index) {
+    const ht_row *row = &timeline->rows[index];
+    ht_row_kind telling = timeline->rows[0].bars.paint_count ? HT_ROW_TENSOR : HT_ROW_WARPGROUP;
     return !(row->flags & HT_ROW_PEER) &&
-           (row->kind == HT_ROW_SM || row->kind == HT_ROW_TENSOR || row->kind == HT_ROW_STREAM);
+           (row->kind == HT_ROW_SM || row->kind == telling || row->kind == HT_ROW_STREAM);
 }
 
 static void make_overview(ht_pane *pane) {
@@ -24,10 +27,10 @@ static void make_overview(ht_pane *pane) {
     float *shares = HT_NEW(&scratch, float, (size_t)OVERVIEW_BINS *HT_PAINT_COUNT);
     float rows = 0;
     for (uint32_t i = 0; i < timeline->row_count; i++)
-        rows += (float)is_in_overview(&timeline->rows[i]);
+        rows += (float)is_in_overview(timeline, i);
     for (uint32_t i = 0; i < timeline->row_count; i++) {
         const ht_bars *bars = &timeline->rows[i].bars;
-        if (!is_in_overview(&timeline->rows[i]))
+        if (!is_in_overview(timeline, i))
             continue;
         ht_bars_sample_evenly(bars, 0, (double)timeline->end, OVERVIEW_BINS, WIDEST_EVENED_ROUND,
                               shares);

@@ -3,6 +3,7 @@
 
 #include "histograms.h"
 #include "tabs.h"
+#include "timeline/draw/fault.h"
 #include "widgets.h"
 
 #define SMALL_FINDING_PCT 1.0 // below this a finding gets one line
@@ -72,7 +73,21 @@ static void draw_finding(ht_viewer *viewer, ht_canvas *canvas, ht_box *room, uin
             ht_draw_paragraph(canvas, &card, parts[i].type, parts[i].text);
 }
 
+static void draw_faults(ht_viewer *viewer, ht_canvas *canvas, ht_box *room) {
+    const ht_faults *faults = &viewer->document->faults;
+    if (faults->count)
+        ht_draw_section(canvas, room, faults->items[0].hung ? "Why it hung" : "Barrier mistakes");
+    for (uint32_t i = 0; i < faults->count; i++) {
+        ht_box card = ht_box_inset(*room, -8, 0);
+        ht_draw_fault(canvas, room, &faults->items[i]);
+        card.h = room->y - card.y;
+        if (ht_add_button(viewer, card, HT_ACTION_FAULT, i))
+            ht_draw_frame(canvas, card, (ht_pen){ht_ink_color(canvas, HT_INK_ACCENT), 1, false});
+    }
+}
+
 void ht_draw_findings(ht_viewer *viewer, ht_canvas *canvas, ht_box *room, bool brief) {
+    draw_faults(viewer, canvas, room);
     const ht_analysis *analysis = viewer->document->analysis;
     if (analysis->finding_count)
         ht_draw_section(canvas, room, "Why the tensor cores idled");

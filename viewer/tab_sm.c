@@ -50,7 +50,8 @@ static void draw_sm(ht_viewer *viewer, ht_canvas *canvas, ht_box room) {
 static void draw_sm_panel(ht_viewer *viewer, ht_canvas *canvas, ht_box *room) {
     const ht_document *document = viewer->document;
     ht_draw_findings(viewer, canvas, room, true);
-    if (document->selection.pane || document->marked.end > document->marked.begin)
+    if (!document->analysis->verdict || document->selection.pane ||
+        document->marked.end > document->marked.begin)
         return;
     float shares[HT_PAINT_COUNT];
     ht_pane_shares(&document->panes[HT_TAB_SM], 0, ht_viewer_range(viewer)->shown, shares);

@@ -9,6 +9,7 @@
 
 #include "diagnose/selection.h"
 #include "format/names.h"
+#include "navigate.h"
 #include "pane.h"
 #include "timeline/units.h"
 
@@ -56,6 +57,8 @@ static void drop_launch(ht_viewer *viewer) {
     if (document->analysis)
         ht_analysis_free(document->analysis);
     document->analysis = NULL;
+    ht_faults_free(&document->faults);
+    document->faults = (ht_faults){0};
 }
 
 static void drop_baseline(ht_viewer *viewer) {
@@ -137,6 +140,9 @@ bool ht_viewer_show_launch(ht_viewer *viewer, const ht_traced_launch *launch) {
             return false;
         drop_launch(viewer);
         document->analysis = analysis;
+        ht_error error;
+        if (!ht_faults_find(&document->faults, document->trace, launch, &error))
+            ht_viewer_fail(viewer, "%s", error.message);
         document->counters = ht_counters_read(analysis, &document->arena);
         document->sm = document->finding = HT_NONE;
         ht_range_reset(&document->ranges[HT_TAB_LAUNCH], (double)analysis->span);
@@ -151,9 +157,8 @@ bool ht_viewer_show_first_launch(ht_viewer *viewer) {
     if (trace->launch_count == 0)
         return ht_viewer_show_tab(viewer, HT_TAB_PROGRAM);
     for (size_t i = 0; i < trace->launch_count; i++)
-        if (trace->launches[i].launch.flags & HT_LAUNCH_UNFINISHED)
-            return ht_viewer_show_launch(viewer, &trace->launches[i]) &&
-                   ht_viewer_show_tab(viewer, HT_TAB_SM);
+        if (trace->launches[i].launch.flags & HT_LAUNCH_STUCK)
+            return ht_viewer_show_launch(viewer, &trace->launches[i]) && ht_follow_fault(viewer, 0);
     size_t count;
     const ht_kernel_group *groups = ht_kernel_groups(trace, &viewer->document->arena, &count);
     return ht_viewer_show_launch(viewer, groups[0].representative);

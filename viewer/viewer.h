@@ -4,6 +4,7 @@
 #define HT_VIEWER_VIEWER_H
 
 #include "diagnose/counters.h"
+#include "faults/faults.h"
 #include "jobs.h"
 #include "range.h"
 #include "timeline/draw/summary.h"
@@ -43,6 +44,7 @@ typedef struct ht_pick {
 typedef enum ht_action {
     HT_ACTION_KEY,      // does what that key does
     HT_ACTION_FINDING,  // by index
+    HT_ACTION_FAULT,    // the same
     HT_ACTION_LAUNCH,   // by index in the trace
     HT_ACTION_BASELINE, // the same
     HT_ACTION_SORT,     // by column
@@ -77,6 +79,7 @@ typedef struct ht_document {
     ht_verdict_job verdict_job;
     ht_analysis *analysis, *baseline; // either may be NULL
     ht_counters counters;             // of `analysis`
+    ht_faults faults;                 // the same
     ht_map_job map_job;
     uint64_t origin_ns; // of the program's timeline
     uint32_t sm;        // in the SM tab, or HT_NONE for the most telling one

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "render/svg_canvas.h"
+#include "timeline/draw/fault.h"
 #include "timeline/draw/summary.h"
 #include "timeline/units.h"
 #include "timeline/views.h"
@@ -18,6 +19,7 @@ enum {
 
 typedef struct figure {
     const ht_analysis *analysis;
+    ht_faults faults;
     ht_instance instance;
     ht_timeline *map, *sm; // no `sm` if the launch had no SMs
     ht_arena arena;
@@ -102,7 +104,9 @@ static uint32_t chain_at(const ht_timeline *timeline, ht_instance instance) {
 
 static void draw_close_up(ht_canvas *canvas, ht_box *room, figure *self, const ht_chart *whole) {
     ht_chart chart = {.timeline = self->sm, .stretch = 1};
-    ht_frame_instance(self->analysis, self->instance, &chart.begin, &chart.end);
+    bool hung = ht_frame_hang(self->sm, &chart.begin, &chart.end);
+    if (!hung)
+        ht_frame_instance(self->analysis, self->instance, &chart.begin, &chart.end);
     if (chart.end - chart.begin > 0.6 * (double)self->sm->end)
         return;
     ht_box window = ht_chart_stretch_box(whole, 0, chart.begin, chart.end);
@@ -113,8 +117,9 @@ static void draw_close_up(ht_canvas *canvas, ht_box *room, figure *self, const h
     const char *what = verdict && verdict->worst.end == self->instance.end
                            ? ht_must(ht_arena_printf(&self->arena, "The worst instance of %s.",
                                                      ht_use_label(verdict->cause)))
-                           : "The framed stretch.";
-    uint32_t chain = chain_at(self->sm, self->instance);
+                       : hung ? "The last moments before the hang."
+                              : "The framed stretch.";
+    uint32_t chain = hung ? HT_NONE : chain_at(self->sm, self->instance);
     const char *caption = ht_must(ht_arena_printf(
         &self->arena, "%s%s", what,
         chain == HT_NONE ? "" : " Arrows follow one step: release, load, wait, WGMMA, release."));
@@ -130,6 +135,8 @@ static double paint_figure(ht_canvas *canvas, void *context) {
     ht_box room = {MARGIN, MARGIN - 4, WIDTH - 2 * MARGIN, 1e6};
     ht_legend legend = {0};
     draw_summary(canvas, &room, analysis);
+    for (size_t i = 0; i < HT_MIN(self->faults.count, (size_t)MOST_FINDINGS); i++)
+        ht_draw_fault(canvas, &room, &self->faults.items[i]);
 
     ht_cut_top(&room, SECTION_GAP);
     ht_draw_chart_title(canvas, &room, self->map->title, self->map->caption);
@@ -160,22 +167,35 @@ static double paint_figure(ht_canvas *canvas, void *context) {
     return room.y + MARGIN - 4;
 }
 
-bool ht_svg_write(FILE *out, const ht_analysis *analysis, ht_error *error) {
-    figure self = {.analysis = analysis, .instance = ht_telling_instance(analysis)};
-    if (self.instance.sm != HT_NONE) {
-        self.sm =
-            ht_timeline_of_sm(analysis, self.instance.sm, (ht_sm_layout){.links = true}, error);
-        if (!self.sm)
+static bool lay_out(figure *self, ht_error *error) {
+    const ht_analysis *analysis = self->analysis;
+    if (!ht_faults_find(&self->faults, analysis->trace, analysis->launch, error))
+        return false;
+    self->instance = ht_telling_instance(analysis);
+    if (self->faults.count && self->faults.items[0].hung &&
+        ht_analysis_sm(analysis, self->faults.items[0].sm))
+        self->instance.sm = self->faults.items[0].sm;
+    if (self->instance.sm != HT_NONE) {
+        // A hang often lies between the CTAs of a cluster.
+        ht_sm_layout layout = {.links = true, .peers = ht_launch_hung(analysis)};
+        self->sm = ht_timeline_of_sm(analysis, self->instance.sm, layout, error);
+        if (!self->sm)
             return false;
     }
     // Bins are free, but a loop that is about one bin long shows in them as moiré.
-    self.map = analysis->launch->event_count <= MOST_EVENTS_REREAD
-                   ? ht_timeline_of_exact_map(analysis, NULL, error)
-                   : ht_timeline_of_map(analysis);
-    bool written = self.map && ht_svg_paint(out, analysis->name, WIDTH, HT_THEME_LIGHT,
-                                            paint_figure, &self, error);
+    self->map = analysis->launch->event_count <= MOST_EVENTS_REREAD
+                    ? ht_timeline_of_exact_map(analysis, NULL, error)
+                    : ht_timeline_of_map(analysis);
+    return self->map != NULL;
+}
+
+bool ht_svg_write(FILE *out, const ht_analysis *analysis, ht_error *error) {
+    figure self = {.analysis = analysis};
+    bool written = lay_out(&self, error) && ht_svg_paint(out, analysis->name, WIDTH, HT_THEME_LIGHT,
+                                                         paint_figure, &self, error);
     ht_timeline_free(self.map);
     ht_timeline_free(self.sm);
+    ht_faults_free(&self.faults);
     ht_arena_free(&self.arena);
     return written;
 }

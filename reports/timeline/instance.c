@@ -96,14 +96,14 @@ bool ht_frame_hang(const ht_timeline *sm, double *begin, double *end) {
         size_t count = row->bars.count;
         if (!count || row->bars.items[count - 1].paint != HT_PAINT_STUCK)
             continue;
-        const ht_bar *earlier = &row->bars.items[count - HT_MIN(count, (size_t)BARS_BEFORE_HANG)];
-        first = fmin(first,
-                     (double)(earlier->paint == HT_PAINT_MISSING ? earlier->end : earlier->begin));
         last = fmax(last, (double)row->bars.items[count - 1].begin);
+        // A warp with few bars has been parked since the start, and is no part of the loop.
+        if (count > BARS_BEFORE_HANG)
+            first = fmin(first, (double)row->bars.items[count - BARS_BEFORE_HANG].begin);
     }
-    if (first > last)
+    if (last < 0)
         return false;
-    *begin = first;
-    *end = fmin(last + (last - first) / 3 + 1, (double)sm->end);
+    *begin = isinf(first) ? 0 : first;
+    *end = fmin(last + (last - *begin) / 3 + 1, (double)sm->end);
     return true;
 }

@@ -20,7 +20,7 @@ uint32_t ht_add_role_row(ht_builder *builder, const ht_role *role, uint32_t pare
         label = HT_BUILDER_TEXT(builder, "%c%s", toupper((unsigned char)*label), label + 1);
     uint32_t row = ht_builder_row(builder, HT_ROW_WARPGROUP, parent, *label ? label : "",
                                   warps_note(builder, role->warps));
-    if (role->kind == HT_ROLE_OTHER)
+    if (role->kind == HT_ROLE_OTHER && !role->phase_count)
         builder->timeline->rows[row].height = 14; // mostly warps that exit at once
     return row;
 }

@@ -244,6 +244,7 @@ static void add_tensor(sm_view *view, const section *part, uint32_t parent) {
     bool has_causes = !isnan(view->analysis->tensor_busy_pct);
     if (!has_causes && !view->analysis->wgmma_count && view->analysis->coverage_pct > 0) {
         view->builder.timeline->rows[row].note = "no WGMMA";
+        view->builder.timeline->rows[row].height = 14;
         return;
     }
     const ht_tensor_span *past = part->detail->tensor + part->detail->tensor_count;
