@@ -37,6 +37,7 @@ CASES = [
     "wait_backoff",
     "wait_timeout",
     "wait_counted",
+    "last_wait",
     "library_barrier",
     "spin_loops",
     "warp_spins",

@@ -72,6 +72,24 @@ static void waits_in_a_row_stay_apart_from_each_other_and_from_their_loop(void *
                  "1 2 | 3 4");
 }
 
+static void a_wait_may_end_the_warp_or_give_up_by_leaving(void **state) {
+    (void)state;
+    expect_waits("NOP\n"
+                 "SYNCS.PHASECHK.TRANS64.TRYWAIT P0, [UR6], R4\n"
+                 "@P0 EXIT\n"
+                 "SYNCS.PHASECHK.TRANS64.TRYWAIT P0, [UR6], R4\n"
+                 "@P0 EXIT\n"
+                 "BRA -> 3\n",
+                 "1 2 3 4 5");
+    expect_waits("NOP\n"
+                 "ISETP.GT.AND P1, PT, R9, R8, PT\n"
+                 "@P1 EXIT\n"
+                 "SYNCS.PHASECHK.TRANS64.TRYWAIT P0, [UR6], R4\n"
+                 "@!P0 BRA -> 1\n"
+                 "EXIT\n",
+                 "1 2 3 4");
+}
+
 static void a_test_that_does_not_block_is_no_wait(void **state) {
     (void)state;
     expect_waits("NOP\n"
@@ -99,6 +117,7 @@ int main(void) {
         cmocka_unit_test(a_peek_may_pass_through_a_token),
         cmocka_unit_test(a_branch_round_a_wait_is_not_part_of_it),
         cmocka_unit_test(waits_in_a_row_stay_apart_from_each_other_and_from_their_loop),
+        cmocka_unit_test(a_wait_may_end_the_warp_or_give_up_by_leaving),
         cmocka_unit_test(a_test_that_does_not_block_is_no_wait),
         cmocka_unit_test(a_spin_may_recompute_its_address_but_not_advance_it),
     };

@@ -54,6 +54,9 @@ static points exits_of(planner *plan, const ht_indexes *region) {
         HT_EACH (next, plan->program->nodes[member].successors)
             if (!ht_indexes_have(region, next))
                 add_edge(plan, &edges, member, next);
+    HT_EACH (member, *region)
+        if (ht_is(&plan->program->code[member], "EXIT"))
+            *HT_PUSH(plan->arena, edges.items, edges.count) = (ht_point){member, HT_BEFORE, {0}};
     return edges;
 }
 
@@ -136,9 +139,12 @@ static void plan_wait_end(planner *plan, uint32_t site) {
     for (uint32_t i = 0; i < exits.count && amend && try != HT_NOWHERE; i++)
         amend = !plan->is_full && !lost_before_use(plan, exits.items[i].at, &steady->address);
     for (uint32_t i = 0; i < exits.count; i++) {
-        add_probe(plan, exits.items[i], site, HT_ROLE_END);
+        ht_point point = exits.items[i];
+        ht_predicate guard =
+            point.side == HT_BEFORE ? plan->program->code[point.at].guard : HT_ALWAYS;
+        add_probe(plan, point, site, HT_ROLE_END)->guard = guard;
         if (amend)
-            add_poll_operand(plan, exits.items[i], site, HT_ROLE_AMEND, steady, HT_ALWAYS);
+            add_poll_operand(plan, point, site, HT_ROLE_AMEND, steady, guard);
     }
     if (place->has_barrier && !amend && try != HT_NOWHERE)
         add_peek(plan, site, try);

@@ -67,10 +67,15 @@ static void note_decision(tracker *track, uint32_t index, uint32_t poll) {
     const ht_instruction *branch = &track->program->code[index];
     const ht_node *node = &track->program->nodes[index];
     const taint *state = &track->before[index];
-    if (!ht_is(branch, "BRA") || node->successors.count != 2 ||
+    bool exits = ht_is(branch, "EXIT") && node->falls_through;
+    if (!(exits || (ht_is(branch, "BRA") && node->successors.count == 2)) ||
         !ht_registers_overlap(&branch->reads, &state->derived))
         return;
     ht_indexes_add(&track->decisions[index].polls, track->arena, poll);
+    if (exits) { // a wait that is the last thing that a warp does
+        track->decisions[index].failure = index + 1;
+        return;
+    }
     ht_predicate operand = ht_operand_predicate(branch, 0);
     ht_predicate tested = operand.id == HT_NO_REGISTER ? branch->guard : operand;
     bool has_two = operand.id != HT_NO_REGISTER && branch->guard.id != HT_NO_REGISTER;

@@ -98,7 +98,8 @@ static void absorb(finder *find, ht_wait *wait, uint32_t index) {
 
 static bool is_link(const finder *find, uint32_t index) {
     const ht_node *node = &find->program->nodes[index];
-    return !find->blocked[index] && node->predecessors.count == 1 && node->successors.count == 1;
+    return !find->blocked[index] && !ht_is(&find->program->code[index], "EXIT") &&
+           node->predecessors.count == 1 && node->successors.count == 1;
 }
 
 // Follows straight-line code from `index`, and returns the first instruction that is not part of
@@ -154,9 +155,9 @@ static void absorb_try(finder *find, ht_wait *wait, uint32_t member, uint32_t fr
         return;
     uint32_t inwards = chain.count ? chain.items[chain.count - 1] : member;
     const uint32_t *successors = program->nodes[branch].successors.items;
-    uint32_t outwards = successors[successors[0] == inwards];
-    if (decision->failure == HT_NOWHERE ? !leads_to(find, wait, outwards, HT_NOWHERE)
-                                        : decision->failure != inwards)
+    if (decision->failure == HT_NOWHERE
+            ? !leads_to(find, wait, successors[successors[0] == inwards], HT_NOWHERE)
+            : decision->failure != inwards)
         return;
     HT_EACH (link, chain)
         absorb(find, wait, link);
@@ -197,7 +198,9 @@ ht_waits ht_waits_find(const ht_program *program, const bool *is_work, ht_arena 
     finder find = {program, arena, ht_decisions_find(program, arena),
                    HT_NEW(arena, bool, program->count), 0};
     for (uint32_t i = 0; i < program->count; i++)
-        find.blocked[i] = is_work[i] || ht_is(&program->code[i], "CALL RET BRX BRXU");
+        find.blocked[i] = ht_is(&program->code[i], "EXIT")
+                              ? !program->nodes[i].falls_through
+                              : is_work[i] || ht_is(&program->code[i], "CALL RET BRX BRXU");
     candidate *candidates = NULL;
     uint32_t count = 0, length;
     for (uint32_t i = 0; i < program->count; i++) {

@@ -98,6 +98,8 @@ static void weave_once(weaver *weave, unsigned busy) {
 static void weave_point(weaver *weave, uint32_t at, ht_side side) {
     unsigned busy = side == HT_AFTER ? ht_scratch_busy_after(&weave->loans, weave->program, at)
                                      : weave->loans.scratch_busy[at];
+    if (side == HT_BEFORE && ht_is(&weave->program->code[at], "EXIT")) // for its predicate
+        busy |= ht_sass_get(weave->program->code[at].word, HT_WAIT_MASK);
     const ht_point *first = next_point(weave, at, side), *point = first;
     for (; point && ht_point_same(point, first); point = next_point(weave, at, side)) {
         if (weave->probes->items[weave->next_probe].once)

@@ -29,6 +29,23 @@ static Case forms[] = {
     {"wait_counted", run_waits<WaitForm::Counted>},
 };
 
+// The wait is the last thing that a warp does, so the compiler turns its success into an EXIT.
+__global__ void last_wait(Work work) {
+    __shared__ Slot slots[WARPS];
+    Slot &slot = slots[warp_index()];
+    work.out[thread_in_grid()] = thread_in_grid();
+    if (lane_index() != 0)
+        return;
+    barrier_init(slot.full, 1);
+    fence_async_proxy();
+    barrier_arrive_expect(slot.full, LINE_BYTES);
+    bulk_load(slot.words, work.lines, LINE_BYTES, slot.full);
+    if (!try_wait(slot.full, 0))
+        while (!hinted_wait(slot.full, 0)) {
+        }
+}
+FEED_CASE(last_wait, ALL_WARPS);
+
 // Warp 0 is late in every other round, so that the others reach the wait's sleeping stages.
 __global__ void library_barrier(Work work) {
     using CtaBarrier = cuda::barrier<cuda::thread_scope_block>;
