@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "format/names.h"
+#include "render/html/faults.h"
 #include "render/html/launch.h"
 #include "render/html/pack.h"
 #include "render/html/plan.h"
@@ -111,11 +112,12 @@ static void put_accounting(ht_json *json, const ht_analysis *analysis) {
 }
 
 static void put_launch(ht_json *json, ht_document *document, ht_trace *trace,
-                       const ht_planned_launch *entry, const char *side) {
+                       const ht_faults *faults, const ht_planned_launch *entry, const char *side) {
     const ht_traced_launch *launch = entry->launch;
     ht_error error = {""};
     ht_analysis *analysis = entry->room ? ht_analyse(trace, launch, &error) : NULL;
-    uint32_t block = analysis ? ht_pack_launch(document, analysis, entry->room, &error) : HT_NONE;
+    uint32_t block =
+        analysis ? ht_pack_launch(document, analysis, faults, entry->room, &error) : HT_NONE;
     double traced = ns_or_nan(launch->duration_ns),
            untraced = ns_or_nan(launch->untraced_median_ns);
     ht_json_object(json, NULL);
@@ -130,6 +132,7 @@ static void put_launch(ht_json *json, ht_document *document, ht_trace *trace,
     put_dimensions(json, "threads", launch->launch.block);
     put_dimensions(json, "cluster", launch->launch.cluster);
     ht_json_bool(json, "complete", launch->complete);
+    ht_json_bool(json, "hung", launch->launch.flags & HT_LAUNCH_STUCK);
     ht_json_uint(json, "lost_records", launch->lost_records);
     ht_json_rounded(json, "duration_ns", analysis ? analysis->duration_ns : traced, 0);
     ht_json_rounded(json, "untraced_ns", untraced, 0);
@@ -155,11 +158,16 @@ static const char *title_of(const ht_trace *trace) {
 
 bool ht_html_write(FILE *out, ht_trace *trace, const ht_traced_launch *only, ht_error *error) {
     uint64_t origin_ns;
-    ht_timeline *program = ht_timeline_of_program(trace, &origin_ns, error);
-    if (!program)
+    ht_faults faults = {0};
+    ht_timeline *program = ht_faults_find(&faults, trace, only, error)
+                               ? ht_timeline_of_program(trace, &origin_ns, error)
+                               : NULL;
+    if (!program) {
+        ht_faults_free(&faults);
         return false;
+    }
     ht_arena arena = {0};
-    const ht_planned_launch *plan = ht_plan_page(trace, only, &arena);
+    const ht_planned_launch *plan = ht_plan_page(trace, only, &faults, &arena);
     ht_document document = ht_document_begin(out, title_of(trace));
     ht_draft index;
     ht_json *json = open_index(&index);
@@ -167,14 +175,16 @@ bool ht_html_write(FILE *out, ht_trace *trace, const ht_traced_launch *only, ht_
     ht_json_uint(json, "program", ht_pack_timeline(&document, program, MOST_PROGRAM_BARS, focus));
     ht_json_array(json, "launches");
     for (size_t i = 0; i < trace->launch_count; i++)
-        put_launch(json, &document, trace, &plan[i], "");
+        put_launch(json, &document, trace, &faults, &plan[i], "");
     ht_json_end(json);
     ht_json_array(json, "notes");
     put_notes(json, trace, &arena);
     ht_json_end(json);
     put_processes(json, trace);
+    ht_put_faults(json, &faults);
     ht_json_null(json, "diff");
     ht_document_end(&document, &index);
+    ht_faults_free(&faults);
     ht_arena_free(&arena);
     return true;
 }
@@ -218,12 +228,14 @@ static void put_comparison(ht_json *json, const ht_comparison *comparison) {
 void ht_html_write_diff(FILE *out, ht_trace *before, ht_trace *after,
                         const ht_comparison *comparison) {
     ht_arena arena = {0};
+    const ht_faults no_faults = {0};
     size_t count = 2 * comparison->kernel_count;
     ht_planned_launch *plan = HT_NEW(&arena, ht_planned_launch, count + 1);
     for (size_t i = 0; i < count; i++) {
         const ht_compared_kernel *kernel = &comparison->kernels[i / 2];
         const ht_compared_side *side = i % 2 ? &kernel->after : &kernel->before;
-        plan[i] = (ht_planned_launch){side->launch, side->launch, side->name, 0};
+        plan[i] = (ht_planned_launch){
+            .launch = side->launch, .stand_in = side->launch, .name = side->name};
     }
     ht_plan_share_room(plan, count, 2);
 
@@ -233,13 +245,15 @@ void ht_html_write_diff(FILE *out, ht_trace *before, ht_trace *after,
     ht_json_null(json, "program");
     ht_json_array(json, "launches");
     for (size_t i = 0; i < count; i++)
-        put_launch(json, &document, i % 2 ? after : before, &plan[i], i % 2 ? "after" : "before");
+        put_launch(json, &document, i % 2 ? after : before, &no_faults, &plan[i],
+                   i % 2 ? "after" : "before");
     ht_json_end(json);
     ht_json_array(json, "notes");
     put_notes(json, before, &arena);
     put_notes(json, after, &arena);
     ht_json_end(json);
     ht_json_raw(json, "processes", "[]");
+    ht_put_faults(json, &no_faults);
     put_comparison(json, comparison);
     ht_document_end(&document, &index);
     ht_arena_free(&arena);

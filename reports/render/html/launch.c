@@ -1,6 +1,7 @@
 // Chooses which of a launch's SMs go into the page in full, and writes its timelines.
 #include "render/html/launch.h"
 
+#include "render/html/faults.h"
 #include "render/html/pack.h"
 #include "timeline/views.h"
 
@@ -20,11 +21,14 @@ enum {
 typedef struct chosen_sm {
     uint32_t block;
     const char *why;
+    bool hung;
+    double hang[2]; // its last moments
 } chosen_sm;
 
 typedef struct launch_packer {
     ht_document *document;
     const ht_analysis *analysis;
+    const ht_faults *faults;
     size_t room_end;  // a value of the document's cost
     size_t last_cost; // what the latest SM took
     uint64_t events;  // of the SMs so far
@@ -49,7 +53,10 @@ static bool add_sm(launch_packer *packer, uint32_t id, int64_t focus, const char
         return false;
     size_t before = packer->document->cost;
     size_t most_bars = before < NEARLY_FULL ? MOST_SM_BARS : FEWEST_SM_BARS;
-    *chosen = (chosen_sm){ht_pack_timeline(packer->document, timeline, most_bars, focus), why};
+    chosen->hung = ht_frame_hang(timeline, &chosen->hang[0], &chosen->hang[1]);
+    chosen->why = why;
+    chosen->block = ht_pack_timeline(packer->document, timeline, most_bars,
+                                     chosen->hung ? (int64_t)chosen->hang[1] : focus);
     packer->events += sm->events;
     packer->last_cost = packer->document->cost - before;
     return true;
@@ -71,6 +78,16 @@ static bool add_worst_sms(launch_packer *packer, bool alarms) {
         if (finding->alarm == alarms && (alarms || has_room(packer)) &&
             !add_sm(packer, finding->worst.sm, middle_of(finding->worst),
                     why_worst(packer, finding)))
+            return false;
+    }
+    return true;
+}
+
+static bool add_faulty_sms(launch_packer *packer) {
+    for (size_t i = 0; i < packer->faults->count; i++) {
+        const ht_fault *fault = &packer->faults->items[i];
+        if (fault->launch == packer->analysis->launch &&
+            !add_sm(packer, fault->sm, 0, ht_fault_kind_label(fault->kind)))
             return false;
     }
     return true;
@@ -106,7 +123,8 @@ static bool add_sms(launch_packer *packer, ht_instance telling) {
     if (verdict && verdict->worst.sm == telling.sm)
         why = why_worst(packer, verdict);
     int64_t focus = middle_of(telling);
-    return add_sm(packer, telling.sm, focus, why) && add_worst_sms(packer, true) &&
+    return add_faulty_sms(packer) && add_sm(packer, telling.sm, focus, why) &&
+           add_worst_sms(packer, true) &&
            (!has_room(packer) || add_sm(packer, typical, focus, "typical")) &&
            add_worst_sms(packer, false) && add_extreme_sms(packer, focus) &&
            add_other_sms(packer, focus);
@@ -123,6 +141,10 @@ static void put_sms(ht_json *json, const launch_packer *packer) {
         ht_put_uses(json, "cycles", sm->cycles);
         ht_put_index(json, "block", packer->sms[i].block);
         ht_json_string(json, "why", packer->sms[i].why);
+        ht_json_array(json, "hang");
+        for (int end = 0; end < 2 && packer->sms[i].hung; end++)
+            ht_json_rounded(json, NULL, packer->sms[i].hang[end], 0);
+        ht_json_end(json);
         ht_json_end(json);
     }
     ht_json_end(json);
@@ -144,15 +166,17 @@ static bool put_timelines(ht_json *json, launch_packer *packer, size_t room) {
     ht_json_uint(json, "step", ht_pack_timeline(packer->document, step, SIZE_MAX, 0));
     if (!add_sms(packer, telling))
         return false;
-    ht_put_index(json, "first_sm", telling.sm);
+    const ht_fault *fault = ht_fault_of_launch(packer->faults, analysis->launch);
+    ht_put_index(json, "first_sm", fault ? fault->sm : telling.sm);
     put_sms(json, packer);
     return true;
 }
 
-uint32_t ht_pack_launch(ht_document *document, const ht_analysis *analysis, size_t room,
-                        ht_error *error) {
+uint32_t ht_pack_launch(ht_document *document, const ht_analysis *analysis, const ht_faults *faults,
+                        size_t room, ht_error *error) {
     launch_packer packer = {.document = document,
                             .analysis = analysis,
+                            .faults = faults,
                             .room_end = document->cost + room,
                             .error = error};
     packer.sms = HT_NEW(&packer.arena, chosen_sm, analysis->sm_count + 1);

@@ -1,6 +1,7 @@
 #include "render/html/plan.h"
 
 #include "diagnose/selection.h"
+#include "render/html/faults.h"
 
 enum {
     PAGE_ROOM = 7 << 20,
@@ -15,7 +16,8 @@ enum {
 
 typedef enum urgency {
     ASKED_FOR,
-    UNFINISHED, // a hang is what the reader came for
+    FAULTY, // a hang is what the reader came for
+    UNFINISHED,
     REPRESENTATIVE,
     REPEAT,
 } urgency;
@@ -23,6 +25,8 @@ typedef enum urgency {
 static urgency urgency_of(const ht_planned_launch *entry, const ht_traced_launch *only) {
     if (entry->launch == only)
         return ASKED_FOR;
+    if (entry->has_fault)
+        return FAULTY;
     if (entry->launch->launch.flags & HT_LAUNCH_UNFINISHED)
         return UNFINISHED;
     return entry->launch == entry->stand_in ? REPRESENTATIVE : REPEAT;
@@ -53,15 +57,18 @@ void ht_plan_share_room(ht_planned_launch *plan, size_t count, size_t at_least) 
             plan[i].room = i < at_least ? FIRST_ROOM / at_least : room;
 }
 
-ht_planned_launch *ht_plan_page(ht_trace *trace, const ht_traced_launch *only, ht_arena *arena) {
+ht_planned_launch *ht_plan_page(ht_trace *trace, const ht_traced_launch *only,
+                                const ht_faults *faults, ht_arena *arena) {
     size_t group_count, count = 0;
     const ht_kernel_group *groups = ht_kernel_groups(trace, arena, &group_count);
     ht_planned_launch *plan = HT_NEW(arena, ht_planned_launch, trace->launch_count + 1);
     for (urgency wanted = ASKED_FOR; wanted <= REPEAT; wanted++) {
         for (const ht_kernel_group *group = groups; group < groups + group_count; group++) {
             for (size_t i = 0; i < group->launch_count; i++) {
-                ht_planned_launch entry = {group->launches[i], group->representative, group->name,
-                                           0};
+                ht_planned_launch entry = {.launch = group->launches[i],
+                                           .stand_in = group->representative,
+                                           .name = group->name};
+                entry.has_fault = ht_fault_of_launch(faults, entry.launch) != NULL;
                 if (urgency_of(&entry, only) == wanted)
                     plan[count++] = entry;
             }

@@ -3,17 +3,19 @@
 #ifndef HT_RENDER_HTML_PLAN_H
 #define HT_RENDER_HTML_PLAN_H
 
-#include "format/reader.h"
+#include "faults/faults.h"
 
 typedef struct ht_planned_launch {
     const ht_traced_launch *launch;
     const ht_traced_launch *stand_in; // the representative of its kernel; perhaps itself
     const char *name;
+    bool has_fault;
     size_t room; // in bytes; 0 if it is only listed
 } ht_planned_launch;
 
 // One entry for each of the trace's launches, the most wanted first. `only` may be NULL.
-ht_planned_launch *ht_plan_page(ht_trace *trace, const ht_traced_launch *only, ht_arena *arena);
+ht_planned_launch *ht_plan_page(ht_trace *trace, const ht_traced_launch *only,
+                                const ht_faults *faults, ht_arena *arena);
 
 // Gives room to the first of the entries that fit. They stay in order.
 void ht_plan_share_room(ht_planned_launch *plan, size_t count, size_t at_least);

@@ -1,6 +1,6 @@
 // What the user can do, whether by pointer, key or button.
 
-/** @import { Analysis, Anchor, Finding, Link } from "./types.js" */
+/** @import { Analysis, Anchor, Fault, Finding, Link } from "./types.js" */
 /** @import { Pane, Picked } from "./pane.js" */
 /** @import { Pick, Span } from "./state.js" */
 import { flyTo, prefersCycles, visibleSpan } from "./axis.js";
@@ -60,6 +60,20 @@ export async function followFinding(analysis, { paint, worst }) {
     if (bar >= 0) update({ pick: { pane: pane.index, row, mark: 0, bar } });
   }
   flyTo([worst.frame[0] * scale, worst.frame[1] * scale]);
+}
+
+/**
+ * Opens the fault's SM, at its last moments if it hung.
+ * @param {Fault} fault
+ */
+export async function followFault({ launch, sm }) {
+  await navigate({ view: "sm", launch: `${launch}`, baseline: null, sm, ...NO_PLACE });
+  await showHang();
+}
+
+export async function showHang() {
+  const hang = scene.analyses[0]?.sms.find(({ sm }) => sm === scene.sm)?.hang;
+  if (hang?.length === 2) await update({ view: "sm", span: hang });
 }
 
 export function followNextFinding() {

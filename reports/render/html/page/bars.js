@@ -145,7 +145,14 @@ function drawWideBar(context, box, { bars, kind }, bar, label) {
   if (width < LABELLED_FROM) return;
   dashInferred(context, box, paint, bars.flags[bar]);
   if (report.paints[paint].key === "busy") return;
-  if (label) labelBar(context, box, label, paint, kind === "stream" || kind === "ranges");
+  if (label)
+    labelBar(
+      context,
+      box,
+      label,
+      paint,
+      kind === "stream" || kind === "ranges" || report.paints[paint].key === "stuck",
+    );
 }
 
 /**

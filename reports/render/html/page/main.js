@@ -1,9 +1,11 @@
 // Keeps the page in step with the state, redoing only the parts that a change touches.
 
+import { showHang } from "./actions.js";
 import { barDetails, rangeDetails } from "./details.js";
 import { causeChanges, diffCaveats, diffSummary, otherKernels } from "./diff.js";
 import { byId, el, fill } from "./dom.js";
 import { drawNow, requestDraw } from "./draw.js";
+import { faultList } from "./faults.js";
 import { showHeader } from "./header.js";
 import { watchKeys } from "./keys.js";
 import { resolvePick } from "./pane.js";
@@ -48,7 +50,12 @@ function showFindings() {
   );
   const panel = byId("findings");
   const { scrollTop } = panel;
-  fill(panel, pair && causeChanges(pair), lists).scrollTop = scrollTop;
+  fill(
+    panel,
+    faultList(view === "program" ? undefined : scene.launch),
+    pair && causeChanges(pair),
+    lists,
+  ).scrollTop = scrollTop;
 }
 
 function showDetails() {
@@ -99,6 +106,7 @@ function showFailure(error) {
 
 watchKeys();
 watchRulers();
-watchState(() => showState().catch(showFailure));
+const opensFresh = Object.values(state).every((value) => value === null);
+watchState(() => showState().catch(showFailure)).then(() => (opensFresh ? showHang() : undefined));
 prefersDark.addEventListener("change", showState);
 addEventListener("resize", requestDraw);

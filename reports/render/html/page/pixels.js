@@ -99,6 +99,7 @@ export function stackRow(raster, row, [from, to], top, bottom) {
     let total = 0;
     let base = bottom;
     let reserved = 0;
+    let last = -1;
     for (let i = 0; i < count; i++) if (shares[x * count + i] > 0) reserved += least[i];
     for (let i = 0; i < count; i++) {
       if (shares[x * count + i] === 0) continue;
@@ -108,7 +109,11 @@ export function stackRow(raster, row, [from, to], top, bottom) {
       const roof = Math.max(Math.min(exact, base - least[i]), top + reserved);
       fillColumn(raster, x, roof, base, colors[i], missing[i] ? hatch : NO_HATCH);
       base = roof;
+      last = i;
     }
+    // However short, something that stands alone must not look like nothing.
+    if (last >= 0 && base > bottom - 2)
+      fillColumn(raster, x, bottom - 2, base, colors[last], NO_HATCH);
   }
 }
 

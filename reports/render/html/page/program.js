@@ -6,6 +6,7 @@ import { showLaunch } from "./actions.js";
 import { keyEntry, shareBar } from "./charts.js";
 import { report } from "./data.js";
 import { button, el, factList, section, titled } from "./dom.js";
+import { faultOf } from "./faults.js";
 import {
   formatChange,
   formatCount,
@@ -35,7 +36,11 @@ const LAUNCH_COLUMNS = [
   { key: "pid", title: "Process", cell: ({ pid }) => `${pid}` },
   { key: "stream", title: "Stream", cell: ({ stream }) => `${stream}` },
   { key: "grid", title: "Grid", cell: ({ grid }) => formatDimensions(grid) },
-  { key: "duration_ns", title: "Traced", cell: ({ duration_ns }) => formatNs(duration_ns) },
+  {
+    key: "duration_ns",
+    title: "Traced",
+    cell: ({ duration_ns, hung }) => formatNs(hung ? null : duration_ns),
+  },
   { key: "untraced_ns", title: "Untraced", cell: ({ untraced_ns }) => formatNs(untraced_ns) },
   {
     key: "overhead_pct",
@@ -53,7 +58,10 @@ function busyCell({ accounting, busy_pct }) {
 }
 
 /** @param {Launch} launch */
-function verdictCell({ verdict, block }) {
+function verdictCell(launch) {
+  const { verdict, block, hung } = launch;
+  const fault = faultOf(launch)?.label ?? (hung && "hung");
+  if (fault) return el("span.badge", fault);
   if (verdict === null) return el("span.muted", block === null ? "not in this page" : "no WGMMA");
   const key = verdict === "tensor_bound" ? "busy" : verdict;
   const paint = report.paints.findIndex((paint) => paint.key === key);

@@ -4,6 +4,7 @@
 import { el, titled } from "./dom.js";
 
 const CONTEXT_LINES = 4;
+const NO_BREAK_SPACE = "\u00a0"; // so that a wrapped line does not break after its indent
 
 /** @param {string} path */
 function fileName(path) {
@@ -38,7 +39,13 @@ function sourceListing({ files }, [file, line]) {
     el(
       number === line ? "div.current" : "div",
       el("span", `${number}`),
-      titled(el("div", text.slice(indent)), text.trim()),
+      titled(
+        el(
+          "div",
+          text.slice(indent).replace(/^ +/, (spaces) => NO_BREAK_SPACE.repeat(spaces.length)),
+        ),
+        text.trim(),
+      ),
     ),
   );
   return [

@@ -112,5 +112,5 @@ export function watchState(listener) {
     Object.assign(state, readFragment());
     listener();
   });
-  listener();
+  return listener();
 }

@@ -5,6 +5,7 @@ import { followFinding } from "./actions.js";
 import { shareBar } from "./charts.js";
 import { report } from "./data.js";
 import { button, el, factList, section, titled } from "./dom.js";
+import { faultHeadline, faultOf, faultSources } from "./faults.js";
 import {
   capitalize,
   formatChange,
@@ -38,6 +39,7 @@ function accountingBar({ accounting }, analysis) {
  * @param {Analysis | null} analysis
  */
 export function launchSummary(launch, analysis) {
+  const fault = faultOf(launch);
   const overhead = launch.overhead_pct;
   const lost = launch.lost_records > 0 && `${formatNumber(launch.lost_records)} records lost`;
   return [
@@ -47,13 +49,17 @@ export function launchSummary(launch, analysis) {
       el("span.muted.shape", analysis?.shape),
       lost && el("span.badge", lost),
       !launch.complete && el("span.badge", "incomplete"),
-      el("b.time", formatNs(launch.duration_ns)),
-      el(
-        "span.muted",
-        overhead === null ? "overhead not measured" : `tracing ${formatChange(overhead)}`,
-      ),
+      launch.hung
+        ? el("span.badge", "hung")
+        : [
+            el("b", formatNs(launch.duration_ns)),
+            el(
+              "span.muted",
+              overhead === null ? "overhead not measured" : `tracing ${formatChange(overhead)}`,
+            ),
+          ],
     ),
-    analysis && el("h1", analysis.headline),
+    analysis && el("h1", fault ? faultHeadline(fault) : analysis.headline),
     analysis && accountingBar(launch, analysis),
   ];
 }
@@ -135,6 +141,7 @@ export function launchFacts(launch, analysis) {
           caveats.map((text) => el("li", text)),
         ),
       ),
+    ...faultSources(launch, analysis),
     leadingSource(analysis),
     section(
       "Launch",

@@ -23,6 +23,7 @@
  * @property {number[]} threads
  * @property {number[]} cluster
  * @property {boolean} complete
+ * @property {boolean} hung
  * @property {number} lost_records
  * @property {number | null} duration_ns
  * @property {number | null} untraced_ns the median
@@ -57,6 +58,23 @@
  */
 
 /**
+ * A hang or a barrier mistake. Its sites are those of its launch's Analysis.
+ * @typedef {object} Fault
+ * @property {string} label
+ * @property {boolean} hung otherwise the launch got away with it
+ * @property {number} launch its id
+ * @property {string} kernel
+ * @property {string} occasion
+ * @property {number} sm
+ * @property {number | null} site
+ * @property {number | null} cause_site the line to change, if that is another one
+ * @property {string} explanation
+ * @property {string | null} advice
+ * @property {string | null} extent
+ * @property {{ text: string, is_root: boolean }[]} stuck
+ */
+
+/**
  * @typedef {object} Report
  * @property {string} version
  * @property {Paint[]} paints
@@ -64,6 +82,7 @@
  * @property {{ pid: number, host: string, command: string, complete: boolean }[]} processes
  * @property {{ subject: string | null, text: string, problem: boolean }[]} notes
  * @property {Launch[]} launches the most telling first
+ * @property {Fault[]} faults
  * @property {number | null} program the block of the program's timeline
  * @property {{ pairs: Pair[], only_before: string[], only_after: string[] } | null} diff
  */
@@ -103,6 +122,7 @@
  * @property {number} tiles
  * @property {Share[]} cycles
  * @property {number | null} block its timeline, unless it was left out
+ * @property {[number, number] | []} hang the time in which its warps got stuck
  * @property {string | null} why what makes it worth a look
  */
 
