@@ -6,7 +6,7 @@ enum {
     MAP_OPERAND = 1,
     VALUE_OPERAND = 2,
     PARITY_BIT = 31,
-    BULK_MASK_BIT = 16,
+    MULTICAST_MASK_BIT = 16,
     MAP_ALIGNMENT_BITS = 4,
 };
 
@@ -42,7 +42,7 @@ static void plan_load(ht_probes *probes, const ht_instruction *load, const ht_si
         add_value(probes, HT_ROLE_MAP_ADDRESS, ht_operand_register(load, MAP_OPERAND),
                   MAP_ALIGNMENT_BITS, arena);
     if ((site->flags & HT_SITE_MULTICAST) && (is_bulk || has_tiled_map(load)))
-        add_value(probes, HT_ROLE_MULTICAST, value, is_bulk ? BULK_MASK_BIT : 0, arena);
+        add_value(probes, HT_ROLE_MULTICAST, value, MULTICAST_MASK_BIT, arena);
 }
 
 static void plan_arrival(ht_probes *probes, const ht_instruction *arrival, const ht_site *site,
