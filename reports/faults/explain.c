@@ -1,6 +1,9 @@
 // Puts the replay's verdicts into words, and lists a stuck cluster's waits.
 #include "faults/names.h"
 
+static const char RELEASE_LATER[] = "Release a stage only after the wgmma.wait_group that covers "
+                                    "its WGMMAs, and wait for that release before refilling it.";
+
 static const ht_site *site_of(const ht_teller *teller, ht_deed deed) {
     return deed.event ? ht_cluster_site(teller->ledger->cluster, deed.event) : NULL;
 }
@@ -66,6 +69,15 @@ static void explain_parity(const ht_teller *teller, const ht_verdict *verdict, h
                           "parity from one tile to the next: the barriers do not start again.";
 }
 
+static void explain_release(const ht_teller *teller, const ht_verdict *verdict, ht_fault *fault) {
+    fault->explanation = HT_TELL(
+        teller,
+        "%s releases the stage of %s at %s before it has waited for the WGMMAs that read it, so a "
+        "refill can overwrite their operands.",
+        tell_subject(teller, verdict->at), fault->barrier, ht_tell_line(teller, verdict->at.event));
+    fault->advice = RELEASE_LATER;
+}
+
 static void explain_refill(const ht_teller *teller, const ht_verdict *verdict, ht_fault *fault) {
     const char *start =
         HT_TELL(teller, "%s refills the stage of %s%s at %s", tell_subject(teller, verdict->at),
@@ -85,8 +97,7 @@ static void explain_refill(const ht_teller *teller, const ht_verdict *verdict, h
                 ht_tell_line(teller, verdict->other.event),
                 is_math ? "not yet waited for the WGMMAs that read it" : "not released it");
     if (is_math)
-        fault->advice = "Release a stage only after the wgmma.wait_group that covers its WGMMAs, "
-                        "and wait for that release before refilling it.";
+        fault->advice = RELEASE_LATER;
 }
 
 // How many waits lie between each warp and the root; UINT32_MAX for one that is not behind it.
@@ -155,6 +166,7 @@ void ht_explain(const ht_teller *teller, const ht_verdict *verdict, ht_fault *fa
     case HT_ROUND_OVERFLOWS: explain_overflow(teller, verdict, fault); break;
     case HT_STALE_WAIT:
     case HT_EARLY_WAIT: explain_parity(teller, verdict, fault); break;
+    case HT_RELEASE_UNDER_WGMMA: explain_release(teller, verdict, fault); break;
     case HT_REFILL_UNDER_WGMMA:
     case HT_REFILL_UNRELEASED:
     case HT_REFILL_UNSEEN: explain_refill(teller, verdict, fault); break;

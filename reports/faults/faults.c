@@ -40,6 +40,7 @@ ht_fault_kind ht_verdict_kind(const ht_verdict *verdict) {
     case HT_EARLY_WAIT:
     case HT_PHASE_MISSED:
     case HT_NEVER_PRIMED: return HT_FAULT_WRONG_PARITY;
+    case HT_RELEASE_UNDER_WGMMA:
     case HT_REFILL_UNDER_WGMMA:
     case HT_REFILL_UNRELEASED:
     case HT_REFILL_UNSEEN: return HT_FAULT_EARLY_REFILL;

@@ -48,8 +48,9 @@ typedef struct ht_tie {
     uint64_t waits, arrivals;
     uint64_t reading_group; // the WGMMA group that reads what the last wait was for, or 0
     const ht_event *wait, *arrival, *load; // the newest of each
-    const ht_event *fresh_wait;            // the newest that passed on a phase new to the warp
-    bool is_stale;                         // `wait` did not
+    const ht_event *release;     // of this full barrier's stage, since it last saw a new fill
+    uint64_t retired_at_release; // WGMMA groups
+    bool is_stale;               // `wait` passed on the same phase as the one before it
 } ht_tie;
 
 typedef enum ht_reason {
@@ -60,6 +61,7 @@ typedef enum ht_reason {
     HT_ROUND_OVERFLOWS,
     HT_STALE_WAIT,
     HT_EARLY_WAIT,
+    HT_RELEASE_UNDER_WGMMA,
     HT_REFILL_UNDER_WGMMA,
     HT_REFILL_UNRELEASED,
     HT_REFILL_UNSEEN,

@@ -47,8 +47,9 @@ static void check_release(ht_replayer *replay, ht_turn *turn, ht_account *empty,
     if (!is_comparable || use->passed_in <= full->first_phase)
         return;
     // A warp may release a stage that it skips without waiting for it.
-    const ht_event *last = ht_ledger_tie(ledger, turn->player, empty)->arrival;
-    bool is_second = last && last > use->fresh_wait;
+    bool is_second = use->release;
+    use->release = turn->next;
+    use->retired_at_release = turn->retired;
     bool is_refilled = use->passed_in != full->phase || ht_phase_is_touched(&full->open);
     if (is_second && !use->is_stale && is_refilled)
         return;
@@ -111,7 +112,13 @@ void ht_check_wait(ht_replayer *replay, ht_turn *turn, ht_account *account) {
         account->early_wait = deed_of(turn);
     if (is_first || tie->is_stale || !account->gate->takes_bytes)
         return;
+    if (tie->release && tie->reading_group > tie->retired_at_release &&
+        !replay->ledger.cluster->script->has_hidden_math)
+        report(replay,
+               verdict(replay, HT_RELEASE_UNDER_WGMMA, (ht_deed){turn->player, tie->release},
+                       (ht_deed){turn->player, tie->wait}, account));
     tie->reading_group = 0;
+    tie->release = NULL;
     turn->holding = turn->fresh = account;
     turn->fresh_count++;
 }

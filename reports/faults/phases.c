@@ -75,7 +75,8 @@ bool ht_phases_wait(ht_replayer *replay, ht_turn *turn, ht_account *account) {
     }
     ht_tie *tie = ht_ledger_tie(&replay->ledger, turn->player, account);
     tie->is_stale = was_exact && tie->passed_in == account->phase;
-    tie->fresh_wait = tie->is_stale ? tie->fresh_wait : event;
+    if (!was_exact)
+        tie->release = NULL;
     turn->has_news |= !tie->is_stale;
     tie->passed_in = account->seen = account->phase;
     tie->waits++;

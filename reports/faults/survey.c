@@ -19,15 +19,15 @@ typedef struct survey {
 static bool is_countable(const ht_site *site, const ht_event *event) {
     bool has_lanes = site->kind == HT_SITE_MBARRIER_ARRIVE || site->kind == HT_SITE_MBARRIER_EXPECT;
     return (event->flags & (HT_EVENT_HAS_VALUE | HT_EVENT_SCATTERED)) == HT_EVENT_HAS_VALUE &&
-           (event->lanes || !has_lanes);
+           (event->lanes || !has_lanes) && (event->ranks || !(site->flags & HT_SITE_MULTICAST));
 }
 
 static void note_use(ht_cluster *cluster, ht_player *player, const ht_event *event) {
     const ht_site *site = ht_cluster_site(cluster, event);
     ht_gate *gate = ht_cluster_gate(cluster, event);
     player->consumes |= site->mma_count > 0;
-    cluster->has_strays |=
-        ht_kind_contributes(site->kind) && (!gate || (event->flags & HT_EVENT_SCATTERED));
+    cluster->has_strays |= ht_kind_contributes(site->kind) &&
+                           (!gate || (event->lanes && (event->flags & HT_EVENT_SCATTERED)));
     if (!gate)
         return;
     player->loads |= site->kind == HT_SITE_TMA_LOAD;

@@ -97,6 +97,10 @@ static bool starts_work(ht_site_kind kind) {
            kind == HT_SITE_WGMMA_ISSUE;
 }
 
+static bool is_release(const ht_site *site) {
+    return site->kind == HT_SITE_MBARRIER_ARRIVE && !(site->flags & HT_SITE_EXPECTS_TX);
+}
+
 static bool waits_for_others(ht_site_kind kind) {
     return kind == HT_SITE_MBARRIER_WAIT || kind == HT_SITE_BARRIER_SYNC ||
            kind == HT_SITE_CLUSTER_WAIT || kind == HT_SITE_SPIN_WAIT;
@@ -106,13 +110,15 @@ static bool waits_for_others(ht_site_kind kind) {
 static bool is_pipeline_code(const ht_kernel *kernel, const ht_site *site, uint32_t depth) {
     uint32_t callers = site->frame_count - depth - 1;
     bool works = false, waits = false;
+    // A consumer with no WGMMA shows only its releases, which a library's barrier class has too.
+    bool is_own_file = site->frames[depth].file == site->frames[site->frame_count - 1].file;
     for (uint32_t i = 0; i < kernel->site_count && !(works && waits); i++) {
         const ht_site *other = &kernel->sites[i];
         if (other->frame_count <= callers ||
             memcmp(other->frames + other->frame_count - callers, site->frames + depth + 1,
                    callers * sizeof(ht_frame)) != 0)
             continue;
-        works |= starts_work(other->kind);
+        works |= starts_work(other->kind) || (is_own_file && is_release(other));
         waits |= waits_for_others(other->kind);
     }
     return works && waits;
