@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures the kernel time that tracing adds, at the default detail, on every SM.
+"""Measures the kernel time that tracing adds, at one level of detail, on every SM.
 
 Each workload runs under the tracer in bursts of launches, with a rest before each burst in which
 the tracer drains. Only a burst's last launch counts, and in every other burst it is traced. Each
@@ -69,12 +69,12 @@ def timed_launches(facts):
     return [[item["duration_ns"] for item in items] for items in (traced, untraced)]
 
 
-def measure(space, name, pairs):
+def measure(space, name, pairs, detail):
     program, *words = BENCHMARKS[name]
     # The workloads start side by side, and after two bursts each waits to be alone.
     pacing = [f"burst={BURST}", f"launches={2 * BURST * (pairs + 1)}", f"alone_from={2 * BURST}"]
     selection = ["-s", BURST - 1, "--launch-every", 2 * BURST, "-c", pairs + 1]
-    options = ["--no-report", "--no-metrics", *selection]
+    options = ["--no-report", "--no-metrics", "--detail", detail, *selection]
     space.record(name, options, [*space.program(program), *words, *pacing]).succeeded()
     facts = space.facts(name, "--summary")
     traced, untraced = timed_launches(facts)
@@ -121,6 +121,7 @@ def print_table(results):
 def main():
     parser = argument_parser(__doc__)
     parser.add_argument("--pairs", type=int, default=9, help="traced launches to time")
+    parser.add_argument("--detail", choices=["pipeline", "full"], default="pipeline")
     parser.add_argument("--json", type=Path, help="also write every time to this file")
     arguments = parser.parse_args()
     names = [name for name in BENCHMARKS if re.search(arguments.filter, name)]
@@ -128,7 +129,8 @@ def main():
         parser.error("it takes at least one workload and three pairs")
     results, failed = [], False
     with open_workspace(arguments) as space, ThreadPoolExecutor(len(names)) as pool:
-        for name, job in [(n, pool.submit(measure, space, n, arguments.pairs)) for n in names]:
+        settings = arguments.pairs, arguments.detail
+        for name, job in [(n, pool.submit(measure, space, n, *settings)) for n in names]:
             try:
                 results.append(job.result())
             except (Failure, Unavailable) as reason:
