@@ -33,7 +33,7 @@ typedef struct debtors {
 
 // It has exited, or has done its part and waits for the others at the kernel's end.
 static bool has_left(const ht_cluster *cluster, const ht_player *player) {
-    if (!ht_player_is_alive(player))
+    if (!player->is_alive)
         return true;
     const ht_site *site = player->stuck ? ht_cluster_site(cluster, player->stuck) : NULL;
     if (!site || (site->flags & HT_SITE_IN_LOOP) || !(player->loads || player->consumes))
@@ -96,10 +96,9 @@ static bool is_never_primed(const ht_player *waiter, const ht_account *account) 
 static bool is_left_alone(const ht_cluster *cluster, const ht_player *waiter) {
     bool any_exited = false;
     HT_EACH_PLAYER (player, cluster) {
-        if (ht_player_is_alive(player) &&
-            (!player->stuck || player->stuck->site != waiter->stuck->site))
+        if (player->is_alive && (!player->stuck || player->stuck->site != waiter->stuck->site))
             return false;
-        any_exited |= !ht_player_is_alive(player);
+        any_exited |= !player->is_alive;
     }
     return any_exited;
 }
@@ -151,7 +150,7 @@ static finding judge_named(const ht_chain *chain, const ht_player *waiter) {
     if (is_missed(chain, waiter, true))
         return (finding){HT_NAMED_BARRIER, MISSED_AT_NAMED_BARRIER};
     HT_EACH_PLAYER (player, chain->ledger->cluster)
-        if (ht_chain_owes(chain, player, waiter) && ht_player_is_alive(player))
+        if (ht_chain_owes(chain, player, waiter) && player->is_alive)
             return (finding){HT_NAMED_BARRIER, FOLLOWS_AT_NAMED_BARRIER};
     return (finding){HT_NAMED_BARRIER, AT_NAMED_BARRIER};
 }
@@ -211,7 +210,7 @@ static ht_verdict find_root(const ht_chain *chain) {
     ht_verdict root = {0};
     weight heaviest = 0;
     HT_EACH_PLAYER (player, cluster) {
-        if (!ht_player_is_alive(player))
+        if (!player->is_alive)
             continue;
         if (!has_events(cluster, player->rank))
             return (ht_verdict){HT_NO_RECORDS, .at = {player, NULL}};

@@ -125,6 +125,8 @@ static void note_loss(ht_cluster *cluster, const ht_player *player) {
 
 static void add_player(ht_cluster *cluster, ht_player player) {
     const ht_warp *warp = player.warp;
+    player.is_alive =
+        (warp->flags & (HT_WARP_STARTED | HT_WARP_EXITED | HT_WARP_MUTED)) == HT_WARP_STARTED;
     player.end = player.events + warp->event_count;
     if (warp->event_count && (player.end[-1].flags & HT_EVENT_UNFINISHED)) {
         player.end--;
@@ -175,6 +177,18 @@ bool ht_cluster_open(ht_cluster *cluster, const ht_script *script, ht_trace *tra
             return false;
     ht_cluster_survey(cluster);
     return true;
+}
+
+void ht_cluster_rewind(ht_cluster *cluster, uint64_t time) {
+    for (uint32_t i = 0; i < cluster->player_count; i++) {
+        ht_player *player = &cluster->players[i];
+        uint64_t clock = time - player->clock_shift;
+        player->is_alive |= player->warp->exit_clock > clock;
+        while (player->end > player->events && player->end[-1].end > clock)
+            player->stuck = --player->end;
+        if (player->stuck && player->stuck->begin > clock)
+            player->stuck = NULL;
+    }
 }
 
 void ht_cluster_close(ht_cluster *cluster) {

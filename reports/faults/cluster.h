@@ -18,6 +18,7 @@ typedef struct ht_player {
     const ht_event *stuck;        // the one that it is still in, or NULL
     uint32_t rank;
     uint64_t clock_shift; // puts its stamps on the cluster's axis, to within a timer step
+    bool is_alive;        // and not muted
     bool loads, consumes;
 } ht_player;
 
@@ -71,6 +72,8 @@ bool ht_script_leads_to_load(const ht_script *script, uint32_t site);
 bool ht_cluster_open(ht_cluster *cluster, const ht_script *script, ht_trace *trace,
                      const size_t *first_warps, uint32_t size, ht_error *error);
 void ht_cluster_close(ht_cluster *cluster);
+// Drops all that happened after `time`, on the cluster's axis, as if it had been read then.
+void ht_cluster_rewind(ht_cluster *cluster, uint64_t time);
 // Fills in the gates, and the players' roles.
 void ht_cluster_survey(ht_cluster *cluster);
 
@@ -89,11 +92,6 @@ static inline ht_site_kind ht_cluster_kind(const ht_cluster *cluster, const ht_e
 static inline bool ht_kind_contributes(ht_site_kind kind) {
     return kind == HT_SITE_MBARRIER_ARRIVE || kind == HT_SITE_MBARRIER_EXPECT ||
            kind == HT_SITE_TMA_LOAD;
-}
-
-static inline bool ht_player_is_alive(const ht_player *player) {
-    uint32_t state = HT_WARP_STARTED | HT_WARP_EXITED | HT_WARP_MUTED;
-    return (player->warp->flags & state) == HT_WARP_STARTED;
 }
 
 static inline bool ht_players_share_group(const ht_player *a, const ht_player *b) {

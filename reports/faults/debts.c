@@ -45,7 +45,7 @@ static bool owes_named(const ht_cluster *cluster, const ht_player *player,
     if (player->rank != waiter->rank || ht_named_is_shared(cluster, player, waiter))
         return false;
     if (!ht_named_threads(site))
-        return ht_player_is_alive(player);
+        return player->is_alive;
     return ht_players_share_group(player, waiter) ||
            has_used_named(cluster, player, site->argument);
 }
@@ -81,7 +81,7 @@ static bool may_start_feeding(const ht_ledger *ledger, const ht_player *player,
                               const ht_player *waiter, const ht_account *account) {
     const ht_cluster *cluster = ledger->cluster;
     ht_site_kind kind = ht_cluster_kind(cluster, player->stuck);
-    if (account->phase != account->first_phase || !ht_player_is_alive(player))
+    if (account->phase != account->first_phase || !player->is_alive)
         return false;
     if (!waiter->loads && !account->gate->guards_loads)
         return player->stuck && !player->loads && player->stuck->site != waiter->stuck->site &&
@@ -98,7 +98,7 @@ static bool may_start_feeding(const ht_ledger *ledger, const ht_player *player,
 static bool is_midway(const ht_ledger *ledger, const ht_player *player, const ht_account *account) {
     const ht_cluster *cluster = ledger->cluster;
     ht_site_kind kind = ht_cluster_kind(cluster, player->stuck);
-    return ht_player_is_alive(player) && player->end > player->events &&
+    return player->is_alive && player->end > player->events &&
            ht_kind_contributes(ht_cluster_kind(cluster, player->end - 1)) &&
            ht_cluster_gate(cluster, player->end - 1) == account->gate &&
            (kind == HT_SITE_GRID_WAIT || kind == HT_SITE_SPIN_WAIT);
@@ -108,7 +108,7 @@ static bool is_midway(const ht_ledger *ledger, const ht_player *player, const ht
 static bool will_multicast(const ht_player *player, const ht_account *account) {
     const ht_player *loader = account->open.load.player;
     return account->gate->is_multicast && loader && !player->loads &&
-           player->warp->warp == loader->warp->warp && ht_player_is_alive(player);
+           player->warp->warp == loader->warp->warp && player->is_alive;
 }
 
 static bool owes_mbarrier(const ht_ledger *ledger, const ht_player *player, const ht_player *waiter,
@@ -139,7 +139,7 @@ void ht_debts_find(const ht_ledger *ledger, const ht_player *waiter, bool *row) 
         else if (kind == HT_SITE_BARRIER_SYNC)
             *owes = owes_named(cluster, player, waiter);
         else if (kind == HT_SITE_CLUSTER_WAIT)
-            *owes = ht_player_is_alive(player) && ht_cluster_kind(cluster, player->stuck) != kind;
+            *owes = player->is_alive && ht_cluster_kind(cluster, player->stuck) != kind;
     }
 }
 

@@ -144,7 +144,7 @@ static void list_stuck(const ht_teller *teller, const ht_verdict *verdict, ht_fa
     fault->stuck = HT_NEW(teller->arena, ht_stuck, cluster->player_count);
     for (uint32_t i = 0, count; i < cluster->player_count; i += count) {
         count = ht_run_length(cluster, &cluster->players[i]);
-        if (!ht_player_is_alive(&cluster->players[i]))
+        if (!cluster->players[i].is_alive)
             continue;
         uint32_t at = fault->stuck_count++;
         for (; at && order[at - 1] > distance[i]; at--) {

@@ -223,7 +223,7 @@ static void tell_named(const story *told) {
     uint32_t wanted = ht_named_threads(site), waiting = 0, alive = 0;
     HT_EACH_PLAYER (player, cluster) {
         waiting += WARP_THREADS * ht_named_is_shared(cluster, player, told->waiter);
-        alive += WARP_THREADS * (player->rank == told->waiter->rank && ht_player_is_alive(player));
+        alive += WARP_THREADS * (player->rank == told->waiter->rank && player->is_alive);
     }
     if (wanted == HT_NO_ARGUMENT || site->argument == HT_NO_ARGUMENT)
         ADD(told, "Its number or its count is computed, so neither is known.");

@@ -111,7 +111,7 @@ static void examine(inquiry *asking, ht_cluster *cluster, bool is_stuck) {
     ht_ledger ledger = ht_ledger_replay(cluster);
     asking->faults->checked_phases += ledger.exact_phases;
     asking->faults->unchecked_phases += ledger.other_phases;
-    ht_chain chain = is_stuck ? ht_chain_follow(&ledger) : (ht_chain){0};
+    ht_chain chain = is_stuck || ledger.is_rewound ? ht_chain_follow(&ledger) : (ht_chain){0};
     if (chain.root.reason)
         add(asking, &ledger, &chain, &chain.root);
     else if (ledger.mistake.reason)
@@ -194,9 +194,12 @@ static const char *tell_extent(const inquiry *asking, const ht_fault *fault) {
         HT_TELL(&teller, "In %s of %s %s.", ht_tell_number(&teller, fault->cta_count / size),
                 ht_tell_number(&teller, ctas / size), size > 1 ? "clusters" : "CTAs");
     if (!(launch->launch.flags & HT_LAUNCH_STUCK))
-        return text;
+        return fault->hung ? HT_TELL(&teller, "%s The waits gave up, and the launch ended.", text)
+                           : text;
     uint64_t waiting = ctas - asking->stuck_ctas - asking->finished_ctas;
-    if (asking->stuck_ctas > fault->cta_count || asking->stuck_ctas < ctas)
+    if (asking->stuck_ctas <= fault->cta_count && !waiting && fault->cta_count < ctas)
+        text = HT_TELL(&teller, "%s The rest finished.", text);
+    else if (fault->cta_count < ctas)
         text = HT_TELL(&teller, "%s CTAs stuck: %s; finished: %s%s%s.", text,
                        ht_tell_number(&teller, asking->stuck_ctas),
                        ht_tell_number(&teller, asking->finished_ctas),

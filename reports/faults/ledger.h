@@ -4,7 +4,8 @@
 // a phase ends when it has its arrivals and bytes and something shows that it has ended, a wait
 // that passes or the next phase's arrival. A wait that passed is held until its phase can end, and
 // the stamps only order what the barriers leave open. If a wait can never pass, something unseen
-// fed its barrier, and the replay starts again, claiming nothing about that barrier.
+// fed its barrier, and the replay starts again, claiming nothing about that barrier. But one that
+// took very long has given up, and the replay starts again with what came before.
 //
 // A barrier is *exact* from its init. Otherwise (at pipeline detail, or after a wrap) its phases
 // are only told apart by the waits that pass, and it becomes exact once those add up twice running.
@@ -94,6 +95,7 @@ typedef struct ht_ledger {
     ht_tie *ties;         // by player, then by account
     uint32_t account_count;
     ht_verdict mistake, refill; // the first of each; an early refill need not derail a barrier
+    bool is_rewound;            // to a wait that hung until it gave up
     uint64_t exact_phases, other_phases;
 } ht_ledger;
 

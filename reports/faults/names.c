@@ -158,7 +158,7 @@ const char *ht_tell_state(const ht_teller *teller, const ht_player *player, uint
     bool is_one =
         count == 1 || (is_producer(cluster, player) != player->consumes &&
                        (!player->consumes || ht_players_share_group(player, player + count - 1)));
-    if (!ht_player_is_alive(player))
+    if (!player->is_alive)
         return is_one ? "has exited" : "have exited";
     if (player->stuck)
         return HT_TELL(teller, "%s at %s %s", is_one ? "waits" : "wait",
@@ -175,7 +175,7 @@ static bool is_alike(const ht_cluster *cluster, const ht_player *a, const ht_pla
         return false;
     if (is_muted(b))
         return a->consumes;
-    if (ht_player_is_alive(a) != ht_player_is_alive(b) || a->consumes != b->consumes ||
+    if (a->is_alive != b->is_alive || a->consumes != b->consumes ||
         (!a->consumes && is_producer(cluster, a) != is_producer(cluster, b)))
         return false;
     if (!a->stuck || !b->stuck)

@@ -7,6 +7,7 @@ enum {
     // Cycles. More than two SMs' clocks disagree by, and less than a load takes.
     SKEW = 256,
     MOST_RESTARTS = 16,
+    LEAST_HANG = 20000000, // cycles
 };
 
 static ht_account *own_account(const ht_replayer *replay, const ht_turn *turn) {
@@ -135,8 +136,8 @@ static void start(ht_replayer *replay) {
     }
 }
 
-// Returns the barrier of a wait that can never pass, unless a mistake before it explains that.
-static const ht_gate *play_all(ht_replayer *replay) {
+// Returns a wait that can never pass, unless a mistake before it explains that.
+static const ht_turn *play_all(ht_replayer *replay) {
     const ht_ledger *ledger = &replay->ledger;
     for (;;) {
         while (replay->heap_count)
@@ -146,11 +147,17 @@ static const ht_gate *play_all(ht_replayer *replay) {
             return NULL;
         ht_account *account = held->held_by;
         if (!ledger->mistake.reason || ledger->mistake.time > held->time)
-            return account->gate;
+            return held;
         account->is_exact = account->is_from_init = false;
         account->count = 0;
         let_go(replay, account);
     }
+}
+
+static bool has_given_up(const ht_cluster *cluster, const ht_event *wait) {
+    const ht_script *script = cluster->script;
+    return wait->end - wait->begin >= LEAST_HANG && cluster->is_ordered && !cluster->has_strays &&
+           !script->has_hidden_bytes && !script->has_hidden_arrivals;
 }
 
 ht_ledger ht_ledger_replay(ht_cluster *cluster) {
@@ -163,14 +170,21 @@ ht_ledger ht_ledger_replay(ht_cluster *cluster) {
         .turns = HT_NEW(arena, ht_turn, cluster->player_count),
         .heap = HT_NEW(arena, ht_turn *, cluster->player_count),
     };
+    bool is_rewound = false;
     for (int restarts = 0;; restarts++) {
         start(&replay);
-        const ht_gate *unseen = play_all(&replay);
-        if (!unseen)
+        const ht_turn *held = play_all(&replay);
+        if (!held)
             break;
+        if (!is_rewound && has_given_up(cluster, held->next)) {
+            ht_cluster_rewind(cluster, held->time - (held->next->end - held->next->begin) / 2);
+            is_rewound = true;
+            continue;
+        }
         for (ht_gate *gate = cluster->gates; gate < cluster->gates + cluster->gate_count; gate++)
-            gate->is_opaque |= gate->ring == unseen->ring || restarts >= MOST_RESTARTS;
+            gate->is_opaque |= gate->ring == held->held_by->gate->ring || restarts >= MOST_RESTARTS;
     }
+    replay.ledger.is_rewound = is_rewound;
     for (uint32_t i = 0; i < accounts; i++)
         ht_phases_settle(&replay, &replay.ledger.accounts[i]);
     return replay.ledger;

@@ -107,9 +107,7 @@ CATALOG = {
         ("4,096 of 4,112 bytes",),
         ctas=(77,),
     ),
-    "relay_expect_less": Planted(
-        "relay_expect_less", "excess_bytes", "", ("4,048", "4,096"), None
-    ),
+    "relay_expect_less": Planted("relay_expect_less", "excess_bytes", "", ("4,048", "4,096"), None),
     "relay_no_arrival": Planted(
         "relay_no_arrival", "missing_arrival", FULL_WAIT, ("bytes match, 0 of 1 arrivals",)
     ),
@@ -141,6 +139,7 @@ CATALOG = {
         "pair_local_release bad_cta=-1", "unknown", EMPTY_WAIT, RERUN, ctas=(0, 1)
     ),
 }
+GAVE_UP = Planted("", "missing_bytes", FULL_WAIT, ("4,096 of 4,112 bytes",))
 
 
 def problems_with(planted, faults):

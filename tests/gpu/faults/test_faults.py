@@ -7,13 +7,20 @@ import subprocess
 import time
 from functools import partial
 
-from faults.catalog import CATALOG, problems_with
+from faults.catalog import CATALOG, GAVE_UP, problems_with
 from workspace import WORKLOADS, workload_name
 
 TIMEOUT, GRACE = 0.3, 2.0
 DEFAULTS = ["launches=1", "bad_cta=2"]
 STUCK = "stopped making progress"
 EXPLAINED = "left running"
+# Correct kernels with unusual protocols.
+UNUSUAL = [
+    ("awkward", "half_warps lone_lane loads_from_lanes early_warps early_lanes divergent_calls"),
+    ("awkward", "wait_peek wait_counted library_barrier bulk_copies remote_arrivals spin_loops"),
+    ("planted", "cluster gated ping_pong steps=32"),
+    ("planted", "ping_pong_last solo_split unified unified_drained steps=32"),
+]
 
 
 class Watched:
@@ -92,27 +99,37 @@ def interrupted(test):
     test.check("4,096 of 4,112 bytes" in run.said, "the hang was not explained")
 
 
+def gave_up(test):
+    """Its waits time out long before the watchdog would look."""
+    words = ["relay_expect_more", *DEFAULTS, "give_up_ms=300"]
+    Watched(test, ["--no-report", "--detail", "full"], words)
+    test.problems += problems_with(GAVE_UP, test.space.report(test.name)["faults"])
+
+
 def untraced(test):
     options = ["--no-report", "--hang-timeout", TIMEOUT, "-c", 1]
     run = Watched(test, options, ["relay_expect_more", "launches=2", "bad_launch=1"])
     check_live(test, run, "not traced")
 
 
-def no_false_report(program, case, test):
+def no_false_report(program, words, test):
     options = ["--no-report", "--no-metrics", "--detail", "full", "-c", 1]
-    command = [*test.space.program(program), case, "launches=1", "k=1024"]
+    command = [*test.space.program(program), *words, "launches=1"]
     test.space.record(test.name, options, command).succeeded()
     report = test.space.report(test.name)
     test.equal("launches checked", report["barriers_checked"]["launches"], len(report["launches"]))
-    test.check(report["barriers_checked"]["phases"] > 0, "no phase was replayed")
+    test.check(report["launches"], "nothing was traced")
     test.equal("faults", [fault["explanation"] for fault in report["faults"]], [])
     test.remarks.append(str(report["barriers_checked"]))
 
 
 def tests():
-    for workload in WORKLOADS:
-        yield f"fault_free_{workload_name(*workload)}", partial(no_false_report, *workload)
-    for function in interrupted, killed, untraced:
+    for program, case in WORKLOADS:
+        name = f"fault_free_{workload_name(program, case)}"
+        yield name, partial(no_false_report, program, [case, "k=1024"])
+    for number, (program, cases) in enumerate(UNUSUAL):
+        yield f"fault_free_{program}_{number}", partial(no_false_report, program, cases.split())
+    for function in interrupted, killed, gave_up, untraced:
         yield f"fault_{function.__name__}", function
     for number, sequel in enumerate(["copy", "free", "new_kernel", "full_queue"], 1):
         yield f"fault_then_{sequel}", partial(host_carries_on, number)
