@@ -65,6 +65,28 @@ TEST(a_stuck_kernel_is_read_as_it_stands) {
     assert_int_equal(result->trace->launches->event_count, CTAS * WARPS * STEPS);
 }
 
+static void interrupt(int signal_number) {
+    (void)signal_number;
+    raise(SIGINT);
+}
+
+static void interrupt_a_copy(void) {
+    static atomic_int never;
+    int to, from = 0;
+    job.awaits = &never;
+    launch();
+    signal(SIGALRM, interrupt);
+    ualarm(300000, 0);
+    cuMemcpyDtoH(&to, (CUdeviceptr)&from, sizeof to);
+}
+
+TEST(a_copy_behind_a_stuck_kernel_does_not_lock_the_worker_out) {
+    signal(SIGINT, SIG_DFL);
+    const outcome *result = RUN_TO_ANY_END(interrupt_a_copy, NULL);
+    assert_int_equal(result->status, SIGINT);
+    assert_int_equal(result->trace->launch_count, 1);
+}
+
 static struct sigaction previous;
 
 static void chain(int signal_number) {
@@ -135,6 +157,7 @@ int main(void) {
         SCENARIO(a_launch_still_running_at_exit_is_waited_for),
         SCENARIO(an_abrupt_end_keeps_the_last_launch),
         SCENARIO(a_stuck_kernel_is_read_as_it_stands),
+        SCENARIO(a_copy_behind_a_stuck_kernel_does_not_lock_the_worker_out),
         SCENARIO(a_signal_that_the_program_handles_ends_nothing),
         SCENARIO(forked_children_leave_the_trace_alone),
         SCENARIO(a_gpu_fault_is_named),

@@ -68,6 +68,22 @@ TEST(kernels_that_wait_for_each_other_never_deadlock) {
     assert_int_equal(notes(result, HT_NOTE_UNTRACED, "never idle"), 1);
 }
 
+// As some benchmarks do: the stream is blocked, filled, and only then let go.
+static void fill_a_blocked_stream(void) {
+    atomic_int open = 0;
+    mock_job gate = {.module = scenario_module(2), .awaits = &open}, job = {.module = gate.module};
+    scenario_launch(scenario_function(job.module, "first"), &job, STEPS, NULL);
+    scenario_launch(scenario_function(job.module, "plain"), &gate, STEPS, NULL);
+    for (int i = 0; i < 800; i++)
+        scenario_launch(scenario_function(job.module, "first"), &job, STEPS, NULL);
+    open = 1;
+    CALL(cuCtxSynchronize());
+}
+
+TEST(launches_behind_a_blocked_stream_are_not_held_for_long) {
+    assert_string_equal(traced(RUN(fill_a_blocked_stream, NULL), "first"), "0 2 7 20");
+}
+
 static void launch_during_a_capture(void) {
     mock_job slow = {.module = scenario_module(2), .milliseconds = 20};
     mock_job job = {.module = scenario_module(1)};
@@ -178,6 +194,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         SCENARIO(one_launch_behind_other_work_is_traced),
         SCENARIO(kernels_that_wait_for_each_other_never_deadlock),
+        SCENARIO(launches_behind_a_blocked_stream_are_not_held_for_long),
         SCENARIO(a_capture_is_left_alone),
         SCENARIO(the_patcher_goes_unnoticed),
         SCENARIO(the_program_gets_the_pools_memory_if_it_needs_it),

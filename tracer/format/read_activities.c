@@ -104,7 +104,8 @@ static void sort_out(const ht_activity *activity, launch_key *keys, size_t key_c
                       activity->end_ns - activity->start_ns};
     launch_key wanted = {.correlation = activity->correlation, .graph_node = activity->graph_node};
     launch_key *key = bsearch(&wanted, keys, key_count, sizeof wanted, compare_keys);
-    if (key) {
+    // CUPTI can run a kernel of its own within a traced launch's call.
+    if (key && (!key->launch->duration_ns || activity->flags & HT_ACTIVITY_TRACED)) {
         key->group = run.group;
         key->launch->start_ns = run.start_ns;
         key->launch->duration_ns = run.duration_ns;

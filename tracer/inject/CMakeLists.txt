@@ -4,10 +4,9 @@ endif()
 
 ht_library(ht_inject
   SOURCES activity.c api.c cache.c callbacks.c calls.c context.c counters.c ending.c flight.c
-          graph.c graph_spans.c
-          guest.c hook.c host.c images.c launch.c map.c muting.c nodes.c options.c output.c patcher.c
-          pool.c range_profiler.c readback.c replay.c request.c selection.c spawn.c swap.c target.c
-          twins.c watchdog.c worker.c
+          graph.c graph_spans.c guest.c holdback.c hook.c host.c images.c launch.c map.c muting.c
+          nodes.c options.c output.c patcher.c pool.c range_profiler.c readback.c replay.c request.c
+          selection.c spawn.c swap.c target.c twins.c watchdog.c worker.c
   LINK ht_twin Threads::Threads ${CMAKE_DL_LIBS})
 target_include_directories(ht_inject SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS} ${HT_CUPTI_INCLUDE}
                                                    ${CMAKE_CURRENT_SOURCE_DIR}/shim)

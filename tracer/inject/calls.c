@@ -4,6 +4,7 @@
 
 #include "inject/ending.h"
 #include "inject/graph.h"
+#include "inject/holdback.h"
 #include "inject/host.h"
 #include "inject/launch.h"
 #include "inject/replay.h"
@@ -63,6 +64,32 @@ static void on_synchronise(const CUpti_CallbackData *data, int variant) {
     (void)variant;
     if (succeeded(data))
         ht_synchronised(data);
+}
+
+typedef enum copy_call {
+    COPIES,
+    COPIES_TO_HOST,
+    COPIES_IN_STREAM,
+} copy_call;
+
+// Every one of these calls starts with a destination, a source and a size.
+static void on_copy(const CUpti_CallbackData *data, int variant) {
+    copy_call call = variant & ~PER_THREAD;
+    ht_context *context = is_entry(data) ? ht_context_get(data->context) : NULL;
+    CUstream stream = call == COPIES_IN_STREAM ? argument(data, 3) : NULL;
+    if (context)
+        ht_hold_copy(context, data->functionParams,
+                     ht_explicit_stream(stream, variant & PER_THREAD), call == COPIES_TO_HOST);
+    if (call == COPIES_TO_HOST)
+        on_synchronise(data, 0);
+}
+
+static void on_free(const CUpti_CallbackData *data, int variant) {
+    (void)variant;
+    ht_context *context =
+        is_entry(data) && argument(data, 0) ? ht_context_get(data->context) : NULL;
+    if (context)
+        ht_hold_free(context);
 }
 
 typedef enum memory_call {
@@ -287,8 +314,18 @@ static const watched_call WATCHED[HT_DRIVER_CALLS] = {
     CALL(cuCtxSynchronize_v2) = {on_synchronise, 0},
 #endif
     CALL(cuEventSynchronize) = {on_synchronise, 0},
-    CALL(cuMemcpyDtoH_v2) = {on_synchronise, 0},
-    CALL(cuMemcpyDtoH_v2_ptds) = {on_synchronise, 0},
+
+    CALL(cuMemcpyDtoH_v2) = {on_copy, COPIES_TO_HOST},
+    CALL(cuMemcpyDtoH_v2_ptds) = {on_copy, COPIES_TO_HOST | PER_THREAD},
+    CALL(cuMemcpyHtoD_v2) = {on_copy, COPIES},
+    CALL(cuMemcpyHtoD_v2_ptds) = {on_copy, COPIES | PER_THREAD},
+    CALL(cuMemcpy) = {on_copy, COPIES},
+    CALL(cuMemcpy_ptds) = {on_copy, COPIES | PER_THREAD},
+    BOTH(cuMemcpyDtoHAsync_v2, on_copy, COPIES_IN_STREAM),
+    BOTH(cuMemcpyHtoDAsync_v2, on_copy, COPIES_IN_STREAM),
+    BOTH(cuMemcpyAsync, on_copy, COPIES_IN_STREAM),
+    CALL(cuMemFree_v2) = {on_free, 0},
+    CALL(cuMemFreeHost) = {on_free, 0},
 
     CALL(cuMemGetInfo_v2) = {on_memory, ASKS},
     CALL(cuMemAlloc_v2) = {on_memory, ALLOCATES},

@@ -49,6 +49,13 @@ typedef struct ht_context {
     bool has_new_work;               // since the program last waited for the GPU
     CUstream sole_stream;            // of that work, or NULL
 
+    // For holdback.c. The oldest unread launch's number among the calls that add work, and its
+    // stream, which is only compared.
+    _Atomic uint64_t work_count, oldest_work;
+    _Atomic CUstream oldest_stream;
+    _Atomic uint64_t seen_running_ns;
+    atomic_bool held_in_vain; // since a launch was last read
+
     // The watchdog's.
     _Atomic uint64_t last_work_ns, seen_idle_after;
     const struct ht_target *_Atomic last_pipeline;

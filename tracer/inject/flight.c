@@ -114,6 +114,8 @@ ht_flight *ht_flight_open(ht_target *target, const ht_request *request, uint64_t
     }
     flight->target = target;
     flight->shape = shape;
+    flight->work_number = target->context->work_count;
+    flight->stream = request->stream;
     flight->launch = describe(target, request);
     memcpy(flight->args.sms, ht_options()->sms, sizeof flight->args.sms);
     if (target->twin.detail == HT_DETAIL_PIPELINE && !ht_options()->hang_timeout_given)
@@ -138,6 +140,11 @@ ht_flight *ht_flight_open(ht_target *target, const ht_request *request, uint64_t
     return flight;
 }
 
+void ht_flight_lead(const ht_flight *flight) {
+    flight->target->context->oldest_work = flight->work_number;
+    flight->target->context->oldest_stream = flight->stream;
+}
+
 void ht_flight_depart(ht_flight *flight) {
     ht_target *target = flight->target;
     HT_DEBUG("tracing launch %llu of %.80s: correlation %llu, node %x, shape %llx, %u warps, "
@@ -147,7 +154,8 @@ void ht_flight_depart(ht_flight *flight) {
              (unsigned long long)flight->shape, flight->warp_count, flight->args.ring_count,
              flight->args.ring_bytes);
     target->warm = true;
-    target->context->flights++;
+    if (!target->context->flights++)
+        ht_flight_lead(flight);
     ht_worker_follow(flight);
 }
 

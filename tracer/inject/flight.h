@@ -17,6 +17,8 @@ typedef struct ht_flight {
     ht_target *target;
     ht_launch launch;
     uint64_t shape;
+    uint64_t work_number;
+    CUstream stream;
     uint32_t warp_count;
     ht_piece piece;
     ht_probe_args args;
@@ -36,6 +38,9 @@ void ht_flight_await_first(const ht_context *context, const ht_schedule *schedul
 
 // The twin is on its way; the worker takes over.
 void ht_flight_depart(ht_flight *flight);
+
+// It is now the oldest of its context's.
+void ht_flight_lead(const ht_flight *flight);
 
 // Gives the piece back, which must be zero.
 void ht_flight_close(ht_flight *flight);

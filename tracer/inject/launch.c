@@ -3,6 +3,7 @@
 #include "inject/activity.h"
 #include "inject/counters.h"
 #include "inject/flight.h"
+#include "inject/holdback.h"
 #include "inject/host.h"
 #include "inject/twins.h"
 #include "inject/watchdog.h"
@@ -19,6 +20,7 @@ static _Thread_local struct {
 void ht_work_begin(ht_context *context, ht_target *launched, CUstream stream) {
     ht_work_end();
     context->open_calls++;
+    context->work_count++;
     context->last_launched = launched;
     if (launched)
         ht_target_note_refusal(launched);
@@ -117,6 +119,7 @@ void ht_launch_enter(const CUpti_CallbackData *data, ht_launch_call call, bool p
     if (!context || !ht_swap_read(call, data->functionParams, per_thread, &current.request) ||
         ht_stream_is_capturing(current.request.stream))
         return;
+    ht_hold_launch(context, &current.request);
     pthread_mutex_lock(&context->lock);
     ht_target *target = ht_target_find(context, current.request.handle);
     if (target)

@@ -2,6 +2,7 @@
 
 #include "inject/activity.h"
 #include "inject/graph.h"
+#include "inject/holdback.h"
 #include "inject/host.h"
 #include "inject/launch.h"
 #include "inject/output.h"
@@ -123,6 +124,7 @@ void ht_replay_enter(const CUpti_CallbackData *data, bool per_thread) {
         return;
     }
     current.graph = graph;
+    ht_hold_replay(graph->context, current.stream);
     pthread_mutex_lock(&graph->context->lock);
     graph->replays++;
     size_t count = choose(graph);

@@ -80,7 +80,7 @@ static void explain_loss(const ht_flight *flight, ht_progress progress) {
 
 // Returns whether the worker is done with it.
 static bool visit(ht_flight *flight, bool last_chance, ht_progress *progress) {
-    const ht_context *context = flight->target->context;
+    ht_context *context = flight->target->context;
     *progress = HT_NOT_STARTED;
     if (context->destroyed)
         return true;
@@ -97,8 +97,20 @@ static bool visit(ht_flight *flight, bool last_chance, ht_progress *progress) {
         condemned = true;
         ending = HT_ENDING_ABRUPT;
     }
+    if (is_done || (!flight->watch.saved && (*progress == HT_RUNNING || flight->watch.started)))
+        context->seen_running_ns = ht_steady_ns();
     ht_scope_leave(scope);
     return is_done;
+}
+
+static void pass_the_lead(ht_context *context) {
+    admit_arrivals();
+    const ht_flight *oldest = flights;
+    while (oldest && oldest->target->context != context)
+        oldest = oldest->next;
+    if (oldest)
+        ht_flight_lead(oldest);
+    context->held_in_vain = false;
 }
 
 // Returns how many left. With `giving_up`, so do all those of closing contexts, or all at the end.
@@ -123,6 +135,7 @@ static size_t sweep(bool giving_up) {
             ht_flight_abandon(flight);
         }
         context->flights--;
+        pass_the_lead(context);
         landed++;
     }
     return landed;

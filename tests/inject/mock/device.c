@@ -114,7 +114,26 @@ CUresult cuMemsetD8Async(CUdeviceptr dstDevice, unsigned char uc, size_t N, CUst
     return CUDA_SUCCESS;
 }
 
+// As in the real driver, a copy to pageable memory keeps other copies out while it waits.
+static atomic_bool copies_locked;
+
+static CUresult copy_to_host(void *to, CUdeviceptr from, size_t size) {
+    copies_locked = true;
+    while (mock_stream(NULL)->queued)
+        usleep(50);
+    memcpy(to, (void *)from, size);
+    copies_locked = false;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemcpyDtoH(void *dstHost, CUdeviceptr srcDevice, size_t ByteCount) {
+    MOCK_CALL(cuMemcpyDtoH_v2, copy_to_host(p.dstHost, p.srcDevice, p.ByteCount), dstHost,
+              srcDevice, ByteCount);
+}
+
 CUresult cuMemcpy2DAsync(const CUDA_MEMCPY2D *pCopy, CUstream hStream) {
+    while (copies_locked)
+        usleep(50);
     MOCK_REQUIRE(!mock_stream(hStream)->queued, "a copy went into a stream of the program's");
     bool to_host = pCopy->dstMemoryType == CU_MEMORYTYPE_HOST;
     const char *from = to_host ? (const char *)pCopy->srcDevice : pCopy->srcHost;
