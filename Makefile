@@ -9,7 +9,7 @@ export PATH := $(CURDIR)/.deps/node/bin:$(PATH):$(CURDIR)/.deps/bin
 configure = CMAKE_GENERATOR="$$(command -v ninja >/dev/null && echo Ninja)" \
 	cmake --log-level=NOTICE -S . $(CMAKE_FLAGS) -B
 build = cmake --build "$(BUILD)" --parallel $(JOBS)
-test = ctest --output-on-failure --no-tests=error --parallel $(JOBS) --test-dir
+test = ctest --output-on-failure --no-tests=error --timeout 900 --parallel $(JOBS) --test-dir
 
 .PHONY: programs setup demo test sanitize lint format install package clean
 .NOTPARALLEL:

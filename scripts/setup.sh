@@ -13,10 +13,11 @@ say() { echo "setup: $*" >&2; }
 has_command() { command -v "$1" >/dev/null; }
 has_header() { printf '#if !__has_include(<%s>)\n#error\n#endif\n' "$1" | cc -E - &>/dev/null; }
 
-# Each argument is PACKAGE:PROOF, where the proof is a header or a command.
+# Each argument is PACKAGE:PROOF, where the proof is a Debian path, a header or a command.
 missing_packages() {
     for pair; do
         case ${pair#*:} in
+        /*) ! has_command apt-get || [[ -e ${pair#*:} ]] ;;
         *.h) has_header "${pair#*:}" ;;
         *) has_command "${pair#*:}" ;;
         esac || echo "${pair%%:*}"
@@ -27,14 +28,14 @@ wanted_packages() {
     if wants build; then
         missing_packages build-essential:c++ cmake:cmake ninja-build:ninja pkg-config:pkg-config \
             libzstd-dev:zstd.h liblz4-dev:lz4.h libxxhash-dev:xxhash.h zlib1g-dev:zlib.h \
-            libiberty-dev:libiberty/demangle.h libsdl2-dev:SDL2/SDL.h libcairo2-dev:cairo/cairo.h
+            libiberty-dev:libiberty/demangle.h libsdl2-dev:SDL2/SDL.h libcairo2-dev:cairo/cairo.h \
+            fonts-inter:/usr/share/fonts/opentype/inter
     fi
     if wants test || wants lint; then
-        missing_packages libcmocka-dev:cmocka.h libjansson-dev:jansson.h python3:python3 npm:npm
+        missing_packages libcmocka-dev:cmocka.h python3:python3 npm:npm
     fi
     if wants test; then
-        missing_packages chromium:chromium xvfb:Xvfb xauth:xauth xdotool:xdotool \
-            librsvg2-bin:rsvg-convert
+        missing_packages chromium:chromium xvfb:Xvfb xdotool:xdotool
     fi
     if wants lint; then
         missing_packages clang-format-14:clang-format-14 clang-tidy-14:clang-tidy-14 \

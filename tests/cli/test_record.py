@@ -180,6 +180,12 @@ class NothingToTrace(MockMachineTest):
         self.library.unlink()
         self.assertIn("inject.so is missing", self.explain(""))
 
+    def test_stands_aside_for_another_tool(self):
+        tool = write_script(self.root / "ncu", 'echo "<$CUDA_INJECTION64_PATH>"; exit 4')
+        result = self.run_tool(tool, status=4)
+        self.assert_one_message(result, "ncu", "untraced")
+        self.assertEqual((result.stdout, self.files()), ("<>\n", []))
+
     def test_missing_program(self):
         (self.work / "data").write_text("")
         write_script(self.work / "here", "")

@@ -62,6 +62,15 @@ static const char *other_profiler(void) {
                                                                          : NULL;
 }
 
+// These attach to CUDA themselves, and refuse to start if something else has.
+static bool is_cuda_tool(const char *program) {
+    static const char *const tools[] = {"ncu", "nsys", "compute-sanitizer", "cuda-gdb"};
+    for (size_t i = 0; i < HT_COUNT(tools); i++)
+        if (strcmp(basename(program), tools[i]) == 0)
+            return true;
+    return false;
+}
+
 // Says why, if the program has to run untraced.
 static bool prepare(recording *self) {
     ht_arena *arena = &self->arena;
@@ -70,6 +79,11 @@ static bool prepare(recording *self) {
         ht_say("another profiler is attached (%s is set), and CUDA takes one at a time. The "
                "program runs untraced",
                sign);
+        return false;
+    }
+    if (is_cuda_tool(self->program)) {
+        ht_say("%s attaches to CUDA itself, and CUDA takes one tool at a time. It runs untraced",
+               basename(self->program));
         return false;
     }
     self->library = ht_locate_own(HT_INJECTED_LIBRARY, arena);
