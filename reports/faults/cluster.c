@@ -188,7 +188,11 @@ void ht_cluster_rewind(ht_cluster *cluster, uint64_t time) {
             player->stuck = --player->end;
         if (player->stuck && player->stuck->begin > clock)
             player->stuck = NULL;
+        player->loads = player->consumes = false;
     }
+    for (ht_gate *gate = cluster->gates; gate < cluster->gates + cluster->gate_count; gate++)
+        *gate = (ht_gate){gate->offset, .is_opaque = gate->is_opaque, .ring = gate};
+    ht_cluster_survey(cluster);
 }
 
 void ht_cluster_close(ht_cluster *cluster) {

@@ -64,14 +64,15 @@ static bool feeds_ring(const ht_ledger *ledger, const ht_player *player, const h
     return false;
 }
 
-static bool group_feeds_ring(const ht_ledger *ledger, const ht_player *player,
-                             const ht_account *account) {
+static bool group_has_its_part(const ht_ledger *ledger, const ht_player *player,
+                               const ht_account *account) {
     const ht_cluster *cluster = ledger->cluster;
     const ht_player *first = player - player->warp->warp % HT_GROUP_WARPS;
     for (const ht_player *member = first; member < cluster->players + cluster->player_count &&
                                           ht_players_share_group(member, player);
          member++)
-        if (feeds_ring(ledger, member, account, true, true, true))
+        if ((member->loads && !member->consumes) ||
+            feeds_ring(ledger, member, account, true, true, true))
             return true;
     return false;
 }
@@ -91,7 +92,7 @@ static bool may_start_feeding(const ht_ledger *ledger, const ht_player *player,
         kind == HT_SITE_SET_REGISTERS ||
         (kind == HT_SITE_BARRIER_SYNC && ht_named_threads(ht_cluster_site(cluster, player->stuck)));
     return (player->consumes || is_detained) && !ht_players_share_group(player, waiter) &&
-           !group_feeds_ring(ledger, player, account);
+           !group_has_its_part(ledger, player, account);
 }
 
 // It has begun this phase's loads, and something other than a barrier holds it before the rest.

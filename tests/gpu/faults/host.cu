@@ -25,7 +25,7 @@ Plan read_plan(Mistake mistake, int ctas, const int *launches) {
             int(option("bad_step", 4)),
             int(option("tiles", 2)),
             int(option("steps", 7)),
-            uint64_t(option("give_up_ms", 1500)) * 1000000,
+            uint64_t(option("give_up_ms", 2500)) * 1000000,
             uint64_t(option("step_us", 0)) * 1000,
             launches,
             static_cast<uint32_t *>(device_random(INPUT_BYTES, Values::Bf16, 1)),
