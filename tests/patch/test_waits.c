@@ -1,5 +1,6 @@
 // The shapes of wait that the bundled cubins lack, as synthetic programs.
 #include "format/check.h"
+#include "patch/plan.h"
 #include "patch/sketch.h"
 
 // The members of each wait, in the order of their sites: "1 2 5 | 7 8".
@@ -111,6 +112,31 @@ static void a_spin_may_recompute_its_address_but_not_advance_it(void **state) {
     ht_arena_free(&arena);
 }
 
+// A ring that filled with polls would lose the history that explains a hang.
+static void a_loop_that_recomputes_its_barrier_takes_no_more_room_as_it_spins(void **state) {
+    (void)state;
+    ht_arena arena = {0};
+    ht_program program;
+    assert_true(sketch_program("NOP\n"
+                               "ULEA UR6, UR7, UR8, 0x3\n"
+                               "SYNCS.PHASECHK.TRANS64.TRYWAIT P0, [UR6], R4\n"
+                               "@!P0 BRA -> 1\n"
+                               "EXIT\n",
+                               &arena, &program));
+    for (ht_detail detail = HT_DETAIL_PIPELINE; detail <= HT_DETAIL_FULL; detail++) {
+        ht_places places = ht_places_find(&program, &(ht_cubin){0}, detail, &arena);
+        ht_probes probes = ht_plan_probes(&program, &places, detail, &arena);
+        unsigned written = 0, rewound = 0;
+        for (uint32_t i = 0; i < probes.count; i++) {
+            written += probes.items[i].point.side == HT_AFTER;
+            rewound += probes.items[i].rewinds;
+        }
+        assert_int_equal(written, detail == HT_DETAIL_FULL ? 2 : 1);
+        assert_int_equal(rewound, written);
+    }
+    ht_arena_free(&arena);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_peek_far_ahead_is_outside_but_its_branch_is_in),
@@ -118,6 +144,7 @@ int main(void) {
         cmocka_unit_test(a_branch_round_a_wait_is_not_part_of_it),
         cmocka_unit_test(waits_in_a_row_stay_apart_from_each_other_and_from_their_loop),
         cmocka_unit_test(a_wait_may_end_the_warp_or_give_up_by_leaving),
+        cmocka_unit_test(a_loop_that_recomputes_its_barrier_takes_no_more_room_as_it_spins),
         cmocka_unit_test(a_test_that_does_not_block_is_no_wait),
         cmocka_unit_test(a_spin_may_recompute_its_address_but_not_advance_it),
     };

@@ -67,24 +67,25 @@ static const char *borrow_stack_pointer(const ht_program *program, const ht_prob
 }
 
 // The highest that is unused, since the compiler takes those last; or HT_NO_REGISTER.
-static uint16_t highest_unused(const ht_registers *used, unsigned first, unsigned end,
-                               unsigned width) {
-    for (unsigned id = end; id >= first + width; id -= width)
-        if (!ht_registers_have_any(used, id - width, width))
-            return (uint16_t)(id - width);
+static uint16_t highest_unused(const ht_registers *used, unsigned first, unsigned end) {
+    for (unsigned id = end; id-- > first;)
+        if (!ht_registers_have(used, id))
+            return (uint16_t)id;
     return HT_NO_REGISTER;
 }
 
 static void pick_spares(const ht_registers *used, bool calls_out, ht_resources *resources) {
-    unsigned spare = highest_unused(used, HT_UP, HT_UP + HT_TRUE, 1);
+    unsigned spare = highest_unused(used, HT_UP, HT_UP + HT_TRUE);
     resources->spare_is_borrowed = spare == HT_NO_REGISTER;
     resources->spare_predicate = resources->spare_is_borrowed ? HT_TRUE - 1 : spare - HT_UP;
     resources->steady_gate =
-        calls_out ? HT_NO_REGISTER : highest_unused(used, HT_P, HT_P + HT_TRUE, 1);
-    resources->spare_pair =
-        resources->detail == HT_DETAIL_FULL
-            ? highest_unused(used, HT_UR + HT_PROBE_UNIFORM_REGISTERS, HT_UR + HT_URZ - 1, 2)
-            : HT_NO_REGISTER;
+        calls_out ? HT_NO_REGISTER : highest_unused(used, HT_P, HT_P + HT_TRUE);
+    const unsigned first = HT_UR + HT_PROBE_UNIFORM_REGISTERS;
+    resources->spare_uniform = resources->unread_maps = HT_NO_REGISTER;
+    if (resources->detail == HT_DETAIL_FULL)
+        resources->spare_uniform = highest_unused(used, first, HT_UR + HT_URZ);
+    if (resources->spare_uniform != HT_NO_REGISTER)
+        resources->unread_maps = highest_unused(used, first, resources->spare_uniform);
 }
 
 uint16_t ht_free_predicate(const ht_loans *loans, const ht_program *program,

@@ -191,7 +191,7 @@ static unsigned destination_width(const ht_instruction *instruction) {
     if (ht_is(instruction, "F2F F2I I2F FRND")) // the destination's type comes first
         return ht_is(instruction, "F2F.F64 F2I.U64 F2I.S64 I2F.F64 FRND.F64") ? 2 : 1;
     bool pair = ht_has_modifier(instruction, "64") || ht_has_modifier(instruction, "WIDE") ||
-                ht_is(instruction, "DADD DMUL DFMA LEPC SYNCS.ARRIVE") ||
+                ht_is(instruction, "DADD DMUL DFMA LEPC ULEPC SYNCS.ARRIVE") ||
                 (ht_is(instruction, "LDSM") && ht_has_modifier(instruction, "2")) ||
                 (ht_is(instruction, "ATOM ATOMG") && strstr(instruction->mnemonic, "64")) ||
                 (ht_is(instruction, "CS2R") && !ht_has_modifier(instruction, "32"));

@@ -119,15 +119,25 @@ static void add_peek(planner *plan, uint32_t site, uint32_t index) {
                      ht_registers_have(&poll->writes, poll->guard.id) ? HT_ALWAYS : poll->guard);
 }
 
-// With no register that holds the address throughout, every poll outside the loop reports it, and
-// those inside only if there is no other.
+static bool polls_only_in_loop(const ht_wait *wait) {
+    HT_EACH (poll, wait->polls)
+        if (!ht_indexes_have(&wait->loop, poll))
+            return false;
+    return true;
+}
+
+// With no register that holds the address throughout, the polls outside the loop report it. If
+// there are none, one inside rewrites the records that plan_blocked puts at the loop's entry.
 static void add_peeks(planner *plan, uint32_t site, const ht_wait *wait) {
-    uint32_t before = plan->probes.count;
     HT_EACH (poll, wait->polls)
         if (!ht_indexes_have(&wait->loop, poll))
             add_peek(plan, site, poll);
-    if (plan->probes.count == before)
-        add_peek(plan, site, wait->polls.items[0]);
+    if (!polls_only_in_loop(wait))
+        return;
+    uint32_t first = plan->probes.count, poll = wait->polls.items[0];
+    add_poll_operand(plan, (ht_point){poll, HT_AFTER, {0}}, site, HT_ROLE_PEEK,
+                     &plan->program->code[poll], HT_ALWAYS);
+    plan->probes.items[first].rewinds = (uint8_t)(plan->probes.count - first);
 }
 
 static void plan_wait_end(planner *plan, uint32_t site) {
@@ -160,6 +170,9 @@ static void plan_blocked(planner *plan, uint32_t site) {
     for (uint32_t i = 0; i < retries.count; i++) {
         if (plan->is_full && steady && opening_try(plan, place->wait) == HT_NOWHERE)
             add_poll_operand(plan, retries.items[i], site, HT_ROLE_PEEK, steady, HT_ALWAYS);
+        else if (place->has_barrier && !steady && polls_only_in_loop(place->wait))
+            add_poll_operand(plan, retries.items[i], site, HT_ROLE_PEEK,
+                             &(ht_instruction){.address = HT_NO_ADDRESS}, HT_ALWAYS);
         add_operand(plan, retries.items[i], site, HT_ROLE_BLOCKED,
                     steady ? steady->address : HT_NO_ADDRESS);
     }

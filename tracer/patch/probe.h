@@ -25,6 +25,7 @@ typedef struct ht_probe {
     ht_address address; // of an operand
     uint16_t source;    // the register that a value comes from
     uint8_t shift;      // how far up in it
+    uint8_t rewinds;    // first steps back over so many records, to write them again
     bool shadowed;      // must outlive a wrap
     bool once;          // part of a run that a warp executes only the first time
     uint32_t id;

@@ -5,6 +5,11 @@ static ht_operation *count_bytes(ht_draft *out, uint32_t bytes) {
     return ht_put_uniform_add(out, HT_UR + HT_WRITTEN, HT_UR + HT_WRITTEN, bytes);
 }
 
+static void move_cursor(ht_draft *out) {
+    ht_put(out, ht_sass_uniform_merge(HT_CURSOR, HT_WRITTEN, HT_RING_MASK), HT_UNIT_UNIFORM,
+           HT_UR + HT_CURSOR, HT_FROM(HT_UR + HT_CURSOR, HT_UR + HT_WRITTEN));
+}
+
 static void vote(ht_draft *out, ht_predicate lanes) {
     unsigned number = out->with->spare_predicate;
     ht_put(out, ht_sass_vote_any(number, ht_predicate_bits(lanes)), HT_UNIT_OTHER, HT_UP + number,
@@ -98,6 +103,10 @@ ht_snippet ht_snippet_record(const ht_resources *with, const ht_probe *probe, ht
     ht_await_own(&out);
     compose(&out, probe);
     uint32_t composed = out.code.count;
+    if (probe->rewinds) {
+        count_bytes(&out, 0U - probe->rewinds * HT_RECORD_BYTES);
+        move_cursor(&out);
+    }
     if (gate.id != HT_NO_REGISTER) {
         if (!gate.is_set)
             ht_put(&out,
@@ -116,8 +125,7 @@ ht_snippet ht_snippet_record(const ht_resources *with, const ht_probe *probe, ht
     if (advances && by_lane)
         count_if_any(&out, probe->guard);
     if (advances)
-        ht_put(&out, ht_sass_uniform_merge(HT_CURSOR, HT_WRITTEN, HT_RING_MASK), HT_UNIT_UNIFORM,
-               HT_UR + HT_CURSOR, HT_FROM(HT_UR + HT_CURSOR, HT_UR + HT_WRITTEN));
+        move_cursor(&out);
     return out.code;
 }
 

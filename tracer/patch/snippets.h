@@ -37,9 +37,9 @@ typedef struct ht_resources {
     unsigned spare_predicate; // a uniform one
     bool spare_is_borrowed;   // the kernel uses them all, so it must be put back
     uint16_t steady_gate;     // a predicate that the kernel never uses, or HT_NO_REGISTER
-    // At full detail, two uniform registers that it never uses, or HT_NO_REGISTER: one for sums,
-    // and one with a bit for each tensor map that is still to be read.
-    uint16_t spare_pair;
+    // At full detail, uniform registers that it never uses, or HT_NO_REGISTER.
+    uint16_t spare_uniform;
+    uint16_t unread_maps; // has a bit for each tensor map that is still to be read
     ht_detail detail;
     unsigned id_bits;
     unsigned arguments; // where the ht_probe_args are in the constant bank

@@ -15,6 +15,7 @@ static const struct map_field {
 enum {
     RANK_SHIFT = 24,
     MAP_BITS = 32,
+    EARLY_BYTES = 1024,
 };
 
 static void put_register(ht_draft *out, unsigned id, unsigned shift) {
@@ -31,7 +32,7 @@ static void put_register(ht_draft *out, unsigned id, unsigned shift) {
 
 // With no register to sum into, the value is zero, which no sum can be.
 static void sum_over_lanes(ht_draft *out, ht_predicate lanes) {
-    unsigned sum = out->with->spare_pair;
+    unsigned sum = out->with->spare_uniform;
     if (sum == HT_NO_REGISTER) {
         ht_put_add(out, HT_SCRATCH, HT_RZ, 0);
         return;
@@ -78,28 +79,39 @@ void ht_put_value(ht_draft *out, const ht_probe *probe) {
     }
 }
 
-//     UIADD3 first, URZ, 0
-//     @site ULOP3 first, unread, bit
-//     UIADD3 unread, unread, -first
-//     ISETP.NE predicate, RZ, first
-//
-// Sites past the last bit read their map every time.
+// Leaves `wanted` nonzero at a site's first execution. Sites past the last bit always want it.
+static void want_once(ht_draft *out, unsigned wanted, unsigned map, ht_predicate executing) {
+    unsigned unread = out->with->unread_maps;
+    ht_put_uniform_add(out, wanted, HT_NO_REGISTER, 0);
+    if (map >= MAP_BITS) {
+        ht_guard(ht_put_uniform_add(out, wanted, wanted, 1), executing);
+        return;
+    }
+    ht_guard(ht_put(out, ht_sass_uniform_and(wanted - HT_UR, unread - HT_UR, 1U << map),
+                    HT_UNIT_UNIFORM, wanted, HT_FROM(unread, wanted)),
+             executing);
+    ht_put(out, ht_sass_uniform_add_register(unread - HT_UR, unread - HT_UR, wanted - HT_UR, true),
+           HT_UNIT_UNIFORM, unread, HT_FROM(unread, wanted));
+}
+
+// With no register to remember in, maps are read while the warp has written little: the count less
+// EARLY_BYTES is then negative.
+static void want_early(ht_draft *out, unsigned wanted, ht_predicate executing) {
+    ht_put_uniform_add(out, wanted, HT_NO_REGISTER, 0);
+    ht_guard(ht_put_uniform_add(out, wanted, HT_UR + HT_WRITTEN, 0U - EARLY_BYTES), executing);
+    ht_put(out, ht_sass_uniform_and(wanted - HT_UR, wanted - HT_UR, 1U << 31), HT_UNIT_UNIFORM,
+           wanted, HT_FROM(wanted));
+}
+
 ht_snippet ht_snippet_first_time(const ht_resources *with, const ht_probe *probe, unsigned map,
                                  unsigned predicate) {
     ht_draft out = {.with = with};
-    unsigned first = with->spare_pair, unread = first + 1;
-    ht_put_uniform_add(&out, first, HT_NO_REGISTER, 0);
-    if (map < MAP_BITS) {
-        ht_guard(ht_put(&out, ht_sass_uniform_and(first - HT_UR, unread - HT_UR, 1U << map),
-                        HT_UNIT_UNIFORM, first, HT_FROM(unread, first)),
-                 probe->guard);
-        ht_put(&out,
-               ht_sass_uniform_add_register(unread - HT_UR, unread - HT_UR, first - HT_UR, true),
-               HT_UNIT_UNIFORM, unread, HT_FROM(unread, first));
-    } else {
-        ht_guard(ht_put_uniform_add(&out, first, first, 1), probe->guard);
-    }
-    ht_put(&out, ht_sass_nonzero_and(predicate - HT_P, first - HT_UR, HT_TRUE), HT_UNIT_OTHER,
-           predicate, HT_FROM(first));
+    unsigned wanted = with->spare_uniform;
+    if (with->unread_maps != HT_NO_REGISTER)
+        want_once(&out, wanted, map, probe->guard);
+    else
+        want_early(&out, wanted, probe->guard);
+    ht_put(&out, ht_sass_nonzero_and(predicate - HT_P, wanted - HT_UR, HT_TRUE), HT_UNIT_OTHER,
+           predicate, HT_FROM(wanted));
     return out.code;
 }

@@ -133,8 +133,8 @@ static void claim_ring(ht_draft *out) {
     ht_guard(ht_put_add(out, RING, HEADER, offsetof(ht_warp_header, sink)), no_ring);
     ht_guard(ht_put_add(out, RING + 1, HEADER + 1, 0), no_ring);
     ht_guard(ht_put_add(out, MASK, HT_RZ, 0), no_ring);
-    if (with->spare_pair != HT_NO_REGISTER)
-        ht_put_uniform_add(out, with->spare_pair + 1, HT_NO_REGISTER, UINT32_MAX);
+    if (with->unread_maps != HT_NO_REGISTER)
+        ht_put_uniform_add(out, with->unread_maps, HT_NO_REGISTER, UINT32_MAX);
     const unsigned state[HT_PROBE_UNIFORM_REGISTERS] = {RING, RING + 1, HT_RZ, MASK};
     for (unsigned i = 0; i < HT_COUNT(state); i++)
         ht_put(out, ht_sass_to_uniform(i, state[i]), HT_UNIT_OTHER, HT_UR + i, HT_FROM(state[i]));
