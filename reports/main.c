@@ -54,6 +54,8 @@ static bool find_launch(const ht_trace *trace, uint32_t id, const ht_traced_laun
 static bool write_svg(FILE *out, ht_trace *trace, const ht_traced_launch *launch, ht_error *error) {
     if (!trace->launch_count)
         return HT_FAIL(error, "the trace has no traced launch to draw; the text report says why");
+    for (size_t i = 0; !launch && i < trace->launch_count; i++)
+        launch = trace->launches[i].launch.flags & HT_LAUNCH_STUCK ? &trace->launches[i] : NULL;
     if (!launch) {
         ht_arena arena = {0};
         size_t count;

@@ -14,6 +14,12 @@ enum {
     CLOCK_DISAGREEMENT_NS = 2000
 };
 
+double ht_spread_ns(double min, double median, double max, uint32_t count) {
+    if (count < 2)
+        return NAN;
+    return count == 2 ? max - min : fmin(median - min, max - median);
+}
+
 static void time_launch(ht_analysis *analysis) {
     const ht_traced_launch *launch = analysis->launch;
     const ht_layout *layout = &analysis->model->layout;
@@ -32,10 +38,11 @@ static void time_launch(ht_analysis *analysis) {
         (launch->start_ns ? launch->start_ns : launch->launch.host_ns) + (uint64_t)(outside_ns / 2);
 
     double untraced = launch->untraced_count ? (double)launch->untraced_median_ns : NAN;
-    double range = (double)(launch->untraced_max_ns - launch->untraced_min_ns);
+    double spread = ht_spread_ns((double)launch->untraced_min_ns, untraced,
+                                 (double)launch->untraced_max_ns, launch->untraced_count);
     analysis->untraced_duration_ns = untraced;
     analysis->overhead_pct = timed ? 100 * (analysis->duration_ns / untraced - 1) : NAN;
-    analysis->noise_pct = launch->untraced_count > 1 ? 50 * range / untraced : NAN;
+    analysis->noise_pct = 100 * spread / untraced;
 }
 
 // Which SMs a green context grants is not recorded, only how many: unused ones get the free ids.

@@ -78,6 +78,7 @@ typedef struct ht_finding {
     ht_cause cause;
     double lost_pct;
     double lost_cycles;       // on the average available SM
+    double tracing_cycles;    // how many of those tracing itself is estimated to have added
     double predicted_speedup; // NAN for `unexplained`
     bool alarm;
     bool within_noise;    // the gain is smaller than the launch-to-launch spread
@@ -115,7 +116,7 @@ typedef struct ht_analysis {
     double cycles_per_ns; // the measured clock rate, in GHz
     uint64_t origin_ns;   // of time 0, on the clock of ht_activity; good to some microseconds
     double duration_ns, untraced_duration_ns, overhead_pct;
-    double noise_pct; // half the range of the untraced durations
+    double noise_pct; // ht_spread_ns of the untraced durations
 
     ht_role *roles; // ascending by first warp
     uint32_t role_count;
@@ -163,6 +164,10 @@ typedef struct ht_analysis {
 // the result.
 ht_analysis *ht_analyse(ht_trace *trace, const ht_traced_launch *launch, ht_error *error);
 void ht_analysis_free(ht_analysis *analysis);
+
+// How far durations stray from their median: the nearer of their extremes, since outliers, such as
+// the first launch after a pause, fall on one side. With two durations it is their distance.
+double ht_spread_ns(double min, double median, double max, uint32_t count);
 
 // NULL if that SM was not available to the launch.
 const ht_sm_summary *ht_analysis_sm(const ht_analysis *analysis, uint32_t sm);

@@ -106,28 +106,36 @@ double ht_books_mean(const ht_books *book, unsigned use) {
            (use == HT_CAUSE_PROLOGUE ? (double)(analysis->duration - analysis->span) : 0);
 }
 
-// Probes cannot lengthen tensor time, so what tracing measurably added lies in the bubbles. That
-// part of a gain is not there to be had in the untraced kernel.
-static void measure_inflation(ht_books *book) {
+// Probes cannot lengthen tensor time, so what tracing measurably added lies in the bubbles, and
+// mostly in those that are made of many short pieces, each with its probe.
+static void measure_inflation(ht_books *book, const ht_tally *tally) {
+    const double largest_share = 0.9;
     const ht_analysis *analysis = book->analysis;
-    double excess_pct = analysis->overhead_pct - fmax(analysis->noise_pct, 1), idle = 0;
-    for (uint32_t i = 0; i < analysis->sm_count; i++)
-        idle += ht_estimate_idle(&book->sms[i]);
-    if (!(excess_pct > 0) || !idle)
+    double excess_pct = analysis->overhead_pct - fmax(analysis->noise_pct, 1), pieces = 0;
+    for (ht_cause cause = 0; cause < HT_CAUSE_COUNT; cause++)
+        pieces += (double)tally->causes[cause].pieces;
+    if (!(excess_pct > 0) || !pieces)
         return;
     double added = (double)analysis->duration * excess_pct / (100 + analysis->overhead_pct);
-    idle /= analysis->occupancy.sms_used;
-    book->inflation = fmin(added / idle, 0.5);
-    book->added = book->inflation * idle;
+    for (ht_cause cause = 0; cause < HT_CAUSE_COUNT; cause++) {
+        double lost = book->borrowed[cause];
+        for (uint32_t i = 0; i < analysis->sm_count; i++)
+            lost += book->sms[i].inside[cause];
+        lost /= analysis->occupancy.sms_used;
+        if (lost > 0)
+            book->inflation[cause] =
+                fmin(added * (double)tally->causes[cause].pieces / pieces / lost, largest_share);
+        book->added += book->inflation[cause] * lost;
+    }
 }
 
-ht_books ht_books_close(const ht_analysis *analysis, const ht_sm_account *accounts,
-                        ht_arena *arena) {
+ht_books ht_books_close(const ht_analysis *analysis, const ht_tally *tally,
+                        const ht_sm_account *accounts, ht_arena *arena) {
     ht_books book = {.analysis = analysis,
                      .accounts = accounts,
                      .sms = HT_NEW(arena, ht_sm_estimate, analysis->sm_count)};
     estimate_all(&book);
     explain_tail(&book);
-    measure_inflation(&book);
+    measure_inflation(&book, tally);
     return book;
 }

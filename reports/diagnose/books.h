@@ -18,12 +18,13 @@ typedef struct ht_books {
     const ht_sm_account *accounts;
     ht_sm_estimate *sms;
     double recorded_resident; // summed over the recorded SMs; with 0 the rest is not to be used
-    double borrowed[HT_CAUSE_COUNT]; // from the tail, summed over SMs
-    double added, inflation; // by tracing: in cycles, and as a share of the idle time in CTAs
+    double borrowed[HT_CAUSE_COUNT];  // from the tail, summed over SMs
+    double added;                     // the cycles that tracing put into an SM's bubbles
+    double inflation[HT_CAUSE_COUNT]; // and their share of each cause's
 } ht_books;
 
-ht_books ht_books_close(const ht_analysis *analysis, const ht_sm_account *accounts,
-                        ht_arena *arena);
+ht_books ht_books_close(const ht_analysis *analysis, const ht_tally *tally,
+                        const ht_sm_account *accounts, ht_arena *arena);
 // The cycles of the average available SM.
 double ht_books_mean(const ht_books *book, unsigned use);
 

@@ -64,6 +64,10 @@ static bool describe(ht_compared_side *out, ht_trace *trace, const ht_kernel_gro
     return true;
 }
 
+static double spread_of(const ht_compared_side *one) {
+    return fmax(ht_spread_ns(one->min_ns, one->median_ns, one->max_ns, one->samples), 0);
+}
+
 static bool pair_up(ht_comparison *comparison, side *before, size_t i, side *after, size_t j,
                     ht_error *error) {
     before->matched[i] = after->matched[j] = true;
@@ -75,8 +79,8 @@ static bool pair_up(ht_comparison *comparison, side *before, size_t i, side *aft
         !describe(&pair->after, after->trace, &after->groups[j], untraced, error))
         return false;
     pair->change_pct = 100 * (pair->after.median_ns / pair->before.median_ns - 1);
-    pair->within_noise =
-        pair->before.min_ns <= pair->after.max_ns && pair->after.min_ns <= pair->before.max_ns;
+    pair->within_noise = fabs(pair->after.median_ns - pair->before.median_ns) <=
+                         spread_of(&pair->before) + spread_of(&pair->after);
     return true;
 }
 

@@ -19,7 +19,7 @@ typedef struct ht_compared_side {
 typedef struct ht_compared_kernel {
     ht_compared_side before, after;
     double change_pct; // of the median duration; positive is slower
-    bool within_noise; // the two ranges of durations overlap
+    bool within_noise; // the change is no more than the two sides' spreads together
 } ht_compared_kernel;
 
 typedef struct ht_comparison {

@@ -49,6 +49,7 @@ static void add_finding(ht_analysis *analysis, const ht_books *book, ht_cause ca
     ht_finding *finding = HT_PUSH(&analysis->arena, analysis->findings, analysis->finding_count);
     finding->cause = cause;
     finding->lost_cycles = lost;
+    finding->tracing_cycles = isnan(analysis->overhead_pct) ? NAN : lost * book->inflation[cause];
     finding->lost_pct = 100 * lost / (double)analysis->duration;
     finding->predicted_speedup = round(ht_predict_without(book, cause) * 1e4) / 1e4;
     finding->alarm = finding->predicted_speedup >= HT_ALARM_SPEEDUP;
@@ -81,7 +82,7 @@ static void give_verdict(ht_analysis *analysis) {
 
 void ht_findings_derive(ht_analysis *analysis, const ht_tally *tally,
                         const ht_sm_account *accounts) {
-    ht_books book = ht_books_close(analysis, accounts, &analysis->arena);
+    ht_books book = ht_books_close(analysis, tally, accounts, &analysis->arena);
     analysis->coverage_pct = coverage_pct(&book);
     analysis->tensor_busy_pct = analysis->tensor_busy_cycles = analysis->tflops = NAN;
     if (!tally->tensor_cycles || !book.recorded_resident ||

@@ -77,8 +77,8 @@ static double speedup_outside(const ht_analysis *analysis, double span) {
     return fmax(duration / fmax(duration - ((double)analysis->span - span), 1), 1);
 }
 
-static double speedup_inside(const ht_books *book, double span) {
-    double gain = ((double)book->analysis->span - span) * (1 - book->inflation);
+static double speedup_inside(const ht_books *book, ht_cause cause, double span) {
+    double gain = ((double)book->analysis->span - span) * (1 - book->inflation[cause]);
     double untraced = (double)book->analysis->duration - book->added;
     return fmax(untraced / fmax(untraced - gain, 1), 1);
 }
@@ -88,11 +88,16 @@ double ht_predict_without(const ht_books *book, ht_cause cause) {
     case HT_CAUSE_UNEXPLAINED: return NAN;
     case HT_CAUSE_TAIL: return speedup_outside(book->analysis, span_without_tail(book));
     case HT_CAUSE_IDLE_SMS: return speedup_outside(book->analysis, span_with_all_sms(book));
-    case HT_CAUSE_FIXUP_WAIT: return speedup_inside(book, span_without_spins(book));
-    default: return speedup_inside(book, span_after(book, cause, 0));
+    case HT_CAUSE_FIXUP_WAIT: return speedup_inside(book, cause, span_without_spins(book));
+    default: return speedup_inside(book, cause, span_after(book, cause, 0));
     }
 }
 
 double ht_predict_with_stages(const ht_books *book, uint32_t extra_stages) {
-    return speedup_inside(book, span_after(book, HT_CAUSE_SHALLOW_RING, extra_stages));
+    static const ht_cause eased[] = {HT_CAUSE_NO_OVERLAP, HT_CAUSE_SHALLOW_RING,
+                                     HT_CAUSE_LATE_RELEASE};
+    ht_cause most = eased[0];
+    for (size_t i = 1; i < HT_COUNT(eased); i++)
+        most = ht_books_mean(book, eased[i]) > ht_books_mean(book, most) ? eased[i] : most;
+    return speedup_inside(book, most, span_after(book, most, extra_stages));
 }

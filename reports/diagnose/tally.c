@@ -28,6 +28,7 @@ static void keep_worse(ht_instance *worst, const ht_instance *other) {
 void ht_tally_merge(ht_tally *into, const ht_tally *from, const ht_model *model) {
     for (int i = 0; i < HT_CAUSE_COUNT; i++) {
         into->causes[i].count += from->causes[i].count;
+        into->causes[i].pieces += from->causes[i].pieces;
         into->causes[i].cycles += from->causes[i].cycles;
         add_all(into->causes[i].site_cycles, from->causes[i].site_cycles,
                 model->layout.launch->kernel->site_count);
@@ -61,6 +62,7 @@ void ht_tally_merge(ht_tally *into, const ht_tally *from, const ht_model *model)
     into->wgmmas += from->wgmmas;
     into->loads += from->loads;
     into->stores += from->stores;
+    into->stores_in_loop += from->stores_in_loop;
 }
 
 static void tally_states(ht_tally *tally, const ht_scene *scene, const ht_actor *actor) {
@@ -113,6 +115,7 @@ static void tally_periods(ht_tally *tally, const ht_scene *scene, const ht_actor
     uint32_t steps = 0;
     for (const ht_op *op = ops; op < ops + actor->op_count; op++) {
         step_due |= op->flags & HT_OP_STEP_START;
+        tally->stores_in_loop += op->kind == HT_SITE_TMA_STORE && !(op->flags & HT_OP_IN_EPILOGUE);
         bool exits = op->kind == HT_SITE_EXIT && !(op->flags & HT_EVENT_UNFINISHED);
         if (tile && tile_whole && tile->begin >= cta->known_from &&
             (exits || op->flags & HT_OP_TILE_START)) {
@@ -195,6 +198,7 @@ void ht_tally_blames(ht_tally *tally, const ht_scene *scene, uint32_t sm, const 
             cause->count++;
         }
         run.end = blame->end;
+        cause->pieces += in_bubble;
         if (blame->actor != HT_NONE) {
             const ht_actor *actor = &scene->actors[blame->actor];
             run.cta = scene->model->layout.ctas[scene->ctas[actor->cta].index].cta;

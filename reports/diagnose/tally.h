@@ -22,6 +22,7 @@ static inline double ht_account_inside(const ht_sm_account *account, unsigned us
 
 typedef struct ht_cause_tally {
     uint64_t count;
+    uint64_t pieces; // of its bubbles inside CTAs, one for each site in each
     double cycles;
     double *site_cycles; // by site
     ht_instance worst;
@@ -40,7 +41,8 @@ typedef struct ht_tally {
     double (*role_cycles)[HT_STATE_COUNT];
     ht_histogram states[HT_STATE_COUNT], bubbles, steps, tiles, step_work, tile_work;
     double cta_cycles, flops, tensor_cycles;
-    uint64_t consumers, ctas_taking_turns, whole_tiles, steps_in_tiles, wgmmas, loads, stores;
+    uint64_t consumers, ctas_taking_turns, whole_tiles, steps_in_tiles, wgmmas, loads, stores,
+        stores_in_loop;
 } ht_tally;
 
 ht_tally *ht_tally_new(const ht_model *model, ht_arena *arena);

@@ -163,8 +163,9 @@ static const char *fix(const ht_analysis *analysis, const ht_tally *tally, ht_ca
         slots += analysis->sms[i].slot_count;
     bool one_wave = analysis->cta_count <= slots;
     if (cause == HT_CAUSE_EXPOSED_EPILOGUE && analysis->tma_store_count)
-        return tally->ctas_taking_turns || (one_wave && tally->whole_tiles <= tally->consumers)
-                   ? "Shorten it: no other tile's math is there to hide it."
+        return tally->ctas_taking_turns || tally->stores_in_loop ||
+                       (one_wave && tally->whole_tiles <= tally->consumers)
+                   ? "Shorten it: there is no more math to hide it behind."
                    : "Hide it: ping-pong, or store during the next tile's math.";
     if (cause == HT_CAUSE_PROLOGUE && one_wave)
         return "Issue the first loads sooner, or use dependent launch.";

@@ -103,6 +103,7 @@ static void put_finding(ht_json *json, const ht_analysis *analysis, const ht_fin
     ht_json_rounded(json, "predicted_speedup", finding->predicted_speedup, 4);
     ht_json_string(json, "source", finding->source);
     ht_json_rounded(json, "lost_cycles", finding->lost_cycles, 1);
+    ht_json_rounded(json, "tracing_cycles", finding->tracing_cycles, 1);
     ht_json_bool(json, "alarm", finding->alarm);
     if (isnan(analysis->noise_pct) || isnan(finding->predicted_speedup))
         ht_json_null(json, "within_noise");

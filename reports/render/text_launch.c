@@ -60,6 +60,9 @@ static void write_finding(ht_page *page, const ht_kernel *kernel, const ht_findi
         ht_page_item(page, "", "SASS 0x%04x:", kernel->sites[finding->site].offset);
     fputs(page->plain, page->out);
     ht_page_words(page, finding->evidence);
+    if (finding->tracing_cycles > finding->lost_cycles / 4 && finding->lost_pct >= 3)
+        ht_page_item(page, ";", "%.0f%% of it is tracing's",
+                     100 * finding->tracing_cycles / finding->lost_cycles);
     if (with_fix) {
         fprintf(page->out, "\n%*s%s", page->column = page->indent, "", page->dim);
         ht_page_words(page, finding->fix);

@@ -31,6 +31,7 @@ class Outcome:
     planted_cycles: float
     traced_cycles: float
     found_cycles: float
+    tracing_cycles: float
     measured_speedup: float
     predicted_speedup: float | None
 
@@ -42,6 +43,10 @@ class Outcome:
     @property
     def untraced_size_error_pct(self):
         return error_pct(self.found_cycles, self.planted_cycles)
+
+    @property
+    def corrected_size_error_pct(self):
+        return error_pct(self.found_cycles - self.tracing_cycles, self.planted_cycles)
 
     @property
     def time_error_pct(self):
@@ -63,6 +68,7 @@ def outcomes():
             planted_cycles=fault["extra_cycles"],
             traced_cycles=traced[0] - traced[1],
             found_cycles=found["lost_cycles"] - in_twin["lost_cycles"],
+            tracing_cycles=found.get("tracing_cycles") or 0,
             measured_speedup=fault["measured_speedup"],
             predicted_speedup=found["predicted_speedup"],
         )
@@ -121,6 +127,7 @@ def planted_row(one):
         f"{one.found_cycles:,.0f}",
         judged(one.size_error_pct, 5),
         judged(one.untraced_size_error_pct, 5),
+        judged(one.corrected_size_error_pct, 5),
         f"{predicted:.2f}x" if predicted else "-",
         f"{one.measured_speedup:.2f}x",
         judged(one.time_error_pct, 10) if predicted else "-",
@@ -141,7 +148,7 @@ def ladder_row(step):
 def main():
     print_table(
         ["Recording", "Top finding", "Cycles found", "Against traced", "Against untraced"]
-        + ["Predicted", "Measured", "Error in time"],
+        + ["The same, less `tracing_cycles`", "Predicted", "Measured", "Error in time"],
         map(planted_row, outcomes()),
     )
     print_table(

@@ -12,14 +12,8 @@ CAUSES = {
 }  # fmt: skip
 
 # The misses that docs/causes.md publishes, with the error in percent that they may not pass.
-SIZE_MISSES = {
-    "fixup_wait_2": 100,
-    "memory_bound_1": 26,
-    "memory_bound_2": 15,
-    "exposed_epilogue_2": 9,
-    "handoff_2": 9,
-}
-TIME_MISSES = {"fixup_wait_2": 44, "memory_bound_1": 16}
+SIZE_MISSES = {"handoff_1": 6}
+TIME_MISSES = {}
 
 SPECIALIZED, UNSPECIALIZED = ["consumer", "consumer"], ["both", "consumer"]
 # The rings' stages, the warpgroups' roles, the tiles, and the alarms that the kernel deserves.
@@ -37,8 +31,6 @@ LIBRARIES = {
 FIXED_COSTS = {"prologue", "tail", "exposed_epilogue"}
 
 
-# Barriers and two load issues stand between its second product and the next step's first.
-MINOR = {"triton_attention": {"issue_gap"}}
 # A slow plain load in the main loop can look like an epilogue.
 TILE_SLACK = {"triton_pointers_one_stage": 8}
 
@@ -62,7 +54,9 @@ class Planted(unittest.TestCase):
     def test_sizes_are_within_5_percent(self):
         for one in accuracy.outcomes():
             with self.subTest(one.name):
-                self.assertLessEqual(abs(one.size_error_pct), SIZE_MISSES.get(one.name, 5))
+                limit = SIZE_MISSES.get(one.name, 5)
+                self.assertLessEqual(abs(one.corrected_size_error_pct), limit)
+                self.assertLessEqual(abs(one.size_error_pct), 2 * limit)
 
     def test_predicted_times_are_within_10_percent(self):
         for one in accuracy.outcomes():
@@ -106,9 +100,7 @@ class Libraries(unittest.TestCase):
                 self.assertEqual([one["role"] for one in math], roles)
                 self.assertAlmostEqual(launch["tiles"], tiles, delta=TILE_SLACK.get(name, 0))
                 self.assertLessEqual(deserved, alarms(launch))
-                self.assertLessEqual(
-                    alarms(launch), deserved | FIXED_COSTS | MINOR.get(name, set())
-                )
+                self.assertLessEqual(alarms(launch), deserved | FIXED_COSTS)
                 self.assertLess(finding(launch, "unexplained")["lost_pct"], 3)
 
     def test_tensor_time_agrees_with_the_hardware_counter(self):
