@@ -135,6 +135,7 @@ static void print_launch(ht_json *json, ht_trace *trace, const ht_traced_launch 
     ht_json_string(json, "kernel", launch->kernel->name);
     ht_json_string(json, "device", launch->device->name);
     ht_json_uint(json, "sms", launch->launch.available_sms);
+    ht_json_uint(json, "correlation", launch->launch.correlation);
     ht_json_uint(json, "ordinal", launch->launch.ordinal);
     ht_json_bool(json, "complete", launch->complete);
     ht_json_uint(json, "ctas", (uint64_t)grid[0] * grid[1] * grid[2]);

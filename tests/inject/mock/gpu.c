@@ -58,6 +58,10 @@ static void exit_warp(const mock_work *work, uint32_t slot) {
     memset(header->running, 0, sizeof header->running);
 }
 
+static void write_record(const mock_work *work, uint32_t slot) {
+    ((ht_warp_header *)work->probes.headers)[slot].sink++;
+}
+
 static void each_warp(const mock_work *work, void (*action)(const mock_work *, uint32_t)) {
     if (!work->function->module->code.is_twin || mock_quirk("swap-ignored"))
         return;
@@ -98,6 +102,8 @@ static bool advance(item *running) {
     }
     if (work->function && !mock_faulted) {
         MOCK_REQUIRE(now() < running->deadline + GIVE_UP_SECONDS, "deadlock");
+        if (work->job->keeps_writing)
+            each_warp(work, write_record);
         if (now() < running->deadline || (work->job->awaits && !*work->job->awaits))
             return false;
         each_warp(work, exit_warp);

@@ -24,6 +24,7 @@ typedef struct mock_job {
     atomic_int *raises, *awaits;
     int milliseconds;
     bool faults;
+    bool keeps_writing; // records, for as long as it runs
     atomic_int runs, twin_runs;
 } mock_job;
 
