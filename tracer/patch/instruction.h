@@ -27,9 +27,11 @@ void ht_registers_merge(ht_registers *set, const ht_registers *more);
 void ht_registers_remove(ht_registers *set, const ht_registers *gone);
 // The first member at or after `id`, or HT_REGISTER_COUNT.
 unsigned ht_registers_next(const ht_registers *set, unsigned id);
+// NOLINTBEGIN(bugprone-macro-parentheses): `id` is declared here
 #define HT_EACH_REGISTER(id, set)                                                                  \
     for (unsigned id = ht_registers_next(set, 0); (id) < HT_REGISTER_COUNT;                        \
          (id) = ht_registers_next(set, (id) + 1))
+// NOLINTEND(bugprone-macro-parentheses)
 
 typedef struct ht_predicate {
     uint16_t id; // HT_NO_REGISTER if there is none

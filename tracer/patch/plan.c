@@ -17,6 +17,14 @@ typedef struct planner {
     ht_probes probes;
 } planner;
 
+static ht_point before(uint32_t at) {
+    return (ht_point){at, HT_BEFORE, {0}};
+}
+
+static ht_point after(uint32_t at) {
+    return (ht_point){at, HT_AFTER, {0}};
+}
+
 static ht_probe *add_probe(planner *plan, ht_point point, uint32_t site, ht_record_role role) {
     return ht_probes_add(&plan->probes, plan->arena, point,
                          (ht_record_type){.form = HT_FORM_STAMP, .role = role, .site = site});
@@ -56,7 +64,7 @@ static points exits_of(planner *plan, const ht_indexes *region) {
                 add_edge(plan, &edges, member, next);
     HT_EACH (member, *region)
         if (ht_is(&plan->program->code[member], "EXIT"))
-            *HT_PUSH(plan->arena, edges.items, edges.count) = (ht_point){member, HT_BEFORE, {0}};
+            *HT_PUSH(plan->arena, edges.items, edges.count) = before(member);
     return edges;
 }
 
@@ -66,8 +74,8 @@ static bool overwrites(const ht_instruction *instruction, const ht_address *addr
 }
 
 // A poll whose registers hold the barrier's address throughout the wait, and at full detail its
-// parity too; or NULL.
-static const ht_instruction *steady_poll(const planner *plan, const ht_place *place) {
+// parity too; or HT_NOWHERE.
+static uint32_t steady_poll(const planner *plan, const ht_place *place) {
     const ht_instruction *code = plan->program->code;
     HT_EACH (poll, place->wait->polls) {
         ht_registers needed = ht_address_registers(&code[poll].address);
@@ -77,9 +85,9 @@ static const ht_instruction *steady_poll(const planner *plan, const ht_place *pl
         HT_EACH (member, place->wait->members)
             steady &= !ht_registers_overlap(&code[member].writes, &needed);
         if (steady)
-            return &code[poll];
+            return poll;
     }
-    return NULL;
+    return HT_NOWHERE;
 }
 
 // A record should not come between a wait and the instruction that it was for. If the address is
@@ -115,7 +123,7 @@ static void add_poll_operand(planner *plan, ht_point point, uint32_t site, ht_re
 
 static void add_peek(planner *plan, uint32_t site, uint32_t index) {
     const ht_instruction *poll = &plan->program->code[index];
-    add_poll_operand(plan, (ht_point){index, HT_AFTER, {0}}, site, HT_ROLE_PEEK, poll,
+    add_poll_operand(plan, after(index), site, HT_ROLE_PEEK, poll,
                      ht_registers_have(&poll->writes, poll->guard.id) ? HT_ALWAYS : poll->guard);
 }
 
@@ -135,26 +143,26 @@ static void add_peeks(planner *plan, uint32_t site, const ht_wait *wait) {
     if (!polls_only_in_loop(wait))
         return;
     uint32_t first = plan->probes.count, poll = wait->polls.items[0];
-    add_poll_operand(plan, (ht_point){poll, HT_AFTER, {0}}, site, HT_ROLE_PEEK,
-                     &plan->program->code[poll], HT_ALWAYS);
+    add_poll_operand(plan, after(poll), site, HT_ROLE_PEEK, &plan->program->code[poll], HT_ALWAYS);
     plan->probes.items[first].rewinds = (uint8_t)(plan->probes.count - first);
 }
 
 static void plan_wait_end(planner *plan, uint32_t site) {
     const ht_place *place = &plan->places->items[site];
     points exits = exits_of(plan, &place->wait->members);
-    const ht_instruction *steady = steady_poll(plan, place);
+    uint32_t steady = steady_poll(plan, place);
     uint32_t try = opening_try(plan, place->wait);
-    bool amend = steady;
+    bool amend = steady != HT_NOWHERE;
     for (uint32_t i = 0; i < exits.count && amend && try != HT_NOWHERE; i++)
-        amend = !plan->is_full && !lost_before_use(plan, exits.items[i].at, &steady->address);
+        amend = !plan->is_full &&
+                !lost_before_use(plan, exits.items[i].at, &plan->program->code[steady].address);
     for (uint32_t i = 0; i < exits.count; i++) {
         ht_point point = exits.items[i];
         ht_predicate guard =
             point.side == HT_BEFORE ? plan->program->code[point.at].guard : HT_ALWAYS;
         add_probe(plan, point, site, HT_ROLE_END)->guard = guard;
         if (amend)
-            add_poll_operand(plan, point, site, HT_ROLE_AMEND, steady, guard);
+            add_poll_operand(plan, point, site, HT_ROLE_AMEND, &plan->program->code[steady], guard);
     }
     if (place->has_barrier && !amend && try != HT_NOWHERE)
         add_peek(plan, site, try);
@@ -165,16 +173,18 @@ static void plan_wait_end(planner *plan, uint32_t site) {
 // A wait that never ends leaves this, and any other overwrites it.
 static void plan_blocked(planner *plan, uint32_t site) {
     const ht_place *place = &plan->places->items[site];
-    const ht_instruction *steady = steady_poll(plan, place);
+    uint32_t steady = steady_poll(plan, place);
+    bool is_steady = steady != HT_NOWHERE;
     points retries = entries_of(plan, &place->wait->loop);
     for (uint32_t i = 0; i < retries.count; i++) {
-        if (plan->is_full && steady && opening_try(plan, place->wait) == HT_NOWHERE)
-            add_poll_operand(plan, retries.items[i], site, HT_ROLE_PEEK, steady, HT_ALWAYS);
-        else if (place->has_barrier && !steady && polls_only_in_loop(place->wait))
+        if (plan->is_full && is_steady && opening_try(plan, place->wait) == HT_NOWHERE)
+            add_poll_operand(plan, retries.items[i], site, HT_ROLE_PEEK,
+                             &plan->program->code[steady], HT_ALWAYS);
+        else if (place->has_barrier && !is_steady && polls_only_in_loop(place->wait))
             add_poll_operand(plan, retries.items[i], site, HT_ROLE_PEEK,
                              &(ht_instruction){.address = HT_NO_ADDRESS}, HT_ALWAYS);
         add_operand(plan, retries.items[i], site, HT_ROLE_BLOCKED,
-                    steady ? steady->address : HT_NO_ADDRESS);
+                    is_steady ? plan->program->code[steady].address : HT_NO_ADDRESS);
     }
 }
 
@@ -201,8 +211,7 @@ static points beginnings(planner *plan, const ht_place *place) {
     points found = {0};
     if (place->is_span || place->has_barrier)
         *HT_PUSH(plan->arena, found.items, found.count) =
-            place->is_span ? (ht_point){place->first, HT_BEFORE, {0}}
-                           : (ht_point){place->last, HT_AFTER, {0}};
+            place->is_span ? before(place->first) : after(place->last);
     return found;
 }
 
@@ -211,8 +220,7 @@ static void plan_stamps(planner *plan, uint32_t site) {
     if (place->wait)
         plan_wait_end(plan, site);
     else if (!place->has_barrier)
-        add_probe(plan, (ht_point){place->last, HT_AFTER, {0}}, site,
-                  place->is_span ? HT_ROLE_END : HT_ROLE_INSTANT)
+        add_probe(plan, after(place->last), site, place->is_span ? HT_ROLE_END : HT_ROLE_INSTANT)
             ->guard = place->guard;
 }
 
@@ -230,9 +238,9 @@ static void plan_derived(planner *plan, const ht_ruler *ruler, uint32_t site) {
     if (place->wait)
         plan_blocked(plan, site);
     else if (place->has_barrier)
-        plan_barrier_instant(plan, site, begin.items[0]);
+        plan_barrier_instant(plan, site, after(place->last));
     else if (plan->is_full && waits_for_others(place->site.kind))
-        add_operand(plan, begin.items[0], site, HT_ROLE_BLOCKED, HT_NO_ADDRESS)->guard =
+        add_operand(plan, before(place->first), site, HT_ROLE_BLOCKED, HT_NO_ADDRESS)->guard =
             place->guard;
     uint32_t lead = begin.count ? UINT32_MAX : 0;
     for (uint32_t i = 0; i < begin.count; i++) {

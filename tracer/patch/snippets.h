@@ -63,6 +63,6 @@ ht_snippet ht_snippet_await(unsigned scoreboards);
 ht_snippet ht_snippet_restore_stack(const ht_resources *with, const ht_stack_value *value,
                                     unsigned busy);
 ht_snippet ht_snippet_entry(const ht_resources *with);
-ht_snippet ht_snippet_exit(const ht_resources *with, ht_predicate guard, unsigned busy);
+ht_snippet ht_snippet_exit(const ht_resources *with, ht_predicate lanes, unsigned busy);
 
 #endif

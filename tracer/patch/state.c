@@ -42,9 +42,11 @@ const char *ht_state_check_calls(const ht_cubin *cubin, const ht_symbol *kernel,
     for (ht_attribute attribute; ht_attribute_next(&cursor, &attribute);)
         for (size_t i = 0; attribute.id == INFO_EXTERNS && i < attribute.size / 4; i++) {
             uint32_t index = ht_attribute_word(&attribute, i);
-            const ht_symbol *callee = index < cubin->symbol_count ? &cubin->symbols[index] : NULL;
+            if (index >= cubin->symbol_count)
+                continue;
+            const ht_symbol *callee = &cubin->symbols[index];
             // The driver's printf leaves the probes' registers alone, and assert never returns.
-            if (callee && !callee->section && strcmp(callee->name, "vprintf") != 0 &&
+            if (!callee->section && strcmp(callee->name, "vprintf") != 0 &&
                 strcmp(callee->name, "__assertfail") != 0)
                 return ht_must(ht_arena_printf(
                     arena, "it calls the driver's %s, which may overwrite the probes' registers",
