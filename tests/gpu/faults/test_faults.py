@@ -24,9 +24,10 @@ UNUSUAL = [
 
 
 class Watched:
-    """A run under the tracer, with the time of each line that it says on standard error."""
+    """A run under the tracer, with the time of each line that it says on standard error.
+    With `interrupt`, it gets Ctrl-C a while after that many launches."""
 
-    def __init__(self, test, options, words, interrupt=False):
+    def __init__(self, test, options, words, interrupt=0):
         space = test.space
         program = space.program("faults")[0]
         command = [space.tracer, "-o", space.trace(test.name), *options, program.name, *words]
@@ -41,8 +42,9 @@ class Watched:
         ) as process:
             for line in process.stderr:
                 self.lines.append((time.monotonic(), line))
-                if interrupt and line == "launching\n":
-                    time.sleep(interrupt)
+                interrupt -= line == "launching\n"
+                if interrupt == 0 and line == "launching\n":
+                    time.sleep(3)
                     process.send_signal(signal.SIGINT)
         self.status = process.returncode
         self.said = " ".join("".join(line for _, line in self.lines).split())
@@ -94,9 +96,17 @@ def killed(test):
 
 def interrupted(test):
     words = ["relay_expect_more", *DEFAULTS, "give_up_ms=6000"]
-    run = Watched(test, ["--detail", "full"], words, interrupt=3)
+    run = Watched(test, ["--detail", "full"], words, interrupt=1)
     test.equal("exit status", run.status, -signal.SIGINT)
     test.check("4,096 of 4,112 bytes" in run.said, "the hang was not explained")
+
+
+def interrupted_with_no_options(test):
+    """The third launch is traced by default, and some of its warps are muted."""
+    words = ["gemm_fewer_steps", "bad_cta=2", "launches=3", "bad_launch=2", "give_up_ms=6000"]
+    run = Watched(test, [], words, interrupt=3)
+    test.check("hangs in its 3rd launch" in run.said, "the hang was not explained")
+    test.check("consumers (warps 4-11) wait" in run.said, "the muted warps were left out")
 
 
 def gave_up(test):
@@ -129,7 +139,7 @@ def tests():
         yield name, partial(no_false_report, program, [case, "k=1024"])
     for number, (program, cases) in enumerate(UNUSUAL):
         yield f"fault_free_{program}_{number}", partial(no_false_report, program, cases.split())
-    for function in interrupted, killed, gave_up, untraced:
+    for function in interrupted, interrupted_with_no_options, killed, gave_up, untraced:
         yield f"fault_{function.__name__}", function
     for number, sequel in enumerate(["copy", "free", "new_kernel", "full_queue"], 1):
         yield f"fault_then_{sequel}", partial(host_carries_on, number)
