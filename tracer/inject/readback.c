@@ -9,6 +9,7 @@
 #include "inject/output.h"
 #include "inject/worker.h"
 #include "patch/decode.h"
+#include "patch/probe_table.h"
 
 static const uint64_t SLOW_COPY = 200 * HT_MILLISECOND;
 // --hang-timeout may watch a program for hours. Past this, launches that end are not written.
@@ -321,6 +322,10 @@ bool ht_readback_save(ht_flight *flight) {
 }
 
 static bool hash_piece(const reading *read, uint64_t *hash) {
+    // A retry loop may write an operand and a parity by turns, and with no ring both go here.
+    for (size_t slot = 0; slot < read->flight->warp_count; slot++)
+        if (!(read->headers[slot].sink & (1 | HT_LONG_STAMP_TAG)))
+            read->headers[slot].sink = 0;
     *hash = ht_hash(read->headers, read->flight->warp_count * sizeof *read->headers);
     for (size_t first = 0; first < read->flight->warp_count;) {
         region rings = rings_from(read, first);

@@ -59,7 +59,8 @@ static void exit_warp(const mock_work *work, uint32_t slot) {
 }
 
 static void write_record(const mock_work *work, uint32_t slot) {
-    ((ht_warp_header *)work->probes.headers)[slot].sink++;
+    ht_warp_header *header = (ht_warp_header *)work->probes.headers + slot;
+    header->sink = (header->sink + 2) | 1;
 }
 
 static void each_warp(const mock_work *work, void (*action)(const mock_work *, uint32_t)) {
