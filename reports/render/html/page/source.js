@@ -33,19 +33,16 @@ export function sourceLabel(source) {
  */
 function sourceListing({ files }, [file, line]) {
   const lines = files[file].lines.filter(([number]) => Math.abs(number - line) <= CONTEXT_LINES);
-  const indents = lines.map(([, text]) => text.search(/\S/)).filter((indent) => indent >= 0);
-  const indent = Math.min(...indents);
+  const code = lines.map(([, text]) => text).filter((text) => /^\s*[^\s#]/.test(text));
+  const shared = Math.min(...code.map((text) => text.search(/\S/)));
+  /** @param {string} text */
+  const reindent = (text) =>
+    text.replace(/^ +/, ({ length }) => NO_BREAK_SPACE.repeat(Math.max(length - shared, 0)));
   const rows = lines.map(([number, text]) =>
     el(
       number === line ? "div.current" : "div",
       el("span", `${number}`),
-      titled(
-        el(
-          "div",
-          text.slice(indent).replace(/^ +/, (spaces) => NO_BREAK_SPACE.repeat(spaces.length)),
-        ),
-        text.trim(),
-      ),
+      titled(el("div", reindent(text)), text.trim()),
     ),
   );
   return [
