@@ -169,7 +169,7 @@ static bool follows_its_group(const ht_cluster *cluster, const ht_player *player
 static finding judge(const ht_chain *chain, const ht_player *player) {
     const ht_cluster *cluster = chain->ledger->cluster;
     const ht_account *account = ht_chain_awaited(chain->ledger, player);
-    if (account)
+    if (player->stuck && account)
         return judge_mbarrier(chain, player, account);
     if (!player->stuck && follows_its_group(cluster, player))
         return (finding){HT_NOT_WAITING, FOLLOWS_ITS_GROUP};

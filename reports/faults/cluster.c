@@ -127,8 +127,7 @@ static void add_player(ht_cluster *cluster, ht_player player) {
     const ht_warp *warp = player.warp;
     player.is_alive =
         (warp->flags & (HT_WARP_STARTED | HT_WARP_EXITED | HT_WARP_MUTED)) == HT_WARP_STARTED;
-    player.end = player.events + warp->event_count;
-    if (warp->event_count && (player.end[-1].flags & HT_EVENT_UNFINISHED)) {
+    if (player.end > player.events && (player.end[-1].flags & HT_EVENT_UNFINISHED)) {
         player.end--;
         player.stuck = warp->flags & HT_WARP_EXITED ? NULL : player.end;
     }
@@ -158,7 +157,8 @@ static bool add_cta(ht_cluster *cluster, ht_trace *trace, size_t first, uint32_t
     add_gates(cluster, events, count);
     uint64_t shift = clock_shift(cluster, warps);
     for (uint32_t i = 0; i < cluster->warps_per_cta; events += warps[i++].event_count)
-        add_player(cluster, (ht_player){&warps[i], events, .rank = rank, .clock_shift = shift});
+        add_player(cluster, (ht_player){&warps[i], events, events + warps[i].event_count,
+                                        .rank = rank, .clock_shift = shift});
     return true;
 }
 

@@ -49,7 +49,7 @@ static void explain_overflow(const ht_teller *teller, const ht_verdict *verdict,
 
 static void explain_parity(const ht_teller *teller, const ht_verdict *verdict, ht_fault *fault) {
     const char *consequence = "It read the stage before its data was there.";
-    if (!verdict->account.gate->takes_bytes)
+    if (verdict->account.gate && !verdict->account.gate->takes_bytes)
         consequence = "It then refilled the stage, which had not been released.";
     else if (verdict->reason == HT_EARLY_WAIT && verdict->other.event)
         consequence = HT_TELL(teller, "It did not wait for the load announced at %s.",

@@ -9,7 +9,7 @@ typedef struct story {
     const ht_teller *teller;
     const ht_cluster *cluster;
     const ht_player *waiter;
-    const ht_account *account; // or NULL
+    const ht_account *account; // with no gate for other waits
     ht_fault *fault;
 } story;
 
@@ -67,7 +67,7 @@ static bool add_debtors(const story *told) {
     const char *debtors = ht_tell_debtors(teller, told->waiter, true);
     if (debtors)
         ADD(told, "It waits for %s.", debtors);
-    const ht_player *skipper = told->account ? find_skipper(told) : NULL;
+    const ht_player *skipper = told->account->gate ? find_skipper(told) : NULL;
     if (!skipper)
         return debtors;
     const ht_tie *tie =
@@ -297,12 +297,11 @@ static const char *tell_opening(const story *told) {
     uint32_t count = ht_run_length(told->cluster, first);
     return HT_TELL(teller, "%s, %s %s%s.", ht_tell_cta(teller, first),
                    ht_tell_warps(teller, first, count), ht_tell_state(teller, first, count),
-                   told->account ? ht_tell_phase(teller, told->account) : "");
+                   told->account->gate ? ht_tell_phase(teller, told->account) : "");
 }
 
 void ht_explain_wait(const ht_teller *teller, const ht_verdict *verdict, ht_fault *fault) {
-    story told = {teller, teller->ledger->cluster, verdict->at.player,
-                  verdict->account.gate ? &verdict->account : NULL, fault};
+    story told = {teller, teller->ledger->cluster, verdict->at.player, &verdict->account, fault};
     fault->explanation = tell_opening(&told);
     switch (verdict->reason) {
     case HT_SHORT_OF_BYTES: tell_bytes(&told); break;

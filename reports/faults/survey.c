@@ -66,7 +66,8 @@ static void note_fill(survey *work, const ht_gate *gate, const ht_event *wait) {
 static void follow(survey *work, ht_player *player) {
     const ht_cluster *cluster = work->cluster;
     const ht_event *wait = NULL;
-    for (const ht_event *event = player->events; event < player->end + !!player->stuck; event++) {
+    for (ptrdiff_t i = 0; i < player->end - player->events + !!player->stuck; i++) {
+        const ht_event *event = &player->events[i];
         ht_gate *gate = ht_cluster_gate(cluster, event);
         ht_site_kind kind = ht_cluster_kind(cluster, event);
         if (!gate || kind == HT_SITE_MBARRIER_INIT)
