@@ -15,6 +15,7 @@ VIEW = BUILD / "bin/hopper-trace-view"
 # The libraries' kernels, and some of the many planted ones and rungs.
 RECORDINGS = sorted((HERE.parent / "recordings").glob("*.htrace"))
 RECORDINGS += sorted((HERE.parent / "recordings").glob("*/*.htrace"))[::8]
+FAULTS = HERE.parent / "recordings/faults"
 
 HOSTILE = b"=<script>'\"&]]>\x1b[31m\xff\xef\xbf\xbf\xc3\xa9\xe6\xbc\xa2"
 HOSTILE_AS_SHOWN = "=<script>'\"&]]>\\x1b[31m\\xff\ufffdé漢"

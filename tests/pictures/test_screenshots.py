@@ -3,7 +3,7 @@
 import struct
 import unittest
 
-from harness import HOSTILE, HOSTILE_AS_SHOWN, RECORDINGS, VIEW, Case, Svg, color_of, run
+from harness import FAULTS, HOSTILE, HOSTILE_AS_SHOWN, RECORDINGS, VIEW, Case, Svg, color_of, run
 
 TWO_KERNELS = ["name=slow", "stages=2", "latency=1500", "and", "name=fast", "epilogue=9000"]
 
@@ -99,7 +99,13 @@ class Screenshots(Case):
                 self.assertEqual(result.stderr.count("\n"), 1)
                 self.assertFalse(picture.exists())
 
-    @unittest.skipUnless(RECORDINGS, "there are no recordings")
+    def test_a_hang_opens_on_the_stuck_cta(self):
+        svg = self.shoot(FAULTS / "relay_expect_more.htrace")
+        self.assertEqual(svg.after("Why it hung"), "missing bytes")
+        self.assertIn("CTA 77", svg.texts)
+        self.assertIn("stuck: wait full", svg.text)
+        self.assertTrue(svg.uses(color_of("stuck")))
+
     def test_recordings_open_on_an_sm(self):
         for recording in RECORDINGS:
             with self.subTest(recording.name):

@@ -3,7 +3,7 @@
 import json
 import unittest
 
-from harness import HOSTILE, HOSTILE_AS_SHOWN, RECORDINGS, REPORT, Case, Svg, color_of, run
+from harness import FAULTS, HOSTILE, HOSTILE_AS_SHOWN, RECORDINGS, REPORT, Case, Svg, color_of, run
 
 
 class SvgReport(Case):
@@ -41,7 +41,11 @@ class SvgReport(Case):
         self.assertEqual(result.returncode, 1)
         self.assertIn("No space left", result.stderr)
 
-    @unittest.skipUnless(RECORDINGS, "there are no recordings")
+    def test_a_hang_is_explained_and_has_no_bubbles(self):
+        svg = self.draw(FAULTS / "gemm_named_count.htrace")
+        self.assertLessEqual({"hung", "named barrier", "stuck: barrier"}, set(svg.texts))
+        self.assertNotIn("fix:", svg.text)
+
     def test_recordings_show_the_busy_share_that_the_json_has(self):
         for recording in RECORDINGS:
             report = json.loads(
