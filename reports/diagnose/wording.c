@@ -134,7 +134,9 @@ static const char *evidence(ht_analysis *analysis, const ht_tally *tally,
         return SAY(analysis, "each is waited for; gaps of %s cycles", COUNT(each));
     case HT_CAUSE_EXPOSED_COMPUTE:
         return SAY(analysis, "no consumer issues, %s cycles at a time", COUNT(each));
-    case HT_CAUSE_EXPOSED_EPILOGUE: return SAY(analysis, "%s idle cycles each", COUNT(each));
+    case HT_CAUSE_EXPOSED_EPILOGUE:
+        return SAY(analysis, "%s idle cycles a tile",
+                   COUNT(cause->cycles / fmax((double)analysis->tiles, 1)));
     case HT_CAUSE_PROLOGUE: return prologue_evidence(analysis, tally);
     case HT_CAUSE_HANDOFF:
         return SAY(analysis, "a consumer waits its turn for %s idle cycles", COUNT(each));

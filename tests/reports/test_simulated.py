@@ -70,6 +70,12 @@ class Diagnosis(SimulatedCase):
                 self.assertEqual(launch["findings"][0]["source"], "synthetic.cu:12")
                 self.assertEqual(launch["verdict"], "slow_producer")
 
+    def test_shares_are_of_the_sms_granted(self):
+        # The first kernel makes it a device of 132 SMs; the second is as in a green context.
+        launch = self.launch("sms=132 tiles=1 steps=2 and name=green sms=16")
+        self.assertEqual(launch["occupancy"]["sms_available"], 16)
+        self.assertGreater(launch["tensor_busy_pct"], 97)
+
     def test_a_wait_for_nothing_known_is_unexplained(self):
         launch = self.launch("stray_wait=30000")
         top = launch["findings"][0]
