@@ -100,6 +100,20 @@ static void lost_records_are_missing_and_never_idle(void **state) {
     free_simulated(analysis);
 }
 
+static void a_muted_warp_is_missing_but_its_role_is_not(void **state) {
+    (void)state;
+    sim_kernel kernel = sim_healthy();
+    kernel.muted = true;
+    ht_analysis *analysis = analyse_simulated(kernel);
+    ht_timeline *sm = ht_must(ht_timeline_of_sm(analysis, 0, everything, NULL));
+    double end = (double)analysis->span;
+    assert_true(share_of(&sm->rows[row_named(sm, "Warp 7")], HT_PAINT_MISSING, 0, end) > 0.9);
+    assert_float_equal(share_of(&sm->rows[row_named(sm, "Consumer 0")], HT_PAINT_MISSING, 0, end),
+                       0, 0);
+    ht_timeline_free(sm);
+    free_simulated(analysis);
+}
+
 static void both_maps_have_every_sm_and_agree_with_the_analysis(void **state) {
     (void)state;
     sim_kernel kernel = sim_healthy();
@@ -201,6 +215,7 @@ int main(void) {
         cmocka_unit_test(an_sm_has_roles_warps_stages_and_its_peer),
         cmocka_unit_test(a_waits_arrows_lead_from_its_load_to_its_release),
         cmocka_unit_test(lost_records_are_missing_and_never_idle),
+        cmocka_unit_test(a_muted_warp_is_missing_but_its_role_is_not),
         cmocka_unit_test(both_maps_have_every_sm_and_agree_with_the_analysis),
         cmocka_unit_test(the_typical_step_shows_a_shallow_rings_bubble),
         cmocka_unit_test(overlapping_kernels_and_nested_ranges_all_show),
