@@ -28,7 +28,7 @@ include(cmake/Install.cmake)
 
 if(HT_TESTS AND HT_CMOCKA AND Python3_FOUND)
   enable_testing()
-  foreach(part format gpu patch cli inject reports pictures page kernels bench)
+  foreach(part format gpu patch cli inject reports faults pictures page kernels bench)
     add_subdirectory(tests/${part})
   endforeach()
 endif()

@@ -117,8 +117,8 @@ static finding judge_by_debts(const ht_chain *chain, const ht_player *waiter,
     if (owing.count && owing.gone == owing.count)
         return (finding){reason != HT_UNSETTLED || owing.all_fell_short ? HT_PARTNER_GONE : reason,
                          DEBTORS_GONE};
-    if (!owing.count && !waiter->loads && reason != HT_UNSETTLED && is_left_alone(cluster, waiter))
-        return (finding){HT_PARTNER_GONE, IN_CYCLE_FOR_DATA};
+    if (!owing.count && reason != HT_UNSETTLED && is_left_alone(cluster, waiter))
+        return (finding){HT_PARTNER_GONE, IN_CYCLE_FOR_ROOM};
     return (finding){reason, account->gate->guards_loads ? IN_CYCLE_FOR_ROOM : IN_CYCLE_FOR_DATA};
 }
 

@@ -127,6 +127,34 @@ static bool owes_mbarrier(const ht_ledger *ledger, const ht_player *player, cons
            may_start_feeding(ledger, player, waiter, account);
 }
 
+// It exited before it took any part, and is not just a spare warp of the producer's warpgroup.
+static bool is_deserter(const ht_ledger *ledger, const ht_player *player,
+                        const ht_account *account) {
+    if (player->is_alive || player->loads || player->rank != account->rank ||
+        feeds_ring(ledger, player, account, true, true, true))
+        return false;
+    bool beside_loader = false, beside_feeder = false;
+    HT_EACH_PLAYER (other, ledger->cluster)
+        if (ht_players_share_group(other, player)) {
+            beside_loader |= other->loads;
+            beside_feeder |= ht_ledger_tie(ledger, other, account)->arrival != NULL;
+        }
+    return beside_feeder ? !player->consumes : !beside_loader;
+}
+
+// They owe a first phase only if, arriving as the others did, they would just make up its count.
+static void add_deserters(const ht_ledger *ledger, const ht_account *account, bool *row) {
+    const ht_cluster *cluster = ledger->cluster;
+    uint64_t deserters = 0, feeders = 0;
+    HT_EACH_PLAYER (player, cluster) {
+        deserters += is_deserter(ledger, player, account);
+        feeders += ht_ledger_tie(ledger, player, account)->arrival != NULL;
+    }
+    if (feeders && account->open.arrivals * (feeders + deserters) == account->count * feeders)
+        HT_EACH_PLAYER (player, cluster)
+            row[player - cluster->players] |= is_deserter(ledger, player, account);
+}
+
 void ht_debts_find(const ht_ledger *ledger, const ht_player *waiter, bool *row) {
     const ht_cluster *cluster = ledger->cluster;
     const ht_account *account = ht_chain_awaited(ledger, waiter);
@@ -142,6 +170,9 @@ void ht_debts_find(const ht_ledger *ledger, const ht_player *waiter, bool *row) 
         else if (kind == HT_SITE_CLUSTER_WAIT)
             *owes = player->is_alive && ht_cluster_kind(cluster, player->stuck) != kind;
     }
+    if (account && account->is_from_init && account->phase == account->first_phase &&
+        !account->gate->takes_bytes)
+        add_deserters(ledger, account, row);
 }
 
 bool ht_chain_has_skipped(const ht_ledger *ledger, const ht_player *player,
