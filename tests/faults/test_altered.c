@@ -44,35 +44,45 @@ static void write_altered(ht_trace *from, alteration *change) {
     sample_close(writer);
 }
 
+// With less to go on, a hang may be left unsettled, but not put down to something else. Only where
+// a wait with the wrong parity is lost do its consequences stand in for it.
+static bool is_compatible(const ht_fault *fault, const ht_faults *truth) {
+    return truth->count && (fault->kind == truth->items->kind || fault->kind == HT_FAULT_UNKNOWN ||
+                            truth->items->kind == HT_FAULT_WRONG_PARITY);
+}
+
 // Returns the phases that were checked.
-static uint64_t alter_each(const char *pattern, alteration change, int copies, bool is_harmless) {
+static uint64_t alter_each(const char *pattern, alteration change, int copies, bool is_loss) {
     glob_t found;
     uint64_t checked = 0;
     assert_int_equal(glob(pattern, GLOB_BRACE, NULL, &found), 0);
     for (size_t i = 0; i < found.gl_pathc; i++) {
         ht_trace *original = sample_read(found.gl_pathv[i]);
+        ht_faults truth;
+        assert_true(ht_faults_find(&truth, original, NULL, NULL));
         for (int copy = 0; copy < copies; copy++) {
             change.salt = below(&change, INT32_MAX);
             write_altered(original, &change);
             ht_trace *altered = sample_read("altered.htrace");
             ht_faults faults;
             assert_true(ht_faults_find(&faults, altered, NULL, NULL));
-            if (is_harmless && faults.count)
-                fail_msg("%s: %s", found.gl_pathv[i], faults.items->explanation);
+            for (size_t k = 0; is_loss && k < faults.count; k++)
+                if (!is_compatible(&faults.items[k], &truth))
+                    fail_msg("%s: %s", found.gl_pathv[i], faults.items[k].explanation);
             checked += faults.checked_phases;
             ht_faults_free(&faults);
             ht_trace_close(altered);
         }
+        ht_faults_free(&truth);
         ht_trace_close(original);
     }
     globfree(&found);
     return checked;
 }
 
-static uint64_t alter_healthy(void (*apply)(alteration *, const ht_kernel *, ht_warp *,
-                                            ht_event *)) {
-    return alter_each(RECORDINGS "{*healthy,*primed,*six_steps,free_*}.htrace",
-                      (alteration){.apply = apply}, 12, true);
+static uint64_t alter_losing(void (*apply)(alteration *, const ht_kernel *, ht_warp *,
+                                           ht_event *)) {
+    return alter_each(RECORDINGS "*.htrace", (alteration){.apply = apply}, 6, true);
 }
 
 static void wrap(alteration *change, const ht_kernel *kernel, ht_warp *warp, ht_event *events) {
@@ -92,7 +102,7 @@ static void wrap(alteration *change, const ht_kernel *kernel, ht_warp *warp, ht_
 
 static void a_wrap_makes_up_no_fault_and_the_replay_recovers(void **state) {
     (void)state;
-    assert_true(alter_healthy(wrap) > 0);
+    assert_true(alter_losing(wrap) > 0);
 }
 
 static void skew(alteration *change, const ht_kernel *kernel, ht_warp *warp, ht_event *events) {
@@ -102,7 +112,7 @@ static void skew(alteration *change, const ht_kernel *kernel, ht_warp *warp, ht_
 
 static void a_coarse_timer_makes_up_no_fault(void **state) {
     (void)state;
-    assert_true(alter_healthy(skew) > 0);
+    assert_true(alter_losing(skew) > 0);
 }
 
 static void blur(alteration *change, const ht_kernel *kernel, ht_warp *warp, ht_event *events) {
@@ -116,7 +126,7 @@ static void blur(alteration *change, const ht_kernel *kernel, ht_warp *warp, ht_
 
 static void missing_values_make_up_no_fault(void **state) {
     (void)state;
-    assert_true(alter_healthy(blur) > 0);
+    assert_true(alter_losing(blur) > 0);
 }
 
 static void garble(alteration *change, const ht_kernel *kernel, ht_warp *warp, ht_event *events) {
