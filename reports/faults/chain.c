@@ -2,6 +2,10 @@
 // it depends on another's, and the heaviest is the root.
 #include "faults/chain.h"
 
+enum {
+    SITES_AHEAD = 3,
+};
+
 typedef enum weight {
     FOLLOWS_ITS_GROUP = 1,
     AT_CLUSTER_BARRIER,
@@ -166,6 +170,18 @@ static bool follows_its_group(const ht_cluster *cluster, const ht_player *player
     return false;
 }
 
+static bool is_near_barrier(const ht_cluster *cluster, const ht_player *player) {
+    const ht_traced_launch *launch = cluster->script->launch;
+    uint32_t site = player->end > player->events ? player->end[-1].site + 1U : 0;
+    for (int ahead = 0; ahead < SITES_AHEAD && site < launch->kernel->site_count; site++) {
+        const ht_site *next = &launch->kernel->sites[site];
+        if (next->kind == HT_SITE_BARRIER_SYNC || next->kind == HT_SITE_CLUSTER_WAIT)
+            return launch->launch.detail != HT_DETAIL_FULL;
+        ahead += (next->flags & HT_SITE_PROBED) != 0;
+    }
+    return false;
+}
+
 static finding judge(const ht_chain *chain, const ht_player *player) {
     const ht_cluster *cluster = chain->ledger->cluster;
     const ht_account *account = ht_chain_awaited(chain->ledger, player);
@@ -178,7 +194,9 @@ static finding judge(const ht_chain *chain, const ht_player *player) {
     case HT_SITE_BARRIER_SYNC: return judge_named(chain, player);
     case HT_SITE_CLUSTER_WAIT: return (finding){HT_OTHER_WAIT, AT_CLUSTER_BARRIER};
     default:
-        return (finding){player->stuck ? HT_OTHER_WAIT : HT_NOT_WAITING,
+        return (finding){player->stuck                      ? HT_OTHER_WAIT
+                         : is_near_barrier(cluster, player) ? HT_NEAR_BARRIER
+                                                            : HT_NOT_WAITING,
                          is_missed(chain, player, false) ? ASTRAY_AND_MISSED
                                                          : ASTRAY_BUT_NOT_MISSED};
     }

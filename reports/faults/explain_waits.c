@@ -314,6 +314,11 @@ void ht_explain_wait(const ht_teller *teller, const ht_verdict *verdict, ht_faul
     case HT_NAMED_BARRIER: tell_named(&told); break;
     case HT_REGISTERS: tell_registers(&told); break;
     case HT_OTHER_WAIT: tell_other_wait(&told); break;
+    case HT_NEAR_BARRIER:
+        ADD(&told, "A named or cluster barrier follows, and a wait there leaves no record at this "
+                   "detail.");
+        fault->advice = how_to_learn_more(&told);
+        break;
     case HT_NOT_WAITING:
         ADD(&told, "It may be in a long computation or an endless loop%s.",
             is_full_detail(&told) ? "" : ", or at a named or cluster barrier");

@@ -77,6 +77,7 @@ typedef enum ht_reason {
     HT_NAMED_BARRIER,
     HT_UNSETTLED, // an mbarrier whose counts are not known
     HT_OTHER_WAIT,
+    HT_NEAR_BARRIER, // in no recorded wait, just before one that pipeline detail does not record
     HT_NOT_WAITING,
     HT_NO_RECORDS,
 } ht_reason;

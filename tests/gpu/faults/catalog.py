@@ -135,6 +135,7 @@ CATALOG = {
         "gemm_registers", "register_budget", "grow_registers", "40 + 240 + 240", ctas=(0,)
     ),
     "default_fewer_steps": at_default_detail("relay_fewer_steps", "partner_exited", FULL_WAIT),
+    "default_named": at_default_detail("gemm_named_count", "unknown", "", "barrier follows", RERUN),
     "default_pair": at_default_detail(
         "pair_local_release bad_cta=-1", "unknown", EMPTY_WAIT, RERUN, ctas=(0, 1)
     ),
