@@ -129,6 +129,15 @@ def wrapped_buffer(test):
     test.remarks.append(f"{launch['lost_records']} records lost from {len(wrapped)} warps")
 
 
+def many_polls(test):
+    """The consumers of this kernel work out the barrier's address anew at each of many polls."""
+    style = "solo_last_split"
+    baseline = Baseline("planted", [style], ["launches=2", "steps=32", "before_load=20000"])
+    _, facts = trace_and_check(test, baseline, style, EVERY_LAUNCH)
+    for warp in facts["launches"][0]["warps"]:
+        test.check(warp["records"] <= 3 * warp["event_count"], "polls leave records")
+
+
 def rendezvous(test):
     _, facts = trace_and_check(test, BASELINE, "rendezvous", EVERY_LAUNCH)
     pair = [launch["warps"][0] for launch in facts["launches"] if launch["ordinal"] == 1]
@@ -140,6 +149,7 @@ def rendezvous(test):
 def tests():
     yield "truth_32_warps", many_warps
     yield "truth_wrapped_buffer", wrapped_buffer
+    yield "truth_many_polls", many_polls
     yield "truth_rendezvous", rendezvous
     yield "truth_delays", planted_delays
     for case in "long_waits", "long_named", "one_second":
