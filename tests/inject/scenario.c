@@ -2,7 +2,9 @@
 
 #include <ftw.h>
 #include <glob.h>
+#include <signal.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -89,7 +91,7 @@ static void be_the_program(void (*program)(void), const char *parts, const char 
     setenv("MOCK_PATCH_LOG", log, 1);
     for (; *variables; variables++)
         putenv((char *)*variables);
-    alarm(60);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
     CALL(cuInit(0));
     program();
     exit(0);
@@ -120,7 +122,9 @@ const outcome *scenario_run_to_any_end(void (*program)(void), const char *const 
     pid_t child = fork();
     if (!child)
         be_the_program(program, parts, log, variables);
+    alarm(60);
     assert_int_equal(waitpid(child, &last.status, 0), child);
+    alarm(0);
     last.patches = count_lines(log);
     glob_t found;
     assert_int_equal(glob(ht_arena_printf(&arena, "%s/*.htrace", parts), 0, NULL, &found), 0);

@@ -104,12 +104,22 @@ TEST(a_signal_that_the_program_handles_ends_nothing) {
     assert_int_equal(RUN(handle_the_signal, NULL)->trace->launch_count, 1);
 }
 
+static bool is_forked_child;
+
+// In a forked child, the leak check can wait forever for a lock that a vanished thread held.
+__attribute__((visibility("default"))) int __lsan_is_turned_off(void) {
+    return is_forked_child;
+}
+
 static void fork_children(void) {
     scenario_repeat(1);
-    // This waits for the worker, in whose malloc a child could find a sanitizer's lock taken.
+    // This waits for the worker, so that it is not in the sanitizer's malloc at the fork.
     CALL(cuDevicePrimaryCtxReset(0));
     for (int i = 0; i < 3; i++) {
         pid_t child = fork();
+        is_forked_child = !child;
+        if (!child)
+            alarm(20);
         if (!child && i == 2)
             raise(SIGTERM);
         if (!child && i == 1)
