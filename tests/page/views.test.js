@@ -185,6 +185,20 @@ test("two launches of one page can be compared too", () =>
     assert.equal(await report.text("#summary .kernel"), "b");
   }));
 
+test("a real hang opens on its stuck warps, with the explanation", () => {
+  const trace = join(root, "tests/recordings/faults/gemm_named_count.htrace");
+  const [fault] = jsonReport(trace).faults;
+  return visit(render("report", "html", trace), "", async (report) => {
+    await report.page.waitForURL(/view=sm&span=/);
+    await report.settle();
+    assert.match(await report.text("h1"), /^Hung .* named barrier/);
+    assert.ok((await report.text(".faults")).includes(fault.source));
+    assert.match(await report.text("#details .current"), /named_barrier_sync/);
+    const last = await report.rowColors(0, "Consumer 0", 0, 0.97, 0.99);
+    assert.deepEqual(Object.keys(last), [await report.color("stuck")]);
+  });
+});
+
 test("real recordings open in every view, with the report's own figures", async () => {
   const directory = join(root, "tests/recordings");
   const all = readdirSync(directory, { recursive: true }).filter((name) =>
