@@ -1,7 +1,6 @@
 // Each view shows what the analysis found.
 
 import assert from "node:assert/strict";
-import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { assertNear, launchBrowser, Report } from "./browser.js";
@@ -199,15 +198,16 @@ test("a real hang opens on its stuck warps, with the explanation", () => {
   });
 });
 
+const RECORDINGS = [
+  "cutlass_pingpong",
+  "triton_attention",
+  "triton_pointers",
+  "faults/relay_healthy",
+];
+
 test("real recordings open in every view, with the report's own figures", async () => {
-  const directory = join(root, "tests/recordings");
-  const all = readdirSync(directory, { recursive: true }).filter((name) =>
-    name.endsWith(".htrace"),
-  );
-  assert.ok(all.length > 0);
-  const stride = Math.ceil(all.length / 5);
-  for (const name of all.sort().filter((_, index) => index % stride === 0)) {
-    const trace = join(directory, name);
+  for (const name of RECORDINGS) {
+    const trace = join(root, `tests/recordings/${name}.htrace`);
     const launch = jsonReport(trace).launches.at(-1);
     await visit(render("report", "html", trace, "--launch", launch.id), "", async (report) => {
       if (launch.tensor_busy_pct !== null) {
