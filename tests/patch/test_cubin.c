@@ -37,10 +37,18 @@ static ht_program disassemble(const void *bytes, size_t size, const char *name, 
     return program;
 }
 
-// Labels are renumbered, so a jump keeps only its mnemonic.
+static const char *past_reuse(const char *text) {
+    return strncmp(text, ".reuse", strlen(".reuse")) == 0 ? text + strlen(".reuse") : text;
+}
+
+// Labels are renumbered, so a jump keeps only its mnemonic. A probe ends an operand's reuse.
 static bool is_same(const ht_instruction *a, const ht_instruction *b) {
-    return ht_target_form_of(a) != HT_TARGET_NONE ? strcmp(a->mnemonic, b->mnemonic) == 0
-                                                  : strcmp(a->text, b->text) == 0;
+    if (ht_target_form_of(a) != HT_TARGET_NONE)
+        return strcmp(a->mnemonic, b->mnemonic) == 0;
+    const char *left = a->text, *right = b->text;
+    for (; *left && *left == *right; right = past_reuse(right + 1))
+        left = past_reuse(left + 1);
+    return *left == *right;
 }
 
 static void check_instructions_kept(const ht_program *original, const ht_program *patched) {
