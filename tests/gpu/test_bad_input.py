@@ -10,6 +10,7 @@ STATUS = 7
 def check_message(test, run, status, pattern):
     test.equal("exit status", run.status, status)
     said = [line for line in run.stderr.splitlines() if line.startswith("hopper-trace")]
+    said = [line for line in said if not line.startswith("hopper-trace: wrote ")]
     test.check(len(said) == 1 and re.search(pattern, said[0]), f"it said {said}")
     test.remarks += said
 
@@ -50,10 +51,11 @@ def no_such_kernels(test):
 
 def unwritable_output(test):
     output = test.space.folder / "lock" / "under-a-file.htrace"  # not even root can write there
-    command = [test.space.tracer, "-o", output, "--", *then_fail(test, "delays")]
-    run = test.space.run(command, test.name)
+    command = [test.space.tracer, "--no-metrics", "-o", output, "--", *then_fail(test, "delays")]
+    run = test.space.run(command, test.name, {"TMPDIR": str(test.space.folder)})
     check_message(test, run, STATUS, "under-a-file|lock")
     check_ran(test, run, "delays")
+    test.check("hopper-trace: wrote " in run.stderr, "the trace was not saved elsewhere")
 
 
 def report_on(test, name, contents):
