@@ -68,10 +68,9 @@ void ht_hold_launch(ht_context *context, const ht_request *request) {
     if (!context->flights)
         return;
     ht_hold_replay(context, request->stream);
-    // A kernel in another stream may be the very one that the traced launch is waiting for.
-    bool follows = request->stream == context->oldest_stream;
-    if ((follows || ht_options()->hang_timeout_given) && !is_loaded(context, request->handle))
-        hold(context, follows ? request->stream : NULL);
+    // This launch would have returned at once, so only a user who is hunting a hang waits for it.
+    if (ht_options()->hang_timeout_given && !is_loaded(context, request->handle))
+        hold(context, request->stream == context->oldest_stream ? request->stream : NULL);
 }
 
 static bool is_pageable(CUdeviceptr address) {
