@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import test_awkward
 import test_bad_input
+import test_scale
 import test_truth
 import test_workloads
 from checks import Test
@@ -20,7 +21,8 @@ from workspace import Failure, Unavailable, argument_parser, open_workspace
 
 # The slowest to start come first, and those that want the GPU to themselves come last.
 SUITES = [test_frameworks, test_cuda, test_workloads, test_faults]
-SUITES += [test_awkward, test_bad_input, test_truth]
+SUITES += [test_awkward, test_bad_input, test_truth, test_scale]
+ONE_AT_A_TIME = "scale_"
 LINE_WIDTH = 220
 
 
@@ -55,7 +57,9 @@ def main():
         return 0
     start = time.monotonic()
     with open_workspace(arguments) as space, ThreadPoolExecutor(arguments.jobs) as pool:
-        rows = list(pool.map(lambda test: run_test(space, *test), tests))
+        shared = [test for test in tests if not test[0].startswith(ONE_AT_A_TIME)]
+        rows = list(pool.map(lambda test: run_test(space, *test), shared))
+        rows += [run_test(space, *test) for test in tests if test not in shared]
     for outcome, name, seconds, text in sorted(rows, key=lambda row: row[0] == "FAIL"):
         print(f"{outcome:4} {name:30} {seconds:4.0f} s  {text}"[:LINE_WIDTH].rstrip())
     counts = Counter(row[0] for row in rows)

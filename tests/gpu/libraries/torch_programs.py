@@ -4,13 +4,13 @@ import fcntl
 import hashlib
 import os
 import sys
-import time
 from collections.abc import Callable
 
 import torch
 import triton
 import triton_kernels as kernels
 from torch.nn.attention import SDPBackend, sdpa_kernel
+from torch_pacing import rest_until_quiet
 from triton.tools.tensor_descriptor import TensorDescriptor
 
 # A case prepares its inputs and returns what the trace must hold, and a function that launches.
@@ -102,17 +102,6 @@ CASES: dict[str, Callable[[], Prepared]] = {
     "triton_pointers": lambda: triton_matmul(kernels.pointer_matmul),
     "triton_attention": triton_attention,
 }
-
-
-def rest_until_quiet() -> None:
-    """Lets the tracer, a thread of this process, finish draining."""
-    pause = 0.02
-    time.sleep(pause)
-    for _ in range(50):
-        before = time.process_time()
-        time.sleep(pause)
-        if time.process_time() - before < 0.4 * pause:
-            return
 
 
 def hash_and_poison(output: torch.Tensor) -> str:

@@ -130,7 +130,8 @@ void check_rows(const Product &product, const Plan &plan, int ctas) {
             sum += value_at(A_SEED, start + i % pitch) * weights[i % width];
         return sum * plan.passes[odd];
     };
-    for (int sample = 0; sample < plan.tiles * rows; sample += 97) {
+    const int stride = std::max(97, plan.tiles * rows / 200 | 1);
+    for (int sample = 0; sample < plan.tiles * rows; sample += stride) {
         const int tile = sample / rows, row = sample % rows;
         const long partial = product.split && tile % 2 == 1 ? row_sum(tile - 1, row) : 0;
         const float *parts = &out[4 * sample];

@@ -67,6 +67,10 @@ def pallas(test):
     test.check(len(all_traced(test, script("jax", "pallas.py"), 1).launches) >= 4, "few launches")
 
 
+def nvrtc(test):
+    all_traced(test, script("cupy", "nvrtc.py"), 1)
+
+
 def profiled(case, test):
     recording = record_healthy(test, pytorch(case), NO_COUNTERS)
     plain = recording.untraced.measured(case)
@@ -115,6 +119,6 @@ def mpirun(test):
 
 def tests():
     slow = train_compiled, pallas, autotune, launcher, torchrun, train
-    rest = profile_first, profile_later, special_matmuls, attention_backward, mpirun
+    rest = profile_first, profile_later, special_matmuls, attention_backward, nvrtc, mpirun
     for function in *slow, *rest:
         yield f"framework_{function.__name__}", function

@@ -91,6 +91,17 @@ void lock_gpu(int mode) {
         flock(lock, mode);
 }
 
+// Takes all the GPU's memory, as a framework's allocator may, and gives `bytes` of it back.
+void leave_only(size_t bytes) {
+    void *spare = nullptr, *taken = nullptr;
+    CHECK(cudaMalloc(&spare, bytes));
+    for (size_t piece = size_t(1) << 34; piece >= 2 << 20; piece /= 2)
+        while (cudaMalloc(&taken, piece) == cudaSuccess) {
+        }
+    cudaGetLastError();
+    CHECK(cudaFree(spare));
+}
+
 bool have_hopper() {
     int major = 0;
     return cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, 0) == cudaSuccess &&
@@ -204,6 +215,8 @@ int main(int argc, char **argv) {
     }
     setvbuf(stdout, nullptr, _IOLBF, 0);
     signal(SIGALRM, give_up);
+    if (const size_t mebibytes = option("leave_mib", 0))
+        leave_only(mebibytes << 20);
     for (const char *name : chosen) {
         current_case = name;
         require(cases().count(name) == 1, "there is such a case");

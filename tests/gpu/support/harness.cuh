@@ -1,6 +1,6 @@
 // What every GPU test program shares: its options, device arrays, and the loop of launches.
 //
-//     PROGRAM CASE... [launches=N] [NAME=NUMBER...]
+//     PROGRAM CASE... [launches=N] [leave_mib=N] [NAME=NUMBER...]
 //
 // With no case a program lists them. It exits 1 if a result is wrong, and prints:
 //
