@@ -38,7 +38,7 @@ def workload(baseline, case, test):
 
 def bundled_program(test):
     """gemm-ladder itself, which checks its results against a reference."""
-    kernels = ["--kernel", "no_overlap,specialized"]
+    kernels = ["--kernel", "no-overlap,specialized"]
     command = [test.space.build / "bin/gemm-ladder", *kernels, "--size", "2048", "--hash"]
     if not command[0].exists():
         raise Unavailable("gemm-ladder was not built")

@@ -3,6 +3,7 @@
 #include "patch/plan.h"
 #include "patch/sequence.h"
 #include "patch/sketch.h"
+#include "patch/succession.h"
 #include "patch/weave.h"
 
 static void weave(const char *text, ht_detail detail, ht_arena *arena) {
@@ -12,10 +13,12 @@ static void weave(const char *text, ht_detail detail, ht_arena *arena) {
     ht_places places =
         ht_places_find(&program, &(ht_cubin){.bytes = (const uint8_t *)""}, detail, arena);
     ht_probes probes = ht_plan_probes(&program, &places, detail, arena);
+    ht_loops loops = ht_loops_find(&program, &places, arena);
+    ht_succession_mark(&program, &places, &loops, &probes, arena);
     ht_probe_table table;
     ht_woven woven;
     if (!ht_sequence_probes(&program, &places, detail, &probes, &table, arena))
-        ht_weave(&program, &probes, (ht_resources){.detail = detail, .id_bits = table.id_bits},
+        ht_weave(&program, &loops, &probes, (ht_resources){.detail = detail, .registers = 64, .id_bits = table.id_bits},
                  arena, &woven);
 }
 

@@ -121,6 +121,7 @@ const char *ht_borrow(ht_program *program, const ht_probes *probes, ht_arena *ar
     if (resources->scoreboard == HT_NO_SCOREBOARD)
         return "it counts on every scoreboard";
     pick_spares(&used, calls_out, resources);
+    loans->registers = ht_register_use_find(program, resources->registers, arena);
     for (uint32_t i = 0; i < program->count; i++)
         add_scoreboard(&program->code[i], resources->scoreboard);
     loans->scratch_busy = ht_scoreboards_guarding(program, HT_STACK_POINTER, 1, 1, arena);

@@ -2,6 +2,7 @@
 #ifndef HT_PATCH_BORROW_H
 #define HT_PATCH_BORROW_H
 
+#include "patch/registers.h"
 #include "patch/snippets.h"
 
 typedef struct ht_loans {
@@ -10,12 +11,13 @@ typedef struct ht_loans {
     // overwriting the exit probe's registers. The first instruction's load of R1 is left out: most
     // kernels never wait for it, so it is awaited at once.
     const uint32_t *scratch_busy, *exit_busy;
-    uint8_t *taken_predicates; // before each instruction, a bit for each
+    uint16_t *taken_predicates; // before each instruction, a bit for each
+    ht_register_use registers;
     const ht_stack_value *stack;
     bool *restores_stack; // R1 must be computed again before the instruction
 } ht_loans;
 
-// Fills in all but the resources' detail, id_bits and arguments. Gives a scoreboard to the
+// Fills in all but the resources' detail, id_bits, arguments and registers. Gives a scoreboard to the
 // instructions that use those registers late and have none. Returns why probes cannot borrow
 // safely, or NULL.
 const char *ht_borrow(ht_program *program, const ht_probes *probes, ht_arena *arena,

@@ -60,14 +60,11 @@ ht_operation *ht_put_uniform_add(ht_draft *out, unsigned d, unsigned a, uint32_t
     return ht_put(out, word, HT_UNIT_UNIFORM, d, HT_FROM(a));
 }
 
-void ht_put_address(ht_draft *out, const ht_address *address, uint32_t constant) {
+void ht_put_sum(ht_draft *out, unsigned d, const ht_address *address) {
     unsigned base = address->base == HT_NO_REGISTER ? HT_RZ : address->base;
-    constant += (uint32_t)address->offset;
-    if (address->uniform != HT_NO_REGISTER) {
-        ht_put(out, ht_sass_add_uniform(HT_SCRATCH, base, address->uniform - HT_UR),
-               HT_UNIT_INTEGER, HT_SCRATCH, HT_FROM(base, address->uniform));
-        base = HT_SCRATCH;
-    }
-    if (base != HT_SCRATCH || constant)
-        ht_put_add(out, HT_SCRATCH, base, constant);
+    if (address->uniform == HT_NO_REGISTER)
+        ht_put_add(out, d, base, 0);
+    else
+        ht_put(out, ht_sass_add_uniform(d, base, address->uniform - HT_UR), HT_UNIT_INTEGER, d,
+               HT_FROM(base, address->uniform));
 }

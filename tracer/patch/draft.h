@@ -44,9 +44,11 @@ ht_operation *ht_put_shift_add(ht_draft *out, unsigned d, unsigned a, unsigned s
 // Takes registers by id; HT_NO_REGISTER reads as zero.
 ht_operation *ht_put_uniform_add(ht_draft *out, unsigned d, unsigned a, uint32_t constant);
 
-// Leaves a probe's value in the scratch register, untagged.
-void ht_put_value(ht_draft *out, const ht_probe *probe);
-// The scratch register becomes the address plus a constant.
-void ht_put_address(ht_draft *out, const ht_address *address, uint32_t constant);
+// The sum of an address's registers, without its offset.
+void ht_put_sum(ht_draft *out, unsigned d, const ht_address *address);
+
+// One operation captures what a value is made from. The rest make it of that, untagged.
+void ht_put_value_source(ht_draft *out, const ht_probe *probe, unsigned holder);
+void ht_put_value(ht_draft *out, const ht_probe *probe, unsigned holder);
 
 #endif

@@ -4,6 +4,7 @@
 
 #include "patch/opcodes.h"
 #include "patch/predicates.h"
+#include "patch/registers.h"
 #include "patch/scoreboards.h"
 
 enum {
@@ -19,7 +20,8 @@ typedef struct checker {
     ht_program *patched;
     const ht_woven *woven;
     ht_arena *arena;
-    const uint8_t *live_predicates; // in the original
+    const uint16_t *live_predicates; // in the original
+    ht_register_use registers;      // likewise
     unsigned tracked;               // the register that the scoreboard check is following
 } checker;
 
@@ -117,18 +119,21 @@ static bool is_free(const checker *check, uint32_t position, unsigned id) {
     unsigned cycles = 0;
     uint32_t next = next_original(check, position, &cycles);
     if (id >= HT_UP) // if the kernel uses it too, the probe puts it back
-        return id == HT_UP + check->woven->spare_predicate;
+        return id == HT_UP + check->woven->spare_predicate ||
+               (next != HT_NOWHERE && !(check->live_predicates[next] >> (id - HT_P) & 1));
     if (id >= HT_P)
         return next != HT_NOWHERE && !(check->live_predicates[next] >> (id - HT_P) & 1);
     if (id >= HT_UR)
         return is_unused(check, id);
-    return id == HT_STACK_POINTER || (id < HT_EXIT_REGISTERS && is_leaving(check, position));
+    return id == HT_STACK_POINTER || (id < HT_EXIT_REGISTERS && is_leaving(check, position)) ||
+           (next != HT_NOWHERE && !ht_registers_have(&check->registers.live[next], id) &&
+            !ht_registers_have(&check->registers.barred[next], id));
 }
 
 static const char *check_effects(const checker *check, uint32_t position) {
     const ht_instruction *instruction = &check->patched->code[position];
     if (!ht_is(instruction, "NOP BRA CS2R S2R LDC STG IADD3 LEA LOP3 SHF IMAD ISETP R2UR VOTEU "
-                            "UIADD3 ULOP3 LDG LDS BMSK REDUX"))
+                            "UIADD3 ULOP3 LDG LDS BMSK REDUX PLOP3 SEL"))
         return fault(check, position, "a probe holds an unexpected instruction");
     HT_EACH_REGISTER (id, &instruction->writes) {
         bool is_own = id >= HT_UR && id < HT_UR + HT_PROBE_UNIFORM_REGISTERS;
@@ -145,13 +150,14 @@ static const char *check_effects(const checker *check, uint32_t position) {
 static bool written_too_late(const checker *check, uint32_t reader, unsigned id, uint32_t position,
                              unsigned cycles) {
     const ht_program *patched = check->patched;
+    ht_reader how = ht_reader_of(patched->code[reader].word, ht_is_uniform(&patched->code[reader]));
     HT_EACH (from, patched->nodes[position].predecessors) {
         const ht_instruction *writer = &patched->code[from];
         unsigned distance = cycles + ht_sass_stall(writer->word);
         bool writes = ht_registers_have(&writer->writes, id);
         if (writes && (is_inserted(check, from) || is_inserted(check, reader)) &&
             !ht_sass_scoreboard_bit(writer->word, HT_WRITE_SCOREBOARD) &&
-            distance < ht_latency(ht_unit_of(writer), id, ht_is_uniform(&patched->code[reader])))
+            distance < ht_latency(ht_unit_of(writer), id, how))
             return true;
         if (distance < HT_MAX_LATENCY && (!writes || writer->guard.id != HT_NO_REGISTER) &&
             written_too_late(check, reader, id, from, distance))
@@ -190,6 +196,12 @@ static uint32_t unfinished_after(const void *context, uint32_t position, uint32_
     bool writes = ht_registers_have(&instruction->writes, check->tracked);
     bool touches = writes || ht_registers_have(&instruction->reads, check->tracked);
     uint32_t started = ht_scoreboard_guarding(instruction, check->tracked);
+    uint32_t origin = check->woven->code.origins[position];
+    bool is_in_wide_operand = !touches && origin != HT_NOWHERE &&
+                              check->tracked != HT_STACK_POINTER &&
+                              ht_registers_have(&check->registers.touched[origin], check->tracked);
+    for (unsigned first = check->tracked; is_in_wide_operand && !started && first % 4;)
+        started = ht_scoreboard_guarding(instruction, --first);
     if (!started && touches && ht_reads_late(instruction) && !instruction->never)
         started = UNGUARDED;
     if (writes && ht_sass_scoreboard_bit(instruction->word, HT_WRITE_SCOREBOARD))
@@ -203,7 +215,13 @@ static uint32_t unfinished_after(const void *context, uint32_t position, uint32_
 
 static const char *check_scoreboards(checker *check) {
     const uint32_t writes_only = 0xffU << WRITES_SHIFT | 0xffU << (PROBES_SHIFT + WRITES_SHIFT);
-    for (check->tracked = HT_R; check->tracked < HT_MIN_REGISTERS; check->tracked++) {
+    ht_registers borrowed = {0};
+    for (uint32_t position = 0; position < check->patched->count; position++)
+        if (is_inserted(check, position))
+            ht_registers_merge(&borrowed, &check->patched->code[position].writes);
+    for (check->tracked = HT_R; check->tracked < HT_RZ; check->tracked++) {
+        if (!ht_registers_have(&borrowed, check->tracked))
+            continue;
         const uint32_t *before =
             ht_program_flow(check->patched, unfinished_after, check, check->arena);
         for (uint32_t position = 0; position < check->patched->count; position++) {
@@ -237,7 +255,7 @@ static const char *check_stack(checker *check) {
 
 const char *ht_hazards_check(const ht_program *original, const ht_indirect_flow *indirect,
                              ht_program *patched, const ht_woven *woven, ht_arena *arena) {
-    checker check = {original, patched, woven, arena, ht_live_predicates(original, arena), 0};
+    checker check = {original, patched, woven, arena, ht_live_predicates(original, arena), .registers = ht_register_use_find(original, woven->registers, arena)};
     ht_indirect_flow moved = *indirect; // its targets are now the trampolines
     moved.tables = HT_NEW(arena, ht_jump_table, indirect->table_count);
     for (uint32_t i = 0; i < indirect->table_count; i++) {

@@ -13,6 +13,9 @@ enum {
 
 // Bits 0 to 8. Bits 9 to 11 choose between the operand forms.
 enum {
+    HT_OPCODE_MASK = 0x1ff,
+    HT_OP_SEL = 0x007,
+    HT_OP_ISETP = 0x00c,
     HT_OP_CALL_ABS = 0x143,
     HT_OP_EXIT = 0x14d,
     HT_OP_MBARRIER = 0x1a7,

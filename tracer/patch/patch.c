@@ -11,6 +11,7 @@
 #include "patch/relocate.h"
 #include "patch/sequence.h"
 #include "patch/state.h"
+#include "patch/succession.h"
 
 static const ht_symbol *find_kernel(const ht_cubin *cubin, const char *name) {
     for (size_t i = 0; i < cubin->symbol_count; i++)
@@ -27,6 +28,8 @@ static const char *place_probes(ht_patch_job *job, ht_arena *arena, ht_twin *twi
     if (obstacle)
         return obstacle;
     job->probes = ht_plan_probes(&job->program, &job->places, twin->detail, arena);
+    ht_loops loops = ht_loops_find(&job->program, &job->places, arena);
+    ht_succession_mark(&job->program, &job->places, &loops, &job->probes, arena);
     twin->probes = HT_NEW(arena, ht_probe_table, 1);
     obstacle = ht_sequence_probes(&job->program, &job->places, twin->detail, &job->probes,
                                   twin->probes, arena);
@@ -37,8 +40,8 @@ static const char *place_probes(ht_patch_job *job, ht_arena *arena, ht_twin *twi
     draft.code = HT_NEW(arena, ht_instruction, draft.count);
     memcpy(draft.code, job->program.code, draft.count * sizeof *draft.code);
     ht_resources known = {
-        .detail = twin->detail, .id_bits = twin->probes->id_bits, .arguments = arguments};
-    return ht_weave(&draft, &job->probes, known, arena, &job->woven);
+        .detail = twin->detail, .id_bits = twin->probes->id_bits, .registers = twin->kernel.registers, .arguments = arguments};
+    return ht_weave(&draft, &loops, &job->probes, known, arena, &job->woven);
 }
 
 bool ht_patch_weave(const void *cubin, size_t size, const char *name,

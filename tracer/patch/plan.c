@@ -184,7 +184,8 @@ static void plan_blocked(planner *plan, uint32_t site) {
             add_poll_operand(plan, retries.items[i], site, HT_ROLE_PEEK,
                              &(ht_instruction){.address = HT_NO_ADDRESS}, HT_ALWAYS);
         add_operand(plan, retries.items[i], site, HT_ROLE_BLOCKED,
-                    is_steady ? plan->program->code[steady].address : HT_NO_ADDRESS);
+                    is_steady ? plan->program->code[steady].address : HT_NO_ADDRESS)
+            ->is_rare = place->wait->members.count > place->wait->loop.count;
     }
 }
 

@@ -1,7 +1,7 @@
 #include "patch/predicates.h"
 
 enum {
-    ALL = (1 << HT_TRUE) - 1,
+    ALL = ((1 << HT_TRUE) - 1) * 0x101,
 };
 
 static unsigned predicates_in(const ht_registers *set) {
@@ -10,7 +10,8 @@ static unsigned predicates_in(const ht_registers *set) {
 
 // For any other instruction, a predicate that looks written is taken to be read as well.
 static bool is_understood(const ht_instruction *instruction) {
-    return ht_is(instruction, "ISETP FSETP PLOP3 LOP3 IADD3 LEA IMAD VOTE ELECT SYNCS.PHASECHK");
+    return ht_is(instruction, "ISETP FSETP PLOP3 LOP3 IADD3 LEA IMAD VOTE ELECT SYNCS.PHASECHK UISETP "
+"UPLOP3 ULOP3 UIADD3 ULEA UIMAD VOTEU");
 }
 
 static unsigned live_before(const ht_instruction *instruction, unsigned live_after) {
@@ -25,8 +26,8 @@ static unsigned live_before(const ht_instruction *instruction, unsigned live_aft
     return (live_after & ~written) | predicates_in(&instruction->reads);
 }
 
-uint8_t *ht_live_predicates(const ht_program *program, ht_arena *arena) {
-    uint8_t *live = HT_NEW(arena, uint8_t, program->count);
+uint16_t *ht_live_predicates(const ht_program *program, ht_arena *arena) {
+    uint16_t *live = HT_NEW(arena, uint16_t, program->count);
     for (bool changed = true; changed;) {
         changed = false;
         for (uint32_t i = program->count; i-- > 0;) {
@@ -35,7 +36,7 @@ uint8_t *ht_live_predicates(const ht_program *program, ht_arena *arena) {
                 after |= live[next];
             unsigned before = live_before(&program->code[i], after);
             changed |= before != live[i];
-            live[i] = (uint8_t)before;
+            live[i] = (uint16_t)before;
         }
     }
     return live;

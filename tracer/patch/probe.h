@@ -18,9 +18,19 @@ typedef struct ht_point {
     ht_indexes from; // for HT_ON_EDGE
 } ht_point;
 
+// Some probes record no event, and only look after the records that a loop holds (see stash.h).
+typedef enum ht_duty {
+    HT_RECORDS,
+    HT_ENTERS,
+    HT_LEAVES,
+    HT_OPENS_WINDOW,
+} ht_duty;
+
 typedef struct ht_probe {
     ht_point point;
     ht_record_type type;
+    ht_duty duty;
+    uint32_t loop; // for those
     ht_predicate guard;
     ht_address address; // of an operand
     uint16_t source;    // the register that a value comes from
@@ -28,6 +38,7 @@ typedef struct ht_probe {
     uint8_t rewinds;    // first steps back over so many records, to write them again
     bool shadowed;      // must outlive a wrap
     bool once;          // part of a run that a warp executes only the first time
+    bool is_rare; // in a wait that has failed a first try
     uint32_t id;
 } ht_probe;
 

@@ -7,8 +7,8 @@
 //     iiii rrrr iiiiii aaa...a 100   an operand: a barrier's rank and address, and an operand id
 //     1vvv...vvvvvv 000   a value: 28 bits, from the probe after the last one
 //
-// Reading the clock needs the one scratch register, so most events take their begin from the stamp
-// before them: `lead` is the least number of cycles in between.
+// Every record costs the kernel time, so most events take their begin from the stamp before
+// them: `lead` is the least number of cycles in between.
 #ifndef HT_PATCH_PROBE_TABLE_H
 #define HT_PATCH_PROBE_TABLE_H
 

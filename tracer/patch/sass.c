@@ -9,6 +9,7 @@
 #define CONSTANT_OFFSET ((ht_field){38, 15})
 #define ADDRESS_OFFSET ((ht_field){40, 23})
 #define SOURCE_C ((ht_field){64, 8})
+#define THIRD_PREDICATE ((ht_field){68, 4})
 #define SPECIAL_REGISTER ((ht_field){72, 8})
 #define ACCESS_SIZE ((ht_field){73, 3})
 #define LEA_SHIFT ((ht_field){75, 5})
@@ -169,6 +170,19 @@ ht_sass ht_sass_sum_lanes(unsigned ud, unsigned a) { // REDUX.SUM
 ht_sass ht_sass_nonzero_and(unsigned pd, unsigned ua, unsigned p) { // ISETP.NE.U32.AND
     ht_sass word = make(0xc0c, 0x08705070, 0, HT_RZ, ua);
     return ht_sass_with(ht_sass_with(word, PREDICATE_DESTINATION, pd), PREDICATE_SOURCE, p);
+}
+
+ht_sass ht_sass_differs(unsigned pd, unsigned a, uint32_t constant) { // ISETP.NE.U32.AND
+    return ht_sass_with(make(0x80c, 0x03f05070, 0, a, constant), PREDICATE_DESTINATION, pd);
+}
+
+ht_sass ht_sass_from_uniform_predicate(unsigned pd, unsigned up) { // PLOP3.LUT
+    ht_sass word = ht_sass_with(make(0x81c, 0x03f0f008, 0, 0, 0), THIRD_PREDICATE, up);
+    return ht_sass_with(word, PREDICATE_DESTINATION, pd);
+}
+
+ht_sass ht_sass_select(unsigned d, unsigned a, uint32_t otherwise, unsigned p) { // SEL
+    return ht_sass_with(make(0x807, 0, d, a, otherwise), PREDICATE_SOURCE, p);
 }
 
 ht_sass ht_sass_uniform_add_register(unsigned ud, unsigned ua, unsigned ub,

@@ -86,6 +86,9 @@ ht_sass ht_sass_empty_access(void); // a memory instruction that no lane execute
 ht_sass ht_sass_bit(unsigned d, unsigned position);
 ht_sass ht_sass_sum_lanes(unsigned ud, unsigned a);
 ht_sass ht_sass_nonzero_and(unsigned pd, unsigned ua, unsigned p);
+ht_sass ht_sass_differs(unsigned pd, unsigned a, uint32_t constant);
+ht_sass ht_sass_from_uniform_predicate(unsigned pd, unsigned up);
+ht_sass ht_sass_select(unsigned d, unsigned a, uint32_t otherwise, unsigned p);
 ht_sass ht_sass_add(unsigned d, unsigned a, uint32_t constant);
 ht_sass ht_sass_add_uniform(unsigned d, unsigned a, unsigned ub);
 ht_sass ht_sass_and(unsigned d, unsigned a, uint32_t constant);

@@ -19,17 +19,22 @@ typedef struct ht_scheduler {
     ht_code code;
     ht_operation *queue;
     uint32_t queued, issued;
+    uint32_t hurried;          // the end of the captures at the queue's head
+    unsigned own_scoreboard;   // as a bit
+    ht_registers being_stored; // since it was last waited for
     uint32_t label; // the newest
     // In cycles along the code as it is laid out.
     int64_t last_issue, next_free, next_original, block_start, scoreboard_set, barrier_holds;
-    int64_t scratch_free; // an estimate; a scoreboard makes it safe
+    int64_t stores_done; // an estimate; the scoreboard makes it safe
+    // Until the first, the next WGMMA can wait; until the second, the newest has no result.
+    int64_t tensor_fed, tensor_done;
     int64_t written_at[HT_REGISTER_COUNT];
     ht_unit written_by[HT_REGISTER_COUNT];
 } ht_scheduler;
 
 void ht_scheduler_queue(ht_scheduler *scheduler, const ht_snippet *snippet);
-// Issues the next operation, even if the warp has to wait for it.
-void ht_scheduler_step(ht_scheduler *scheduler);
+// Queues a capture ahead of all that it can pass. With `at_once`, its first operation is issued.
+void ht_scheduler_hurry(ht_scheduler *scheduler, const ht_snippet *snippet, bool at_once);
 void ht_scheduler_flush(ht_scheduler *scheduler);
 // Issues the operations that are ready. With `only_free`, just those that fit in stall cycles.
 void ht_scheduler_fill(ht_scheduler *scheduler, bool only_free);

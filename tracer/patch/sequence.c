@@ -73,7 +73,8 @@ static ht_probes put_in_order(const ht_program *program, const ht_probes *planne
 
 // Whether `next`'s record always comes straight after `probe`'s, so that it needs no id.
 static bool always_follows(const ht_program *program, const ht_probe *probe, const ht_probe *next) {
-    if (probe->guard.id != HT_NO_REGISTER || probe->type.role == HT_ROLE_BLOCKED || probe->once)
+    if (probe->guard.id != HT_NO_REGISTER || probe->type.role == HT_ROLE_BLOCKED || probe->once ||
+        probe->duty != HT_RECORDS)
         return false;
     if (probe->point.side == HT_ON_EDGE || next->point.side == HT_ON_EDGE)
         return ht_point_same(&probe->point, &next->point);
@@ -90,9 +91,13 @@ static bool always_follows(const ht_program *program, const ht_probe *probe, con
 // A record that follows from the one before needs less, or need not be written at all.
 static void shorten(const ht_program *program, ht_probes *probes, ht_detail detail) {
     const ht_probe *operand = NULL; // the newest of this run
+    const ht_probe *last = NULL;
     for (uint32_t i = 0; i < probes->count; i++) {
         ht_probe *probe = &probes->items[i];
-        bool follows = i > 0 && always_follows(program, probe - 1, probe);
+        if (probe->duty == HT_OPENS_WINDOW)
+            continue;
+        bool follows = last && always_follows(program, last, probe);
+        last = probe;
         operand = follows ? operand : NULL;
         if (follows && probe->type.form == HT_FORM_STAMP)
             probe->type.form = HT_FORM_LONG_STAMP;
@@ -163,11 +168,13 @@ const char *ht_sequence_probes(const ht_program *program, const ht_places *place
     *probes = put_in_order(program, probes, arena);
     shorten(program, probes, detail);
     *probes = add_epochs(program, places, *probes, arena);
-    *table = (ht_probe_table){HT_NEW(arena, ht_record_type, probes->count), probes->count,
+    *table = (ht_probe_table){HT_NEW(arena, ht_record_type, probes->count),
                               .id_bits = HT_LONG_STAMP_SHIFT};
     for (uint32_t i = 0; i < probes->count; i++) {
         ht_probe *probe = &probes->items[i];
-        table->types[i] = probe->type;
+        if (probe->duty != HT_RECORDS)
+            continue;
+        table->types[table->type_count++] = probe->type;
         if (probe->type.form == HT_FORM_STAMP)
             probe->id = table->stamp_count++;
         if (probe->type.form == HT_FORM_OPERAND)

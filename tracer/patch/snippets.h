@@ -4,6 +4,8 @@
 //
 //     UR0:UR1  the address of the next record     UR2  the bytes written so far
 //     UR3      the ring's mask                    R1   scratch (see stack.h)
+//
+// A record is captured into a register, R1 if no other is free, and then stored from it.
 #ifndef HT_PATCH_SNIPPETS_H
 #define HT_PATCH_SNIPPETS_H
 
@@ -13,7 +15,6 @@
 #include "patch/stack.h"
 
 enum {
-    HT_PROBE_UNIFORM_REGISTERS = 4,
     HT_EXIT_REGISTERS = 14, // the exit probe overwrites R0 to R13 of the lanes that leave
     HT_MIN_REGISTERS = 24,  // what the entry probe needs the kernel to have
 };
@@ -22,8 +23,9 @@ typedef struct ht_operation {
     ht_sass word;
     ht_unit unit;
     ht_registers reads, writes;
-    bool takes_scratch;   // starts a record, and so must wait until the last one has left R1
+    bool starts_record;   // so it must wait until the last one has left its register
     bool follows_barrier; // must not issue until a barrier before it has stopped the warp
+    bool may_move;        // past others that may, as far as its registers allow
     bool is_pinned;       // must follow the operation before it with nothing in between
 } ht_operation;
 
@@ -42,6 +44,7 @@ typedef struct ht_resources {
     uint16_t unread_maps; // has a bit for each tensor map that is still to be read
     ht_detail detail;
     unsigned id_bits;
+    unsigned registers; // that a thread starts with
     unsigned arguments; // where the ht_probe_args are in the constant bank
 } ht_resources;
 
@@ -51,9 +54,30 @@ typedef struct ht_gate {
     bool is_set;
 } ht_gate;
 
-// `busy` is the scoreboards of the kernel's own accesses to the registers that the snippet takes.
-ht_snippet ht_snippet_record(const ht_resources *with, const ht_probe *probe, ht_gate gate,
-                             unsigned busy);
+// A record between its capture and its store.
+typedef struct ht_held {
+    unsigned holder;
+    bool waits;       // for a window
+    bool obeys_guard; // a lane that does not execute the site leaves it as not captured
+} ht_held;
+
+typedef struct ht_store {
+    ht_gate gate;
+    unsigned ends_run; // of so many records: an operand and its values. 0 if more follow
+} ht_store;
+
+// `busy` is the scoreboards of the kernel's own accesses to the registers that a snippet takes.
+// To obey a uniform guard, a capture needs a `predicate` to work in.
+ht_snippet ht_snippet_capture(const ht_resources *with, const ht_probe *probe, ht_held record,
+                              unsigned predicate, unsigned busy);
+ht_snippet ht_snippet_store(const ht_resources *with, const ht_probe *probe, ht_held record,
+                            ht_store how);
+ht_snippet ht_snippet_copy(unsigned to, unsigned from, unsigned busy);
+ht_snippet ht_snippet_forget(unsigned holder);
+// Sets `predicate` in the lanes that have captured a record since it was forgotten.
+ht_snippet ht_snippet_test_captured(unsigned holder, unsigned predicate);
+// Moves the cursor back, if any of the lanes says so.
+ht_snippet ht_snippet_step_back(const ht_resources *with, unsigned records, ht_predicate lanes);
 // Sets `predicate` if the site is executing, and its tensor map is still to be read.
 ht_snippet ht_snippet_first_time(const ht_resources *with, const ht_probe *probe, unsigned map,
                                  unsigned predicate);

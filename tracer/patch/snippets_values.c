@@ -18,65 +18,67 @@ enum {
     EARLY_BYTES = 1024,
 };
 
-static void put_register(ht_draft *out, unsigned id, unsigned shift) {
+static const struct map_field *field_of(const ht_probe *probe) {
+    for (size_t i = 0; i < HT_COUNT(MAP_FIELDS); i++)
+        if (MAP_FIELDS[i].role == probe->type.role)
+            return &MAP_FIELDS[i];
+    return NULL;
+}
+
+static void put_register(ht_draft *out, unsigned holder, unsigned id) {
     ht_address source = HT_NO_ADDRESS;
     *(id < HT_UR ? &source.base : &source.uniform) = (uint16_t)id;
-    if (id < HT_UR && shift) {
-        ht_put_shift_right(out, HT_SCRATCH, id, shift);
-        return;
+    ht_put_sum(out, holder, &source);
+}
+
+void ht_put_value_source(ht_draft *out, const ht_probe *probe, unsigned holder) {
+    const struct map_field *field = field_of(probe);
+    if (field) {
+        ht_put_load(
+            out,
+            ht_sass_load_uniform_address(holder, field->size, probe->source - HT_UR, field->offset),
+            probe->source);
+        ht_registers_add(&out->code.items[out->code.count - 1].writes, holder);
+    } else if (probe->type.role == HT_ROLE_LANES && probe->address.base == HT_NO_REGISTER) {
+        ht_put_add(out, holder, HT_RZ, 1);
+    } else if (probe->type.role == HT_ROLE_LANES || probe->type.role == HT_ROLE_OFFSET_SUM) {
+        ht_put_sum(out, holder, &probe->address);
+    } else {
+        put_register(out, holder, probe->source);
     }
-    ht_put_address(out, &source, 0);
-    if (shift)
-        ht_put_shift_right(out, HT_SCRATCH, HT_SCRATCH, shift);
 }
 
 // With no register to sum into, the value is zero, which no sum can be.
-static void sum_over_lanes(ht_draft *out, ht_predicate lanes) {
+static void sum_over_lanes(ht_draft *out, unsigned holder, ht_predicate lanes) {
     unsigned sum = out->with->spare_uniform;
     if (sum == HT_NO_REGISTER) {
-        ht_put_add(out, HT_SCRATCH, HT_RZ, 0);
+        ht_put_add(out, holder, HT_RZ, 0);
         return;
     }
     if (lanes.id < HT_UP)
-        ht_guard(ht_put_add(out, HT_SCRATCH, HT_RZ, 0), (ht_predicate){lanes.id, !lanes.negated});
-    ht_put_load(out, ht_sass_sum_lanes(sum - HT_UR, HT_SCRATCH), HT_SCRATCH);
+        ht_guard(ht_put_add(out, holder, HT_RZ, 0), (ht_predicate){lanes.id, !lanes.negated});
+    ht_put_load(out, ht_sass_sum_lanes(sum - HT_UR, holder), holder);
     ht_await_own(out);
-    put_register(out, sum, 0);
+    put_register(out, holder, sum);
 }
 
-static void put_lanes(ht_draft *out, const ht_probe *probe) {
-    if (probe->address.base == HT_NO_REGISTER) {
-        ht_put_add(out, HT_SCRATCH, HT_RZ, 1);
-    } else {
-        ht_put_address(out, &probe->address, 0);
-        ht_put_shift_right(out, HT_SCRATCH, HT_SCRATCH, RANK_SHIFT);
-        ht_put(out, ht_sass_bit(HT_SCRATCH, HT_SCRATCH), HT_UNIT_OTHER, HT_SCRATCH,
-               HT_FROM(HT_SCRATCH));
-        ht_put_shift_add(out, HT_SCRATCH, HT_SCRATCH, HT_LANES_BITS, 1);
+void ht_put_value(ht_draft *out, const ht_probe *probe, unsigned holder) {
+    bool sums = probe->type.role == HT_ROLE_LANES || probe->type.role == HT_ROLE_OFFSET_SUM;
+    if (field_of(probe))
+        ht_await_own(out);
+    if (probe->shift)
+        ht_put_shift_right(out, holder, holder, probe->shift);
+    if (sums && probe->address.base != HT_NO_REGISTER && probe->address.offset)
+        ht_put_add(out, holder, holder, (uint32_t)probe->address.offset);
+    if (probe->type.role == HT_ROLE_OFFSET_SUM) {
+        ht_put_and(out, holder, holder, (1U << RANK_SHIFT) - 1);
+    } else if (sums && probe->address.base != HT_NO_REGISTER) {
+        ht_put_shift_right(out, holder, holder, RANK_SHIFT);
+        ht_put(out, ht_sass_bit(holder, holder), HT_UNIT_OTHER, holder, HT_FROM(holder));
+        ht_put_shift_add(out, holder, holder, HT_LANES_BITS, 1);
     }
-    sum_over_lanes(out, probe->guard);
-}
-
-void ht_put_value(ht_draft *out, const ht_probe *probe) {
-    for (const struct map_field *field = MAP_FIELDS; field < MAP_FIELDS + HT_COUNT(MAP_FIELDS);
-         field++)
-        if (field->role == probe->type.role) {
-            ht_put_load(out,
-                        ht_sass_load_uniform_address(HT_SCRATCH, field->size, probe->source - HT_UR,
-                                                     field->offset),
-                        probe->source);
-            ht_await_own(out);
-            return;
-        }
-    if (probe->type.role == HT_ROLE_LANES) {
-        put_lanes(out, probe);
-    } else if (probe->type.role == HT_ROLE_OFFSET_SUM) {
-        ht_put_address(out, &probe->address, 0);
-        ht_put_and(out, HT_SCRATCH, HT_SCRATCH, (1U << RANK_SHIFT) - 1);
-        sum_over_lanes(out, probe->guard);
-    } else {
-        put_register(out, probe->source, probe->shift);
-    }
+    if (sums)
+        sum_over_lanes(out, holder, probe->guard);
 }
 
 // Leaves `wanted` nonzero at a site's first execution. Sites past the last bit always want it.

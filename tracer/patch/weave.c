@@ -1,7 +1,7 @@
 #include "patch/weave.h"
 
-#include "patch/borrow.h"
 #include "patch/opcodes.h"
+#include "patch/recorder.h"
 #include "patch/scoreboards.h"
 
 // The probes on some of the edges into an instruction, laid out ahead of it.
@@ -21,7 +21,7 @@ typedef struct weaver {
     side_entrance *entrances;
     uint32_t entrance_count;
     bool wgmma_since_stamp;
-    uint16_t gate; // a predicate that an earlier record of the block set, and that still holds
+    ht_recorder recorder;
     unsigned maps_read;
 } weaver;
 
@@ -42,31 +42,10 @@ static void weave_whole(weaver *weave, ht_snippet snippet) {
     ht_scheduler_flush(&weave->scheduler);
 }
 
-static ht_gate choose_gate(weaver *weave, const ht_probe *probe) {
-    bool by_lane = probe->guard.id < HT_UP;
-    uint16_t steady = weave->loans.resources.steady_gate;
-    if (weave->loans.resources.detail == HT_DETAIL_FULL) // every warp records
-        return (ht_gate){HT_NO_REGISTER, false};
-    if (!by_lane && (steady != HT_NO_REGISTER || weave->gate != HT_NO_REGISTER))
-        return (ht_gate){HT_MIN(steady, weave->gate), true};
-    uint16_t free = ht_free_predicate(&weave->loans, weave->program, probe);
-    weave->gate = by_lane ? HT_NO_REGISTER : free;
-    return (ht_gate){free, false};
-}
-
 static void weave_record(weaver *weave, unsigned busy) {
-    const ht_probe *probe = &weave->probes->items[weave->next_probe++];
-    if (probe->type.form == HT_FORM_IMPLIED)
-        return;
-    ht_snippet snippet =
-        ht_snippet_record(&weave->loans.resources, probe, choose_gate(weave, probe), busy);
-    if (ht_probe_sets_time(probe))
-        ht_scheduler_flush(&weave->scheduler);
-    ht_scheduler_queue(&weave->scheduler, &snippet);
-    if (ht_probe_sets_time(probe)) {
-        ht_scheduler_step(&weave->scheduler);
+    if (ht_probe_sets_time(&weave->probes->items[weave->next_probe]))
         weave->wgmma_since_stamp = false;
-    }
+    ht_recorder_probe(&weave->recorder, weave->next_probe++, busy);
 }
 
 // Reading a tensor map is slow, so a warp branches round it after the first time. With no register
@@ -123,10 +102,10 @@ static void weave_entrances(weaver *weave, uint32_t at) {
                            ht_scheduler_branch(scheduler, ht_sass_branch(), HT_ALWAYS));
         *HT_PUSH(scheduler->arena, weave->entrances, weave->entrance_count) =
             (side_entrance){point, ht_scheduler_label(scheduler)};
-        weave->gate = HT_NO_REGISTER;
+        weave->recorder.gate = HT_NO_REGISTER;
         weave_point(weave, at, HT_ON_EDGE);
     }
-    weave->gate = HT_NO_REGISTER;
+    weave->recorder.gate = HT_NO_REGISTER;
     weave->labels[at] = ht_scheduler_label(scheduler);
     HT_EACH (skip, skips)
         aim(weave, skip, HT_TARGET_BRANCH, weave->labels[at]);
@@ -180,8 +159,8 @@ static void weave_instruction(weaver *weave, uint32_t at) {
     else
         weave->labels[at] = HT_NOWHERE;
     weave_point(weave, at, HT_BEFORE);
-    // What is queued goes out before the warp can block, so that a stuck warp hides nothing.
-    if (ends_run(instruction) || ht_is(instruction, "WARPGROUP.DEPBAR DEPBAR"))
+    // What is queued goes out before the warp can block, so that a stuck warp does not hide it.
+    if (ends_run(instruction) || ht_is(instruction, "DEPBAR"))
         ht_scheduler_flush(scheduler);
     if (weave->loans.restores_stack[at])
         weave_whole(weave,
@@ -192,8 +171,8 @@ static void weave_instruction(weaver *weave, uint32_t at) {
     ht_scheduler_original(scheduler, instruction, at);
     weave->woven->positions[at] = scheduler->code.count - 1;
     weave->wgmma_since_stamp |= ht_is_wgmma(instruction);
-    if (ht_registers_have(&instruction->writes, weave->gate))
-        weave->gate = HT_NO_REGISTER;
+    if (ht_registers_have(&instruction->writes, weave->recorder.gate))
+        weave->recorder.gate = HT_NO_REGISTER;
     if (at == 0)
         weave_whole(weave, ht_snippet_await(ht_scoreboard_guarding(instruction, HT_STACK_POINTER)));
     if (ht_is(instruction, "BAR.SYNC BAR.RED UCGABAR_WAIT ACQBULK") &&
@@ -246,25 +225,32 @@ static void link(weaver *weave) {
     }
 }
 
-const char *ht_weave(ht_program *program, const ht_probes *probes, ht_resources known,
-                     ht_arena *arena, ht_woven *woven) {
+const char *ht_weave(ht_program *program, const ht_loops *loops, const ht_probes *probes,
+                     ht_resources known, ht_arena *arena, ht_woven *woven) {
     enum {
         WORDS_PER_LINE = 8, // a section of code is a whole number of cache lines
     };
     weaver weave = {program,
                     probes,
                     .loans.resources = known,
-                    .gate = HT_NO_REGISTER,
                     .scheduler = {.arena = arena},
                     .woven = woven,
                     .labels = HT_NEW(arena, uint32_t, program->count)};
     const char *obstacle = ht_borrow(program, probes, arena, &weave.loans);
     if (obstacle)
         return obstacle;
+    weave.scheduler.own_scoreboard = 1U << weave.loans.resources.scoreboard;
+    weave.recorder = (ht_recorder){program,
+                                   probes,
+                                   &weave.loans,
+                                   ht_stash_plan(program, loops, probes, &weave.loans, arena),
+                                   &weave.scheduler,
+                                   .gate = HT_NO_REGISTER};
     *woven = (ht_woven){.trampolines = program->has_indirect_flow ? program->count : 0,
                         .positions = HT_NEW(arena, uint32_t, program->count),
                         .landings = HT_NEW(arena, uint32_t, program->count),
-                        .spare_predicate = weave.loans.resources.spare_predicate};
+                        .spare_predicate = weave.loans.resources.spare_predicate,
+ .registers = known.registers};
     for (uint32_t i = 0; i < woven->trampolines; i++)
         ht_scheduler_branch(&weave.scheduler, ht_sass_branch(), HT_ALWAYS);
     weave_whole(&weave, ht_snippet_entry(&weave.loans.resources));

@@ -8,6 +8,7 @@
 #ifndef HT_PATCH_WEAVE_H
 #define HT_PATCH_WEAVE_H
 
+#include "patch/loops.h"
 #include "patch/scheduler.h"
 
 typedef struct ht_woven {
@@ -16,11 +17,12 @@ typedef struct ht_woven {
     uint32_t *positions; // of each original instruction
     uint32_t *landings;  // where a call or an indirect jump to each must go
     unsigned spare_predicate;
+    unsigned registers; // that a thread starts with
 } ht_woven;
 
-// Gives some of the program's instructions a scoreboard. `known` has the detail, id_bits and
-// arguments. Returns why the kernel cannot be patched, or NULL.
-const char *ht_weave(ht_program *program, const ht_probes *probes, ht_resources known,
+// Gives some of the program's instructions a scoreboard. `known` has the detail, id_bits,
+// arguments and registers. Returns why the kernel cannot be patched, or NULL.
+const char *ht_weave(ht_program *program, const ht_loops *loops, const ht_probes *probes, ht_resources known,
                      ht_arena *arena, ht_woven *woven);
 
 #endif

@@ -69,11 +69,11 @@ void run_plan(Mistake mistake, const std::function<void(const Plan &, int, cudaS
     };
     const cudaGraphExec_t graph = option("graph", 0) ? capture(stream, once) : nullptr;
     run_launches(plan.output, 4 * ctas * MOST_THREADS, [&](int) {
-        fputs("launching\n", stderr);
         if (graph)
             CHECK(cudaGraphLaunch(graph, stream));
         else
             once();
+        fputs("launched\n", stderr);
         carry_on(Sequel(option("then", SYNCHRONISE)), spare, stream);
     });
 }

@@ -42,8 +42,8 @@ class Watched:
         ) as process:
             for line in process.stderr:
                 self.lines.append((time.monotonic(), line))
-                interrupt -= line == "launching\n"
-                if interrupt == 0 and line == "launching\n":
+                interrupt -= line == "launched\n"
+                if interrupt == 0 and line == "launched\n":
                     time.sleep(3)
                     process.send_signal(signal.SIGINT)
         self.status = process.returncode
@@ -57,7 +57,7 @@ class Watched:
         for at, line in self.lines:
             if words in line:
                 return at - launched
-            launched = at if line == "launching\n" else launched
+            launched = at if line == "launched\n" else launched
         return None
 
 
