@@ -1,7 +1,6 @@
 #include "inject/holdback.h"
 
 #include "inject/host.h"
-#include "inject/images.h"
 
 // How long to wait for a traced launch that has not started: its stream may be waiting for us.
 static const uint64_t START_PATIENCE = 500 * HT_MILLISECOND;
@@ -33,29 +32,12 @@ static void hold(ht_context *context, CUstream stream) {
     ht_scope_leave(scope);
 }
 
-static bool is_loaded(ht_context *context, CUfunction handle) {
+// Asking the driver whether a kernel is loaded would load it.
+static bool was_launched(ht_context *context, CUfunction handle) {
     pthread_mutex_lock(&context->lock);
-    bool was_launched = ht_map_get(&context->targets_by_handle, (uintptr_t)handle);
+    bool found = ht_map_get(&context->targets_by_handle, (uintptr_t)handle);
     pthread_mutex_unlock(&context->lock);
-    if (was_launched || !handle)
-        return true;
-    // Asking a CUkernel for its function would load the module, so the images are asked first.
-    const char *name;
-    CUfunction function = handle;
-    if (ht_api.cuKernelGetName(&name, (CUkernel)handle) == CUDA_SUCCESS) {
-        if (!ht_images_have(name))
-            return false;
-        ht_images_call_begin();
-        CUmodule module = NULL;
-        if (ht_api.cuKernelGetFunction(&function, (CUkernel)handle) == CUDA_SUCCESS)
-            ht_api.cuFuncGetModule(&module, function);
-        else
-            function = handle;
-        ht_images_call_end(module);
-    }
-    CUfunctionLoadingState state;
-    return ht_api.cuFuncIsLoaded(&state, function) != CUDA_SUCCESS ||
-           state == CU_FUNCTION_LOADING_STATE_LOADED;
+    return found;
 }
 
 void ht_hold_replay(ht_context *context, CUstream stream) {
@@ -68,9 +50,11 @@ void ht_hold_launch(ht_context *context, const ht_request *request) {
     if (!context->flights)
         return;
     ht_hold_replay(context, request->stream);
-    // This launch would have returned at once, so only a user who is hunting a hang waits for it.
-    if (ht_options()->hang_timeout_given && !is_loaded(context, request->handle))
-        hold(context, request->stream == context->oldest_stream ? request->stream : NULL);
+    // Loading a kernel lazily keeps a stuck one from being read. The launch itself may not have had
+    // to wait, so only a user who is hunting a hang does, and only behind work that comes first.
+    if (ht_options()->hang_timeout_given && request->stream == context->oldest_stream &&
+        !was_launched(context, request->handle))
+        hold(context, request->stream);
 }
 
 static bool is_pageable(CUdeviceptr address) {

@@ -169,16 +169,6 @@ void ht_images_forget_handles(void) {
     epoch++;
 }
 
-bool ht_images_have(const char *name) {
-    uint64_t key = name_key(name);
-    pthread_mutex_lock(&lock);
-    const ht_image *image = images;
-    while (image && !ht_map_get(&image->names, key))
-        image = image->next;
-    pthread_mutex_unlock(&lock);
-    return image;
-}
-
 static bool has_pipeline(const ht_image *image, uint64_t key) {
     return image && ht_map_get(&image->names, key)->number;
 }

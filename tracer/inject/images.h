@@ -52,9 +52,6 @@ void ht_images_ignore(bool ignore);
 uint64_t ht_images_epoch(void);
 void ht_images_forget_handles(void);
 
-// Whether some loaded module has a kernel of this name.
-bool ht_images_have(const char *name);
-
 // The image of a kernel with a pipeline, with a reference; NULL for any other kernel.
 // `ambiguous` says that it is only one of several that fit.
 ht_image *ht_images_find(CUcontext context, CUmodule module, const char *name, bool *ambiguous);

@@ -6,7 +6,7 @@ ht_library(ht_patch
           instruction.c listing.c loops.c parameters.c patch.c plan.c plan_values.c polls.c pool.c
           predicates.c program.c recorder.c regions.c registers.c relocate.c sass.c scheduler.c
           scoreboards.c sequence.c sites.c snippets.c snippets_values.c snippets_warp.c stack.c
-          stash.c state.c succession.c waits.c weave.c
+          stash.c state.c succession.c waits.c weave.c windows.c
   LINK ht_twin)
 
 ht_program(hopper-trace-patch SOURCES main.c LINK ht_patch)

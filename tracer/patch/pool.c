@@ -20,6 +20,7 @@ ht_register_pool ht_pool_of_loop(const ht_program *program, const ht_loops *loop
     const ht_register_use *use = &loans->registers;
     ht_registers taken = {0}, barred = {0}, idle = {0};
     unsigned predicates = 0;
+    bool has_wgmma = false;
     for (uint32_t at = 0; at < program->count; at++) {
         if (loops->of[at] != loop)
             continue;
@@ -30,6 +31,7 @@ ht_register_pool ht_pool_of_loop(const ht_program *program, const ht_loops *loop
             ht_registers_merge(&barred, &use->barred[next]);
         predicates |= loans->taken_predicates[at];
         idle = use->idle[at];
+        has_wgmma |= ht_is_wgmma(&program->code[at]);
     }
     ht_register_pool pool = {.is_idle = true, .uniform_predicate = HT_NO_REGISTER};
     ht_registers dead = ht_registers_outside(&taken, &barred);
@@ -41,7 +43,8 @@ ht_register_pool ht_pool_of_loop(const ht_program *program, const ht_loops *loop
                 pool.is_idle = only_idle;
                 wanted--;
             }
-    for (unsigned id = HT_UP; id < HT_UP + HT_TRUE; id++)
+    // WGMMAs need the whole warp, so no part of it can be using the predicate elsewhere.
+    for (unsigned id = HT_UP; has_wgmma && id < HT_UP + HT_TRUE; id++)
         if (!(predicates >> (id - HT_P) & 1) && !ht_registers_have(&taken, id))
             pool.uniform_predicate = (uint16_t)id;
     pool.busy =

@@ -5,6 +5,8 @@
 enum {
     RESERVED = 2, // the hardware keeps the last two of an allocation
     FIRST_LENT = 2,
+    LEAST_ALLOCATION = 24,
+    RETRY_INSTRUCTIONS = 16,
     WIDEST_OPERAND = 8,
     WGMMA_A_REGISTERS = 4,
 };
@@ -112,12 +114,30 @@ static ht_registers *flow(const ht_program *program, spread how, ht_arena *arena
 
 static ht_registers beyond(uint32_t allocated) {
     ht_registers set = {0};
-    add_range(&set, allocated >= RESERVED && allocated <= HT_RZ + 1 ? allocated - RESERVED : 0,
-              HT_RZ);
+    bool is_known = allocated >= RESERVED && allocated <= HT_RZ + 1;
+    add_range(&set, is_known ? HT_MIN(allocated, HT_RZ) - RESERVED : 0, HT_RZ);
     return set;
 }
 
-// A request for more registers is retried in a loop of its own, in which no probe lies.
+static bool any_edge(const void *context, uint32_t from, uint32_t to) {
+    (void)context, (void)from, (void)to;
+    return true;
+}
+
+// A request for more registers may fail, so on the way to one it may have done so already.
+static void doubt_requests(const ht_program *program, ht_registers *unallocated, ht_arena *arena) {
+    ht_indexes requests = {0};
+    for (uint32_t i = 0; i < program->count; i++)
+        if (ht_is(&program->code[i], "USETMAXREG.TRY_ALLOC"))
+            ht_indexes_add(&requests, arena, i);
+    const uint32_t *distance =
+        ht_program_search(program, requests, (ht_search){true, any_edge, NULL}, arena);
+    ht_registers doubtful = beyond(LEAST_ALLOCATION);
+    for (uint32_t i = 0; i < program->count; i++)
+        if (distance[i] && distance[i] <= RETRY_INSTRUCTIONS)
+            ht_registers_merge(&unallocated[i], &doubtful);
+}
+
 static ht_registers *find_unallocated(const ht_program *program, uint32_t allocated,
                                       ht_registers *given_back, ht_arena *arena) {
     ht_registers *adds = HT_NEW(arena, ht_registers, program->count);
@@ -135,6 +155,7 @@ static ht_registers *find_unallocated(const ht_program *program, uint32_t alloca
     }
     ht_registers *unallocated = flow(program, (spread){adds, .removes = removes}, arena);
     unallocated[0] = beyond(0);
+    doubt_requests(program, unallocated, arena);
     return unallocated;
 }
 

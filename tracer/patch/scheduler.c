@@ -9,7 +9,6 @@ enum {
     STORE_CYCLES = 2,
     LOOK_AHEAD = 16,
     WGMMA_LATENCY = 48, // at least, beyond the time that it keeps the tensor cores busy
-    FED_PERCENT = 70, // of a WGMMA's time, for which the next can safely be kept waiting
 };
 
 static void append(ht_scheduler *scheduler, ht_sass word, uint32_t origin) {
@@ -210,8 +209,6 @@ void ht_scheduler_original(ht_scheduler *scheduler, const ht_instruction *instru
                            uint32_t index) {
     for (; queue_reads(scheduler, &instruction->writes); step(scheduler))
         choose_next(scheduler);
-    if (ht_is_wgmma(instruction))
-        issue_until(scheduler, scheduler->tensor_fed);
     if (ht_is(instruction, "WARPGROUP.DEPBAR") && ht_operand_number(instruction, 1) == 0)
         issue_until(scheduler, scheduler->tensor_done);
     issue(scheduler, instruction->word, index, next_original_cycle(scheduler));
@@ -222,12 +219,11 @@ void ht_scheduler_original(ht_scheduler *scheduler, const ht_instruction *instru
     if (ht_is(instruction, "BAR UCGABAR_WAIT ACQBULK"))
         scheduler->barrier_holds = scheduler->last_issue + BARRIER_CYCLES;
     unsigned n, k;
-    if (ht_is_wgmma(instruction) && ht_wgmma_shape(instruction, &n, &k)) {
-        scheduler->tensor_fed = scheduler->last_issue + n / 2 * FED_PERCENT / 100;
-        scheduler->tensor_done = scheduler->last_issue + n / 2 + WGMMA_LATENCY;
-    }
+    if (ht_is_wgmma(instruction) && ht_wgmma_shape(instruction, &n, &k))
+        scheduler->tensor_done =
+            HT_MAX(scheduler->tensor_done, scheduler->last_issue + WGMMA_LATENCY) + n / 2;
     if (ht_is(instruction, "WARPGROUP.DEPBAR"))
-        scheduler->tensor_fed = scheduler->tensor_done = 0;
+        scheduler->tensor_done = 0;
 }
 
 uint32_t ht_scheduler_branch(ht_scheduler *scheduler, ht_sass branch, ht_predicate guard) {

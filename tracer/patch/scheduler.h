@@ -1,8 +1,8 @@
 // Lays the probes' operations among the kernel's instructions, and sets the stall counts.
 //
 // Only a clock read has to be at its site. The rest of a record queues, and goes out when it would
-// not hold the kernel up: in the kernel's own stall cycles, and between WGMMAs, where the warp
-// would block anyway. No two of the kernel's instructions end up closer together than they were.
+// not hold the kernel up: in the kernel's own stall cycles, and while it would be waiting for its
+// WGMMAs anyway. No two of the kernel's instructions end up closer together than they were.
 #ifndef HT_PATCH_SCHEDULER_H
 #define HT_PATCH_SCHEDULER_H
 
@@ -26,8 +26,7 @@ typedef struct ht_scheduler {
     // In cycles along the code as it is laid out.
     int64_t last_issue, next_free, next_original, block_start, scoreboard_set, barrier_holds;
     int64_t stores_done; // an estimate; the scoreboard makes it safe
-    // Until the first, the next WGMMA can wait; until the second, the newest has no result.
-    int64_t tensor_fed, tensor_done;
+    int64_t tensor_done; // an estimate of when the WGMMAs end
     int64_t written_at[HT_REGISTER_COUNT];
     ht_unit written_by[HT_REGISTER_COUNT];
 } ht_scheduler;

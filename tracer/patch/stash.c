@@ -201,7 +201,7 @@ static void choose_holders(planner *plan) {
         unsigned holder = ht_registers_next(&free, turn);
         holder = holder < HT_REGISTER_COUNT ? holder : ht_registers_next(&free, 0);
         if (index + 1 < plan->probes->count && probe[1].duty == HT_OPENS_WINDOW &&
-            ht_point_same(&probe->point, &probe[1].point))
+            ht_point_same(&probe->point, &probe[1].point) && probe->guard.id == HT_NO_REGISTER)
             holder = HT_STACK_POINTER; // it is stored at this very place
         else
             turn = holder + 1;
@@ -276,7 +276,6 @@ static void plan_loop(planner *plan, const ht_loops *loops, uint32_t loop) {
             holding->awaits = plan->pool.busy[probe->point.at];
         else if (probe->duty == HT_LEAVES)
             holding->awaits = plan->pool.is_idle ? 0 : 1U << plan->loans->resources.scoreboard;
-        // WGMMAs need the whole warp, so no part of it can be using the predicate elsewhere.
         else if (is_paced || probe->duty == HT_OPENS_WINDOW)
             holding->vote = plan->pool.uniform_predicate;
     }

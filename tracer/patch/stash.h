@@ -1,12 +1,11 @@
 // Decides which registers hold the records, and when they are stored.
 //
-// Reading a clock or an address is one instruction; storing it takes some sixteen cycles. So in a
-// loop with WGMMAs a record is held in a register that the loop leaves alone, until the next batch
-// has begun and the warp has time to spare:
+// Reading a clock or an address is one instruction; storing it takes a dozen cycles. So in a hot
+// loop a record is held in a register that the loop leaves alone, until the next window:
 //
 //     wait      CS2R R160                     held
 //     HGMMA     STG R161; STG R162; STG R160  the window: the last round's two, and this one's
-//     HGMMA     CS2R R161                     held across the loop's branch
+//     DEPBAR    CS2R R161                     held across the loop's branch
 //     release   MOV R162, barrier             held across the loop's branch
 //
 // Records keep their order, so one that cannot be held makes those before it go out at once too.

@@ -1,5 +1,7 @@
 #include "patch/succession.h"
 
+#include "patch/windows.h"
+
 static void add_mark(ht_probes *probes, ht_arena *arena, ht_point point, ht_duty duty,
                      uint32_t loop) {
     ht_probe *probe =
@@ -32,19 +34,24 @@ static void mark_ways_in(const ht_program *program, const ht_loops *loops, ht_pr
     }
 }
 
-// At one place, leaving comes first, and entering and windows last.
+static void mark_windows(const ht_windows *windows, ht_side side, const ht_loops *loops,
+                         ht_probes *probes, ht_arena *arena) {
+    for (const ht_point *point = windows->items; point < windows->items + windows->count; point++)
+        if (point->side == side)
+            add_mark(probes, arena, *point, HT_OPENS_WINDOW, loops->of[point->at]);
+}
+
+// Probes at one place run in the order in which they are added.
 void ht_succession_mark(const ht_program *program, const ht_places *places, const ht_loops *loops,
                         ht_probes *probes, ht_arena *arena) {
+    ht_windows windows = ht_windows_find(program, places, loops, arena);
     ht_probes all = {0};
     mark_ways_out(program, loops, &all, arena);
+    mark_windows(&windows, HT_ON_EDGE, loops, &all, arena);
     for (uint32_t i = 0; i < probes->count; i++)
         *HT_PUSH(arena, all.items, all.count) = probes->items[i];
     mark_ways_in(program, loops, &all, arena);
-    for (const ht_place *place = places->items; place < places->items + places->count; place++)
-        if (place->site.mma_count && place->guard.id == HT_NO_REGISTER &&
-            loops->of[place->first] != HT_NOWHERE)
-            add_mark(&all, arena, (ht_point){place->first, .side = HT_AFTER}, HT_OPENS_WINDOW,
-                     loops->of[place->first]);
+    mark_windows(&windows, HT_AFTER, loops, &all, arena);
     *probes = all;
 }
 

@@ -4,6 +4,10 @@
 #include "patch/recorder.h"
 #include "patch/scoreboards.h"
 
+enum {
+    URGENT_INSTRUCTIONS = 48,
+};
+
 // The probes on some of the edges into an instruction, laid out ahead of it.
 typedef struct side_entrance {
     const ht_point *point;
@@ -20,7 +24,6 @@ typedef struct weaver {
     uint32_t *labels;
     side_entrance *entrances;
     uint32_t entrance_count;
-    bool wgmma_since_stamp;
     ht_recorder recorder;
     unsigned maps_read;
 } weaver;
@@ -43,8 +46,6 @@ static void weave_whole(weaver *weave, ht_snippet snippet) {
 }
 
 static void weave_record(weaver *weave, unsigned busy) {
-    if (ht_probe_sets_time(&weave->probes->items[weave->next_probe]))
-        weave->wgmma_since_stamp = false;
     ht_recorder_probe(&weave->recorder, weave->next_probe++, busy);
 }
 
@@ -138,14 +139,12 @@ static bool ends_run(const ht_instruction *instruction) {
     return ht_may_yield(instruction) || ht_is(instruction, "BRA BRX BRXU CALL RET LEPC");
 }
 
-// Whether the queue should wait for an instruction that others are waiting for. Once a WGMMA has
-// gone, the next can wait instead.
-static bool pipeline_comes_first(const weaver *weave, uint32_t at) {
-    const ht_program *program = weave->program;
+// Whether the queue should wait for an instruction that others are waiting for.
+static bool pipeline_comes_first(const ht_program *program, uint32_t at) {
     for (uint32_t i = at + 1; i < program->count && !ht_starts_block(program, i); i++) {
         if (ht_feeds_pipeline(&program->code[i]))
-            return !ht_is_wgmma(&program->code[i]) || !weave->wgmma_since_stamp;
-        if (ends_run(&program->code[i]) || ht_is(&program->code[i], "WARPGROUP.DEPBAR"))
+            return i - at <= URGENT_INSTRUCTIONS;
+        if (ends_run(&program->code[i]))
             break;
     }
     return false;
@@ -170,7 +169,6 @@ static void weave_instruction(weaver *weave, uint32_t at) {
         weave_exit(weave, at);
     ht_scheduler_original(scheduler, instruction, at);
     weave->woven->positions[at] = scheduler->code.count - 1;
-    weave->wgmma_since_stamp |= ht_is_wgmma(instruction);
     if (ht_registers_have(&instruction->writes, weave->recorder.gate))
         weave->recorder.gate = HT_NO_REGISTER;
     if (at == 0)
@@ -181,7 +179,7 @@ static void weave_instruction(weaver *weave, uint32_t at) {
     bool is_site = next_point(weave, at, HT_AFTER);
     weave_point(weave, at, HT_AFTER);
     if (is_site || ht_is_arithmetic(instruction) || ht_is_wgmma(instruction))
-        ht_scheduler_fill(scheduler, pipeline_comes_first(weave, at));
+        ht_scheduler_fill(scheduler, pipeline_comes_first(weave->program, at));
 }
 
 // Where control must go to get from one original instruction to another.
