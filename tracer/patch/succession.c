@@ -2,12 +2,13 @@
 
 #include "patch/windows.h"
 
-static void add_mark(ht_probes *probes, ht_arena *arena, ht_point point, ht_duty duty,
+static ht_probe *add_mark(ht_probes *probes, ht_arena *arena, ht_point point, ht_duty duty,
                      uint32_t loop) {
     ht_probe *probe =
         ht_probes_add(probes, arena, point, (ht_record_type){.form = HT_FORM_OPERAND});
     probe->duty = duty;
     probe->loop = loop;
+    return probe;
 }
 
 // Each way out has a probe of its own, since different records are held on each.
@@ -36,9 +37,12 @@ static void mark_ways_in(const ht_program *program, const ht_loops *loops, ht_pr
 
 static void mark_windows(const ht_windows *windows, ht_side side, const ht_loops *loops,
                          ht_probes *probes, ht_arena *arena) {
-    for (const ht_point *point = windows->items; point < windows->items + windows->count; point++)
-        if (point->side == side)
-            add_mark(probes, arena, *point, HT_OPENS_WINDOW, loops->of[point->at]);
+    for (uint32_t i = 0; i < windows->count; i++) {
+        ht_window_place window = windows->items[i];
+        if (window.point.side == side)
+            add_mark(probes, arena, window.point, HT_OPENS_WINDOW, loops->of[window.point.at])
+                ->type.site = window.site;
+    }
 }
 
 // Probes at one place run in the order in which they are added.

@@ -46,7 +46,9 @@ static void weave_whole(weaver *weave, ht_snippet snippet) {
 }
 
 static void weave_record(weaver *weave, unsigned busy) {
-    ht_recorder_probe(&weave->recorder, weave->next_probe++, busy);
+    int64_t start = weave->scheduler.last_issue;
+    ht_recorder_probe(&weave->recorder, weave->next_probe, busy);
+    weave->woven->cycles[weave->next_probe++] = (uint32_t)(weave->scheduler.last_issue - start);
 }
 
 // Reading a tensor map is slow, so a warp branches round it after the first time. With no register
@@ -247,6 +249,7 @@ const char *ht_weave(ht_program *program, const ht_loops *loops, const ht_probes
     *woven = (ht_woven){.trampolines = program->has_indirect_flow ? program->count : 0,
                         .positions = HT_NEW(arena, uint32_t, program->count),
                         .landings = HT_NEW(arena, uint32_t, program->count),
+                        .cycles = HT_NEW(arena, uint32_t, probes->count),
                         .spare_predicate = weave.loans.resources.spare_predicate,
  .registers = known.registers};
     for (uint32_t i = 0; i < woven->trampolines; i++)

@@ -32,11 +32,11 @@ static bool loop_has(const finder *find, uint32_t at, const char *mnemonics) {
     return false;
 }
 
-static void add(finder *find, ht_point point) {
+static void add(finder *find, ht_point point, const ht_place *place) {
     for (uint32_t i = 0; i < find->found.count; i++)
-        if (find->found.items[i].at == point.at && find->found.items[i].side == point.side)
+        if (find->found.items[i].point.at == point.at && find->found.items[i].point.side == point.side)
             return;
-    *HT_PUSH(find->arena, find->found.items, find->found.count) = point;
+    *HT_PUSH(find->arena, find->found.items, find->found.count) = (ht_window_place){point, (uint32_t)(place - find->places->items)};
 }
 
 static ht_point way_into(finder *find, const ht_place *wait, const uint32_t *distance) {
@@ -84,7 +84,8 @@ static bool is_on_every_way(finder *find, uint32_t commit, uint32_t at) {
     return true;
 }
 
-static ht_point window_of_batch(finder *find, uint32_t commit) {
+static void add_for_batch(finder *find, const ht_place *batch) {
+    uint32_t commit = batch->last;
     const uint32_t *distance = distances_after(find, commit, HT_NOWHERE);
     const ht_place *all = nearest(find, distance, 0, waits_for_all_math);
     const ht_place *older = nearest(find, distance, 0, waits_for_older_math);
@@ -92,10 +93,12 @@ static ht_point window_of_batch(finder *find, uint32_t commit) {
                                  : NULL;
     if (data && (!all || distance[data->first] < distance[all->first])) {
         ht_point point = way_into(find, data, distance);
-        if (is_on_every_way(find, commit, point.at))
-            return point;
+        if (is_on_every_way(find, commit, point.at)) {
+            add(find, point, data);
+            return;
+        }
     }
-    return (ht_point){commit, .side = HT_AFTER};
+    add(find, (ht_point){commit, .side = HT_AFTER}, batch);
 }
 
 static bool is_last_load(const ht_program *program, uint32_t at) {
@@ -113,11 +116,11 @@ ht_windows ht_windows_find(const ht_program *program, const ht_places *places,
         if (loops->of[at] == HT_NOWHERE)
             continue;
         if (place->site.kind == HT_SITE_WGMMA_COMMIT && place->guard.id == HT_NO_REGISTER)
-            add(&find, window_of_batch(&find, at));
+            add_for_batch(&find, place);
         // Lanes that part must meet again, so with no such meeting they run the loop together.
         if (place->site.kind == HT_SITE_TMA_LOAD && is_last_load(program, at) &&
             !loop_has(&find, at, "HGMMA QGMMA IGMMA BGMMA BSYNC WARPSYNC BRA.U.ANY"))
-            add(&find, (ht_point){at, .side = HT_AFTER});
+            add(&find, (ht_point){at, .side = HT_AFTER}, place);
     }
     return find.found;
 }

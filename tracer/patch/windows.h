@@ -5,8 +5,13 @@
 #include "patch/loops.h"
 #include "patch/probe.h"
 
+typedef struct ht_window_place {
+    ht_point point;
+    uint32_t site; // that it comes after or, on an edge, before
+} ht_window_place;
+
 typedef struct ht_windows {
-    ht_point *items;
+    ht_window_place *items;
     uint32_t count;
 } ht_windows;
 
