@@ -124,17 +124,19 @@ static bool any_edge(const void *context, uint32_t from, uint32_t to) {
     return true;
 }
 
-// A request for more registers may fail, so on the way to one it may have done so already.
+// A request for more registers may fail, and is then tried again.
 static void doubt_requests(const ht_program *program, ht_registers *unallocated, ht_arena *arena) {
     ht_indexes requests = {0};
     for (uint32_t i = 0; i < program->count; i++)
         if (ht_is(&program->code[i], "USETMAXREG.TRY_ALLOC"))
             ht_indexes_add(&requests, arena, i);
-    const uint32_t *distance =
+    const uint32_t *after =
+        ht_program_search(program, requests, (ht_search){false, any_edge, NULL}, arena);
+    const uint32_t *before =
         ht_program_search(program, requests, (ht_search){true, any_edge, NULL}, arena);
     ht_registers doubtful = beyond(LEAST_ALLOCATION);
     for (uint32_t i = 0; i < program->count; i++)
-        if (distance[i] && distance[i] <= RETRY_INSTRUCTIONS)
+        if (after[i] && before[i] && after[i] + before[i] <= RETRY_INSTRUCTIONS)
             ht_registers_merge(&unallocated[i], &doubtful);
 }
 
