@@ -41,10 +41,7 @@ static const char *place_probes(ht_patch_job *job, ht_arena *arena, ht_twin *twi
     memcpy(draft.code, job->program.code, draft.count * sizeof *draft.code);
     ht_resources known = {
         .detail = twin->detail, .id_bits = twin->probes->id_bits, .registers = twin->kernel.registers, .arguments = arguments};
-    obstacle = ht_weave(&draft, &loops, &job->probes, known, arena, &job->woven);
-    if (!obstacle)
-        ht_sequence_allow_for_windows(&job->probes, job->woven.cycles, twin->probes);
-    return obstacle;
+    return ht_weave(&draft, &loops, &job->probes, known, arena, &job->woven);
 }
 
 bool ht_patch_weave(const void *cubin, size_t size, const char *name,

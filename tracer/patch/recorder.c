@@ -120,8 +120,6 @@ void ht_recorder_probe(ht_recorder *recorder, uint32_t index, unsigned busy) {
         store_held(recorder, index, false, busy);
         if (holding->awaits)
             await(recorder, holding->awaits);
-        if (probe->point.side != HT_AFTER) // so that the wait which follows does not include them
-            ht_scheduler_flush(recorder->scheduler);
         HT_EACH_REGISTER (holder, &holding->forgotten)
             queue(recorder, ht_snippet_forget(holder));
     } else if (probe->type.role == HT_ROLE_BLOCKED) {

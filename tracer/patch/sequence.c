@@ -187,17 +187,3 @@ const char *ht_sequence_probes(const ht_program *program, const ht_places *place
         return "it has more sites than a record can name";
     return NULL;
 }
-
-void ht_sequence_allow_for_windows(const ht_probes *probes, const uint32_t *cycles,
-                                   ht_probe_table *table) {
-    for (uint32_t i = 0; i < probes->count; i++) {
-        const ht_probe *window = &probes->items[i];
-        bool delays = window->duty == HT_OPENS_WINDOW && window->point.side != HT_AFTER;
-        for (const ht_record_type *type = table->types; type < table->types + table->type_count;
-             type++)
-            delays &= type->site != window->type.site || type->role != HT_ROLE_MARK;
-        for (uint32_t type = 0; delays && type < table->type_count; type++)
-            if (table->types[type].site == window->type.site)
-                table->types[type].lead += cycles[i];
-    }
-}

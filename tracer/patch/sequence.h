@@ -10,8 +10,4 @@
 const char *ht_sequence_probes(const ht_program *program, const ht_places *places, ht_detail detail,
                                ht_probes *probes, ht_probe_table *table, ht_arena *arena);
 
-// A wait after a window begins later, by the `cycles` that the window's probe takes.
-void ht_sequence_allow_for_windows(const ht_probes *probes, const uint32_t *cycles,
-                                   ht_probe_table *table);
-
 #endif

@@ -2,13 +2,12 @@
 
 #include "patch/windows.h"
 
-static ht_probe *add_mark(ht_probes *probes, ht_arena *arena, ht_point point, ht_duty duty,
+static void add_mark(ht_probes *probes, ht_arena *arena, ht_point point, ht_duty duty,
                      uint32_t loop) {
     ht_probe *probe =
         ht_probes_add(probes, arena, point, (ht_record_type){.form = HT_FORM_OPERAND});
     probe->duty = duty;
     probe->loop = loop;
-    return probe;
 }
 
 // Each way out has a probe of its own, since different records are held on each.
@@ -35,27 +34,17 @@ static void mark_ways_in(const ht_program *program, const ht_loops *loops, ht_pr
     }
 }
 
-static void mark_windows(const ht_windows *windows, ht_side side, const ht_loops *loops,
-                         ht_probes *probes, ht_arena *arena) {
-    for (uint32_t i = 0; i < windows->count; i++) {
-        ht_window_place window = windows->items[i];
-        if (window.point.side == side)
-            add_mark(probes, arena, window.point, HT_OPENS_WINDOW, loops->of[window.point.at])
-                ->type.site = window.site;
-    }
-}
-
 // Probes at one place run in the order in which they are added.
 void ht_succession_mark(const ht_program *program, const ht_places *places, const ht_loops *loops,
                         ht_probes *probes, ht_arena *arena) {
-    ht_windows windows = ht_windows_find(program, places, loops, arena);
+    ht_indexes windows = ht_windows_find(program, places, loops, arena);
     ht_probes all = {0};
     mark_ways_out(program, loops, &all, arena);
-    mark_windows(&windows, HT_ON_EDGE, loops, &all, arena);
     for (uint32_t i = 0; i < probes->count; i++)
         *HT_PUSH(arena, all.items, all.count) = probes->items[i];
     mark_ways_in(program, loops, &all, arena);
-    mark_windows(&windows, HT_AFTER, loops, &all, arena);
+    HT_EACH (at, windows)
+        add_mark(&all, arena, (ht_point){at, .side = HT_AFTER}, HT_OPENS_WINDOW, loops->of[at]);
     *probes = all;
 }
 

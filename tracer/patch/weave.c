@@ -25,6 +25,7 @@ typedef struct weaver {
     side_entrance *entrances;
     uint32_t entrance_count;
     ht_recorder recorder;
+    bool wgmma_since_stamp;
     unsigned maps_read;
 } weaver;
 
@@ -46,9 +47,9 @@ static void weave_whole(weaver *weave, ht_snippet snippet) {
 }
 
 static void weave_record(weaver *weave, unsigned busy) {
-    int64_t start = weave->scheduler.last_issue;
-    ht_recorder_probe(&weave->recorder, weave->next_probe, busy);
-    weave->woven->cycles[weave->next_probe++] = (uint32_t)(weave->scheduler.last_issue - start);
+    if (ht_probe_sets_time(&weave->probes->items[weave->next_probe]))
+        weave->wgmma_since_stamp = false;
+    ht_recorder_probe(&weave->recorder, weave->next_probe++, busy);
 }
 
 // Reading a tensor map is slow, so a warp branches round it after the first time. With no register
@@ -141,11 +142,13 @@ static bool ends_run(const ht_instruction *instruction) {
     return ht_may_yield(instruction) || ht_is(instruction, "BRA BRX BRXU CALL RET LEPC");
 }
 
-// Whether the queue should wait for an instruction that others are waiting for.
-static bool pipeline_comes_first(const ht_program *program, uint32_t at) {
+// Whether the queue should wait for an instruction that others are waiting for. Once a WGMMA has
+// gone, the next can wait instead.
+static bool pipeline_comes_first(const weaver *weave, uint32_t at) {
+    const ht_program *program = weave->program;
     for (uint32_t i = at + 1; i < program->count && !ht_starts_block(program, i); i++) {
         if (ht_feeds_pipeline(&program->code[i]))
-            return i - at <= URGENT_INSTRUCTIONS;
+            return i - at <= URGENT_INSTRUCTIONS && !(ht_is_wgmma(&program->code[i]) && weave->wgmma_since_stamp);
         if (ends_run(&program->code[i]))
             break;
     }
@@ -173,6 +176,7 @@ static void weave_instruction(weaver *weave, uint32_t at) {
     weave->woven->positions[at] = scheduler->code.count - 1;
     if (ht_registers_have(&instruction->writes, weave->recorder.gate))
         weave->recorder.gate = HT_NO_REGISTER;
+    weave->wgmma_since_stamp |= ht_is_wgmma(instruction);
     if (at == 0)
         weave_whole(weave, ht_snippet_await(ht_scoreboard_guarding(instruction, HT_STACK_POINTER)));
     if (ht_is(instruction, "BAR.SYNC BAR.RED UCGABAR_WAIT ACQBULK") &&
@@ -181,7 +185,7 @@ static void weave_instruction(weaver *weave, uint32_t at) {
     bool is_site = next_point(weave, at, HT_AFTER);
     weave_point(weave, at, HT_AFTER);
     if (is_site || ht_is_arithmetic(instruction) || ht_is_wgmma(instruction))
-        ht_scheduler_fill(scheduler, pipeline_comes_first(weave->program, at));
+        ht_scheduler_fill(scheduler, pipeline_comes_first(weave, at));
 }
 
 // Where control must go to get from one original instruction to another.
@@ -249,7 +253,6 @@ const char *ht_weave(ht_program *program, const ht_loops *loops, const ht_probes
     *woven = (ht_woven){.trampolines = program->has_indirect_flow ? program->count : 0,
                         .positions = HT_NEW(arena, uint32_t, program->count),
                         .landings = HT_NEW(arena, uint32_t, program->count),
-                        .cycles = HT_NEW(arena, uint32_t, probes->count),
                         .spare_predicate = weave.loans.resources.spare_predicate,
  .registers = known.registers};
     for (uint32_t i = 0; i < woven->trampolines; i++)

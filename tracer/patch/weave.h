@@ -16,7 +16,6 @@ typedef struct ht_woven {
     uint32_t trampolines;
     uint32_t *positions; // of each original instruction
     uint32_t *landings;  // where a call or an indirect jump to each must go
-    uint32_t *cycles;    // that each probe took there and then
     unsigned spare_predicate;
     unsigned registers; // that a thread starts with
 } ht_woven;
