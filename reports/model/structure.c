@@ -8,7 +8,8 @@
 
 enum {
     SAMPLE_CLUSTERS = 12,
-    SAMPLE_EVENTS = 1 << 20
+    SAMPLE_EVENTS = 1 << 20,
+    ARRAY_BYTES = 256, // of one ring's barriers, at most
 };
 enum {
     DOES_MATH = 1,
@@ -30,6 +31,7 @@ typedef struct usage {
     vote load_site, wait_site, batch_site;
     vote empty;     // the barrier waited on before a load on this one
     uint32_t feeds; // the reverse: a barrier loaded on after a wait on this one
+    uint32_t first_feeds; // the same, by the first load after it
 } usage;
 
 typedef struct survey {
@@ -106,9 +108,19 @@ static uint8_t deeds(const ht_site *site) {
     }
 }
 
+// A stage may take turns among several full barriers, one of which has instructions of its own.
+static void share_empty(survey *seen, uint32_t empty, uint32_t full) {
+    uint32_t other = seen->barriers[empty].first_feeds;
+    int64_t distance = (int64_t)seen->barriers[other].offset - seen->barriers[full].offset;
+    if (other && llabs(distance) <= ARRAY_BYTES)
+        unite(seen, other, full);
+    seen->barriers[empty].first_feeds = full;
+}
+
 static void survey_warp(survey *seen, const ht_event *events, uint32_t count, uint32_t warp) {
     bool math = seen->does[warp] & DOES_MATH;
     uint32_t waited = 0; // the last barrier waited on since the last batch
+    bool has_loaded = false; // since then
     for (const ht_event *event = events; event < events + count; event++) {
         const ht_site *site = &seen->kernel->sites[event->site];
         if (ht_site_is_batch(site) && waited) {
@@ -127,11 +139,15 @@ static void survey_warp(survey *seen, const ht_event *events, uint32_t count, ui
             cast(&barrier->wait_site, event->site);
             share_site(seen, event->site, index);
             waited = index;
+            has_loaded = false;
             continue;
         }
         if (site->kind == HT_SITE_TMA_LOAD) {
             barrier->loads++;
             share_site(seen, event->site, index);
+            if (!math && waited && index && !has_loaded)
+                share_empty(seen, waited, index);
+            has_loaded = true;
         } else if (math) {
             barrier->math_arrivals++;
             continue;

@@ -82,7 +82,9 @@ static void faults_in_a_gemm_are_caught(void **state) {
     expect(&patch, at, ht_sass_with(word_at(&patch, at), destination, 30),
            "overwrites a register of the kernel's");
     expect(&patch, at, (ht_sass){0, word_at(&patch, at).high}, "nvdisasm");
-    at = find(&patch, "CS2R.32", true, 3);
+    at = find(&patch, "STG.E [RZ", true, 0) + 1;
+    while (!strstr(patch.listing.code[at].text, "LDC.64 R0")) // an exit probe takes R1 too
+        at++;
     expect(&patch, at, ht_sass_with(word_at(&patch, at), HT_WAIT_MASK, 0),
            "before an access to it is over");
     at = find(&patch, "IMAD.WIDE.U32 R0", true, 0) - 1;

@@ -5,6 +5,7 @@
 enum {
     WORKING_REGISTERS = 6,
     MOST_HELD = 64,
+    MOST_ON_BRANCHES = 4,
 };
 
 // Sets of a loop's held records, a bit for each.
@@ -174,6 +175,21 @@ static arrival from_anywhere(const planner *plan, uint32_t index) {
     return all;
 }
 
+// A record on a branch costs a window as much when the branch was not taken.
+static void release_if_branchy(const planner *plan) {
+    uint64_t uncertain = 0;
+    for (uint32_t i = 0; i < plan->sources.count; i++)
+        HT_EACH (end, plan->sources)
+            uncertain |= plan->arrivals[i][end].may & ~plan->arrivals[i][end].must;
+    uint32_t on_branches = 0;
+    HT_EACH (index, plan->held)
+        on_branches += (uncertain & plan->bits[index]) &&
+                       probe_at(plan, index)->guard.id == HT_NO_REGISTER;
+    HT_EACH (index, plan->held)
+        if (on_branches > MOST_ON_BRANCHES)
+            release(plan, index);
+}
+
 // The records whose registers may be looked at, or must last, in a stretch that also has this one.
 static uint64_t rivals_of(const planner *plan, uint32_t index) {
     uint64_t rivals = 0;
@@ -260,6 +276,7 @@ static void plan_loop(planner *plan, const ht_loops *loops, uint32_t loop) {
     HT_EACH (index, plan->members)
         list_held(plan, index, 0);
     find_arrivals(plan);
+    release_if_branchy(plan);
     choose_holders(plan);
     find_arrivals(plan);
     ht_registers spare = plan->pool.general, holders = {0};
