@@ -29,8 +29,8 @@ typedef struct usage {
     uint64_t loads, waits, math_waits, waits_before_math, math_arrivals;
     uint64_t other_arrivers; // a bit for each warp
     vote load_site, wait_site, batch_site;
-    vote empty;     // the barrier waited on before a load on this one
-    uint32_t feeds; // the reverse: a barrier loaded on after a wait on this one
+    vote empty;           // the barrier waited on before a load on this one
+    uint32_t feeds;       // the reverse: a barrier loaded on after a wait on this one
     uint32_t first_feeds; // the same, by the first load after it
 } usage;
 
@@ -119,7 +119,7 @@ static void share_empty(survey *seen, uint32_t empty, uint32_t full) {
 
 static void survey_warp(survey *seen, const ht_event *events, uint32_t count, uint32_t warp) {
     bool math = seen->does[warp] & DOES_MATH;
-    uint32_t waited = 0; // the last barrier waited on since the last batch
+    uint32_t waited = 0;     // the last barrier waited on since the last batch
     bool has_loaded = false; // since then
     for (const ht_event *event = events; event < events + count; event++) {
         const ht_site *site = &seen->kernel->sites[event->site];

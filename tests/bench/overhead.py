@@ -34,13 +34,17 @@ BENCHMARKS = {
     **{workload_name(*workload): (*workload,) for workload in WORKLOADS},
     "short_cutlass": ("cutlass", "cooperative", *SHORT),
     "short_ladder": ("ladder", "specialized", *SHORT),
+    # These time themselves too, in the SMs' own cycles, which no change of the clock can hide.
+    "timed_pair": ("planted", "pair", "rounds=4", "steps=64"),
+    "timed_ping_pong": ("planted", "ping_pong", "rounds=8", "steps=64", "epilogue=3000"),
+    "timed_short": ("planted", "pair", "steps=24"),
     # Where a latency sets the pace, and not the tensor cores, nothing hides a probe.
     "bound_by_ring": ("planted", "solo", "stages=2"),
     "bound_by_issue": ("planted", "solo_last_drained"),
     "bound_by_producer": ("planted", "solo_last", "before_free_wait=800"),
 }
 
-EXTREMES = "short_", "bound_"
+EXTREMES = "short_", "timed_", "bound_"
 
 
 @dataclass
@@ -51,6 +55,7 @@ class Result:
     added_pct: float
     quartiles_pct: tuple[float, float]
     noise_pct: float
+    added_cycles_pct: float | None
     events: int
     lost_records: int
     traced_ns: list[int]
@@ -69,22 +74,29 @@ def timed_launches(facts):
     return [[item["duration_ns"] for item in items] for items in (traced, untraced)]
 
 
+def added_pcts(traced, untraced):
+    """The first untraced time was taken beside the other workloads."""
+    neighbours = pairwise([untraced[1], *untraced[1:]])
+    pairs = zip(traced, neighbours, strict=True)
+    return [100 * (2 * time / sum(around) - 1) for time, around in pairs]
+
+
+def added_cycles(run, case):
+    last = [cycles for (cycles,) in run.measured(case).values()][BURST - 1 :: BURST][1:]
+    return statistics.median(added_pcts(last[1::2], last[::2])) if last else None
+
+
 def measure(space, name, pairs, detail):
     program, *words = BENCHMARKS[name]
     # The workloads start side by side, and after two bursts each waits to be alone.
     pacing = [f"burst={BURST}", f"launches={2 * BURST * (pairs + 1)}", f"alone_from={2 * BURST}"]
     selection = ["-s", BURST - 1, "--launch-every", 2 * BURST, "-c", pairs + 1]
     options = ["--no-report", "--no-metrics", "--detail", detail, *selection]
-    space.record(name, options, [*space.program(program), *words, *pacing]).succeeded()
+    run = space.record(name, options, [*space.program(program), *words, *pacing]).succeeded()
     facts = space.facts(name, "--summary")
     traced, untraced = timed_launches(facts)
-    # The first untraced time was taken beside the other workloads.
-    neighbours = list(pairwise([untraced[1], *untraced[1:]]))
-    added = [
-        100 * (2 * time / sum(around) - 1) for time, around in zip(traced, neighbours, strict=True)
-    ]
-    low, middle, high = statistics.quantiles(added, method="inclusive")
-    noise = statistics.median(100 * abs(after / before - 1) for before, after in neighbours[1:])
+    low, middle, high = statistics.quantiles(added_pcts(traced, untraced), method="inclusive")
+    noise = statistics.median(100 * abs(b / a - 1) for a, b in pairwise(untraced[1:]))
     launch = facts["launches"][-1]
     return Result(
         name=name,
@@ -93,6 +105,7 @@ def measure(space, name, pairs, detail):
         added_pct=middle,
         quartiles_pct=(low, high),
         noise_pct=noise,
+        added_cycles_pct=added_cycles(run, words[0]),
         events=launch["event_count"],
         lost_records=launch["lost_records"],
         traced_ns=traced,
@@ -109,12 +122,13 @@ def print_table(results):
         print(
             f"{row.name:22} {row.untraced_us:8.1f} us {row.added_pct:+6.1f}%"
             f" {low:+5.1f} to {high:+5.1f} {row.noise_pct:5.1f}% {row.events:9}"
+            + ("" if row.added_cycles_pct is None else f"  {row.added_cycles_pct:+.1f}% in cycles")
             + (f"  ({row.lost_records} records lost)" if row.lost_records else "")
         )
     if added := [row.added_pct for row in results if not row.name.startswith(EXTREMES)]:
         print(
             f"{results[0].device}: median {statistics.median(added):+.1f}%,"
-            f" worst {max(added):+.1f}% over the {len(added)} that are neither short nor bound"
+            f" worst {max(added):+.1f}% over the {len(added)} whole-size workloads"
         )
 
 

@@ -24,9 +24,13 @@ def compare(space, depth):
     # Each kernel is launched once to compile it, and the first round is cold.
     selection = ["-k", "plain", "-s", 2 * BURST, "--launch-every", PLAIN_A_ROUND]
     space.record(name, ["--no-report", "--no-metrics", *selection], program).succeeded()
-    launches = [x for x in space.facts(name, "--summary")["kernel_times"] if "matmul" in x["kernel"]]
+    launches = [
+        x for x in space.facts(name, "--summary")["kernel_times"] if "matmul" in x["kernel"]
+    ]
     timed = launches[2:][BURST - 1 :: BURST][4:]
-    if not all(x["traced"] for x in timed[1::4]) or any("plain" in x["kernel"] for x in timed[3::4]):
+    if not all(x["traced"] for x in timed[1::4]) or any(
+        "plain" in x["kernel"] for x in timed[3::4]
+    ):
         sys.exit("the launches did not take turns")
     times = [launch["duration_ns"] for launch in timed]
     print(f"{depth} depth, {statistics.median(times[::2]) / 1000:.1f} us:")

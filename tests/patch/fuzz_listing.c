@@ -18,8 +18,9 @@ static void weave(const char *text, ht_detail detail, ht_arena *arena) {
     ht_probe_table table;
     ht_woven woven;
     if (!ht_sequence_probes(&program, &places, detail, &probes, &table, arena))
-        ht_weave(&program, &loops, &probes, (ht_resources){.detail = detail, .registers = 64, .id_bits = table.id_bits},
-                 arena, &woven);
+        ht_weave(&program, &loops, &probes,
+                 (ht_resources){.detail = detail, .registers = 64, .id_bits = table.id_bits}, arena,
+                 &woven);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {

@@ -22,8 +22,8 @@ static void expect_stores(const char *text, uint32_t registers, const char *expe
     const char *found = "";
     for (uint32_t i = 0; i < probes.count; i++) {
         if (holdings[i].run_count)
-            found =
-                ht_arena_printf(&arena, "%s%s%u:", found, *found ? " " : "", probes.items[i].point.at);
+            found = ht_arena_printf(&arena, "%s%s%u:", found, *found ? " " : "",
+                                    probes.items[i].point.at);
         for (const ht_run *run = holdings[i].runs; run < holdings[i].runs + holdings[i].run_count;
              run++)
             found = ht_arena_printf(&arena, "%s%s%u%s", found, run == holdings[i].runs ? "" : ",",

@@ -105,12 +105,10 @@ uint16_t ht_free_predicate(const ht_loans *loans, const ht_program *program,
 const char *ht_borrow(ht_program *program, const ht_probes *probes, ht_arena *arena,
                       ht_loans *loans) {
     ht_registers used = {0};
-    bool calls_out = false;
     for (uint32_t i = 0; i < program->count; i++) {
         const ht_instruction *instruction = &program->code[i];
         ht_registers_merge(&used, &instruction->reads);
         ht_registers_merge(&used, &instruction->writes);
-        calls_out |= ht_is(instruction, "CALL.ABS");
         if (ht_is(instruction, "EXIT") && instruction->operand_count)
             return "it has a form of EXIT that the patcher does not know";
     }
@@ -120,7 +118,7 @@ const char *ht_borrow(ht_program *program, const ht_probes *probes, ht_arena *ar
     resources->scoreboard = ht_scoreboard_choose(program, probes, arena);
     if (resources->scoreboard == HT_NO_SCOREBOARD)
         return "it counts on every scoreboard";
-    pick_spares(&used, calls_out, resources);
+    pick_spares(&used, program->calls_out, resources);
     loans->registers = ht_register_use_find(program, resources->registers, arena);
     for (uint32_t i = 0; i < program->count; i++)
         add_scoreboard(&program->code[i], resources->scoreboard);

@@ -17,8 +17,8 @@ typedef struct ht_loans {
     bool *restores_stack; // R1 must be computed again before the instruction
 } ht_loans;
 
-// Fills in all but the resources' detail, id_bits, arguments and registers. Gives a scoreboard to the
-// instructions that use those registers late and have none. Returns why probes cannot borrow
+// Fills in all but the resources' detail, id_bits, arguments and registers. Gives a scoreboard to
+// the instructions that use those registers late and have none. Returns why probes cannot borrow
 // safely, or NULL.
 const char *ht_borrow(ht_program *program, const ht_probes *probes, ht_arena *arena,
                       ht_loans *loans);

@@ -112,6 +112,11 @@ bool ht_symbol_is_kernel(const ht_symbol *symbol) {
            symbol->section && symbol->section->size;
 }
 
+bool ht_symbol_is_library_function(const ht_symbol *symbol) {
+    return ht_symbol_is_function(symbol) && !ht_symbol_is_kernel(symbol) && symbol->section &&
+           !symbol->entry.st_value;
+}
+
 size_t ht_relocation_size(const ht_section *table) {
     return table->header.sh_type == SHT_RELA ? sizeof(Elf64_Rela) : sizeof(Elf64_Rel);
 }

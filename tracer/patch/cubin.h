@@ -38,6 +38,8 @@ bool ht_cubin_open(const void *bytes, size_t size, ht_arena *arena, ht_cubin *cu
 // The section named `prefix` followed by `suffix`, or NULL.
 const ht_section *ht_cubin_section(const ht_cubin *cubin, const char *prefix, const char *suffix);
 bool ht_symbol_is_kernel(const ht_symbol *symbol);
+// A separately compiled one, which starts a section of its own.
+bool ht_symbol_is_library_function(const ht_symbol *symbol);
 bool ht_symbol_is_function(const ht_symbol *symbol);
 
 typedef struct ht_relocation {

@@ -21,8 +21,8 @@ typedef struct checker {
     const ht_woven *woven;
     ht_arena *arena;
     const uint16_t *live_predicates; // in the original
-    ht_register_use registers;      // likewise
-    unsigned tracked;               // the register that the scoreboard check is following
+    ht_register_use registers;       // likewise
+    unsigned tracked;                // the register that the scoreboard check is following
 } checker;
 
 static const char *fault(const checker *check, uint32_t position, const char *what) {
@@ -255,7 +255,12 @@ static const char *check_stack(checker *check) {
 
 const char *ht_hazards_check(const ht_program *original, const ht_indirect_flow *indirect,
                              ht_program *patched, const ht_woven *woven, ht_arena *arena) {
-    checker check = {original, patched, woven, arena, ht_live_predicates(original, arena), .registers = ht_register_use_find(original, woven->registers, arena)};
+    checker check = {original,
+                     patched,
+                     woven,
+                     arena,
+                     ht_live_predicates(original, arena),
+                     .registers = ht_register_use_find(original, woven->registers, arena)};
     ht_indirect_flow moved = *indirect; // its targets are now the trampolines
     moved.tables = HT_NEW(arena, ht_jump_table, indirect->table_count);
     for (uint32_t i = 0; i < indirect->table_count; i++) {

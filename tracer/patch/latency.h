@@ -11,7 +11,7 @@ typedef enum ht_unit {
     HT_UNIT_INTEGER, // IADD3, LEA, LOP3, SHF, SEL
     HT_UNIT_COUNTER, // CS2R
     HT_UNIT_UNIFORM,
-    HT_UNIT_VOTE, // VOTEU
+    HT_UNIT_VOTE,    // VOTEU
     HT_UNIT_COMPARE, // ISETP, PLOP3
 } ht_unit;
 

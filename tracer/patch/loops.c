@@ -29,9 +29,9 @@ static seed grow(const ht_program *program, const ht_places *places, uint32_t at
     ht_indexes start = {&at, 1};
     const uint32_t *back =
         ht_program_search(program, start, (ht_search){true, may_be_in_loop, is_barred}, arena);
-    seed found = {at, UINT32_MAX, 0,
-                  ht_program_search(program, start, (ht_search){false, may_be_in_loop, is_barred},
-                                    arena)};
+    seed found = {
+        at, UINT32_MAX, 0,
+        ht_program_search(program, start, (ht_search){false, may_be_in_loop, is_barred}, arena)};
     for (uint32_t i = 0; i < program->count; i++)
         found.cycles[i] = found.cycles[i] && back[i] ? found.cycles[i] + back[i] : 0;
     for (const ht_place *place = places->items; place < places->items + places->count; place++) {

@@ -39,8 +39,10 @@ static const char *place_probes(ht_patch_job *job, ht_arena *arena, ht_twin *twi
     ht_program draft = job->program;
     draft.code = HT_NEW(arena, ht_instruction, draft.count);
     memcpy(draft.code, job->program.code, draft.count * sizeof *draft.code);
-    ht_resources known = {
-        .detail = twin->detail, .id_bits = twin->probes->id_bits, .registers = twin->kernel.registers, .arguments = arguments};
+    ht_resources known = {.detail = twin->detail,
+                          .id_bits = twin->probes->id_bits,
+                          .registers = twin->kernel.registers,
+                          .arguments = arguments};
     return ht_weave(&draft, &loops, &job->probes, known, arena, &job->woven);
 }
 

@@ -47,7 +47,7 @@ ht_register_pool ht_pool_of_loop(const ht_program *program, const ht_loops *loop
     for (unsigned id = HT_UP; has_wgmma && id < HT_UP + HT_TRUE; id++)
         if (!(predicates >> (id - HT_P) & 1) && !ht_registers_have(&taken, id))
             pool.uniform_predicate = (uint16_t)id;
-    pool.busy =
-        ht_program_flow(program, busy_after, &(question){program, use->touched, &pool.general}, arena);
+    pool.busy = ht_program_flow(program, busy_after,
+                                &(question){program, use->touched, &pool.general}, arena);
     return pool;
 }

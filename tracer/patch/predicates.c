@@ -10,8 +10,9 @@ static unsigned predicates_in(const ht_registers *set) {
 
 // For any other instruction, a predicate that looks written is taken to be read as well.
 static bool is_understood(const ht_instruction *instruction) {
-    return ht_is(instruction, "ISETP FSETP PLOP3 LOP3 IADD3 LEA IMAD VOTE ELECT SYNCS.PHASECHK UISETP "
-"UPLOP3 ULOP3 UIADD3 ULEA UIMAD VOTEU");
+    return ht_is(instruction,
+                 "ISETP FSETP PLOP3 LOP3 IADD3 LEA IMAD VOTE ELECT SYNCS.PHASECHK UISETP "
+                 "UPLOP3 ULOP3 UIADD3 ULEA UIMAD VOTEU");
 }
 
 static unsigned live_before(const ht_instruction *instruction, unsigned live_after) {

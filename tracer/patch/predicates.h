@@ -4,7 +4,8 @@
 
 #include "patch/program.h"
 
-// Before each instruction, a bit for each of P0 to P6, and from bit 8 on UP0 to UP6, that may be read before it is next written.
+// Before each instruction, a bit for each of P0 to P6, and from bit 8 on UP0 to UP6, that may be
+// read before it is next written.
 uint16_t *ht_live_predicates(const ht_program *program, ht_arena *arena);
 
 #endif

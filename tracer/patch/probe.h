@@ -38,7 +38,7 @@ typedef struct ht_probe {
     uint8_t rewinds;    // first steps back over so many records, to write them again
     bool shadowed;      // must outlive a wrap
     bool once;          // part of a run that a warp executes only the first time
-    bool is_rare; // in a wait that has failed a first try
+    bool is_rare;       // in a wait that has failed a first try
     uint32_t id;
 } ht_probe;
 

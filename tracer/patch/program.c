@@ -158,6 +158,7 @@ const char *ht_program_connect(ht_program *program, const ht_indirect_flow *indi
     const char *obstacle = NULL;
     for (uint32_t i = 0; i < program->count; i++) {
         program->nodes[i].target = HT_NOWHERE;
+        program->calls_out |= ht_is(&program->code[i], "CALL.ABS");
         const char *found = find_successors(program, i, indirect, arena);
         obstacle = obstacle ? obstacle : found;
     }

@@ -33,6 +33,7 @@ typedef struct ht_program {
     ht_node *nodes;
     uint32_t count;
     bool has_indirect_flow; // something jumps to an address held in data
+    bool calls_out;         // to a function outside the kernel
     const char **files;     // of the instructions' frames
     uint32_t file_count;
 } ht_program;

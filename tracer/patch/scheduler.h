@@ -22,7 +22,7 @@ typedef struct ht_scheduler {
     uint32_t hurried;          // the end of the captures at the queue's head
     unsigned own_scoreboard;   // as a bit
     ht_registers being_stored; // since it was last waited for
-    uint32_t label; // the newest
+    uint32_t label;            // the newest
     // In cycles along the code as it is laid out.
     int64_t last_issue, next_free, next_original, block_start, scoreboard_set, barrier_holds;
     int64_t stores_done; // an estimate; the scoreboard makes it safe

@@ -83,7 +83,8 @@ ht_snippet ht_snippet_capture(const ht_resources *with, const ht_probe *probe, h
     else if (probe->type.form != HT_FORM_OPERAND)
         read_clock(&out, record.holder);
     else if (is_tagged_at_capture(probe, record))
-        ht_put_add(&out, record.holder, HT_MIN(probe->address.base, HT_RZ), operand_constant(probe));
+        ht_put_add(&out, record.holder, HT_MIN(probe->address.base, HT_RZ),
+                   operand_constant(probe));
     else
         ht_put_sum(&out, record.holder, &probe->address);
     if (predicate != HT_NO_REGISTER) {
@@ -112,8 +113,8 @@ ht_snippet ht_snippet_forget(unsigned holder) {
 
 ht_snippet ht_snippet_test_captured(unsigned holder, unsigned predicate) {
     ht_draft out = {0};
-    ht_put(&out, ht_sass_differs(predicate - HT_P, holder, NOT_CAPTURED), HT_UNIT_COMPARE, predicate,
-           HT_FROM(holder));
+    ht_put(&out, ht_sass_differs(predicate - HT_P, holder, NOT_CAPTURED), HT_UNIT_COMPARE,
+           predicate, HT_FROM(holder));
     return as_movable(&out);
 }
 

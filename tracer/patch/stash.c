@@ -72,8 +72,9 @@ static void release(const planner *plan, uint32_t index) {
 
 static bool ends_barrier(const planner *plan, uint32_t index) {
     const ht_probe *probe = probe_at(plan, index);
-    return probe->point.side == HT_AFTER && ht_is(&plan->program->code[probe->point.at],
-                                                  "BAR.SYNC BAR.RED UCGABAR_WAIT ACQBULK ENDCOLLECTIVE");
+    return probe->point.side == HT_AFTER &&
+           ht_is(&plan->program->code[probe->point.at],
+                 "BAR.SYNC BAR.RED UCGABAR_WAIT ACQBULK ENDCOLLECTIVE");
 }
 
 // A blocked wait's copies stay in the ring until the window. Were the warp to stick at a barrier
@@ -183,8 +184,8 @@ static void release_if_branchy(const planner *plan) {
             uncertain |= plan->arrivals[i][end].may & ~plan->arrivals[i][end].must;
     uint32_t on_branches = 0;
     HT_EACH (index, plan->held)
-        on_branches += (uncertain & plan->bits[index]) &&
-                       probe_at(plan, index)->guard.id == HT_NO_REGISTER;
+        on_branches +=
+            (uncertain & plan->bits[index]) && probe_at(plan, index)->guard.id == HT_NO_REGISTER;
     HT_EACH (index, plan->held)
         if (on_branches > MOST_ON_BRANCHES)
             release(plan, index);

@@ -18,18 +18,6 @@ static bool starts_with(const char *text, const char *prefix) {
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
-static bool is_library_function(const ht_symbol *symbol) {
-    return ht_symbol_is_function(symbol) && !ht_symbol_is_kernel(symbol) && symbol->section &&
-           !symbol->entry.st_value;
-}
-
-static bool calls_out(const ht_program *program) {
-    for (uint32_t i = 0; i < program->count; i++)
-        if (ht_is(&program->code[i], "CALL.ABS"))
-            return true;
-    return false;
-}
-
 static bool is_unprobed_site(unsigned opcode) {
     return ht_opcode_is_pipeline(opcode) || opcode == HT_OP_EXIT || opcode == HT_OP_MBARRIER;
 }
@@ -52,9 +40,9 @@ const char *ht_state_check_calls(const ht_cubin *cubin, const ht_symbol *kernel,
                     arena, "it calls the driver's %s, which may overwrite the probes' registers",
                     callee->name));
         }
-    for (size_t i = 0; i < cubin->symbol_count && calls_out(program); i++) {
+    for (size_t i = 0; i < cubin->symbol_count && program->calls_out; i++) {
         const ht_symbol *symbol = &cubin->symbols[i];
-        if (is_library_function(symbol) &&
+        if (ht_symbol_is_library_function(symbol) &&
             ht_code_has(symbol->section->data, symbol->section->size, is_unprobed_site))
             return "it may call a separately compiled function that has pipeline instructions; "
                    "build without -G, or let the function be inlined";
@@ -164,8 +152,8 @@ const char *ht_state_share(ht_edit *edit, const ht_symbol *kernel, const ht_prog
     sharer share = {edit, kernel, woven, twin};
     bool uses_library = false;
     const char *obstacle = bind_section(&share, kernel->section);
-    for (size_t i = 0; i < cubin->symbol_count && !obstacle && calls_out(program); i++)
-        if (is_library_function(&cubin->symbols[i])) {
+    for (size_t i = 0; i < cubin->symbol_count && !obstacle && program->calls_out; i++)
+        if (ht_symbol_is_library_function(&cubin->symbols[i])) {
             uses_library = true;
             obstacle = bind_section(&share, cubin->symbols[i].section);
         }

@@ -70,7 +70,8 @@ typedef struct walker {
 
 // Links `origin` to the first probe from `start` on that runs at `at`, coming from `from`.
 static void arrive(walker *walk, uint32_t origin, uint32_t start, uint32_t at, uint32_t from) {
-    for (uint32_t i = start; i < walk->probes->count && walk->probes->items[i].point.at == at; i++) {
+    for (uint32_t i = start; i < walk->probes->count && walk->probes->items[i].point.at == at;
+         i++) {
         const ht_point *point = &walk->probes->items[i].point;
         if (walk->all[i].loop == walk->all[origin].loop &&
             (point->side != HT_ON_EDGE || ht_indexes_have(&point->from, from))) {

@@ -17,8 +17,7 @@ static bool calls_other_sections(const ht_section *code) {
 static bool library_has_pipeline(const ht_cubin *cubin) {
     for (size_t i = 0; i < cubin->symbol_count; i++) {
         const ht_symbol *symbol = &cubin->symbols[i];
-        if (ht_symbol_is_function(symbol) && !ht_symbol_is_kernel(symbol) && symbol->section &&
-            is_code(symbol->section) && !symbol->entry.st_value &&
+        if (ht_symbol_is_library_function(symbol) && is_code(symbol->section) &&
             ht_code_has(symbol->section->data, symbol->section->size, ht_opcode_is_pipeline))
             return true;
     }

@@ -148,7 +148,8 @@ static bool pipeline_comes_first(const weaver *weave, uint32_t at) {
     const ht_program *program = weave->program;
     for (uint32_t i = at + 1; i < program->count && !ht_starts_block(program, i); i++) {
         if (ht_feeds_pipeline(&program->code[i]))
-            return i - at <= URGENT_INSTRUCTIONS && !(ht_is_wgmma(&program->code[i]) && weave->wgmma_since_stamp);
+            return i - at <= URGENT_INSTRUCTIONS &&
+                   !(ht_is_wgmma(&program->code[i]) && weave->wgmma_since_stamp);
         if (ends_run(&program->code[i]))
             break;
     }
@@ -244,17 +245,15 @@ const char *ht_weave(ht_program *program, const ht_loops *loops, const ht_probes
     if (obstacle)
         return obstacle;
     weave.scheduler.own_scoreboard = 1U << weave.loans.resources.scoreboard;
-    weave.recorder = (ht_recorder){program,
-                                   probes,
-                                   &weave.loans,
-                                   ht_stash_plan(program, loops, probes, &weave.loans, arena),
-                                   &weave.scheduler,
-                                   .gate = HT_NO_REGISTER};
+    weave.recorder =
+        (ht_recorder){program,          probes,
+                      &weave.loans,     ht_stash_plan(program, loops, probes, &weave.loans, arena),
+                      &weave.scheduler, .gate = HT_NO_REGISTER};
     *woven = (ht_woven){.trampolines = program->has_indirect_flow ? program->count : 0,
                         .positions = HT_NEW(arena, uint32_t, program->count),
                         .landings = HT_NEW(arena, uint32_t, program->count),
                         .spare_predicate = weave.loans.resources.spare_predicate,
- .registers = known.registers};
+                        .registers = known.registers};
     for (uint32_t i = 0; i < woven->trampolines; i++)
         ht_scheduler_branch(&weave.scheduler, ht_sass_branch(), HT_ALWAYS);
     weave_whole(&weave, ht_snippet_entry(&weave.loans.resources));

@@ -19,7 +19,8 @@ static traits *survey(const ht_program *program, const ht_loops *loops, ht_arena
         traits *loop = &all[HT_MIN(loops->of[i], loops->count)];
         loop->arithmetic += ht_is(instruction, "FADD FMUL FFMA FMNMX HADD2 HMUL2 HFMA2");
         loop->multiplies |= ht_is_wgmma(instruction);
-        loop->overlaps |= ht_is(instruction, "WARPGROUP.DEPBAR") && ht_operand_number(instruction, 1);
+        loop->overlaps |=
+            ht_is(instruction, "WARPGROUP.DEPBAR") && ht_operand_number(instruction, 1);
         // Lanes that part must meet again.
         loop->diverges |= ht_is(instruction, "BSYNC WARPSYNC BRA.U.ANY");
     }

@@ -14,7 +14,8 @@ static void run_gemm(const ht_gemm_kernel &kernel) {
     gemm.scale = 1;
     gemm.workspace = device_zeros(HT_GEMM_WORKSPACE_BYTES);
     // The ping-pong rung's tiles overhang a matrix of this size.
-    expect(&kernel == &ht_gemm_ping_pong ? "least_flops" : "flops", 2ULL * gemm.m * gemm.n * gemm.k);
+    expect(&kernel == &ht_gemm_ping_pong ? "least_flops" : "flops",
+           2ULL * gemm.m * gemm.n * gemm.k);
     run_launches(gemm.c, out_bytes, [&](int) { CHECK(kernel.launch(&gemm)); });
 }
 

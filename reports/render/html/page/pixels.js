@@ -76,6 +76,16 @@ function sharpenEdges(shares, count) {
 }
 
 /**
+ * @param {Row} row
+ * @param {number} from
+ * @param {number} to
+ * @param {number} columns
+ */
+function sampleEvenly(row, from, to, columns) {
+  return sampleRow(row, from, to, columns, evenedLength(row, (to - from) / columns));
+}
+
+/**
  * Stacks each column's paints from the bottom. A bubble or a loss gets at least a pixel.
  * @param {Raster} raster
  * @param {Row} row
@@ -86,13 +96,7 @@ function sharpenEdges(shares, count) {
 export function stackRow(raster, row, [from, to], top, bottom) {
   const { colors, missing, hatch } = rowInks(row);
   const least = row.paints.map((paint, i) => Number(report.paints[paint].cause || missing[i]));
-  const shares = sampleRow(
-    row,
-    from,
-    to,
-    raster.width,
-    evenedLength(row, (to - from) / raster.width),
-  );
+  const shares = sampleEvenly(row, from, to, raster.width);
   const count = colors.length;
   sharpenEdges(shares, count);
   for (let x = 0; x < raster.width; x++) {
@@ -153,13 +157,7 @@ export function blendRow(raster, row, [from, to], top, bottom) {
   const end = row.bins?.end ?? row.bars.end[row.bars.count - 1];
   const columns = Math.min(Math.round(((end - from) / (to - from)) * raster.width), raster.width);
   const { colors, missing, hatch } = rowInks(row);
-  const shares = sampleRow(
-    row,
-    from,
-    to,
-    raster.width,
-    evenedLength(row, (to - from) / raster.width),
-  );
+  const shares = sampleEvenly(row, from, to, raster.width);
   const count = colors.length;
   const busy = row.paints.findIndex((paint) => report.paints[paint].key === "busy");
   colors.push(pixelOf(theme.ink.rule));
