@@ -115,6 +115,18 @@ static bool is_unused(const checker *check, unsigned id) {
     return true;
 }
 
+// What is barred after a join may be so only on the other ways to it.
+static bool is_barred(const checker *check, uint32_t position, uint32_t next, unsigned id) {
+    const ht_register_use *use = &check->registers;
+    if (!ht_registers_have(&use->barred[next], id))
+        return false;
+    while (is_inserted(check, position) && check->patched->nodes[position].predecessors.count == 1)
+        position = check->patched->nodes[position].predecessors.items[0];
+    uint32_t last = check->woven->code.origins[position];
+    return last == HT_NOWHERE || ht_is(&check->original->code[last], "USETMAXREG") ||
+           ht_registers_have(&use->barred[last], id) || ht_registers_have(&use->touched[last], id);
+}
+
 static bool is_free(const checker *check, uint32_t position, unsigned id) {
     unsigned cycles = 0;
     uint32_t next = next_original(check, position, &cycles);
@@ -127,7 +139,7 @@ static bool is_free(const checker *check, uint32_t position, unsigned id) {
         return is_unused(check, id);
     return id == HT_STACK_POINTER || (id < HT_EXIT_REGISTERS && is_leaving(check, position)) ||
            (next != HT_NOWHERE && !ht_registers_have(&check->registers.live[next], id) &&
-            !ht_registers_have(&check->registers.barred[next], id));
+            !is_barred(check, position, next, id));
 }
 
 static const char *check_effects(const checker *check, uint32_t position) {
