@@ -4,7 +4,7 @@ from collections import namedtuple
 from functools import partial
 
 from checks import Baseline, check_same_output, check_warps, totals, trace_and_check
-from workspace import Unavailable
+from workspace import COUNTERS, Unavailable
 
 Event = namedtuple("Event", "kind site begin end operand")
 
@@ -75,7 +75,8 @@ def gemm_span(test):
 def counters(style, test):
     """The busy cycles equal the hardware's count, and counting does not spoil the launch's time."""
     command = [*test.space.program("planted"), style, "steps=512", "alone_from=0"]
-    test.space.record(test.name, ["--no-report", "--metrics"], command).succeeded()
+    with COUNTERS:
+        test.space.record(test.name, ["--no-report", "--metrics"], command).succeeded()
     launch = test.space.facts(test.name)["launches"][-1]
     if not launch["metrics"]:
         raise Unavailable("the GPU's counters cannot be read")

@@ -1,9 +1,10 @@
 """Real programs run traced, unchanged, with the same results and the right counts."""
 
+from contextlib import nullcontext
 from functools import partial
 
 from checks import Baseline, trace_and_check
-from workspace import WORKLOADS, Unavailable, workload_name
+from workspace import COUNTERS, WORKLOADS, Unavailable, workload_name
 
 OPTIONS = ["launches=3"]
 # These run as `hopper-trace PROGRAM` does. The rest leave the counters alone, which only one
@@ -27,7 +28,8 @@ def check_report(test, launch_count, stages):
 
 def workload(baseline, case, test):
     options = [] if case in WITH_DEFAULTS else ["--no-metrics"]
-    run, facts = trace_and_check(test, baseline, case, options)
+    with nullcontext() if options else COUNTERS:
+        run, facts = trace_and_check(test, baseline, case, options)
     launches = facts["launches"]
     test.equal("traced launches", [launch["ordinal"] for launch in launches], [0, 2])
     test.remarks.append(

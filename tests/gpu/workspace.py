@@ -10,12 +10,15 @@ import signal
 import subprocess
 import sys
 import tempfile
+import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 SKIPPED = 77
+# A GPU gives its counters to one process at a time.
+COUNTERS = threading.Lock()
 
 LADDER = [
     "no_overlap",

@@ -1,15 +1,12 @@
 """Runs a program with and without the tracer, and reads what its trace holds."""
 
 import json
-import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from workspace import Run
 
 UNFINISHED, COOPERATIVE, DEPENDENT, COUNTED = 2, 4, 8, 16
-# A GPU gives its counters to one process at a time.
-COUNTERS = threading.Lock()
 
 
 @dataclass

@@ -4,9 +4,9 @@ import shutil
 import signal
 from functools import partial
 
-from workspace import Unavailable
+from workspace import COUNTERS, Unavailable
 
-from .recording import COOPERATIVE, COUNTED, COUNTERS, UNFINISHED, record, record_healthy
+from .recording import COOPERATIVE, COUNTED, UNFINISHED, record, record_healthy
 
 FOLD, FOLD_EARLY = "4fold", "fold_early"
 ALL = ["--launch-skip", "0", "--no-metrics"]
@@ -119,6 +119,7 @@ def counters(test):
     recording, found = counted(test, [], 10)
     if recording.says("metrics", "ERR_NVGPUCTRPERM"):
         raise Unavailable("this user may not read the GPU's counters")
+    test.equal("notes", [note["text"] for note in recording.notes("metrics")], [])
     test.equal("counted by default", {k: len(v) for k, v in found.items()}, {2: 9})
     _, found = counted(test, ["--metrics=sm__ctas_launched,sm__warps_launched.sum"], 3)
     wanted = {"sm__ctas_launched.sum": 6, "sm__warps_launched.sum": 24}

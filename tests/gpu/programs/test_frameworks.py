@@ -5,9 +5,9 @@ import shutil
 import sys
 from pathlib import Path
 
-from workspace import Unavailable
+from workspace import COUNTERS, Unavailable
 
-from .recording import COUNTERS, record_healthy
+from .recording import record_healthy
 
 HERE = Path(__file__).resolve().parent
 NO_COUNTERS = ["--no-metrics"]
