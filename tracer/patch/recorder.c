@@ -108,6 +108,15 @@ static void await(ht_recorder *recorder, unsigned scoreboards) {
     ht_scheduler_flush(recorder->scheduler);
 }
 
+static void forget(ht_recorder *recorder, const ht_holding *holding, unsigned leader) {
+    ht_registers members = {0};
+    for (const ht_run *run = holding->runs; run < holding->runs + holding->run_count; run++)
+        if (recorder->holdings[run->probes.items[0]].holder == leader)
+            HT_EACH (index, run->probes)
+                ht_registers_add(&members, recorder->holdings[index].holder);
+    queue(recorder, ht_snippet_forget(leader, &members));
+}
+
 void ht_recorder_probe(ht_recorder *recorder, uint32_t index, unsigned busy) {
     const ht_probe *probe = &recorder->probes->items[index];
     const ht_holding *holding = &recorder->holdings[index];
@@ -120,8 +129,8 @@ void ht_recorder_probe(ht_recorder *recorder, uint32_t index, unsigned busy) {
         store_held(recorder, index, false, busy);
         if (holding->awaits)
             await(recorder, holding->awaits);
-        HT_EACH_REGISTER (holder, &holding->forgotten)
-            queue(recorder, ht_snippet_forget(holder));
+        HT_EACH_REGISTER (leader, &holding->forgotten)
+            forget(recorder, holding, leader);
     } else if (probe->type.role == HT_ROLE_BLOCKED) {
         record_blocked(recorder, index, busy);
     } else if (holding->holder != HT_NO_REGISTER) {

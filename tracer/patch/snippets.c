@@ -105,9 +105,10 @@ ht_snippet ht_snippet_copy(unsigned to, unsigned from, unsigned busy) {
     return as_start(&out);
 }
 
-ht_snippet ht_snippet_forget(unsigned holder) {
+ht_snippet ht_snippet_forget(unsigned leader, const ht_registers *run) {
     ht_draft out = {0};
-    ht_put_add(&out, holder, HT_RZ, NOT_CAPTURED);
+    ht_put_add(&out, leader, HT_RZ, NOT_CAPTURED);
+    ht_registers_merge(&out.code.items[0].writes, run);
     return as_start(&out);
 }
 

@@ -73,7 +73,9 @@ ht_snippet ht_snippet_capture(const ht_resources *with, const ht_probe *probe, h
 ht_snippet ht_snippet_store(const ht_resources *with, const ht_probe *probe, ht_held record,
                             ht_store how);
 ht_snippet ht_snippet_copy(unsigned to, unsigned from, unsigned busy);
-ht_snippet ht_snippet_forget(unsigned holder);
+// Marks a run as not captured. Storing such a run still tags its registers, so this also waits
+// until all of them have been read.
+ht_snippet ht_snippet_forget(unsigned leader, const ht_registers *run);
 // Sets `predicate` in the lanes that have captured a record since it was forgotten.
 ht_snippet ht_snippet_test_captured(unsigned holder, unsigned predicate);
 // Moves the cursor back, if any of the lanes says so.
