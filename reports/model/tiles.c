@@ -12,17 +12,19 @@ typedef struct gap {
     ht_op *drain, *last_drain; // or NULL
     bool stores;               // after the drain
     ht_time work;              // the same, outside waits
+    uint64_t number;           // counted from 1
 } gap;
 
 // What tells the end of a tile from the end of a step.
 typedef struct pattern {
     gap last;
     bool loop_drains, stores_after_drain;
-    ht_time least_work;
+    ht_time least_work, least_uneven_work;
+    uint64_t period; // the gaps in a tile, or 0 if tiles are uneven
 } pattern;
 
 static gap gap_after(const ht_scene *scene, ht_op *batch) {
-    gap found = {.batch = batch};
+    gap found = {.batch = batch, .number = 1};
     bool committed = batch->kind == HT_SITE_WGMMA_COMMIT;
     for (ht_op *op = batch + 1;; op++) {
         if (found.drain)
@@ -41,6 +43,12 @@ static gap gap_after(const ht_scene *scene, ht_op *batch) {
     }
 }
 
+static gap next_gap(const ht_scene *scene, const gap *previous) {
+    gap next = gap_after(scene, previous->end);
+    next.number = previous->number + 1;
+    return next;
+}
+
 static pattern learn_pattern(const ht_scene *scene, ht_op *first_batch, ht_op *last_batch) {
     pattern learnt = {.last = gap_after(scene, last_batch)};
     ht_histogram works = {0};
@@ -48,7 +56,7 @@ static pattern learn_pattern(const ht_scene *scene, ht_op *first_batch, ht_op *l
     for (const ht_op *op = first_batch; op < last_batch; op++)
         steps += (op->flags & HT_OP_STEP_START) != 0;
     for (gap at = gap_after(scene, first_batch); at.batch != last_batch;
-         at = gap_after(scene, at.end)) {
+         at = next_gap(scene, &at)) {
         if (at.drain)
             ht_histogram_add(&works, at.work);
         learnt.stores_after_drain |= at.stores;
@@ -67,9 +75,44 @@ static bool ends_tile(const gap *candidate, const pattern *learnt) {
         return false;
     if (learnt->stores_after_drain && last->stores)
         return candidate->stores;
+    if (learnt->period && candidate->number % learnt->period &&
+        candidate->work < learnt->least_uneven_work)
+        return false;
     return !learnt->loop_drains ||
            (last->drain && candidate->last_drain->site == last->last_drain->site &&
             candidate->work >= learnt->least_work);
+}
+
+// The mean work in every `period`th gap, or 0 if one of them ends no tile.
+static ht_time periodic_work(const ht_scene *scene, ht_op *first_batch, const pattern *learnt,
+                             uint64_t period) {
+    ht_time sum = 0, count = 0;
+    for (gap at = gap_after(scene, first_batch); at.batch != learnt->last.batch;
+         at = next_gap(scene, &at)) {
+        if (at.number % period)
+            continue;
+        if (!ends_tile(&at, learnt))
+            return 0;
+        sum += at.work;
+        count++;
+    }
+    return count ? sum / count : 0;
+}
+
+// A slow step can last as long as a short epilogue. So where most of the long gaps divide the work
+// evenly, any other must be as long as they are.
+static void prefer_even_tiles(const ht_scene *scene, ht_op *first_batch, pattern *learnt) {
+    uint64_t found = 1;
+    gap at = gap_after(scene, first_batch);
+    for (; at.batch != learnt->last.batch; at = next_gap(scene, &at))
+        found += ends_tile(&at, learnt);
+    for (uint64_t tiles = found; tiles > 1 && tiles * 2 > found && !learnt->period; tiles--) {
+        uint64_t period = at.number / tiles;
+        if (period * tiles != at.number)
+            continue;
+        learnt->least_uneven_work = periodic_work(scene, first_batch, learnt, period);
+        learnt->period = learnt->least_uneven_work ? period : 0;
+    }
 }
 
 static bool starts_next_tile(const ht_scene *scene, const ht_op *op) {
@@ -166,15 +209,17 @@ uint32_t ht_tiles_mark(ht_scene *scene, const ht_actor *actor) {
         while (!(last_batch->flags & HT_OP_BATCH))
             last_batch--;
         pattern learnt = learn_pattern(scene, first_batch, last_batch);
+        if (learnt.loop_drains)
+            prefer_even_tiles(scene, first_batch, &learnt);
         first_batch->flags |= HT_OP_TILE_START;
-        for (ht_op *batch = first_batch; batch != exit;) {
-            gap at = gap_after(scene, batch);
+        for (gap at = gap_after(scene, first_batch);; at = next_gap(scene, &at)) {
             if (at.end == exit || ends_tile(&at, &learnt)) {
                 mark_epilogue(scene, &at);
                 at.end->flags |= at.end == exit ? 0 : HT_OP_TILE_START;
                 tiles++;
             }
-            batch = at.end;
+            if (at.end == exit)
+                break;
         }
     }
     if (exit->flags & HT_EVENT_UNFINISHED)

@@ -26,8 +26,7 @@ def text(*names):
 
 class Recordings(unittest.TestCase):
     def test_each_planted_mistake_is_named(self):
-        known = CATALOG | {"gave_up": GAVE_UP}
-        recorded = {name: known[name] for name in known if (FAULTS / f"{name}.htrace").exists()}
+        recorded = CATALOG | {"gave_up": GAVE_UP}
         self.assertEqual({planted.kind for planted in recorded.values()}, {None, *KINDS.split()})
         for name, planted in recorded.items():
             with self.subTest(name):

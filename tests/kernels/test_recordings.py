@@ -44,6 +44,12 @@ class Recordings(unittest.TestCase):
                 volume = math.prod(map(int, Path(file).stem.split("-")[-1].split("x")))
                 self.assertEqual(launch_of(file)["wgmmas"], volume // (64 * 256 * k_of_one))
 
+    def test_a_slow_step_is_not_taken_for_a_deferred_epilogue(self):
+        for file in [*MANIFEST["counted"], MANIFEST["steps"][-1]["after"]["file"]]:
+            with self.subTest(file):
+                m, n, _ = map(int, Path(file).stem.split("-")[-1].split("x"))
+                self.assertEqual(launch_of(file)["tiles"], m * n // (128 * 256))
+
 
 if __name__ == "__main__":
     unittest.main(argv=sys.argv[:1])
