@@ -13,7 +13,8 @@ extern "C" __global__ void reverse(const unsigned *lines, unsigned *out) {
         asm volatile("mbarrier.init.shared.b64 [%0], 1; fence.proxy.async;" ::"r"(barrier));
         asm volatile("mbarrier.arrive.expect_tx.shared.b64 _, [%0], 128;" ::"r"(barrier));
         asm volatile("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes"
-                     " [%0], [%1], 128, [%2];" ::"r"(to), "l"(lines + 32 * blockIdx.x), "r"(barrier));
+                     " [%0], [%1], 128, [%2];"
+                     ::"r"(to), "l"(lines + 32 * blockIdx.x), "r"(barrier));
     }
     __syncthreads();
     asm volatile("{ .reg .pred p; again: mbarrier.try_wait.parity.shared.b64 p, [%0], 0;"
