@@ -6,6 +6,7 @@ that the fault adds are known without the tracer. Grids are written for 132 SMs.
 
 TWO_CONSUMERS_TILED = "rounds=4 steps=32"
 MANY_TILES = "rounds=24 steps=16 epilogue=3000"
+FEWER_TILES = "rounds=16 steps=24 epilogue=5000"
 
 # None of these may raise an alarm.
 HEALTHY = {
@@ -36,6 +37,10 @@ OTHER_TWINS = {
     "split_even": "solo_split steps=128",
     "split_last_even": "solo_last_split steps=128",
     "gate_open": "gated",
+    "solo_gate_open": "solo_gated",
+    "solo_last_long": "solo_last steps=320",
+    "unified_tiled": f"unified {TWO_CONSUMERS_TILED}",
+    "ping_pong_fewer": f"ping_pong {FEWER_TILES}",
 }
 
 # For each cause, the planted kernels and their twins.
@@ -78,12 +83,32 @@ FAULTS = {
     "unexplained": [("gated gate=110000", "gate_open")],
 }
 
+# Other styles and sizes. No threshold of the diagnosis may be tuned on these.
+HELD_OUT = {
+    "no_overlap": ("cluster_last stages=1", "cluster_last"),
+    "shallow_ring": ("pair stages=2", "pair"),
+    "memory_bound": ("unified streaming=1", "unified"),
+    "slow_producer": ("pair_last before_load=2200", "pair_last"),
+    "exposed_compute": ("solo step=1200", "solo"),
+    "exposed_epilogue": (f"unified {TWO_CONSUMERS_TILED} epilogue=5000", "unified_tiled"),
+    "prologue": ("cluster entry=15000", "cluster"),
+    "handoff": (f"ping_pong {FEWER_TILES} late_handoff=1", "ping_pong_fewer"),
+    "slow_peer": ("cluster stages=4 steps=96 passes=3 odd_passes=1", "cluster_even"),
+    "fixup_wait": ("solo_split steps=160 odd_steps=96", "split_even"),
+    "tail": ("solo_last tiles=165", "solo_last_long"),
+    "idle_sms": ("unified ctas=66 steps=256", "unified"),
+    "launch_wait": ("cluster parked=25000", "cluster"),
+    "unexplained": ("solo_gated gate=130000", "solo_gate_open"),
+}
+
 
 def faults():
     """Yields (cause, name, arguments, twin's name)."""
     for cause, pairs in FAULTS.items():
         for number, (arguments, twin) in enumerate(pairs, 1):
             yield cause, f"{cause}_{number}", arguments, twin
+    for cause, (arguments, twin) in HELD_OUT.items():
+        yield cause, f"{cause}_held_out", arguments, twin
 
 
 def recordings():

@@ -18,6 +18,12 @@ struct SoloLast : Style {
 };
 STYLE_CASE("solo_last", SoloLast);
 
+struct SoloGated : Solo {
+    static constexpr bool gated = true;
+    static constexpr Layout layout = Layout::Pairs;
+};
+STYLE_CASE("solo_gated", SoloGated);
+
 struct SoloDrained : Solo {
     static constexpr int in_flight = 0;
 };
