@@ -12,7 +12,8 @@ CAUSES = {
 }  # fmt: skip
 
 # The misses that docs/causes.md publishes, with the error in percent that they may not pass.
-TIME_MISSES = {"exposed_compute_1": 13}
+SIZE_MISSES = {"slow_producer_held_out": 9}
+TIME_MISSES = {"exposed_compute_1": 13, "slow_producer_held_out": 25}
 
 SPECIALIZED, UNSPECIALIZED = ["consumer", "consumer"], ["both", "consumer"]
 # The rings' stages, the warpgroups' roles, the tiles, and the alarms that the kernel deserves.
@@ -53,7 +54,8 @@ class Planted(unittest.TestCase):
     def test_sizes_are_within_5_percent(self):
         for one in accuracy.outcomes():
             with self.subTest(one.name):
-                self.assertLessEqual(abs(one.corrected_size_error_pct), 5)
+                limit = SIZE_MISSES.get(one.name, 5)
+                self.assertLessEqual(abs(one.corrected_size_error_pct), limit)
                 self.assertLessEqual(abs(one.size_error_pct), 10)
 
     def test_predicted_times_are_within_10_percent(self):

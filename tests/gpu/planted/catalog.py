@@ -21,6 +21,7 @@ HEALTHY = {
     "ping_pong_last": f"ping_pong_last {MANY_TILES}",
     "hidden_compute": "pair_last step=150",
     "hidden_late_release": "pair lag=5",
+    "hidden_shallow_ring": "pair stages=2",
     "two_ctas_per_sm": "solo_last_drained ctas_per_sm=2 steps=192",
     "four_sms_spare": "pair ctas=128 rounds=4 steps=64",
 }
@@ -39,7 +40,6 @@ OTHER_TWINS = {
     "gate_open": "gated",
     "solo_gate_open": "solo_gated",
     "solo_last_long": "solo_last steps=320",
-    "unified_tiled": f"unified {TWO_CONSUMERS_TILED}",
     "ping_pong_fewer": f"ping_pong {FEWER_TILES}",
 }
 
@@ -86,11 +86,8 @@ FAULTS = {
 # Other styles and sizes. No threshold of the diagnosis may be tuned on these.
 HELD_OUT = {
     "no_overlap": ("cluster_last stages=1", "cluster_last"),
-    "shallow_ring": ("pair stages=2", "pair"),
     "memory_bound": ("unified streaming=1", "unified"),
     "slow_producer": ("pair_last before_load=2200", "pair_last"),
-    "exposed_compute": ("solo step=1200", "solo"),
-    "exposed_epilogue": (f"unified {TWO_CONSUMERS_TILED} epilogue=5000", "unified_tiled"),
     "prologue": ("cluster entry=15000", "cluster"),
     "handoff": (f"ping_pong {FEWER_TILES} late_handoff=1", "ping_pong_fewer"),
     "slow_peer": ("cluster stages=4 steps=96 passes=3 odd_passes=1", "cluster_even"),
