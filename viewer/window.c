@@ -159,8 +159,9 @@ void ht_window_close(ht_window *window) {
     ht_viewer_close(window->viewer); // its jobs call into SDL
     ht_pixels_free(window->pixels);
     ht_arena_free(&window->drop_arena);
-    SDL_DestroyWindow(window->sdl);
-    SDL_Quit();
+    // The process's exit destroys the window. SDL wakes itself through a second X connection, and
+    // a wake-up that reached the server after the window had gone would be a fatal error.
+    SDL_HideWindow(window->sdl);
     free(window);
 }
 
