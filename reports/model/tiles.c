@@ -69,11 +69,15 @@ static pattern learn_pattern(const ht_scene *scene, ht_op *first_batch, ht_op *l
     return learnt;
 }
 
+static bool stores_tell(const pattern *learnt) {
+    return learnt->stores_after_drain && learnt->last.stores;
+}
+
 static bool ends_tile(const gap *candidate, const pattern *learnt) {
     const gap *last = &learnt->last;
     if (!candidate->drain)
         return false;
-    if (learnt->stores_after_drain && last->stores)
+    if (stores_tell(learnt))
         return candidate->stores;
     if (learnt->period && candidate->number % learnt->period &&
         candidate->work < learnt->least_uneven_work)
@@ -209,7 +213,7 @@ uint32_t ht_tiles_mark(ht_scene *scene, const ht_actor *actor) {
         while (!(last_batch->flags & HT_OP_BATCH))
             last_batch--;
         pattern learnt = learn_pattern(scene, first_batch, last_batch);
-        if (learnt.loop_drains)
+        if (learnt.loop_drains && !stores_tell(&learnt))
             prefer_even_tiles(scene, first_batch, &learnt);
         first_batch->flags |= HT_OP_TILE_START;
         for (gap at = gap_after(scene, first_batch);; at = next_gap(scene, &at)) {

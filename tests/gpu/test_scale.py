@@ -1,6 +1,5 @@
 """Very many launches or CTAs, a launch of seconds, and a GPU with hardly any memory free."""
 
-import json
 import time
 
 from checks import check_same_output, check_warps
@@ -24,8 +23,7 @@ def trace_beside_plain(test, program, cases, words, options=()):
 def soak(test):
     words = ["m=256", "n=512", "k=256", f"launches={SOAK_LAUNCHES // len(SOAK_KERNELS)}"]
     trace_beside_plain(test, "ladder", SOAK_KERNELS, words, ["-s", 0])
-    tool = test.space.build / "tests/program-facts"
-    launches = json.loads(test.space.run([tool, test.space.trace(test.name)]).stdout)["launches"]
+    launches = test.space.program_facts(test.name)["launches"]
     test.equal("traced launches", len(launches), SOAK_LAUNCHES)
     test.equal("launches with a loss", sum(launch["lost"] > 0 for launch in launches), 0)
     test.equal("launches with no time", sum(not launch["duration"] for launch in launches), 0)

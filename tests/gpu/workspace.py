@@ -147,6 +147,11 @@ class Workspace:
         words = [self.tracer, "-o", self.trace(name), *options, "--", *command]
         return self.run(words, name, environment)
 
+    def program_facts(self, name):
+        """The trace's processes, timeline and launches, of which there may be none."""
+        words = [self.build / "tests/program-facts", self.trace(name)]
+        return json.loads(self.run(words).succeeded().stdout)
+
     def facts(self, name, *options):
         """The trace's raw contents. It has at least one launch."""
         words = [self.build / "tests/trace-facts", self.trace(name), *options]

@@ -69,12 +69,6 @@ static ht_registers may_write(const ht_instruction *instruction) {
     return written;
 }
 
-static ht_registers may_touch(const ht_instruction *instruction) {
-    ht_registers touched = may_read(instruction), written = may_write(instruction);
-    ht_registers_merge(&touched, &written);
-    return touched;
-}
-
 static ht_registers surely_writes(const ht_instruction *instruction) {
     bool is_sure = instruction->guard.id == HT_NO_REGISTER && !instruction->never;
     return is_sure && is_understood(instruction) ? instruction->writes : (ht_registers){0};
@@ -193,7 +187,8 @@ ht_register_use ht_register_use_find(const ht_program *program, uint32_t allocat
     for (uint32_t i = 0; i < count; i++) {
         reads[i] = may_read(&program->code[i]);
         writes[i] = surely_writes(&program->code[i]);
-        use.touched[i] = may_touch(&program->code[i]);
+        use.touched[i] = may_write(&program->code[i]);
+        ht_registers_merge(&use.touched[i], &reads[i]);
         silent[i] = unreported(&program->code[i], &use.touched[i]);
         ht_registers_merge(&claims[i], &use.touched[i]);
     }
@@ -201,9 +196,8 @@ ht_register_use ht_register_use_find(const ht_program *program, uint32_t allocat
     const ht_registers *unfinished = flow(program, (spread){.adds = silent}, &scratch);
     const ht_registers *past = flow(program, (spread){.adds = use.touched}, &scratch);
     ht_registers *future = flow(program, (spread){claims, .backwards = true}, &scratch);
-    for (uint32_t i = 0; i < count; i++) {
+    for (uint32_t i = 0; i < count; i++)
         ht_registers_merge(&use.barred[i], &unfinished[i]);
-    }
     for (uint32_t i = 0; i < count; i++) {
         HT_EACH (next, program->nodes[i].successors)
             ht_registers_merge(&future[i], &use.barred[next]);

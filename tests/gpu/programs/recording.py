@@ -1,6 +1,5 @@
 """Runs a program with and without the tracer, and reads what its trace holds."""
 
-import json
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
@@ -45,8 +44,7 @@ def record(test, command, options=(), environment=None):
         untraced = plain.result()
     test.equal("exit status", shell_status(run), shell_status(untraced))
     test.equal("results", results(run), results(untraced))
-    facts = space.run([space.build / "tests/program-facts", space.trace(test.name)])
-    return Recording(run, untraced, **json.loads(facts.succeeded().stdout))
+    return Recording(run, untraced, **space.program_facts(test.name))
 
 
 def shell_status(run):
