@@ -21,7 +21,8 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
 
-foreach(part tracer/base tracer/format tracer/patch tracer/inject tracer/cli reports viewer kernels)
+foreach(part tracer/base tracer/format tracer/cubin tracer/twin tracer/patch tracer/inject tracer/cli
+             reports viewer kernels)
   add_subdirectory(${part})
 endforeach()
 include(cmake/Install.cmake)

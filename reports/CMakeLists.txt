@@ -1,12 +1,13 @@
 ht_library(ht_analysis
-  SOURCES model/actors.c model/clock.c model/fills.c model/histogram.c model/layout.c model/links.c
-          model/scene.c model/stamps.c model/structure.c model/tensor.c model/terms.c model/tiles.c
-          model/wake.c
-          diagnose/analysis.c diagnose/blame.c diagnose/books.c diagnose/comparison.c
-          diagnose/counters.c diagnose/detail.c diagnose/figures.c diagnose/findings.c
-          diagnose/late_fill.c diagnose/occupancy.c diagnose/predict.c diagnose/replay.c
-          diagnose/selection.c diagnose/setting.c diagnose/sweep.c diagnose/tally.c
-          diagnose/typical_step.c diagnose/walk.c diagnose/wording.c
+  SOURCES model/actors.c model/clock.c model/epilogue_shadow.c model/fills.c model/histogram.c
+          model/layout.c model/links.c model/scene.c model/stamps.c model/structure.c model/tensor.c
+          model/terms.c model/tiles.c
+          diagnose/blame/blame.c diagnose/blame/late_fill.c diagnose/blame/other_consumers.c
+          diagnose/blame/walk.c
+          diagnose/accounts.c diagnose/analysis.c diagnose/comparison.c diagnose/counters.c
+          diagnose/detail.c diagnose/findings.c diagnose/kernel_groups.c diagnose/occupancy.c
+          diagnose/predict.c diagnose/sweep.c diagnose/tally.c diagnose/typical_step.c
+          diagnose/what_if.c diagnose/wording.c
   LINK ht_format m)
 target_include_directories(ht_analysis PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 

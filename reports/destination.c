@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "format/reader.h"
+#include "format/read/reader.h"
 
 static bool is_trace(const char *path) {
     ht_trace *trace = ht_trace_open(&path, 1, NULL);

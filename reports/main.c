@@ -3,10 +3,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/numbers.h"
 #include "base/text.h"
 #include "destination.h"
-#include "diagnose/figures.h"
-#include "diagnose/selection.h"
+#include "diagnose/kernel_groups.h"
 #include "options.h"
 #include "render/diff.h"
 #include "render/export/export.h"

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "diagnose/selection.h"
+#include "diagnose/kernel_groups.h"
 #include "format/names.h"
 #include "navigate.h"
 #include "pane.h"

@@ -3,7 +3,7 @@
 #ifndef HT_DIAGNOSE_ANALYSIS_H
 #define HT_DIAGNOSE_ANALYSIS_H
 
-#include "format/reader.h"
+#include "format/read/reader.h"
 #include "model/histogram.h"
 #include "model/layout.h"
 #include "model/terms.h"

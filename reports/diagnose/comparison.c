@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "diagnose/selection.h"
+#include "diagnose/kernel_groups.h"
 
 typedef struct side {
     ht_trace *trace;

@@ -5,8 +5,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "diagnose/figures.h"
-#include "diagnose/selection.h"
+#include "base/numbers.h"
+#include "diagnose/kernel_groups.h"
 
 enum {
     TENSOR_CORES_PER_SM = 4

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "diagnose/blame.h"
+#include "diagnose/blame/blame.h"
 
 typedef struct builder {
     ht_sm_detail *detail;

@@ -2,7 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "diagnose/books.h"
+#include "diagnose/accounts.h"
 #include "diagnose/parts.h"
 
 // Sites on one source line count together, since an unrolled loop has many for each.

@@ -1,7 +1,7 @@
 // From each SM's gain in a replay to the launch's speed-up.
 #include <math.h>
 
-#include "diagnose/books.h"
+#include "diagnose/accounts.h"
 
 // A gain found in the recorded part of an SM's time, carried over to all of it.
 static double whole_gain(const ht_books *book, uint32_t sm, ht_cause cause, uint32_t extra_stages) {

@@ -5,8 +5,8 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-#include "diagnose/replay.h"
 #include "diagnose/tally.h"
+#include "diagnose/what_if.h"
 
 enum {
     MOST_THREADS = 8,

@@ -3,7 +3,7 @@
 #define HT_DIAGNOSE_TALLY_H
 
 #include "diagnose/analysis.h"
-#include "diagnose/blame.h"
+#include "diagnose/blame/blame.h"
 
 enum {
     HT_MOST_EXTRA_STAGES = 3

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "diagnose/figures.h"
+#include "base/numbers.h"
 #include "diagnose/parts.h"
 
 #define SAY(analysis, ...) ((const char *)ht_must(ht_arena_printf(&(analysis)->arena, __VA_ARGS__)))

@@ -3,7 +3,7 @@
 #ifndef HT_FAULTS_CLUSTER_H
 #define HT_FAULTS_CLUSTER_H
 
-#include "format/reader.h"
+#include "format/read/reader.h"
 
 enum {
     HT_MOST_RANKS = 16,

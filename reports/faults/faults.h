@@ -2,7 +2,7 @@
 #ifndef HT_FAULTS_FAULTS_H
 #define HT_FAULTS_FAULTS_H
 
-#include "format/reader.h"
+#include "format/read/reader.h"
 
 typedef enum ht_fault_kind {
     HT_FAULT_MISSING_ARRIVAL,

@@ -2,7 +2,7 @@
 #ifndef HT_MODEL_LAYOUT_H
 #define HT_MODEL_LAYOUT_H
 
-#include "format/reader.h"
+#include "format/read/reader.h"
 #include "model/clock.h"
 
 typedef struct ht_cta_summary {

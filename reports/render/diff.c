@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/json.h"
-#include "diagnose/figures.h"
+#include "base/numbers.h"
 #include "format/names.h"
 #include "render/json.h"
 #include "render/text_style.h"

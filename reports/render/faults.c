@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "diagnose/figures.h"
+#include "base/numbers.h"
 #include "format/names.h"
 
 enum {

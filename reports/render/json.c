@@ -4,7 +4,7 @@
 
 #include "base/json.h"
 #include "diagnose/analysis.h"
-#include "diagnose/selection.h"
+#include "diagnose/kernel_groups.h"
 #include "format/names.h"
 #include "render/faults.h"
 

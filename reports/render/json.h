@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "format/reader.h"
+#include "format/read/reader.h"
 
 enum {
     HT_JSON_SCHEMA = 1

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "diagnose/figures.h"
-#include "diagnose/selection.h"
+#include "base/numbers.h"
+#include "diagnose/kernel_groups.h"
 #include "render/faults.h"
 #include "render/text_launch.h"
 

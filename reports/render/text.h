@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "format/reader.h"
+#include "format/read/reader.h"
 
 typedef struct ht_text_options {
     const ht_traced_launch *only; // or NULL

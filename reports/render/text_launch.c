@@ -2,8 +2,8 @@
 
 #include <math.h>
 
+#include "base/numbers.h"
 #include "diagnose/counters.h"
-#include "diagnose/figures.h"
 
 #define COUNT(value) ht_figure_count(value).text
 #define QUANTILE(histogram, quantile) COUNT(ht_histogram_quantile(histogram, quantile))

@@ -2,7 +2,7 @@
 #ifndef HT_TIMELINE_UNITS_H
 #define HT_TIMELINE_UNITS_H
 
-#include "diagnose/figures.h"
+#include "base/numbers.h"
 #include "timeline/timeline.h"
 
 ht_figure ht_format_count(double count); // "12,345"

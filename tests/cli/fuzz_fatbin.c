@@ -1,7 +1,7 @@
 // A libFuzzer harness for finding, unpacking and surveying cubins. Seed it with small fatbins.
+#include "cubin/fatbin.h"
+#include "cubin/scan.h"
 #include "format/names.h"
-#include "patch/fatbin.h"
-#include "patch/survey.h"
 
 enum {
     MAX_UNPACKED_BYTES = 1 << 24, // below the fuzzer's own limit on an allocation

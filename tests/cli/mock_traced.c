@@ -1,7 +1,7 @@
 // A mock of a traced process: writes a synthetic part as the injected library would.
 // Arguments, done in order: launch, activity, problem, refusal, linger, kill.
 #include "../format/sample.h"
-#include "inject/settings.h"
+#include "base/settings.h"
 
 #include <limits.h>
 #include <signal.h>

@@ -2,8 +2,8 @@
 #ifndef HT_TESTS_FORMAT_SAMPLE_H
 #define HT_TESTS_FORMAT_SAMPLE_H
 
-#include "format/reader.h"
-#include "format/writer.h"
+#include "format/read/reader.h"
+#include "format/write/writer.h"
 
 extern const ht_process sample_process;
 extern const ht_device sample_device;

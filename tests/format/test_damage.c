@@ -3,8 +3,8 @@
 #include "sample.h"
 
 #include "base/file.h"
+#include "base/hash.h"
 #include "format/chunk.h"
-#include "format/hash.h"
 #include "format/schemas.h"
 
 #include <fcntl.h>

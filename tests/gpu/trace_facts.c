@@ -2,7 +2,7 @@
 //
 //     trace-facts TRACE [--summary | --events]
 #include "base/json.h"
-#include "format/reader.h"
+#include "format/read/reader.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "format/hash.h"
+#include "base/hash.h"
 
 static ht_arena arena;
 static char *directory;

@@ -11,8 +11,8 @@
 
 #include <cmocka.h>
 
-#include "format/reader.h"
-#include "inject/settings.h"
+#include "base/settings.h"
+#include "format/read/reader.h"
 
 enum {
     CTAS = 6,

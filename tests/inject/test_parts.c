@@ -5,11 +5,11 @@
 #include <signal.h>
 #include <sys/stat.h>
 
-#include "inject/cache.h"
-#include "inject/map.h"
-#include "inject/pool.h"
-#include "inject/request.h"
-#include "inject/spawn.h"
+#include "base/map.h"
+#include "inject/device/buffer_pool.h"
+#include "inject/device/request.h"
+#include "inject/host/spawn.h"
+#include "inject/kernels/cache.h"
 
 static const uint64_t MEBIBYTE = 1 << 20;
 

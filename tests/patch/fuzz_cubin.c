@@ -1,12 +1,12 @@
 // libFuzzer: everything that reads or rewrites a cubin's ELF, with no disassembler.
-#include "patch/describe.h"
-#include "patch/opcodes.h"
-#include "patch/parameters.h"
-#include "patch/regions.h"
-#include "patch/relocate.h"
+#include "cubin/opcodes.h"
+#include "cubin/scan.h"
+#include "patch/link/parameters.h"
+#include "patch/link/relocate.h"
+#include "patch/link/variables.h"
+#include "patch/sites/describe.h"
+#include "patch/sites/regions.h"
 #include "patch/sketch.h"
-#include "patch/state.h"
-#include "patch/survey.h"
 
 // Code in which every instruction has moved down by a line, and which uses every kind of state.
 static void rewrite(const ht_cubin *cubin, const ht_symbol *kernel, ht_arena *arena) {

@@ -1,10 +1,10 @@
 // libFuzzer: nvdisasm's listing, and everything from a program to its woven code.
-#include "patch/listing.h"
-#include "patch/plan.h"
-#include "patch/sequence.h"
+#include "patch/emit/weave.h"
+#include "patch/plan/loop_order.h"
+#include "patch/plan/plan.h"
+#include "patch/plan/sequence.h"
+#include "patch/sass/listing.h"
 #include "patch/sketch.h"
-#include "patch/succession.h"
-#include "patch/weave.h"
 
 static void weave(const char *text, ht_detail detail, ht_arena *arena) {
     ht_program program;

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "patch/opcodes.h"
+#include "cubin/opcodes.h"
 
 bool sketch_program(const char *text, ht_arena *arena, ht_program *program) {
     *program = (ht_program){0};

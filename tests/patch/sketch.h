@@ -2,7 +2,7 @@
 #ifndef HT_TESTS_PATCH_SKETCH_H
 #define HT_TESTS_PATCH_SKETCH_H
 
-#include "patch/sites.h"
+#include "patch/sites/sites.h"
 
 // Returns false if the text is empty or its flow cannot be followed.
 bool sketch_program(const char *text, ht_arena *arena, ht_program *program);

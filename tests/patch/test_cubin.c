@@ -2,10 +2,10 @@
 // check itself, so a kernel that comes back unrefused has passed it.
 #include <string.h>
 
-#include "patch/buffer.h"
-#include "patch/disassemble.h"
+#include "cubin/scan.h"
+#include "patch/sass/disassemble.h"
 #include "patch/support.h"
-#include "patch/survey.h"
+#include "twin/device_buffer.h"
 
 static const char *stem;
 

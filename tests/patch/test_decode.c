@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "format/check.h"
-#include "patch/decode.h"
-#include "patch/probe_table.h"
+#include "twin/decode.h"
+#include "twin/probe_table.h"
 
 enum {
     WAIT,

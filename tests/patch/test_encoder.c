@@ -1,7 +1,7 @@
 // The encoder against nvdisasm, and the reading of what nvdisasm prints.
 #include <string.h>
 
-#include "patch/disassemble.h"
+#include "patch/sass/disassemble.h"
 #include "patch/support.h"
 
 static void every_instruction_disassembles_as_meant(void **state) {

@@ -1,10 +1,10 @@
 // Spoils a good patch of a real kernel in one way at a time; the hazard check must say so.
 #include <string.h>
 
-#include "patch/disassemble.h"
-#include "patch/opcodes.h"
+#include "cubin/opcodes.h"
+#include "cubin/scan.h"
+#include "patch/sass/disassemble.h"
 #include "patch/support.h"
-#include "patch/survey.h"
 
 static const ht_patch_options OPTIONS = {HT_NVDISASM, HT_DETAIL_PIPELINE};
 

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "patch/opcodes.h"
-#include "patch/registers.h"
+#include "cubin/opcodes.h"
+#include "patch/flow/liveness.h"
 #include "patch/sketch.h"
 #include "patch/support.h"
 

@@ -1,9 +1,9 @@
 // Which records a loop holds, and where it stores them, on synthetic programs.
 #include "format/check.h"
-#include "patch/plan.h"
-#include "patch/sequence.h"
+#include "patch/emit/held_records.h"
+#include "patch/plan/plan.h"
+#include "patch/plan/sequence.h"
 #include "patch/sketch.h"
-#include "patch/stash.h"
 
 // For each probe that stores held records: "AT:RUN RUN". A run is its length, and "?" if doubtful.
 static void expect_stores(const char *text, uint32_t registers, const char *expected) {

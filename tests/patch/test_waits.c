@@ -1,6 +1,6 @@
 // The shapes of wait that the bundled cubins lack, as synthetic programs.
 #include "format/check.h"
-#include "patch/plan.h"
+#include "patch/plan/plan.h"
 #include "patch/sketch.h"
 
 // The members of each wait, in the order of their sites: "1 2 5 | 7 8".

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "diagnose/detail.h"
-#include "diagnose/replay.h"
+#include "diagnose/what_if.h"
 #include "format/check.h"
 
 enum {

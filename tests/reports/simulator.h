@@ -3,7 +3,7 @@
 #ifndef HT_TESTS_SIMULATOR_H
 #define HT_TESTS_SIMULATOR_H
 
-#include "format/writer.h"
+#include "format/write/writer.h"
 
 // Times are in cycles. Start from sim_healthy().
 typedef struct sim_kernel {

@@ -1,8 +1,8 @@
 // The model's parts, and what it finds in small simulated pipelines whose every figure is known.
 #include <math.h>
 
+#include "base/numbers.h"
 #include "diagnose/detail.h"
-#include "diagnose/figures.h"
 #include "format/check.h"
 #include "model/stamps.h"
 #include "reports/pipeline.h"

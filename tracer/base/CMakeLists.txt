@@ -1,2 +1,2 @@
-ht_library(ht_base SOURCES arena.c bytes.c error.c file.c json.c text.c)
+ht_library(ht_base SOURCES arena.c bytes.c error.c file.c hash.c json.c map.c numbers.c text.c LINK m)
 target_include_directories(ht_base PUBLIC ${PROJECT_SOURCE_DIR}/tracer)

@@ -1,5 +1,3 @@
-ht_library(ht_fatbin SOURCES ../patch/fatbin.c LINK ht_base ${HT_LZ4} ${HT_ZSTD})
-
 ht_program(hopper-trace
   SOURCES cache.c catalogue.c doctor.c explain.c hangs.c inspect.c locate.c machine.c main.c
           output.c parts.c process.c progress.c record.c record_options.c site_list.c usage.c

@@ -1,7 +1,7 @@
 #include "cli/cache.h"
 
+#include "base/settings.h"
 #include "cli/output.h"
-#include "inject/settings.h"
 
 #include <errno.h>
 #include <limits.h>

@@ -1,9 +1,9 @@
 #include "cli/catalogue.h"
 
 #include "cli/progress.h"
+#include "cubin/opcodes.h"
+#include "cubin/scan.h"
 #include "format/names.h"
-#include "patch/opcodes.h"
-#include "patch/survey.h"
 
 enum {
     // Each costs a run of the disassembler, and a large library has tens of thousands.

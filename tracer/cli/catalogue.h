@@ -2,7 +2,7 @@
 #ifndef HT_CLI_CATALOGUE_H
 #define HT_CLI_CATALOGUE_H
 
-#include "patch/fatbin.h"
+#include "cubin/fatbin.h"
 
 #include <regex.h>
 

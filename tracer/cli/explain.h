@@ -3,7 +3,7 @@
 #define HT_CLI_EXPLAIN_H
 
 #include "cli/record_options.h"
-#include "format/reader.h"
+#include "format/read/reader.h"
 
 // The first problem that a process noted, or NULL.
 const char *ht_explain_noted(const ht_trace *trace);

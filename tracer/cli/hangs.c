@@ -1,10 +1,10 @@
 #include "cli/hangs.h"
 
 #include "base/file.h"
+#include "base/settings.h"
 #include "base/text.h"
 #include "cli/process.h"
-#include "format/reader.h"
-#include "inject/settings.h"
+#include "format/read/reader.h"
 
 #include <dirent.h>
 #include <fnmatch.h>

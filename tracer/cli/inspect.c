@@ -7,8 +7,8 @@
 #include "cli/progress.h"
 #include "cli/site_list.h"
 #include "cli/usage.h"
+#include "cubin/opcodes.h"
 #include "format/names.h"
-#include "patch/opcodes.h"
 #include "patch/patch.h"
 
 #include <errno.h>

@@ -1,8 +1,8 @@
 #include "cli/locate.h"
 
 #include "base/bytes.h"
+#include "base/settings.h"
 #include "cli/machine.h"
-#include "inject/settings.h"
 
 #include <errno.h>
 #include <glob.h>

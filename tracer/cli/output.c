@@ -1,7 +1,7 @@
 #include "cli/output.h"
 
 #include "base/text.h"
-#include "format/writer.h"
+#include "format/write/writer.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "format/chunk.h"
-#include "format/writer.h"
+#include "format/write/writer.h"
 
 #include <dirent.h>
 #include <fnmatch.h>

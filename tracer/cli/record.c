@@ -1,5 +1,6 @@
 // `hopper-trace record`. The user's program comes first: whatever is wrong with tracing, it runs
 // if it can, with its own input and output, and its status is ours.
+#include "base/settings.h"
 #include "base/text.h"
 #include "cli/cache.h"
 #include "cli/commands.h"
@@ -10,7 +11,6 @@
 #include "cli/parts.h"
 #include "cli/process.h"
 #include "cli/record_options.h"
-#include "inject/settings.h"
 
 #include <errno.h>
 #include <fnmatch.h>

@@ -1,6 +1,6 @@
 #include "format/table.h"
 
-#include "format/hash.h"
+#include "base/hash.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -3,11 +3,17 @@ if(NOT HT_HAVE_CUDA OR NOT HT_CUPTI_INCLUDE)
 endif()
 
 ht_library(ht_inject
-  SOURCES activity.c api.c cache.c callbacks.c calls.c context.c counters.c ending.c flight.c
-          graph.c graph_spans.c guest.c holdback.c hook.c host.c images.c launch.c map.c muting.c
-          nodes.c options.c output.c patcher.c pool.c range_profiler.c readback.c replay.c request.c
-          selection.c spawn.c swap.c target.c twins.c watchdog.c worker.c
-  LINK ht_twin Threads::Threads ${CMAKE_DL_LIBS})
+  SOURCES host/cuda_api.c host/hook.c host/host.c host/options.c host/output.c host/spawn.c
+          device/buffer_pool.c device/context.c device/request.c
+          kernels/cache.c kernels/images.c kernels/patcher.c kernels/selection.c kernels/target.c
+          kernels/twin_loading.c
+          collect/activity.c collect/cupti_sharing.c collect/flight.c collect/graph_spans.c
+          collect/muting.c collect/readback.c collect/watchdog.c collect/worker.c
+          launch/blocking_calls.c launch/counters.c launch/launch.c launch/range_profiler.c
+          launch/swap.c
+          graph/graph.c graph/graph_launch.c graph/nodes.c
+          callbacks.c calls.c ending.c
+  LINK ht_cubin ht_twin Threads::Threads ${CMAKE_DL_LIBS})
 target_include_directories(ht_inject SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS} ${HT_CUPTI_INCLUDE}
                                                    ${CMAKE_CURRENT_SOURCE_DIR}/shim)
 

@@ -3,10 +3,10 @@
 #include <errno.h>
 
 #include "inject/calls.h"
-#include "inject/graph.h"
-#include "inject/guest.h"
-#include "inject/host.h"
-#include "inject/worker.h"
+#include "inject/collect/cupti_sharing.h"
+#include "inject/collect/worker.h"
+#include "inject/graph/graph.h"
+#include "inject/host/host.h"
 
 static CUpti_SubscriberHandle subscriber;
 

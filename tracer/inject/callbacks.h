@@ -2,7 +2,7 @@
 #ifndef HT_INJECT_CALLBACKS_H
 #define HT_INJECT_CALLBACKS_H
 
-#include "inject/api.h"
+#include "inject/host/cuda_api.h"
 
 bool ht_callbacks_subscribe(ht_error *error);
 

@@ -2,14 +2,14 @@
 
 #include <string.h>
 
+#include "inject/collect/worker.h"
 #include "inject/ending.h"
-#include "inject/graph.h"
-#include "inject/holdback.h"
-#include "inject/host.h"
-#include "inject/launch.h"
-#include "inject/replay.h"
-#include "inject/twins.h"
-#include "inject/worker.h"
+#include "inject/graph/graph.h"
+#include "inject/graph/graph_launch.h"
+#include "inject/host/host.h"
+#include "inject/kernels/twin_loading.h"
+#include "inject/launch/blocking_calls.h"
+#include "inject/launch/launch.h"
 
 enum {
     PER_THREAD = 1 << 8, // added to a variant: a NULL stream is the thread's own

@@ -2,7 +2,7 @@
 #ifndef HT_INJECT_CALLS_H
 #define HT_INJECT_CALLS_H
 
-#include "inject/api.h"
+#include "inject/host/cuda_api.h"
 
 enum {
     HT_DRIVER_CALLS = 1024, // their ids are below this

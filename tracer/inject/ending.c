@@ -5,9 +5,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "inject/hook.h"
-#include "inject/host.h"
-#include "inject/worker.h"
+#include "inject/collect/worker.h"
+#include "inject/host/hook.h"
+#include "inject/host/host.h"
 
 static void finish_at_exit(void) {
     ht_worker_finish(HT_ENDING_NORMAL);

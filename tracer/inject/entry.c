@@ -14,12 +14,12 @@
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "inject/activity.h"
 #include "inject/callbacks.h"
+#include "inject/collect/activity.h"
+#include "inject/collect/worker.h"
 #include "inject/ending.h"
-#include "inject/host.h"
-#include "inject/output.h"
-#include "inject/worker.h"
+#include "inject/host/host.h"
+#include "inject/host/output.h"
 
 static bool is_alone(ht_error *error) {
     static const struct {

@@ -7,12 +7,12 @@
 #include <unistd.h>
 #include <wchar.h>
 
-#include "format/hash.h"
-#include "inject/host.h"
-#include "inject/map.h"
-#include "inject/output.h"
-#include "inject/selection.h"
-#include "inject/worker.h"
+#include "base/hash.h"
+#include "base/map.h"
+#include "inject/collect/worker.h"
+#include "inject/host/host.h"
+#include "inject/host/output.h"
+#include "inject/kernels/selection.h"
 
 enum {
     NAME_BYTES = 1024,

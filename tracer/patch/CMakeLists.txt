@@ -1,12 +1,14 @@
-# What the injected library needs: it never exits, and runs no disassembler.
-ht_library(ht_twin SOURCES cubin.c decode.c ring.c survey.c twin.c unwrap.c values.c LINK ht_format)
-
 ht_library(ht_patch
-  SOURCES aliases.c borrow.c describe.c disassemble.c distance.c draft.c edit.c hazards.c
-          instruction.c listing.c loops.c parameters.c patch.c plan.c plan_values.c polls.c pool.c
-          predicates.c program.c recorder.c regions.c registers.c relocate.c sass.c scheduler.c
-          scoreboards.c sequence.c sites.c snippets.c snippets_values.c snippets_warp.c stack.c
-          stash.c state.c succession.c waits.c weave.c windows.c
-  LINK ht_twin)
+  SOURCES sass/disassemble.c sass/encode.c sass/instruction.c sass/listing.c sass/program.c
+          flow/liveness.c flow/polls.c flow/predicates.c flow/stack.c flow/waits.c
+          sites/describe.c sites/loops.c sites/regions.c sites/sites.c
+          plan/aliases.c plan/distance.c plan/loop_order.c plan/plan.c plan/plan_values.c
+          plan/scoreboards.c plan/sequence.c plan/store_points.c
+          emit/borrow.c emit/held_records.c emit/recorder.c emit/scheduler.c emit/snippet_builder.c
+          emit/snippets.c emit/snippets_values.c emit/snippets_warp.c emit/spare_registers.c
+          emit/weave.c
+          link/edit.c link/parameters.c link/relocate.c link/variables.c
+          hazards.c patch.c
+  LINK ht_cubin ht_twin)
 
 ht_program(hopper-trace-patch SOURCES main.c LINK ht_patch)

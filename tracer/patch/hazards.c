@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-#include "patch/opcodes.h"
-#include "patch/predicates.h"
-#include "patch/registers.h"
-#include "patch/scoreboards.h"
+#include "cubin/opcodes.h"
+#include "patch/flow/liveness.h"
+#include "patch/flow/predicates.h"
+#include "patch/plan/scoreboards.h"
 
 enum {
     UNGUARDED = 1 << HT_SCOREBOARDS, // a late access that no scoreboard reports

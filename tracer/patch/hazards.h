@@ -3,7 +3,7 @@
 #ifndef HT_PATCH_HAZARDS_H
 #define HT_PATCH_HAZARDS_H
 
-#include "patch/weave.h"
+#include "patch/emit/weave.h"
 
 // `patched` is the woven code disassembled; this connects it. Returns the first fault, or NULL.
 const char *ht_hazards_check(const ht_program *original, const ht_indirect_flow *indirect,

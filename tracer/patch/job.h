@@ -2,9 +2,9 @@
 #ifndef HT_PATCH_JOB_H
 #define HT_PATCH_JOB_H
 
+#include "patch/emit/weave.h"
 #include "patch/patch.h"
-#include "patch/sites.h"
-#include "patch/weave.h"
+#include "patch/sites/sites.h"
 
 typedef struct ht_patch_job {
     ht_cubin cubin;

@@ -2,16 +2,16 @@
 
 #include <string.h>
 
-#include "patch/describe.h"
-#include "patch/disassemble.h"
+#include "cubin/opcodes.h"
 #include "patch/hazards.h"
-#include "patch/opcodes.h"
-#include "patch/parameters.h"
-#include "patch/plan.h"
-#include "patch/relocate.h"
-#include "patch/sequence.h"
-#include "patch/state.h"
-#include "patch/succession.h"
+#include "patch/link/parameters.h"
+#include "patch/link/relocate.h"
+#include "patch/link/variables.h"
+#include "patch/plan/loop_order.h"
+#include "patch/plan/plan.h"
+#include "patch/plan/sequence.h"
+#include "patch/sass/disassemble.h"
+#include "patch/sites/describe.h"
 
 static const ht_symbol *find_kernel(const ht_cubin *cubin, const char *name) {
     for (size_t i = 0; i < cubin->symbol_count; i++)

@@ -2,7 +2,7 @@
 #ifndef HT_PATCH_PATCH_H
 #define HT_PATCH_PATCH_H
 
-#include "patch/twin.h"
+#include "twin/twin.h"
 
 typedef struct ht_patch_options {
     const char *nvdisasm; // its path

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "format/reader.h"
+#include "format/read/reader.h"
 
 typedef struct ht_export_options {
     const char *format;           // "perfetto", "chrome" or "csv"

@@ -1,8 +1,8 @@
 // A launch's findings, figures, histograms and source lines, as the page's JSON.
 #include <math.h>
 
+#include "base/numbers.h"
 #include "diagnose/counters.h"
-#include "diagnose/figures.h"
 #include "render/html/launch.h"
 #include "timeline/units.h"
 #include "timeline/views.h"

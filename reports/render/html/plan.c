@@ -1,6 +1,6 @@
 #include "render/html/plan.h"
 
-#include "diagnose/selection.h"
+#include "diagnose/kernel_groups.h"
 #include "render/html/faults.h"
 
 enum {

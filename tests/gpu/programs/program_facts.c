@@ -2,7 +2,7 @@
 //
 //     program-facts TRACE
 #include "base/json.h"
-#include "format/reader.h"
+#include "format/read/reader.h"
 
 enum {
     MOST_LISTED = 20000,

@@ -1,5 +1,5 @@
 // Whatever the mock does not model fails: these are weak, so a real definition replaces one.
-#include "inject/api.h"
+#include "inject/host/cuda_api.h"
 
 #define QUOTE(name) #name
 #define ABSENT(name)                                                                               \

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "patch/buffer.h"
+#include "twin/device_buffer.h"
 
 #define MOCK_REQUIRE(condition, message)                                                           \
     ((condition) ? (void)0 : (fprintf(stderr, "mock driver: %s\n", message), abort()))

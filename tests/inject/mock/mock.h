@@ -4,7 +4,7 @@
 #define HT_TESTS_MOCK_H
 
 #pragma GCC visibility push(default)
-#include "inject/api.h"
+#include "inject/host/cuda_api.h"
 
 #include <stdatomic.h>
 

@@ -9,10 +9,10 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "format/hash.h"
-#include "patch/buffer.h"
-#include "patch/probe_table.h"
-#include "patch/twin.h"
+#include "base/hash.h"
+#include "twin/device_buffer.h"
+#include "twin/probe_table.h"
+#include "twin/twin.h"
 
 static bool has_quirk(const char *name) {
     const char *quirk = getenv("MOCK_QUIRK");

@@ -1,0 +1,141 @@
+#include "diagnose/accounts.h"
+
+#include <math.h>
+
+static double sum_of_known(const double *cycles) {
+    double sum = 0;
+    for (unsigned use = 0; use < HT_USE_MISSING; use++)
+        sum += cycles[use];
+    return sum;
+}
+
+// The start of a wrapped recording is taken to be like its middle; its end happens only once.
+static void estimate_recorded(ht_sm_estimate *sm, const ht_sm_account *account) {
+    const double *middle = account->cycles[HT_PLACE_INSIDE];
+    double missing = ht_account_inside(account, HT_USE_MISSING) +
+                     account->cycles[HT_PLACE_OUTSIDE][HT_USE_MISSING];
+    double weight = sum_of_known(middle);
+    sm->resident = weight + sum_of_known(account->cycles[HT_PLACE_CLOSING]) + missing;
+    sm->work_known = sm->recorded = weight > 0 || !missing;
+    for (unsigned use = 0; sm->recorded && use < HT_USE_MISSING; use++)
+        sm->inside[use] =
+            ht_account_inside(account, use) + (missing ? missing * middle[use] / weight : 0);
+}
+
+// Whether the SMs must all have had the same work: those that were recorded did, the others ran as
+// many CTAs, and none ran longer than another by most of a tile.
+static bool work_is_even(const ht_books *book) {
+    const ht_sm_summary *model = NULL;
+    double least = INFINITY, most = 0, work = 0;
+    for (uint32_t i = 0; i < book->analysis->sm_count && !model; i++) {
+        if (book->sms[i].recorded && book->analysis->sms[i].tiles) {
+            model = &book->analysis->sms[i];
+            work = book->sms[i].inside[HT_USE_BUSY];
+        }
+    }
+    for (uint32_t i = 0; model && i < book->analysis->sm_count; i++) {
+        const ht_sm_estimate *sm = &book->sms[i];
+        if (!book->analysis->sms[i].cta_count)
+            continue;
+        if (book->analysis->sms[i].cta_count != model->cta_count ||
+            (sm->recorded && fabs(sm->inside[HT_USE_BUSY] - work) > work * 0.03))
+            return false;
+        least = fmin(least, sm->resident);
+        most = fmax(most, sm->resident);
+    }
+    return model && most - least < 0.5 * least / model->tiles && work < 0.9 * least;
+}
+
+// An SM with no events is taken to be like the average of the others. If it took longer over the
+// same work, it was idle for longer.
+static void estimate_all(ht_books *book) {
+    double totals[HT_USE_COUNT] = {0}, recorded = 0;
+    for (uint32_t i = 0; i < book->analysis->sm_count; i++) {
+        ht_sm_estimate *sm = &book->sms[i];
+        estimate_recorded(sm, &book->accounts[i]);
+        for (unsigned use = 0; use < HT_USE_MISSING; use++)
+            totals[use] += sm->inside[use];
+        book->recorded_resident += sm->recorded ? sm->resident : 0;
+        recorded += sm->recorded && sm->resident;
+    }
+    bool even = work_is_even(book);
+    double idle = book->recorded_resident - totals[HT_USE_BUSY];
+    for (ht_sm_estimate *sm = book->sms; sm < book->sms + book->analysis->sm_count; sm++) {
+        if (sm->recorded)
+            continue;
+        double busy =
+            totals[HT_USE_BUSY] * (even ? 1 / recorded : sm->resident / book->recorded_resident);
+        sm->work_known = even;
+        sm->inside[HT_USE_BUSY] = busy;
+        for (ht_cause cause = 0; idle > 0 && cause < HT_CAUSE_COUNT; cause++)
+            sm->inside[cause] = (sm->resident - busy) * totals[cause] / idle;
+    }
+}
+
+// An SM that ends early although it had as much work as the last one has been spared what held that
+// one up. No tiling would fill that part of its tail, so it goes to the last SM's causes.
+static void explain_tail(ht_books *book) {
+    const ht_analysis *analysis = book->analysis;
+    uint32_t last = 0;
+    for (uint32_t i = 0; i < analysis->sm_count; i++)
+        last = analysis->sms[i].end > analysis->sms[last].end ? i : last;
+    const ht_sm_estimate *slowest = &book->sms[last];
+    double work = slowest->inside[HT_USE_BUSY];
+    for (uint32_t i = 0; slowest->work_known && work && i < analysis->sm_count; i++) {
+        const ht_sm_estimate *sm = &book->sms[i];
+        double share = sm->inside[HT_USE_BUSY] / work, spared[HT_CAUSE_COUNT], total = 0;
+        double left = book->accounts[i].cycles[HT_PLACE_OUTSIDE][HT_CAUSE_TAIL] -
+                      fmax(1 - share, 0) * slowest->resident;
+        for (ht_cause cause = 0; cause < HT_CAUSE_COUNT; cause++)
+            total += spared[cause] = fmax(slowest->inside[cause] * share - sm->inside[cause], 0);
+        for (ht_cause cause = 0; sm->work_known && left > 0 && total && cause < HT_CAUSE_COUNT;
+             cause++) {
+            double part = spared[cause] * fmin(left / total, 1);
+            book->borrowed[cause] += part;
+            book->borrowed[HT_CAUSE_TAIL] -= part;
+        }
+    }
+}
+
+double ht_books_mean(const ht_books *book, unsigned use) {
+    const ht_analysis *analysis = book->analysis;
+    double sum = use < HT_CAUSE_COUNT ? book->borrowed[use] : 0;
+    for (uint32_t i = 0; i < analysis->sm_count; i++)
+        sum += book->sms[i].inside[use] + book->accounts[i].cycles[HT_PLACE_OUTSIDE][use];
+    return sum / analysis->sm_count +
+           (use == HT_CAUSE_PROLOGUE ? (double)(analysis->duration - analysis->span) : 0);
+}
+
+// Probes cannot lengthen tensor time, so what tracing measurably added lies in the bubbles, and
+// mostly in those that are made of many short pieces, each with its probe.
+static void measure_inflation(ht_books *book, const ht_tally *tally) {
+    const double largest_share = 0.9;
+    const ht_analysis *analysis = book->analysis;
+    double excess_pct = analysis->overhead_pct - fmax(analysis->noise_pct, 1), pieces = 0;
+    for (ht_cause cause = 0; cause < HT_CAUSE_COUNT; cause++)
+        pieces += (double)tally->causes[cause].pieces;
+    if (!(excess_pct > 0) || !pieces)
+        return;
+    double added = (double)analysis->duration * excess_pct / (100 + analysis->overhead_pct);
+    for (ht_cause cause = 0; cause < HT_CAUSE_COUNT; cause++) {
+        double lost = book->borrowed[cause];
+        for (uint32_t i = 0; i < analysis->sm_count; i++)
+            lost += book->sms[i].inside[cause];
+        lost /= analysis->occupancy.sms_used;
+        if (lost > 0)
+            book->inflation[cause] =
+                fmin(added * (double)tally->causes[cause].pieces / pieces / lost, largest_share);
+        book->added += book->inflation[cause] * lost;
+    }
+}
+
+ht_books ht_books_close(const ht_analysis *analysis, const ht_tally *tally,
+                        const ht_sm_account *accounts, ht_arena *arena) {
+    ht_books book = {.analysis = analysis,
+                     .accounts = accounts,
+                     .sms = HT_NEW(arena, ht_sm_estimate, analysis->sm_count)};
+    estimate_all(&book);
+    explain_tail(&book);
+    measure_inflation(&book, tally);
+    return book;
+}

@@ -1,0 +1,39 @@
+// The SMs' accounts closed over the whole launch: what was not recorded is estimated, and what
+// follows from one SM's trouble on another is put down to it.
+#ifndef HT_DIAGNOSE_ACCOUNTS_H
+#define HT_DIAGNOSE_ACCOUNTS_H
+
+#include "diagnose/tally.h"
+
+// An SM's time while CTAs are resident.
+typedef struct ht_sm_estimate {
+    double inside[HT_USE_COUNT]; // none of it missing
+    double resident;
+    bool recorded;
+    bool work_known; // its tensor time is recorded, or surely like the others'
+} ht_sm_estimate;
+
+typedef struct ht_books {
+    const ht_analysis *analysis;
+    const ht_sm_account *accounts;
+    ht_sm_estimate *sms;
+    double recorded_resident; // summed over the recorded SMs; with 0 the rest is not to be used
+    double borrowed[HT_CAUSE_COUNT];  // from the tail, summed over SMs
+    double added;                     // the cycles that tracing put into an SM's bubbles
+    double inflation[HT_CAUSE_COUNT]; // and their share of each cause's
+} ht_books;
+
+ht_books ht_books_close(const ht_analysis *analysis, const ht_tally *tally,
+                        const ht_sm_account *accounts, ht_arena *arena);
+// The cycles of the average available SM.
+double ht_books_mean(const ht_books *book, unsigned use);
+
+// The launch's speed-up without a cause, and with more stages.
+double ht_predict_without(const ht_books *book, ht_cause cause);
+double ht_predict_with_stages(const ht_books *book, uint32_t extra_stages);
+
+static inline double ht_estimate_idle(const ht_sm_estimate *sm) {
+    return sm->resident - sm->inside[HT_USE_BUSY];
+}
+
+#endif

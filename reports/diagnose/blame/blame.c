@@ -1,0 +1,135 @@
+#include "diagnose/blame/blame.h"
+
+#include "diagnose/blame/walk.h"
+
+// An SM whose first CTA comes later than this was busy with something else.
+enum {
+    LONGEST_DISPATCH = 10000
+};
+
+typedef struct ledger {
+    const ht_scene *scene;
+    const ht_scene_sm *sm;
+    ht_buffer *out;
+    ht_time now;
+    size_t next_burst;
+} ledger;
+
+static void append(ht_buffer *out, ht_blame blame) {
+    if (blame.begin < blame.end)
+        *(ht_blame *)ht_must(ht_buffer_extend(out, sizeof blame)) = blame;
+}
+
+static void pass_until(ledger *book, ht_time end, unsigned use, ht_blame_place place) {
+    append(book->out, (ht_blame){book->now, end, HT_NONE, HT_NONE, HT_NONE, use, place});
+    book->now = HT_MAX(book->now, end);
+}
+
+// Accounts for the time until `last` exits, all through which some CTA is resident.
+static void account_residency(ledger *book, const ht_scene_cta *last) {
+    const ht_scene *scene = book->scene;
+    for (; book->next_burst < book->sm->burst_count; book->next_burst++) {
+        const ht_burst *burst = &book->sm->bursts[book->next_burst];
+        const ht_batch *batch = &scene->batches[burst->batch];
+        const ht_op *op = &scene->ops[batch->op];
+        if (op->begin >= last->end)
+            break;
+        ht_time begin = HT_MIN(burst->begin, last->end), end = HT_MIN(burst->end, last->end);
+        if (begin > book->now) {
+            ht_walk walk = {scene, book->out, book->now, begin, HT_PLACE_INSIDE};
+            ht_walk_from_batch(&walk, batch);
+        }
+        append(book->out, (ht_blame){HT_MAX(begin, book->now), end, batch->actor, op->site,
+                                     op->fill, HT_USE_BUSY, HT_PLACE_INSIDE});
+        book->now = HT_MAX(book->now, end);
+    }
+    if (last->end > book->now) {
+        ht_walk walk = {scene, book->out, book->now, last->end, HT_PLACE_CLOSING};
+        ht_walk_from_exit(&walk, last);
+        book->now = last->end;
+    }
+}
+
+static void account_start(ledger *book, ht_time first_entry) {
+    const ht_launch *launch = &book->scene->model->layout.launch->launch;
+    ht_cause held_by =
+        launch->flags & HT_LAUNCH_DEPENDENT ? HT_CAUSE_LAUNCH_WAIT : HT_CAUSE_IDLE_SMS;
+    pass_until(book, first_entry, first_entry > LONGEST_DISPATCH ? held_by : HT_CAUSE_PROLOGUE,
+               HT_PLACE_OUTSIDE);
+}
+
+static void account_all(ledger *book) {
+    const ht_scene_cta *ctas = book->scene->ctas;
+    const ht_scene_sm *sm = book->sm;
+    // A launch that lost some of its CTAs may have had them anywhere.
+    bool whole = book->scene->model->layout.launch->complete;
+    for (uint32_t i = 0; i < sm->cta_count;) {
+        const ht_scene_cta *last = &ctas[sm->ctas[i]];
+        if (!whole && last->begin - book->now > LONGEST_DISPATCH)
+            pass_until(book, last->begin, HT_USE_MISSING, HT_PLACE_OUTSIDE);
+        else if (!i)
+            account_start(book, last->begin);
+        pass_until(book, last->begin, HT_CAUSE_PROLOGUE, HT_PLACE_OUTSIDE);
+        for (i++; i < sm->cta_count && ctas[sm->ctas[i]].begin < last->end; i++)
+            if (ctas[sm->ctas[i]].end > last->end)
+                last = &ctas[sm->ctas[i]];
+        account_residency(book, last);
+    }
+    ht_cause rest = sm->cta_count ? HT_CAUSE_TAIL : HT_CAUSE_IDLE_SMS;
+    pass_until(book, book->scene->model->layout.span, whole ? rest : HT_USE_MISSING,
+               HT_PLACE_OUTSIDE);
+}
+
+static bool continues(const ht_blame *before, const ht_blame *blame) {
+    return before->use == blame->use && before->place == blame->place &&
+           before->actor == blame->actor && before->site == blame->site &&
+           before->fill == blame->fill;
+}
+
+static size_t merge_neighbours(ht_blame *blames, size_t count) {
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (kept && continues(&blames[kept - 1], &blames[i]))
+            blames[kept - 1].end = blames[i].end;
+        else
+            blames[kept++] = blames[i];
+    }
+    return kept;
+}
+
+// While any resident CTA's events are missing, nothing is known about the SM.
+static void hide_unknown(const ht_scene *scene, const ht_scene_sm *sm, ht_buffer *out) {
+    ht_buffer known = {0};
+    const ht_blame *blame = (const ht_blame *)out->data, *end = blame + out->size / sizeof *blame;
+    ledger book = {.out = &known};
+    for (uint32_t i = 0; i <= sm->cta_count; i++) {
+        const ht_scene_cta *cta = i < sm->cta_count ? &scene->ctas[sm->ctas[i]] : NULL;
+        if (cta && cta->known_from == cta->begin)
+            continue;
+        ht_time until = cta ? cta->begin : scene->model->layout.span;
+        for (; blame < end && blame->begin < until; blame++) {
+            ht_blame part = *blame;
+            part.begin = HT_MAX(part.begin, book.now);
+            part.end = HT_MIN(part.end, until);
+            append(&known, part);
+            if (blame->end > until)
+                break;
+        }
+        book.now = HT_MAX(book.now, until);
+        if (cta)
+            pass_until(&book, cta->known_from, HT_USE_MISSING, HT_PLACE_INSIDE);
+    }
+    ht_buffer_free(out);
+    *out = known;
+}
+
+size_t ht_blame_sm(const ht_scene *scene, const ht_scene_sm *sm, ht_buffer *out) {
+    out->size = 0;
+    account_all(&(ledger){.scene = scene, .sm = sm, .out = out});
+    bool known = true;
+    for (uint32_t i = 0; i < sm->cta_count; i++)
+        known &= scene->ctas[sm->ctas[i]].known_from == scene->ctas[sm->ctas[i]].begin;
+    if (!known)
+        hide_unknown(scene, sm, out);
+    return merge_neighbours((ht_blame *)out->data, out->size / sizeof(ht_blame));
+}

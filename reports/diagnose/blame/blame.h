@@ -1,0 +1,48 @@
+// Gives every idle cycle of an SM's tensor cores one cause.
+#ifndef HT_DIAGNOSE_BLAME_BLAME_H
+#define HT_DIAGNOSE_BLAME_BLAME_H
+
+#include "model/scene.h"
+
+typedef enum ht_blame_place {
+    HT_PLACE_INSIDE,  // a CTA is resident, and more math follows
+    HT_PLACE_CLOSING, // from the last math to the exit
+    HT_PLACE_OUTSIDE, // no CTA is resident
+    HT_PLACE_COUNT,
+} ht_blame_place;
+
+typedef struct ht_blame {
+    ht_time begin, end;
+    uint32_t actor, site, fill; // each may be HT_NONE
+    uint8_t use;
+    uint8_t place;
+} ht_blame;
+
+// Replaces the contents of `out` with ht_blames that cover 0 to the span. Returns their number.
+size_t ht_blame_sm(const ht_scene *scene, const ht_scene_sm *sm, ht_buffer *out);
+
+// Whose fault it is if the tensor cores idle during the HT_STATE_COMPUTE that leads in to an op.
+static inline ht_cause ht_cause_of_compute(const ht_scene *scene, const ht_actor *actor,
+                                           const ht_op *op) {
+    if (scene->ctas[actor->cta].straggler)
+        return HT_CAUSE_SLOW_PEER;
+    if (op->flags & HT_OP_NEAR_EPILOGUE)
+        return HT_CAUSE_EXPOSED_EPILOGUE;
+    // With no asynchronous load anywhere, the work before a barrier is how the operands get there.
+    bool stages = !scene->model->structure.loads_asynchronously && op->kind == HT_SITE_BARRIER_SYNC;
+    return stages ? HT_CAUSE_NO_OVERLAP : HT_CAUSE_EXPOSED_COMPUTE;
+}
+
+// One cause's part in a late fill.
+typedef struct ht_share {
+    ht_time cycles;
+    uint32_t actor, site;
+} ht_share;
+
+// Divides `idle` cycles, spent in a blocked wait for a fill, among the causes of its lateness.
+void ht_blame_fill(const ht_scene *scene, const ht_actor *waiter, const ht_op *wait, ht_time idle,
+                   ht_share shares[HT_CAUSE_COUNT]);
+// How much later than it could have been a fill's stage was released.
+ht_time ht_release_delay(const ht_scene *scene, const ht_load *fill);
+
+#endif

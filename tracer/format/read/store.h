@@ -1,0 +1,70 @@
+// The reader's own state, shared by its source files.
+#ifndef HT_FORMAT_READ_STORE_H
+#define HT_FORMAT_READ_STORE_H
+
+#include "format/chunk.h"
+#include "format/read/reader.h"
+#include "format/schemas.h"
+#include "format/table.h"
+
+#include <pthread.h>
+
+// Consecutive chunks of one file.
+typedef struct ht_chunk_range {
+    const ht_source *source;
+    const ht_chunk *begin, *end;
+} ht_chunk_range;
+
+typedef struct ht_stored_part {
+    ht_chunk_range chunks;
+    ht_activity *activities; // once they have been asked for
+    size_t activity_count;
+} ht_stored_part;
+
+typedef struct ht_event_chunk {
+    const ht_chunk *chunk;
+    ht_buffer cached; // its payload, or empty
+} ht_event_chunk;
+
+typedef struct ht_stored_launch {
+    ht_chunk_range chunks; // from its launch chunk up to the next
+    // The rest is loaded on demand.
+    ht_warp *warps;
+    uint64_t *first_events; // for each warp
+    ht_event_chunk *event_chunks;
+    size_t event_chunk_count;
+} ht_stored_launch;
+
+typedef struct ht_trace_store {
+    pthread_mutex_t lock; // over everything that changes after opening
+    ht_arena arena;
+    ht_string_pool strings;
+    ht_source *sources;
+    size_t source_count;
+    ht_stored_part *parts;      // parallel to the trace's
+    ht_stored_launch *launches; // the same
+    size_t cached_bytes;
+} ht_trace_store;
+
+// Marks the part and the trace incomplete. The first cause is the one that is told.
+void ht_store_damaged(ht_trace *trace, const ht_part *part);
+
+// Reads a table chunk into `rows`, which has room for its count.
+bool ht_store_table(const ht_source *source, const ht_chunk *chunk, const ht_schema *schema,
+                    ht_string_pool *strings, void *rows);
+
+// Reads a part's process, devices, kernels, notes and metrics, and appends its launches.
+void ht_store_read_part(ht_trace *trace, ht_part *part, ht_chunk_range chunks, ht_buffer *launches,
+                        ht_buffer *stored_launches);
+
+// Fills in the times of a part's launches from its activities.
+void ht_store_time_launches(ht_trace *trace, const ht_part *part, ht_traced_launch *launches,
+                            size_t count);
+
+// With the lock held.
+void ht_store_drop_cache(ht_trace_store *store, ht_stored_launch *launch);
+
+// Sets the launch's counts from the CTAs that survive.
+void ht_store_recount(ht_trace *trace, const ht_traced_launch *launch);
+
+#endif

@@ -1,0 +1,50 @@
+// A traced launch, from the choice to trace it until its records are in the trace.
+#ifndef HT_INJECT_COLLECT_FLIGHT_H
+#define HT_INJECT_COLLECT_FLIGHT_H
+
+#include "inject/kernels/target.h"
+
+// The watchdog's. Times are from ht_steady_ns.
+typedef struct ht_watch {
+    uint64_t next_look, started, changed;
+    uint64_t stillness, longest_pause;
+    uint64_t fingerprint;
+    bool saved; // it is in the trace already, as stuck
+} ht_watch;
+
+typedef struct ht_flight {
+    struct ht_flight *next;
+    ht_target *target;
+    ht_launch launch;
+    uint64_t shape;
+    uint64_t work_number;
+    CUstream stream;
+    uint32_t warp_count;
+    ht_piece piece;
+    ht_probe_args args;
+    ht_watch watch;
+    bool ended;        // CUPTI has reported its end
+    void *arguments[]; // for the twin; good only during the call that launches it
+} ht_flight;
+
+// With the context's lock, for a target that is ready. Claims a piece of at most `limit` bytes and
+// readies the twin. On NULL the target says why not.
+ht_flight *ht_flight_open(ht_target *target, const ht_request *request, uint64_t shape,
+                          uint64_t limit);
+
+// Before a chosen launch. The first one's records say how much room the later ones need and which
+// warps they can mute, so the second waits briefly for them, while the program is still warming up.
+void ht_flight_await_first(const ht_context *context, const ht_schedule *schedule);
+
+// The twin is on its way; the worker takes over.
+void ht_flight_depart(ht_flight *flight);
+
+// It is now the oldest of its context's.
+void ht_flight_lead(const ht_flight *flight);
+
+// Gives the piece back, which must be zero.
+void ht_flight_close(ht_flight *flight);
+// For a piece that something may still write to: it stays claimed for good.
+void ht_flight_abandon(ht_flight *flight);
+
+#endif

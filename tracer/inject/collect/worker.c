@@ -1,0 +1,273 @@
+#include "inject/collect/worker.h"
+
+#include <semaphore.h>
+#include <signal.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "inject/collect/activity.h"
+#include "inject/collect/cupti_sharing.h"
+#include "inject/collect/graph_spans.h"
+#include "inject/collect/readback.h"
+#include "inject/collect/watchdog.h"
+#include "inject/host/host.h"
+#include "inject/host/output.h"
+
+static const uint64_t POLL_INTERVAL = HT_MILLISECOND;
+static const uint64_t FLUSH_INTERVAL = 200 * HT_MILLISECOND;
+// How long a kernel may keep others waiting with nothing else finishing.
+static const uint64_t KERNEL_PATIENCE = 2 * HT_SECOND;
+static const uint64_t ABRUPT_PATIENCE = 200 * HT_MILLISECOND;
+// How long the worker may show no sign of life before it is given up on.
+static const uint64_t WORKER_PATIENCE = 2 * HT_SECOND;
+
+// Shared. All atomic, since a signal handler may be the other side.
+static atomic_bool running;
+static pid_t owner;
+static sem_t wake;
+static ht_flight *_Atomic arrivals; // newest first
+static _Atomic ht_ending ending;
+static _Atomic uint64_t catch_ups_asked, catch_ups_done;
+static _Atomic uint64_t last_beat;
+
+// The worker's own.
+static ht_flight *flights, **flights_end = &flights;
+static bool faulted, condemned;
+
+void ht_worker_beat(void) {
+    last_beat = ht_steady_ns();
+}
+
+static void admit_arrivals(void) {
+    ht_flight *newest = atomic_exchange(&arrivals, NULL), *oldest = NULL;
+    for (ht_flight *flight = newest, *older; flight; flight = older) {
+        older = flight->next;
+        flight->next = oldest;
+        oldest = flight;
+    }
+    if (newest) {
+        *flights_end = oldest;
+        flights_end = &newest->next;
+    }
+}
+
+static void mark_ended(uint64_t correlation, uint32_t graph_node) {
+    admit_arrivals();
+    for (ht_flight *flight = flights; flight; flight = flight->next)
+        if (flight->launch.correlation == correlation && flight->launch.graph_node == graph_node)
+            flight->ended = true;
+}
+
+static void explain_loss(const ht_flight *flight, ht_progress progress) {
+    ht_target *target = flight->target;
+    if (progress == HT_UNREADABLE) {
+        faulted = true;
+        target->why_not = "the GPU reported an error before its records were read";
+        ht_post_note(HT_NOTE_PROBLEM, NULL,
+                     "the GPU reported an error (%s), so the launches in flight were lost. If the "
+                     "program runs cleanly by itself, please report this",
+                     ht_api_failure());
+    } else if (progress == HT_NOT_STARTED && flight->ended) {
+        ht_window_shut();
+        target->why_not = "its patched copy wrote no records";
+        ht_post_note(HT_NOTE_PROBLEM, NULL,
+                     "a launch ran without its probes, so tracing was turned off: this driver "
+                     "does not let a kernel be swapped at launch. Please report its version");
+    } else if (progress == HT_NOT_STARTED) {
+        target->why_not = "the program ended before the launch began";
+    }
+}
+
+// Returns whether the worker is done with it.
+static bool visit(ht_flight *flight, bool last_chance, ht_progress *progress) {
+    ht_context *context = flight->target->context;
+    *progress = HT_NOT_STARTED;
+    if (context->destroyed)
+        return true;
+    bool is_final = last_chance || flight->ended;
+    ht_scope scope = ht_scope_enter(context->handle);
+    ht_worker_beat();
+    if (last_chance && !flight->ended)
+        ht_watchdog_last_look(flight);
+    *progress = ht_readback_peek(flight);
+    if (*progress == HT_OVER || (is_final && *progress != HT_UNREADABLE))
+        *progress = ht_readback_collect(flight, is_final);
+    bool is_done = is_final || *progress == HT_OVER || *progress == HT_UNREADABLE;
+    if (!is_done && ht_watchdog_look(flight) && ht_options()->kill_on_hang) {
+        condemned = true;
+        ending = HT_ENDING_ABRUPT;
+    }
+    if (is_done || (!flight->watch.saved && (*progress == HT_RUNNING || flight->watch.started)))
+        context->seen_running_ns = ht_steady_ns();
+    ht_scope_leave(scope);
+    return is_done;
+}
+
+static void pass_the_lead(ht_context *context) {
+    admit_arrivals();
+    const ht_flight *oldest = flights;
+    while (oldest && oldest->target->context != context)
+        oldest = oldest->next;
+    if (oldest)
+        ht_flight_lead(oldest);
+    context->held_in_vain = false;
+}
+
+// Returns how many left. With `giving_up`, so do all those of closing contexts, or all at the end.
+static size_t sweep(bool giving_up) {
+    admit_arrivals();
+    size_t landed = 0;
+    for (ht_flight **link = &flights; *link;) {
+        ht_flight *flight = *link;
+        ht_context *context = flight->target->context;
+        ht_progress progress;
+        if (!visit(flight, giving_up && (ending || context->closing), &progress)) {
+            link = &flight->next;
+            continue;
+        }
+        *link = flight->next;
+        if (!*link)
+            flights_end = link;
+        if (progress == HT_OVER) {
+            ht_flight_close(flight);
+        } else {
+            explain_loss(flight, progress);
+            ht_flight_abandon(flight);
+        }
+        context->flights--;
+        pass_the_lead(context);
+        landed++;
+    }
+    return landed;
+}
+
+static void land_all(uint64_t patience) {
+    uint64_t deadline = ht_steady_ns() + patience;
+    for (admit_arrivals(); flights && ht_steady_ns() < deadline;)
+        if (sweep(false))
+            deadline = ht_steady_ns() + patience;
+        else
+            ht_sleep(POLL_INTERVAL);
+    sweep(true);
+}
+
+static void write_timeline(void) {
+    ht_worker_beat();
+    ht_activity_write(mark_ended);
+    ht_output_flush();
+}
+
+// A launch's last warp exits a moment before CUPTI has its end.
+static void fetch_timeline(bool forced) {
+    ht_worker_beat();
+    ht_sleep(POLL_INTERVAL);
+    ht_activity_request(forced);
+    write_timeline();
+}
+
+static void finish(void) {
+    HT_DEBUG("finishing");
+    land_all(ending == HT_ENDING_NORMAL ? KERNEL_PATIENCE : ABRUPT_PATIENCE);
+    fetch_timeline(true);
+    ht_graph_spans_post(true);
+    ht_guest_note_gap();
+    ht_targets_note_untraced();
+    ht_output_flush();
+    if (ending == HT_ENDING_NORMAL && !faulted)
+        ht_output_close();
+    if (ending == HT_ENDING_ABRUPT) {
+        ht_watchdog_check_untraced(true);
+        ht_output_flush();
+    }
+    HT_DEBUG("finished");
+}
+
+static void rest(uint64_t ns) {
+    uint64_t until = ht_wall_ns() + ns;
+    sem_timedwait(&wake,
+                  &(struct timespec){(time_t)(until / HT_SECOND), (long)(until % HT_SECOND)});
+    while (!sem_trywait(&wake)) {
+    }
+}
+
+static void *work(void *unused) {
+    (void)unused;
+    ht_in_tracer = true;
+    pthread_setname_np(pthread_self(), "hopper-trace");
+    uint64_t next_flush = ht_steady_ns() + FLUSH_INTERVAL;
+    while (!ending) {
+        uint64_t asked = catch_ups_asked;
+        if (asked != catch_ups_done) {
+            land_all(KERNEL_PATIENCE);
+            fetch_timeline(false);
+            catch_ups_done = asked;
+        }
+        uint64_t start = ht_steady_ns();
+        if (start >= next_flush) {
+            ht_activity_request(false);
+            write_timeline();
+            ht_watchdog_check_untraced(false);
+            next_flush = ht_steady_ns() + FLUSH_INTERVAL;
+        }
+        // Polling takes at most a fifth of the time, however many launches are queued.
+        if (!sweep(false))
+            rest(flights ? POLL_INTERVAL + 4 * (ht_steady_ns() - start) : FLUSH_INTERVAL);
+    }
+    finish();
+    if (condemned)
+        kill(getpid(), SIGKILL);
+    running = false;
+    return NULL;
+}
+
+static void disown(void) {
+    running = false;
+}
+
+bool ht_worker_start(void) {
+    pthread_t thread;
+    owner = getpid();
+    running = !sem_init(&wake, 0, 0) && !pthread_atfork(NULL, NULL, disown);
+    if (running && ht_thread_start(&thread, work, NULL))
+        pthread_detach(thread);
+    else
+        running = false;
+    return running;
+}
+
+bool ht_worker_is_running(void) {
+    return running && !ending;
+}
+
+void ht_worker_follow(ht_flight *flight) {
+    ht_flight *newest = arrivals;
+    do
+        flight->next = newest;
+    while (!atomic_compare_exchange_weak(&arrivals, &newest, flight));
+    sem_post(&wake);
+}
+
+// Until the worker has served catch-up number `ticket`, has finished, or seems stuck.
+static void wait_for(uint64_t ticket) {
+    ht_worker_beat();
+    sem_post(&wake);
+    while (running && catch_ups_done < ticket && ht_steady_ns() < last_beat + WORKER_PATIENCE)
+        ht_sleep(200 * HT_MICROSECOND);
+}
+
+void ht_worker_catch_up(ht_context *doomed) {
+    if (doomed)
+        doomed->closing = true;
+    wait_for(++catch_ups_asked);
+    if (doomed)
+        doomed->closing = false;
+}
+
+void ht_worker_finish(ht_ending how) {
+    // The child of a vfork shares our memory, and runs no fork handler.
+    if (!running || getpid() != owner)
+        return;
+    ht_ending none = HT_ENDING_NONE;
+    atomic_compare_exchange_strong(&ending, &none, how);
+    wait_for(UINT64_MAX);
+}

@@ -1,0 +1,31 @@
+// The library's one long-lived thread. It follows traced launches, and alone writes the trace.
+// Others only ever wait for it a bounded time, so it cannot hang the program.
+#ifndef HT_INJECT_COLLECT_WORKER_H
+#define HT_INJECT_COLLECT_WORKER_H
+
+#include "inject/collect/flight.h"
+
+bool ht_worker_start(void);
+
+// False before the start, after the end, and in a forked child.
+bool ht_worker_is_running(void);
+
+void ht_worker_follow(ht_flight *flight);
+
+// For the worker, in long work: shows whoever waits for it that it is not stuck.
+void ht_worker_beat(void);
+
+// Waits until the launches so far are in the trace, as long as some keep finishing. With
+// `doomed`, that context is about to go: its launches are then written as they stand.
+void ht_worker_catch_up(ht_context *doomed);
+
+typedef enum ht_ending {
+    HT_ENDING_NONE,
+    HT_ENDING_NORMAL,
+    HT_ENDING_ABRUPT, // the part is left marked as partial
+} ht_ending;
+
+// Writes all that is left. May be called from a signal handler.
+void ht_worker_finish(ht_ending how);
+
+#endif

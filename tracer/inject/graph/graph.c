@@ -1,0 +1,196 @@
+#include "inject/graph/graph.h"
+
+#include <stdlib.h>
+
+#include "inject/collect/activity.h"
+#include "inject/graph/nodes.h"
+#include "inject/host/host.h"
+
+enum {
+    // An update starts the default schedule again, but some programs update before every replay.
+    MAX_RESTARTS = 3,
+};
+
+// Guards the list, and what each graph says about its source. Never held in a driver call.
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static ht_graph *graphs;
+static ht_map by_handle;
+
+// Activity records name the executable graph's own copy of a node, which is made as it is built.
+static _Thread_local struct {
+    bool watching;
+    ht_map ids; // of each node's copy
+} cloning;
+
+ht_graph *ht_graph_find(CUgraphExec handle) {
+    pthread_mutex_lock(&lock);
+    const ht_map_value *found = ht_map_get(&by_handle, (uintptr_t)handle);
+    ht_graph *graph = found ? found->pointer : NULL;
+    pthread_mutex_unlock(&lock);
+    return graph && !graph->context->destroyed ? graph : NULL;
+}
+
+void ht_graph_instantiating(void) {
+    cloning.watching = true;
+}
+
+void ht_graph_node_cloned(CUgraphNode original, CUgraphNode clone) {
+    uint64_t id;
+    if (cloning.watching && HT_CUPTI(cuptiGetGraphNodeId, clone, &id))
+        ht_map_put(&cloning.ids, (uintptr_t)original, (ht_map_value){.number = id});
+}
+
+static void number_nodes(ht_graph *graph) {
+    for (size_t i = 0; i < graph->node_count; i++) {
+        const ht_map_value *id = ht_map_get(&cloning.ids, (uintptr_t)graph->nodes[i].handle);
+        graph->nodes[i].number = ht_activity_graph_node(id ? id->number : 1 + i);
+        graph->keeps_source |= graph->nodes[i].target != NULL;
+    }
+}
+
+static void add(ht_context *context, CUgraphExec handle, CUgraph source) {
+    ht_graph *graph = calloc(1, sizeof *graph);
+    if (!graph)
+        return;
+    graph->handle = handle;
+    graph->context = context;
+    graph->source = source;
+    cuuint64_t flags = 0;
+    pthread_mutex_lock(&context->lock);
+    if (!ht_nodes_read(graph, source) || !HT_CU(cuGraphExecGetFlags, handle, &flags))
+        graph->obstacle = "its graph could not be read";
+    pthread_mutex_unlock(&context->lock);
+    if (flags & CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH)
+        graph->obstacle = "its graph can be launched from the GPU";
+    number_nodes(graph);
+    HT_DEBUG("graph %p: %zu kernel nodes, %zu cloned, %s pipelines", (void *)handle,
+             graph->node_count, cloning.ids.count, graph->keeps_source ? "with" : "no");
+    pthread_mutex_lock(&lock);
+    graph->next = graphs;
+    graphs = graph;
+    ht_map_put(&by_handle, (uintptr_t)handle, (ht_map_value){.pointer = graph});
+    pthread_mutex_unlock(&lock);
+}
+
+void ht_graph_instantiated(ht_context *context, CUgraphExec handle, CUgraph source) {
+    cloning.watching = false;
+    if (handle)
+        ht_graph_destroyed(handle); // one that went with its context, at the same address
+    if (context && handle)
+        add(context, handle, source);
+    ht_map_clear(&cloning.ids);
+}
+
+// Nodes keep their identity, and take the rest from their counterparts.
+static void take_nodes(ht_graph *graph, ht_graph *from) {
+    bool changed = false;
+    for (size_t i = 0; i < graph->node_count; i++) {
+        ht_node old = graph->nodes[i], *node = &graph->nodes[i];
+        *node = from->nodes[i];
+        from->nodes[i] = old;
+        node->handle = old.handle;
+        node->number = old.number;
+        node->obstacle = old.obstacle ? old.obstacle : node->obstacle;
+        changed |= node->target != NULL;
+    }
+    if (changed && graph->schedule.traced && graph->restarts < MAX_RESTARTS) {
+        graph->restarts++;
+        graph->schedule = (ht_schedule){0};
+    }
+}
+
+void ht_graph_updated(CUgraphExec handle, CUgraph from) {
+    ht_graph *graph = ht_graph_find(handle);
+    if (!graph)
+        return;
+    ht_graph fresh = {.context = graph->context};
+    pthread_mutex_lock(&graph->context->lock);
+    bool is_read = ht_nodes_read(&fresh, from);
+    pthread_mutex_unlock(&graph->context->lock);
+    if (is_read && fresh.topology == graph->topology && fresh.node_count == graph->node_count)
+        take_nodes(graph, &fresh);
+    else
+        graph->obstacle = "its graph was updated from one whose nodes were made in another order";
+    ht_nodes_free(&fresh);
+}
+
+void ht_graph_node_updated(CUgraphExec handle, CUgraphNode node,
+                           const CUDA_KERNEL_NODE_PARAMS *to) {
+    ht_graph *graph = ht_graph_find(handle);
+    for (size_t i = 0; graph && i < graph->node_count; i++)
+        if (graph->nodes[i].handle == node) {
+            pthread_mutex_lock(&graph->context->lock);
+            ht_node_assign(graph->context, &graph->nodes[i], to);
+            pthread_mutex_unlock(&graph->context->lock);
+        }
+}
+
+void ht_graph_node_destroyed(CUgraphNode node) {
+    pthread_mutex_lock(&lock);
+    for (ht_graph *graph = graphs; graph; graph = graph->next)
+        for (size_t i = 0; graph->source && i < graph->node_count; i++)
+            if (graph->nodes[i].handle == node)
+                graph->obstacle = "a node was removed from its graph after instantiation";
+    pthread_mutex_unlock(&lock);
+}
+
+// With the lock.
+static bool is_needed(CUgraph source) {
+    for (const ht_graph *graph = graphs; graph; graph = graph->next)
+        if (graph->source == source && graph->keeps_source && !graph->context->destroyed)
+            return true;
+    return false;
+}
+
+static void forget_source(CUgraph source) {
+    for (ht_graph *graph = graphs; graph; graph = graph->next)
+        if (graph->source == source) {
+            graph->source = NULL;
+            graph->obstacle = "its graph's source was destroyed, so its node cannot be swapped";
+        }
+}
+
+void ht_graph_source_gone(CUgraph source) {
+    pthread_mutex_lock(&lock);
+    if (source)
+        forget_source(source);
+    pthread_mutex_unlock(&lock);
+}
+
+CUgraph ht_graph_source_destroying(CUgraph source) {
+    pthread_mutex_lock(&lock);
+    bool needed = source && is_needed(source);
+    pthread_mutex_unlock(&lock);
+    CUgraph stand_in;
+    if (!needed || !HT_CU(cuGraphCreate, &stand_in, 0)) {
+        ht_graph_source_gone(source);
+        return source;
+    }
+    pthread_mutex_lock(&lock);
+    for (ht_graph *graph = graphs; graph; graph = graph->next)
+        graph->owns_source |= graph->source == source;
+    pthread_mutex_unlock(&lock);
+    return stand_in;
+}
+
+void ht_graph_destroyed(CUgraphExec handle) {
+    pthread_mutex_lock(&lock);
+    ht_graph **link = &graphs;
+    while (*link && (*link)->handle != handle)
+        link = &(*link)->next;
+    ht_graph *graph = *link;
+    CUgraph orphan = NULL;
+    if (graph) {
+        *link = graph->next;
+        ht_map_remove(&by_handle, (uintptr_t)handle);
+        if (graph->owns_source && graph->source && !is_needed(graph->source))
+            forget_source(orphan = graph->source);
+    }
+    pthread_mutex_unlock(&lock);
+    if (!graph)
+        return;
+    if (orphan && !graph->context->destroyed)
+        HT_CU(cuGraphDestroy, orphan);
+    ht_nodes_free(graph);
+    free(graph);
+}

@@ -1,0 +1,61 @@
+// What the library knows of an executable graph: its kernel nodes, with their present arguments.
+//
+// The driver does not say what an executable graph holds, so that is read from its source graph and
+// then kept up with each update. A node can be changed only through its handle in the source, so
+// when the program destroys a source that we still need, it stays until its executable graphs go.
+#ifndef HT_INJECT_GRAPH_GRAPH_H
+#define HT_INJECT_GRAPH_GRAPH_H
+
+#include "inject/collect/flight.h"
+
+typedef struct ht_node {
+    CUgraphNode handle;
+    uint32_t number;                  // its graph_node in the trace
+    ht_target *target;                // NULL for a kernel with no pipeline; the rest is then unset
+    const char *obstacle;             // why it cannot be swapped, or NULL
+    CUDA_KERNEL_NODE_PARAMS original; // its kernelParams is our copy
+    ht_request request;
+    uint64_t shape;
+
+    // During one replay.
+    bool chosen;
+    uint64_t ordinal;
+    ht_flight *flight;
+} ht_node;
+
+// Like the driver's graph, it is used by one thread at a time.
+typedef struct ht_graph {
+    struct ht_graph *next;
+    CUgraphExec handle;
+    ht_context *context;
+    ht_node *nodes;
+    size_t node_count;
+    const char *_Atomic obstacle; // to every node
+    bool has_copies;              // so it may change __constant__ data as it runs
+    ht_schedule schedule;
+    uint64_t replays;
+    uint32_t restarts;
+
+    // Private to graph.c.
+    CUgraph source; // NULL once destroyed
+    bool keeps_source, owns_source;
+    uint64_t topology;
+} ht_graph;
+
+ht_graph *ht_graph_find(CUgraphExec handle);
+
+// Around the calls that the names suggest. `handle` is NULL if instantiating failed.
+void ht_graph_instantiating(void);
+void ht_graph_instantiated(ht_context *context, CUgraphExec handle, CUgraph source);
+void ht_graph_updated(CUgraphExec handle, CUgraph from);
+void ht_graph_node_updated(CUgraphExec handle, CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS *to);
+void ht_graph_node_destroyed(CUgraphNode node);
+void ht_graph_destroyed(CUgraphExec handle);
+// Returns the graph that the program's call is to destroy: its own, or an empty stand-in.
+CUgraph ht_graph_source_destroying(CUgraph source);
+
+// From resource callbacks.
+void ht_graph_node_cloned(CUgraphNode original, CUgraphNode clone);
+void ht_graph_source_gone(CUgraph source);
+
+#endif

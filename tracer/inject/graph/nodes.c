@@ -1,0 +1,152 @@
+#include "inject/graph/nodes.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/hash.h"
+
+typedef struct walk {
+    ht_graph *graph;
+    ht_buffer nodes, topology;
+} walk;
+
+// The pointers, then the values, in one allocation.
+static void **copy_arguments(const ht_request *request, const ht_signature *signature) {
+    const size_t alignment = _Alignof(max_align_t);
+    size_t start = (signature->count * sizeof(void *) / alignment + 1) * alignment, size = 0;
+    for (uint32_t i = 0; i < signature->count; i++)
+        size = HT_MAX(size, signature->parameters[i].offset + signature->parameters[i].size);
+    void **copy = malloc(start + size);
+    for (uint32_t i = 0; copy && i < signature->count; i++)
+        copy[i] = memcpy((char *)copy + start + signature->parameters[i].offset,
+                         ht_request_argument(request, signature, i), signature->parameters[i].size);
+    return copy;
+}
+
+void ht_node_assign(ht_context *context, ht_node *node, const CUDA_KERNEL_NODE_PARAMS *from) {
+    ht_request request = {
+        .handle = from->func ? from->func : (CUfunction)from->kern,
+        .geometry = HT_GEOMETRY(from),
+        .flags = node->request.flags,
+        .parameters = from->kernelParams,
+        .extra = from->kernelParams ? NULL : from->extra,
+    };
+    memcpy(request.geometry.cluster, node->request.geometry.cluster,
+           sizeof request.geometry.cluster);
+    ht_target *target = ht_target_find(context, request.handle);
+    free(node->original.kernelParams);
+    node->original = *from;
+    node->original.extra = NULL;
+    node->original.kernelParams = target && ht_request_is_whole(&request, &target->signature)
+                                      ? copy_arguments(&request, &target->signature)
+                                      : NULL;
+    request.parameters = node->original.kernelParams;
+    request.extra = NULL;
+    node->request = request;
+    node->target = request.parameters ? target : NULL;
+    if (node->target)
+        node->shape = ht_request_shape(&request, &target->signature, target->code);
+    else if (target && !target->why_not)
+        target->why_not = "the arguments of its graph node could not be read";
+}
+
+static void read_attributes(ht_node *node) {
+    static const CUlaunchAttributeID wanted[] = {CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
+                                                 CU_LAUNCH_ATTRIBUTE_COOPERATIVE};
+    CUlaunchAttributeValue value;
+    for (size_t i = 0; i < HT_COUNT(wanted); i++)
+        if (HT_CU(cuGraphKernelNodeGetAttribute, node->handle, wanted[i], &value))
+            ht_request_set_attribute(&node->request, wanted[i], &value);
+    if (HT_CU(cuGraphKernelNodeGetAttribute, node->handle,
+              CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE, &value) &&
+        value.deviceUpdatableKernelNode.deviceUpdatable)
+        node->obstacle = "its graph node can be updated from the GPU, unseen by the tracer";
+}
+
+static bool add_kernel(walk *state, CUgraphNode handle, uint32_t flags, bool is_nested) {
+    ht_node node = {.handle = handle, .request.flags = flags};
+    CUDA_KERNEL_NODE_PARAMS parameters = {0};
+    if (!HT_CU(cuGraphKernelNodeGetParams, handle, &parameters))
+        return false;
+    read_attributes(&node);
+    if (is_nested)
+        node.obstacle = "it is in a child graph, whose nodes cannot be swapped";
+    ht_node_assign(state->graph->context, &node, &parameters);
+    ht_buffer_append(&state->nodes, &node, sizeof node);
+    if (state->nodes.failed)
+        free(node.original.kernelParams);
+    return !state->nodes.failed;
+}
+
+// Adds the node's incoming edges to the topology, and to `flags` whether one lets it start early.
+static bool add_edges(walk *state, CUgraphNode node, const ht_map *positions, uint32_t *flags) {
+    size_t count = 0;
+    if (!HT_CU(cuGraphNodeGetDependencies_v2, node, NULL, NULL, &count))
+        return false;
+    CUgraphNode *sources = calloc(count + 1, sizeof(CUgraphNode));
+    CUgraphEdgeData *edges = calloc(count + 1, sizeof *edges);
+    bool ok = sources && edges &&
+              (!count || HT_CU(cuGraphNodeGetDependencies_v2, node, sources, edges, &count));
+    ht_buffer_varint(&state->topology, count);
+    for (size_t i = 0; ok && i < count; i++) {
+        const ht_map_value *position = ht_map_get(positions, (uintptr_t)sources[i]);
+        ok = position;
+        ht_buffer_varint(&state->topology, ok ? position->number : 0);
+        if (edges[i].type == CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC)
+            *flags |= HT_LAUNCH_DEPENDENT;
+    }
+    free(sources);
+    free(edges);
+    return ok;
+}
+
+static bool add_graph(walk *state, CUgraph source, bool is_nested);
+
+static bool add_node(walk *state, CUgraphNode node, const ht_map *positions, bool is_nested) {
+    CUgraphNodeType type;
+    CUgraph child;
+    uint32_t flags = 0;
+    if (!HT_CU(cuGraphNodeGetType, node, &type) || !add_edges(state, node, positions, &flags))
+        return false;
+    ht_buffer_varint(&state->topology, type);
+    state->graph->has_copies |=
+        type == CU_GRAPH_NODE_TYPE_MEMCPY || type == CU_GRAPH_NODE_TYPE_CONDITIONAL;
+    if (type == CU_GRAPH_NODE_TYPE_GRAPH)
+        return HT_CU(cuGraphChildGraphNodeGetGraph, node, &child) && add_graph(state, child, true);
+    return type != CU_GRAPH_NODE_TYPE_KERNEL || add_kernel(state, node, flags, is_nested);
+}
+
+static bool add_graph(walk *state, CUgraph source, bool is_nested) {
+    size_t count = 0;
+    if (!HT_CU(cuGraphGetNodes, source, NULL, &count))
+        return false;
+    CUgraphNode *nodes = calloc(count + 1, sizeof(CUgraphNode));
+    ht_map positions = {0};
+    bool ok = nodes && (!count || HT_CU(cuGraphGetNodes, source, nodes, &count));
+    ht_buffer_varint(&state->topology, count);
+    for (size_t i = 0; ok && i < count; i++)
+        ok = ht_map_put(&positions, (uintptr_t)nodes[i], (ht_map_value){.number = i});
+    for (size_t i = 0; ok && i < count; i++)
+        ok = add_node(state, nodes[i], &positions, is_nested);
+    ht_map_clear(&positions);
+    free(nodes);
+    return ok;
+}
+
+bool ht_nodes_read(ht_graph *graph, CUgraph source) {
+    walk state = {.graph = graph};
+    bool ok = add_graph(&state, source, false) && !state.topology.failed;
+    graph->nodes = (ht_node *)state.nodes.data;
+    graph->node_count = state.nodes.size / sizeof(ht_node);
+    graph->topology = ok ? ht_hash(state.topology.data, state.topology.size) : 0;
+    ht_buffer_free(&state.topology);
+    return ok;
+}
+
+void ht_nodes_free(ht_graph *graph) {
+    for (size_t i = 0; i < graph->node_count; i++)
+        free(graph->nodes[i].original.kernelParams);
+    free(graph->nodes);
+    graph->nodes = NULL;
+    graph->node_count = 0;
+}

@@ -1,0 +1,40 @@
+// The settings of inject/settings.h, read once.
+#ifndef HT_INJECT_HOST_OPTIONS_H
+#define HT_INJECT_HOST_OPTIONS_H
+
+#include <regex.h>
+
+#include "base/error.h"
+#include "format/records.h"
+#include "twin/device_buffer.h"
+
+typedef enum ht_metrics_mode {
+    HT_METRICS_AUTO,
+    HT_METRICS_OFF,
+    HT_METRICS_ON,
+} ht_metrics_mode;
+
+// A string is NULL where its variable is unset or empty.
+typedef struct ht_inject_options {
+    const char *parts, *patcher, *nvdisasm, *cupti, *cache, *nvtx, *temporary;
+    char **patcher_environment;
+    bool progress, debug, from_start;
+    bool has_kernel_filter;
+    regex_t kernel_filter;
+    bool exact; // the user named the launches
+    uint64_t launch_skip, launch_count, launch_every;
+    uint32_t sms[HT_MAX_SMS / 32];
+    uint64_t buffer_bytes;
+    ht_detail detail;
+    uint64_t hang_timeout_ns;
+    bool hang_timeout_given, kill_on_hang;
+    ht_metrics_mode metrics;
+    const char *metric_list; // NULL for the default counters
+    ht_error mistake;        // why a setting could not be read, or empty
+} ht_inject_options;
+
+const ht_inject_options *ht_options(void);
+
+bool ht_options_match_kernel(const char *symbol);
+
+#endif

@@ -1,0 +1,154 @@
+#include "inject/kernels/patcher.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/hash.h"
+#include "base/text.h"
+#include "format/names.h"
+#include "inject/host/host.h"
+#include "inject/host/spawn.h"
+#include "inject/kernels/cache.h"
+
+enum {
+    TIME_LIMIT_SECONDS = 120,
+    CACHE_BYTES = 512 << 20,
+};
+
+typedef struct workspace {
+    char *directory, *cubin, *twin, *log;
+} workspace;
+
+static void add_identity(ht_buffer *key, const char *program) {
+    struct stat status = {0};
+    stat(program, &status);
+    ht_buffer_varint(key, (uint64_t)status.st_size);
+    ht_buffer_varint(key, (uint64_t)status.st_mtim.tv_sec);
+    ht_buffer_varint(key, (uint64_t)status.st_mtim.tv_nsec);
+}
+
+// 0 without memory.
+static uint64_t cache_key(const ht_patch_job *job) {
+    ht_buffer key = {0};
+    ht_buffer_varint(&key, job->image->hash);
+    ht_buffer_varint(&key, job->image->size);
+    ht_buffer_string(&key, job->name);
+    ht_buffer_varint(&key, ht_options()->detail);
+    ht_buffer_string(&key, HT_VERSION);
+    add_identity(&key, ht_options()->patcher);
+    add_identity(&key, ht_options()->nvdisasm);
+    uint64_t hash = key.failed ? 0 : ht_hash(key.data, key.size);
+    ht_buffer_free(&key);
+    return hash;
+}
+
+static bool open_workspace(workspace *files, ht_arena *arena, ht_error *error) {
+    const char *const parents[] = {ht_options()->temporary, "/tmp", ht_options()->parts};
+    for (size_t i = 0; i < HT_COUNT(parents); i++) {
+        char *path =
+            parents[i] ? ht_arena_printf(arena, "%s/hopper-trace-XXXXXX", parents[i]) : NULL;
+        if (!path || !mkdtemp(path))
+            continue;
+        *files = (workspace){
+            .directory = path,
+            .cubin = ht_arena_printf(arena, "%s/cubin", path),
+            .twin = ht_arena_printf(arena, "%s/twin", path),
+            .log = ht_arena_printf(arena, "%s/log", path),
+        };
+        if (files->cubin && files->twin && files->log)
+            return true;
+        rmdir(path);
+    }
+    return HT_FAIL(error, "cannot make a temporary directory (%s); set TMPDIR", strerror(errno));
+}
+
+static void close_workspace(const workspace *files) {
+    unlink(files->cubin);
+    unlink(files->twin);
+    unlink(files->log);
+    rmdir(files->directory);
+}
+
+static void explain(ht_spawn_result result, int detail, const char *log_path, ht_error *error) {
+    ht_buffer log = {0};
+    if (result == HT_SPAWN_NOT_STARTED)
+        ht_error_set(error, "cannot run %s: %s", ht_options()->patcher, strerror(detail));
+    else if (result == HT_SPAWN_TIMED_OUT)
+        ht_error_set(error, "patching took more than %d s", TIME_LIMIT_SECONDS);
+    else if (result == HT_SPAWN_CRASHED)
+        ht_error_set(error, "the patcher was killed by signal %d", detail);
+    else if (ht_file_read(log_path, &log, NULL) && log.size)
+        ht_error_set(error, "%.*s", (int)strcspn((char *)log.data, "\n"), (char *)log.data);
+    else
+        ht_error_set(error, "the patcher exited with status %d", detail);
+    ht_buffer_free(&log);
+}
+
+static bool run_patcher(ht_patch_job *job, const workspace *files, ht_buffer *encoded) {
+    const ht_inject_options *options = ht_options();
+    if (!ht_file_replace(files->cubin, job->image->cubin, job->image->size, &job->error))
+        return false;
+    const char *detail = options->detail == HT_DETAIL_FULL ? "full" : "pipeline";
+    const char *argv[] = {options->patcher, "--nvdisasm", options->nvdisasm, "--detail",  detail,
+                          "--kernel",       job->name,    files->cubin,      files->twin, NULL};
+    int code;
+    ht_spawn_result result = ht_spawn((char *const *)argv, options->patcher_environment, files->log,
+                                      TIME_LIMIT_SECONDS, &code);
+    if (result == HT_SPAWN_SUCCEEDED)
+        return ht_file_read(files->twin, encoded, &job->error);
+    explain(result, code, files->log, &job->error);
+    return false;
+}
+
+static bool patch(ht_patch_job *job, ht_buffer *encoded) {
+    ht_arena scratch = {0};
+    if (ht_options()->progress)
+        ht_say("patching %s", ht_name_short(job->name, &scratch));
+    workspace files;
+    bool ok = open_workspace(&files, &scratch, &job->error);
+    if (ok) {
+        ok = run_patcher(job, &files, encoded);
+        close_workspace(&files);
+    }
+    ht_arena_free(&scratch);
+    return ok;
+}
+
+static bool decode(ht_patch_job *job, const ht_buffer *encoded) {
+    return ht_twin_decode(encoded->data, encoded->size, &job->arena, &job->twin, &job->error) &&
+           ((job->twin.kernel.name && !strcmp(job->twin.kernel.name, job->name)) ||
+            HT_FAIL(&job->error, "the patcher's result is for another kernel"));
+}
+
+static void *run_job(void *argument) {
+    ht_patch_job *job = argument;
+    uint64_t start = ht_steady_ns(), key = cache_key(job);
+    ht_cache cache = {.directory = key ? ht_options()->cache : NULL, .limit_bytes = CACHE_BYTES};
+    ht_buffer encoded = {0};
+    bool cached = ht_cache_read(&cache, key, &encoded) && decode(job, &encoded);
+    if (!cached)
+        ht_buffer_free(&encoded);
+    job->succeeded = cached || (patch(job, &encoded) && decode(job, &encoded));
+    if (job->succeeded && !cached)
+        ht_cache_write(&cache, key, encoded.data, encoded.size);
+    ht_buffer_free(&encoded);
+    HT_DEBUG("%s %.80s in %.1f ms: %s", cached ? "read" : "patched", job->name,
+             (double)(ht_steady_ns() - start) / HT_MILLISECOND,
+             job->succeeded ? "ok" : job->error.message);
+    return NULL;
+}
+
+void ht_patcher_run(ht_patch_job *jobs, size_t count) {
+    pthread_t threads[HT_MAX_PATCH_JOBS];
+    bool started[HT_MAX_PATCH_JOBS];
+    for (size_t i = 0; i < count; i++)
+        started[i] = ht_thread_start(&threads[i], run_job, &jobs[i]) ||
+                     HT_FAIL(&jobs[i].error, "cannot start a thread for the patcher");
+    for (size_t i = 0; i < count; i++)
+        if (started[i])
+            pthread_join(threads[i], NULL);
+}

@@ -1,0 +1,172 @@
+#include "inject/kernels/target.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/hash.h"
+#include "inject/host/host.h"
+#include "inject/host/output.h"
+
+// Guards only the links of every context's list, for a reader that cannot wait for a context.
+static pthread_mutex_t linking = PTHREAD_MUTEX_INITIALIZER;
+
+typedef struct identity {
+    CUfunction function;
+    CUmodule module;
+    const char *name;
+} identity;
+
+// Loads the function if it is lazy. That may wait for the GPU, but the launch was about to do so.
+static bool identify(CUfunction handle, identity *kernel) {
+    ht_scope scope = ht_scope_enter(NULL);
+    ht_images_call_begin();
+    if (ht_api.cuKernelGetFunction(&kernel->function, (CUkernel)handle) != CUDA_SUCCESS)
+        kernel->function = handle;
+    bool ok = HT_CU(cuFuncLoad, kernel->function) &&
+              HT_CU(cuFuncGetModule, &kernel->module, kernel->function) &&
+              HT_CU(cuFuncGetName, &kernel->name, kernel->function);
+    ht_images_call_end(ok ? kernel->module : NULL);
+    ht_scope_leave(scope);
+    return ok;
+}
+
+static bool read_signature(CUfunction function, ht_signature *signature) {
+    ht_buffer list = {0};
+    size_t offset, size;
+    for (size_t i = 0; ht_api.cuFuncGetParamInfo(function, i, &offset, &size) == CUDA_SUCCESS; i++)
+        ht_buffer_append(&list, &(ht_parameter){(uint32_t)offset, (uint32_t)size},
+                         sizeof(ht_parameter));
+    signature->parameters = (ht_parameter *)list.data;
+    signature->count = (uint32_t)(list.size / sizeof(ht_parameter));
+    return !list.failed;
+}
+
+static ht_target *find_or_add(ht_context *context, ht_image *image, CUmodule module,
+                              const char *name) {
+    uint64_t code = image->hash ^ ht_hash(name, strlen(name));
+    for (ht_target *known = context->targets; known; known = known->next)
+        if (known->image == image && known->module == module && known->code == code)
+            return known;
+    size_t name_bytes = strlen(name) + 1;
+    ht_target *target = calloc(1, sizeof *target + name_bytes);
+    if (!target)
+        return NULL;
+    ht_image_retain(image);
+    target->context = context;
+    target->image = image;
+    target->module = module;
+    target->name = memcpy(target + 1, name, name_bytes);
+    target->code = code;
+    if (!ht_options_match_kernel(name))
+        ht_target_refuse(target, "--kernel does not match it");
+    else if (!ht_options()->nvdisasm || !ht_options()->patcher)
+        ht_target_refuse(target, "%s was not found",
+                         ht_options()->nvdisasm ? "hopper-trace-patch" : "nvdisasm");
+    pthread_mutex_lock(&linking);
+    target->next = context->targets;
+    context->targets = target;
+    pthread_mutex_unlock(&linking);
+    return target;
+}
+
+ht_target *ht_target_sibling(const ht_target *target, const char *name) {
+    return find_or_add(target->context, target->image, target->module, name);
+}
+
+static ht_target *adopt(ht_context *context, const identity *kernel) {
+    bool ambiguous;
+    ht_image *image = ht_images_find(context->handle, kernel->module, kernel->name, &ambiguous);
+    if (!image)
+        return NULL;
+    ht_target *target = find_or_add(context, image, kernel->module, kernel->name);
+    ht_image_release(image);
+    if (!target || target->original)
+        return target;
+    target->original = kernel->function;
+    if (ambiguous)
+        ht_target_refuse(target, "several modules have a kernel of this name, and the driver did "
+                                 "not show which of them was launched");
+    if (!read_signature(kernel->function, &target->signature))
+        ht_target_refuse(target, "out of memory");
+    HT_DEBUG("target %.80s: image %u, %u parameters", target->name, image->id,
+             target->signature.count);
+    return target;
+}
+
+static void notice_unloads(ht_context *context) {
+    uint64_t epoch = ht_images_epoch();
+    if (context->image_epoch == epoch)
+        return;
+    context->image_epoch = epoch;
+    ht_map_clear(&context->targets_by_handle);
+}
+
+ht_target *ht_target_find(ht_context *context, CUfunction handle) {
+    notice_unloads(context);
+    const ht_map_value *known = ht_map_get(&context->targets_by_handle, (uintptr_t)handle);
+    if (known || !handle)
+        return known ? known->pointer : NULL;
+    identity kernel;
+    pthread_mutex_unlock(&context->lock);
+    bool identified = identify(handle, &kernel);
+    pthread_mutex_lock(&context->lock);
+    if (!identified)
+        return NULL;
+    ht_target *target = adopt(context, &kernel);
+    ht_map_put(&context->targets_by_handle, (uintptr_t)handle, (ht_map_value){.pointer = target});
+    return target;
+}
+
+void ht_target_refuse(ht_target *target, const char *format, ...) {
+    if (target->state == HT_TARGET_REFUSED || target->state == HT_TARGET_GONE)
+        return;
+    char *reason;
+    va_list args;
+    va_start(args, format);
+    target->why_not = vasprintf(&reason, format, args) < 0 ? "out of memory" : reason;
+    va_end(args);
+    target->state = HT_TARGET_REFUSED;
+    HT_DEBUG("refused %.80s: %s", target->name, target->why_not);
+}
+
+void ht_target_release(ht_target *target) {
+    target->state = HT_TARGET_GONE;
+    ht_image_release(target->image);
+    target->image = NULL;
+    ht_arena_free(&target->arena);
+    target->twin = (ht_twin){0};
+    free(target->signature.parameters);
+    target->signature = (ht_signature){0};
+}
+
+// A slot holds the shape's upper half over the bytes.
+static _Atomic uint64_t *shape_slot(ht_by_shape *table, uint64_t shape) {
+    return &table->slots[(shape >> 8) % HT_REMEMBERED_SHAPES];
+}
+
+uint32_t ht_by_shape_get(ht_by_shape *table, uint64_t shape) {
+    uint64_t slot = *shape_slot(table, shape);
+    return slot >> 32 == shape >> 32 ? (uint32_t)slot : 0;
+}
+
+void ht_by_shape_set(ht_by_shape *table, uint64_t shape, uint32_t value) {
+    *shape_slot(table, shape) = shape >> 32 << 32 | value;
+}
+
+void ht_target_note_refusal(ht_target *target) {
+    if (target->state != HT_TARGET_REFUSED || target->refusal_noted || target->warm)
+        return;
+    target->refusal_noted = true;
+    ht_post_note(HT_NOTE_UNTRACED, target->name, "%s", target->why_not);
+}
+
+void ht_targets_note_untraced(void) {
+    pthread_mutex_lock(&linking);
+    for (const ht_context *context = ht_contexts(); context; context = context->next)
+        for (const ht_target *target = context->targets; target; target = target->next)
+            if (target->original && target->why_not && !target->traced)
+                ht_post_note(HT_NOTE_UNTRACED, target->name, "%s", target->why_not);
+    pthread_mutex_unlock(&linking);
+}

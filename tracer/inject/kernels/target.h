@@ -1,0 +1,83 @@
+// A kernel with a pipeline, in one context: its original, its twin, and how far tracing it has got.
+#ifndef HT_INJECT_KERNELS_TARGET_H
+#define HT_INJECT_KERNELS_TARGET_H
+
+#include "inject/device/context.h"
+#include "inject/device/request.h"
+#include "inject/kernels/images.h"
+#include "inject/kernels/selection.h"
+
+typedef enum ht_target_state {
+    HT_TARGET_IDLE,
+    HT_TARGET_WANTED, // to be patched and loaded when the context is next quiet
+    HT_TARGET_PATCHING,
+    HT_TARGET_PATCHED,
+    HT_TARGET_READY,
+    HT_TARGET_REFUSED,
+    HT_TARGET_GONE, // its module was unloaded
+} ht_target_state;
+
+enum {
+    HT_REMEMBERED_SHAPES = 16,
+};
+
+// A number for each of the recent shapes of a kernel's launches. No lock is needed.
+typedef struct ht_by_shape {
+    _Atomic uint64_t slots[HT_REMEMBERED_SHAPES];
+} ht_by_shape;
+
+void ht_by_shape_set(ht_by_shape *table, uint64_t shape, uint32_t value);
+uint32_t ht_by_shape_get(ht_by_shape *table, uint64_t shape); // 0 if it has none
+
+// The context's lock guards what is not atomic. The struct is never freed; what it holds is.
+typedef struct ht_target {
+    struct ht_target *next;
+    ht_context *context;
+    ht_image *image;
+    CUmodule module;
+    const char *name;
+    uint64_t code; // equal for the same kernel of the same cubin
+    ht_target_state state;
+    CUfunction original; // NULL until the program launches it
+    ht_signature signature;
+
+    ht_arena arena; // holds the twin
+    ht_twin twin;
+    CUmodule twin_module;
+    CUfunction twin_function;
+
+    ht_schedule schedule;
+    uint64_t launches;
+    atomic_bool warm;        // the twin has been launched
+    bool synchronised_after; // the program has waited for it before adding other work
+    uint32_t counted_launches, counter_failures;
+    const char *_Atomic why_not; // the last launch went untraced; NULL if there was none
+    bool refusal_noted;
+    atomic_bool traced;
+    atomic_uint flights;
+    ht_by_shape warp_bytes; // the most that one warp wrote
+    ht_by_shape muted_warps;
+
+    // The worker's.
+    bool is_written;
+    uint32_t trace_index;
+} ht_target;
+
+// The target behind a CUfunction or CUkernel, or NULL for a kernel with no pipeline. Called with
+// the context's lock, which it gives up for a while on first seeing a handle.
+ht_target *ht_target_find(ht_context *context, CUfunction handle);
+// Another kernel of the same module. NULL without memory.
+ht_target *ht_target_sibling(const ht_target *target, const char *name);
+
+// It will never be traced from now on.
+void ht_target_refuse(ht_target *target, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+// Frees all that a target holds on the host, once it is gone and has no flights.
+void ht_target_release(ht_target *target);
+
+// Says now what is settled, in case the process is killed before the end.
+void ht_target_note_refusal(ht_target *target);
+// Posts a note for each kernel that was launched and never traced.
+void ht_targets_note_untraced(void);
+
+#endif

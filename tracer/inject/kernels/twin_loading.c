@@ -1,0 +1,240 @@
+#include "inject/kernels/twin_loading.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "inject/host/host.h"
+#include "inject/kernels/patcher.h"
+
+enum {
+    SMALL_MODULE_BYTES = 4 << 20,
+    WAITS_BEFORE_BACKING_OFF = 3,
+};
+
+static void want(ht_target *target) {
+    if (target && target->state == HT_TARGET_IDLE) {
+        target->state = HT_TARGET_WANTED;
+        target->context->twins_wanted = true;
+    }
+}
+
+// Small enough that patching all of it, side by side, takes about as long as one kernel.
+static bool is_small(const ht_image *image) {
+    long processors = HT_MAX(sysconf(_SC_NPROCESSORS_ONLN), 2);
+    return image->size <= SMALL_MODULE_BYTES &&
+           image->pipeline_count <= (size_t)HT_MIN(processors, HT_MAX_PATCH_JOBS);
+}
+
+void ht_twins_want(ht_target *target) {
+    if (target->state != HT_TARGET_IDLE)
+        return;
+    want(target);
+    if (is_small(target->image))
+        for (size_t i = 0; i < target->image->pipeline_count; i++)
+            want(ht_target_sibling(target, target->image->pipelines[i]));
+}
+
+static void accept_patch(ht_target *target, ht_patch_job *job) {
+    if (!job->succeeded || job->twin.refusal)
+        ht_target_refuse(target, "%s", job->succeeded ? job->twin.refusal : job->error.message);
+    if (target->state != HT_TARGET_PATCHING) {
+        ht_arena_free(&job->arena);
+        return;
+    }
+    target->arena = job->arena;
+    target->twin = job->twin;
+    target->state = HT_TARGET_PATCHED;
+}
+
+// Other threads go on launching meanwhile. Returns whether there was anything to patch.
+static bool patch_some(ht_context *context) {
+    ht_target *targets[HT_MAX_PATCH_JOBS];
+    ht_patch_job *jobs = calloc(HT_MAX_PATCH_JOBS, sizeof *jobs);
+    size_t count = 0;
+    for (ht_target *target = context->targets; jobs && target && count < HT_MAX_PATCH_JOBS;
+         target = target->next)
+        if (target->state == HT_TARGET_WANTED && !target->image->unloaded) {
+            target->state = HT_TARGET_PATCHING;
+            ht_image_retain(target->image);
+            jobs[count] = (ht_patch_job){.image = target->image, .name = target->name};
+            targets[count++] = target;
+        }
+    if (count) {
+        pthread_mutex_unlock(&context->lock);
+        ht_patcher_run(jobs, count);
+        pthread_mutex_lock(&context->lock);
+    }
+    for (size_t i = 0; i < count; i++) {
+        accept_patch(targets[i], &jobs[i]);
+        ht_image_release((ht_image *)jobs[i].image);
+    }
+    free(jobs);
+    return count;
+}
+
+static bool bind_variables(ht_target *target) {
+    for (uint32_t i = 0; i < target->twin.binding_count; i++) {
+        const ht_binding *binding = &target->twin.bindings[i];
+        CUdeviceptr address;
+        size_t size;
+        if (!HT_CU(cuModuleGetGlobal, &address, &size, target->module, binding->symbol)) {
+            ht_target_refuse(target, "its variable %s cannot be shared with a patched copy (%s)",
+                             binding->symbol, ht_api_failure());
+            return false;
+        }
+        ht_twin_bind(&target->twin, binding, address);
+    }
+    return true;
+}
+
+// Looking a variable up can load it, which is better done now than before a launch.
+static bool touch_constants(const ht_target *target) {
+    CUdeviceptr address;
+    size_t size;
+    for (uint32_t i = 0; i < target->twin.constant_count; i++)
+        if (!HT_CU(cuModuleGetGlobal, &address, &size, target->module, target->twin.constants[i]) ||
+            !HT_CU(cuModuleGetGlobal, &address, &size, target->twin_module,
+                   target->twin.constants[i]))
+            return false;
+    return true;
+}
+
+static void load(ht_target *target) {
+    uint64_t start = ht_steady_ns();
+    if (!ht_context_allocate(target->context)) {
+        ht_target_refuse(target, "the GPU had too little free memory for the trace buffer");
+        return;
+    }
+    if (!bind_variables(target))
+        return;
+    ht_images_ignore(true);
+    if (HT_CU(cuModuleLoadData, &target->twin_module, target->twin.cubin) &&
+        HT_CU(cuModuleGetFunction, &target->twin_function, target->twin_module, target->name) &&
+        HT_CU(cuFuncLoad, target->twin_function) && touch_constants(target))
+        target->state = HT_TARGET_READY;
+    else
+        ht_target_refuse(target, "the driver did not load its patched copy (%s)", ht_api_failure());
+    ht_images_ignore(false);
+    HT_DEBUG("loaded the twin of %.80s in %.1f ms: %u sites, %u bindings, %u constants",
+             target->name, (double)(ht_steady_ns() - start) / HT_MILLISECOND,
+             target->twin.kernel.site_count, target->twin.binding_count,
+             target->twin.constant_count);
+}
+
+static void unload(ht_target *target) {
+    ht_images_ignore(true);
+    if (target->twin_module)
+        HT_CU(cuModuleUnload, target->twin_module);
+    ht_images_ignore(false);
+    ht_target_release(target);
+}
+
+static void load_patched(ht_context *context) {
+    context->twins_wanted = false;
+    for (ht_target *target = context->targets; target; target = target->next) {
+        if (target->state == HT_TARGET_GONE || target->state == HT_TARGET_PATCHING)
+            continue;
+        if (target->image->unloaded && !target->flights)
+            unload(target);
+        else if (target->state == HT_TARGET_PATCHED && !target->image->unloaded)
+            load(target);
+        context->twins_wanted |= target->state == HT_TARGET_WANTED;
+    }
+}
+
+// With a NULL stream, does not wait.
+static bool find_quiet(ht_context *context, CUstream stream) {
+    return !context->destroyed &&
+           (stream ? ht_context_wait_quiet(context, stream) : ht_context_is_quiet(context));
+}
+
+// Patching waits for quiet too: it takes a second, and a running kernel may need our launch.
+static bool load_wanted(ht_context *context, CUstream stream) {
+    ht_scope scope = ht_scope_enter(context->handle);
+    bool quiet = find_quiet(context, stream);
+    while (quiet && patch_some(context))
+        quiet = find_quiet(context, stream);
+    if (quiet) {
+        load_patched(context);
+        context->failed_waits = 0;
+        context->launches_until_wait = 0;
+    } else {
+        context->twins_wanted = true;
+    }
+    ht_scope_leave(scope);
+    return quiet;
+}
+
+void ht_twins_load_before(ht_context *context, CUstream stream) {
+    if (!context->twins_wanted)
+        return;
+    if (context->launches_until_wait)
+        context->launches_until_wait--;
+    else if (!load_wanted(context, stream) && ++context->failed_waits >= WAITS_BEFORE_BACKING_OFF)
+        // Even, so that the next try falls on the other kernel of a repeated pair.
+        context->launches_until_wait = 1ULL << HT_MIN(context->failed_waits, 32);
+}
+
+void ht_twins_load_if_quiet(ht_context *context) {
+    if (context->twins_wanted)
+        load_wanted(context, NULL);
+}
+
+static bool copy_attributes(const ht_target *target) {
+    static const CUfunction_attribute settable[] = {
+        CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+        CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT,
+        CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED,
+        CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH,
+        CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT,
+        CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH,
+        CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE,
+    };
+    for (size_t i = 0; i < HT_COUNT(settable); i++) {
+        int wanted, actual;
+        if (!HT_CU(cuFuncGetAttribute, &wanted, settable[i], target->original) ||
+            !HT_CU(cuFuncGetAttribute, &actual, settable[i], target->twin_function) ||
+            (wanted != actual &&
+             !HT_CU(cuFuncSetAttribute, target->twin_function, settable[i], wanted)))
+            return false;
+    }
+    return true;
+}
+
+static bool copy_constants(const ht_target *target, CUstream stream) {
+    for (uint32_t i = 0; i < target->twin.constant_count; i++) {
+        const char *name = target->twin.constants[i];
+        CUdeviceptr from, to;
+        size_t size;
+        if (!HT_CU(cuModuleGetGlobal, &from, &size, target->module, name) ||
+            !HT_CU(cuModuleGetGlobal, &to, &size, target->twin_module, name) ||
+            !HT_CU(cuMemcpyDtoDAsync, to, from, size, stream))
+            return false;
+    }
+    return true;
+}
+
+// A last check that the twin was made from the very kernel that is being launched.
+static bool is_twin_of_original(const ht_target *target) {
+    const ht_signature *signature = &target->signature;
+    return target->twin.parameter_count == signature->count + 1 &&
+           (!signature->count || !memcmp(target->twin.parameters, signature->parameters,
+                                         signature->count * sizeof *signature->parameters));
+}
+
+bool ht_twin_refresh(ht_target *target, CUstream stream) {
+    if (!is_twin_of_original(target))
+        ht_target_refuse(target, "the driver and its cubin disagree about its parameters");
+    else if (!copy_attributes(target) || !copy_constants(target, stream))
+        ht_target_refuse(target, "its settings could not be given to its patched copy (%s)",
+                         ht_api_failure());
+    return target->state == HT_TARGET_READY;
+}
+
+void ht_twins_forget(ht_context *context) {
+    for (ht_target *target = context->targets; target; target = target->next)
+        if (target->state != HT_TARGET_GONE && !target->flights)
+            ht_target_release(target);
+    ht_map_clear(&context->targets_by_handle);
+}

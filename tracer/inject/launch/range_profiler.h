@@ -1,0 +1,13 @@
+// CUPTI's range profiler, reduced to one range at a time. It leaves the GPU's clocks alone.
+#ifndef HT_INJECT_LAUNCH_RANGE_PROFILER_H
+#define HT_INJECT_LAUNCH_RANGE_PROFILER_H
+
+#include "inject/host/cuda_api.h"
+
+bool ht_range_begin(CUcontext context, uint32_t device, ht_error *error);
+
+// One of these follows a successful begin, once the context is idle. The first posts the values.
+bool ht_range_end(uint64_t correlation, ht_error *error);
+void ht_range_discard(void);
+
+#endif
