@@ -84,7 +84,7 @@ static void set_baseline(ht_viewer *viewer, const ht_traced_launch *launch) {
 }
 
 static void step_through_findings(ht_viewer *viewer, int direction) {
-    const ht_document *document = viewer->document;
+    const ht_open_trace *document = viewer->document;
     uint32_t count = document->analysis ? document->analysis->finding_count : 0;
     if (count == 0)
         ht_viewer_say(viewer, "There are no findings.");
@@ -239,7 +239,7 @@ void ht_input_press(ht_viewer *viewer, bool shift) {
 }
 
 static void click_chart(ht_viewer *viewer, ht_pane *pane, int clicks) {
-    ht_document *document = viewer->document;
+    ht_open_trace *document = viewer->document;
     uint32_t row = ht_chart_row_at(&pane->chart, viewer->pointer.y);
     if (row != HT_NONE && pane->timeline->rows[row].kind == HT_ROW_SM) {
         document->ranges[HT_TAB_SM] = document->ranges[HT_TAB_LAUNCH];

@@ -41,7 +41,7 @@ void ht_map_job_start(ht_map_job *job, const ht_analysis *analysis, ht_wake *wak
     start(&job->job, make_map, wake);
 }
 
-static void judge(ht_verdict *verdict, const ht_analysis *analysis) {
+static void judge(ht_launch_result *verdict, const ht_analysis *analysis) {
     const ht_finding *finding = analysis ? analysis->verdict_finding : NULL;
     verdict->tensor_busy_pct = analysis ? analysis->tensor_busy_pct : NAN;
     verdict->cause = finding ? finding->cause : HT_NONE;
@@ -58,7 +58,7 @@ static void judge(ht_verdict *verdict, const ht_analysis *analysis) {
 
 static pthread_mutex_t keeping = PTHREAD_MUTEX_INITIALIZER;
 
-void ht_verdict_keep_launch(ht_verdict *verdict) {
+void ht_verdict_keep_launch(ht_launch_result *verdict) {
     pthread_mutex_lock(&keeping);
     verdict->kept = true;
     pthread_mutex_unlock(&keeping);
@@ -86,7 +86,7 @@ static void *judge_launches(void *argument) {
     return NULL;
 }
 
-void ht_verdict_job_start(ht_verdict_job *job, ht_trace *trace, ht_verdict *verdicts,
+void ht_verdict_job_start(ht_verdict_job *job, ht_trace *trace, ht_launch_result *verdicts,
                           ht_wake *wake) {
     job->trace = trace;
     job->verdicts = verdicts;

@@ -29,25 +29,25 @@ typedef struct ht_map_job {
 
 void ht_map_job_start(ht_map_job *job, const ht_analysis *analysis, ht_wake *wake);
 
-typedef struct ht_verdict {
+typedef struct ht_launch_result {
     _Atomic bool known; // set last
     double tensor_busy_pct;
     uint32_t cause; // or HT_NONE
     const char *label;
     bool kept; // the window has used the launch, so its warps must stay in memory
-} ht_verdict;
+} ht_launch_result;
 
 // Analyses every launch for the table.
 typedef struct ht_verdict_job {
     ht_job job;
     ht_trace *trace;
-    ht_verdict *verdicts; // by launch
+    ht_launch_result *verdicts; // by launch
 } ht_verdict_job;
 
-void ht_verdict_job_start(ht_verdict_job *job, ht_trace *trace, ht_verdict *verdicts,
+void ht_verdict_job_start(ht_verdict_job *job, ht_trace *trace, ht_launch_result *verdicts,
                           ht_wake *wake);
 
 // Call before analysing a launch on another thread.
-void ht_verdict_keep_launch(ht_verdict *verdict);
+void ht_verdict_keep_launch(ht_launch_result *verdict);
 
 #endif

@@ -178,7 +178,7 @@ static const ht_bar *longest_bubble(const ht_bars *tensor, const ht_finding *fin
 }
 
 bool ht_follow_finding(ht_viewer *viewer, uint32_t index) {
-    ht_document *document = viewer->document;
+    ht_open_trace *document = viewer->document;
     if (!document->analysis || index >= document->analysis->finding_count)
         return ht_viewer_fail(viewer, "There is no finding %u.", index + 1);
     const ht_finding *finding = &document->analysis->findings[index];
@@ -197,7 +197,7 @@ bool ht_follow_finding(ht_viewer *viewer, uint32_t index) {
 }
 
 bool ht_follow_fault(ht_viewer *viewer, uint32_t index) {
-    ht_document *document = viewer->document;
+    ht_open_trace *document = viewer->document;
     uint32_t sm = index < document->faults.count ? document->faults.items[index].sm
                                                  : ht_telling_instance(document->analysis).sm;
     if (!ht_viewer_show_sm(viewer, sm))
@@ -233,7 +233,7 @@ static ht_interval context_of(ht_pick pick) {
 }
 
 void ht_focus(ht_viewer *viewer) {
-    const ht_document *document = viewer->document;
+    const ht_open_trace *document = viewer->document;
     ht_interval focus =
         document->selection.pane ? context_of(document->selection) : document->marked;
     if (!document->selection.pane && !(focus.end > focus.begin))
@@ -243,7 +243,7 @@ void ht_focus(ht_viewer *viewer) {
 }
 
 void ht_mark_selection(ht_viewer *viewer) {
-    ht_document *document = viewer->document;
+    ht_open_trace *document = viewer->document;
     ht_interval marked =
         document->selection.pane ? interval_of(document->selection.bar) : (ht_interval){0};
     bool again = marked.begin == document->marked.begin && marked.end == document->marked.end;

@@ -8,7 +8,7 @@
 
 static void draw_side(ht_viewer *viewer, ht_canvas *canvas, ht_box room, ht_pane *pane,
                       const char *name) {
-    const ht_document *document = viewer->document;
+    const ht_open_trace *document = viewer->document;
     const ht_analysis *analysis = pane->analysis;
     ht_box line = ht_cut_top(&room, 24);
     ht_cut_right(&line,

@@ -140,7 +140,7 @@ static void draw_figures(ht_viewer *viewer, ht_canvas *canvas, ht_box *room) {
                      ht_format_count((double)launch->lost_records).text);
 }
 
-static void draw_metrics(ht_canvas *canvas, ht_box *room, const ht_document *document) {
+static void draw_metrics(ht_canvas *canvas, ht_box *room, const ht_open_trace *document) {
     const ht_counters *counters = &document->counters;
     ht_draw_section(canvas, room, "SM metrics");
     ht_draw_note(canvas, room, counters->launch ? NULL : counters->unavailable);

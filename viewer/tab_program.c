@@ -45,7 +45,7 @@ static bool is_text(column which) {
     return which == COLUMN_KERNEL || which == COLUMN_VERDICT;
 }
 
-static const char *text_of(const ht_document *document, size_t index, column which) {
+static const char *text_of(const ht_open_trace *document, size_t index, column which) {
     if (which == COLUMN_KERNEL)
         return document->names[index];
     return document->verdicts[index].known ? document->verdicts[index].label : "…";
@@ -55,9 +55,9 @@ static double measured(uint64_t value) {
     return value ? (double)value : NAN;
 }
 
-static double value_of(const ht_document *document, size_t index, column which) {
+static double value_of(const ht_open_trace *document, size_t index, column which) {
     const ht_traced_launch *launch = &document->trace->launches[index];
-    const ht_verdict *verdict = &document->verdicts[index];
+    const ht_launch_result *verdict = &document->verdicts[index];
     switch (which) {
     case COLUMN_BUSY: return verdict->known ? verdict->tensor_busy_pct : NAN;
     case COLUMN_DURATION: return measured(launch->duration_ns);
@@ -103,7 +103,7 @@ static int compare_entries(const void *left, const void *right) {
 }
 
 static const entry *sorted_entries(ht_viewer *viewer) {
-    const ht_document *document = viewer->document;
+    const ht_open_trace *document = viewer->document;
     size_t count = document->trace->launch_count;
     column which = (column)viewer->sort_column;
     entry *entries = HT_NEW(&viewer->frame, entry, count + 1);
@@ -146,9 +146,9 @@ static void draw_head(ht_viewer *viewer, ht_canvas *canvas, ht_box line) {
 }
 
 static void draw_row(ht_viewer *viewer, ht_canvas *canvas, ht_box line, uint32_t index) {
-    const ht_document *document = viewer->document;
+    const ht_open_trace *document = viewer->document;
     const ht_traced_launch *launch = &document->trace->launches[index];
-    const ht_verdict *verdict = &document->verdicts[index];
+    const ht_launch_result *verdict = &document->verdicts[index];
     bool hovered = ht_add_button(viewer, line, HT_ACTION_LAUNCH, index);
     bool is_open = document->analysis && document->analysis->launch == launch;
     if (hovered || is_open)

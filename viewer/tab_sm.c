@@ -48,7 +48,7 @@ static void draw_sm(ht_viewer *viewer, ht_canvas *canvas, ht_box room) {
 }
 
 static void draw_sm_panel(ht_viewer *viewer, ht_canvas *canvas, ht_box *room) {
-    const ht_document *document = viewer->document;
+    const ht_open_trace *document = viewer->document;
     ht_draw_findings(viewer, canvas, room, true);
     if (!document->analysis->verdict || document->selection.pane ||
         document->marked.end > document->marked.begin)

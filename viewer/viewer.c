@@ -49,7 +49,7 @@ static void drop_pane(ht_viewer *viewer, unsigned index) {
 }
 
 static void drop_launch(ht_viewer *viewer) {
-    ht_document *document = viewer->document;
+    ht_open_trace *document = viewer->document;
     ht_job_cancel(&document->map_job.job);
     ht_timeline_free(atomic_exchange(&document->map_job.result, NULL));
     for (ht_tab tab = HT_TAB_LAUNCH; tab < HT_TAB_COUNT; tab++)
@@ -69,7 +69,7 @@ static void drop_baseline(ht_viewer *viewer) {
 }
 
 void ht_viewer_close(ht_viewer *viewer) {
-    ht_document *document = viewer->document;
+    ht_open_trace *document = viewer->document;
     if (document) {
         ht_job_cancel(&document->verdict_job.job);
         drop_launch(viewer);
@@ -91,11 +91,11 @@ bool ht_viewer_open(ht_viewer *viewer, const char *const *paths, size_t count) {
     if (!trace)
         return ht_viewer_fail(viewer, "%s", error.message);
     ht_viewer_close(viewer);
-    ht_document *document = viewer->document = ht_must(calloc(1, sizeof *document));
+    ht_open_trace *document = viewer->document = ht_must(calloc(1, sizeof *document));
     document->trace = trace;
     document->path = ht_must(ht_arena_strdup(&document->arena, paths[0]));
     document->sm = document->finding = HT_NONE;
-    document->verdicts = HT_NEW(&document->arena, ht_verdict, trace->launch_count + 1);
+    document->verdicts = HT_NEW(&document->arena, ht_launch_result, trace->launch_count + 1);
     document->names = HT_NEW(&document->arena, const char *, trace->launch_count + 1);
     const char **symbols = HT_NEW(&document->arena, const char *, trace->launch_count + 1);
     for (size_t i = 0; i < trace->launch_count; i++)
@@ -133,7 +133,7 @@ static ht_analysis *analyse(ht_viewer *viewer, const ht_traced_launch *launch) {
 }
 
 bool ht_viewer_show_launch(ht_viewer *viewer, const ht_traced_launch *launch) {
-    ht_document *document = viewer->document;
+    ht_open_trace *document = viewer->document;
     if (!document->analysis || document->analysis->launch != launch) {
         ht_analysis *analysis = analyse(viewer, launch);
         if (!analysis)
@@ -193,8 +193,8 @@ static const ht_traced_launch *natural_baseline(const ht_trace *trace,
     return typical && typical != shown && typical->part == best->part ? typical : best;
 }
 
-static ht_timeline *timeline_for(ht_document *document, unsigned pane, const ht_analysis *analysis,
-                                 ht_error *error) {
+static ht_timeline *timeline_for(ht_open_trace *document, unsigned pane,
+                                 const ht_analysis *analysis, ht_error *error) {
     switch (pane) {
     case HT_TAB_PROGRAM:
         return ht_timeline_of_program(document->trace, &document->origin_ns, error);
@@ -212,7 +212,7 @@ static ht_timeline *timeline_for(ht_document *document, unsigned pane, const ht_
 }
 
 static bool fill_pane(ht_viewer *viewer, unsigned index, const ht_analysis *analysis) {
-    ht_document *document = viewer->document;
+    ht_open_trace *document = viewer->document;
     if (document->panes[index].timeline)
         return true;
     ht_error error;
@@ -232,7 +232,7 @@ static bool fill_pane(ht_viewer *viewer, unsigned index, const ht_analysis *anal
 }
 
 static bool fill_baseline(ht_viewer *viewer) {
-    ht_document *document = viewer->document;
+    ht_open_trace *document = viewer->document;
     if (!document->baseline) {
         const ht_traced_launch *launch =
             natural_baseline(document->trace, document->analysis->launch);
@@ -246,7 +246,7 @@ static bool fill_baseline(ht_viewer *viewer) {
 }
 
 bool ht_viewer_show_tab(ht_viewer *viewer, ht_tab tab) {
-    ht_document *document = viewer->document;
+    ht_open_trace *document = viewer->document;
     if (tab != HT_TAB_PROGRAM && !document->analysis)
         return ht_viewer_fail(viewer, "%s",
                               document->trace->launch_count ? "Open a launch from the table first."
@@ -266,7 +266,7 @@ bool ht_viewer_show_tab(ht_viewer *viewer, ht_tab tab) {
 }
 
 bool ht_viewer_show_sm(ht_viewer *viewer, uint32_t sm) {
-    ht_document *document = viewer->document;
+    ht_open_trace *document = viewer->document;
     if (document->analysis && !ht_analysis_sm(document->analysis, sm))
         return ht_viewer_fail(viewer, "The launch had no SM %u.", sm);
     if (sm == document->sm)
@@ -283,7 +283,7 @@ bool ht_viewer_show_sm(ht_viewer *viewer, uint32_t sm) {
 
 // The bins do until they are some pixels wide, but by then the exact bars should be ready.
 static void refine_map(ht_viewer *viewer) {
-    ht_document *document = viewer->document;
+    ht_open_trace *document = viewer->document;
     ht_pane *pane = &document->panes[HT_TAB_LAUNCH];
     bool binned = pane->timeline && pane->timeline->row_count && pane->timeline->rows[0].bars.bins;
     if (binned && !document->map_job.job.running && !document->map_job.result)
@@ -320,7 +320,7 @@ ht_range *ht_viewer_range(ht_viewer *viewer) {
 }
 
 ht_pane *ht_viewer_pane(ht_viewer *viewer) {
-    ht_document *document = viewer->document;
+    ht_open_trace *document = viewer->document;
     return document->selection.pane ? document->selection.pane : &document->panes[viewer->tab];
 }
 
@@ -331,7 +331,7 @@ void ht_viewer_title(ht_viewer *viewer, char *title, size_t size) {
         snprintf(title, size, "hopper-trace");
         return;
     }
-    const ht_document *document = viewer->document;
+    const ht_open_trace *document = viewer->document;
     ht_interval range = ht_viewer_range(viewer)->target;
     bool in_ns = viewer->in_ns || !timeline->ticks_are_cycles;
     ht_figure begin =

@@ -71,11 +71,11 @@ typedef struct ht_scroller {
 } ht_scroller;
 
 // An open trace, and everything that goes when another is opened.
-typedef struct ht_document {
+typedef struct ht_open_trace {
     ht_trace *trace;
     const char *path;   // of its first file
     const char **names; // of the launches' kernels
-    ht_verdict *verdicts;
+    ht_launch_result *verdicts;
     ht_verdict_job verdict_job;
     ht_analysis *analysis, *baseline; // either may be NULL
     ht_counters counters;             // of `analysis`
@@ -90,10 +90,10 @@ typedef struct ht_document {
     ht_pick selection;
     ht_interval marked; // empty for none
     ht_arena arena;
-} ht_document;
+} ht_open_trace;
 
 typedef struct ht_viewer {
-    ht_document *document; // NULL until a trace is open
+    ht_open_trace *document; // NULL until a trace is open
     ht_tab tab;
     ht_theme theme;
     bool in_ns, shows_help, quits;

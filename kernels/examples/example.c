@@ -31,7 +31,7 @@ uint64_t ht_example_check(ht_problem *problem, const ht_contestant *way) {
     ht_problem_poison(problem);
     way->launch(way->context);
     HT_CUDA(cudaDeviceSynchronize());
-    const ht_verdict verdict = ht_problem_check(problem);
+    const ht_check_result verdict = ht_problem_check(problem);
     if (!verdict.right)
         ht_die(HT_EXIT_FAILED, "%s: %s", way->name, verdict.reason);
     const uint64_t hash = ht_problem_hash(problem);

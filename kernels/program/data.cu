@@ -71,9 +71,9 @@ __global__ void reference(float *out, ht_gemm g, ht_gemm_type type) {
     out[size_t(top + y) * g.n + left + x] = sum;
 }
 
-__global__ void compare(ht_comparison *result, const __nv_bfloat16 *values, const float *expected,
+__global__ void compare(ht_difference *result, const __nv_bfloat16 *values, const float *expected,
                         size_t count, float tolerance) {
-    ht_comparison own{0, ~0ull};
+    ht_difference own{0, ~0ull};
     FOR_EACH_INDEX(i, count) {
         const float error = fabsf(float(values[i]) - expected[i]);
         if (!(error <= tolerance + fabsf(expected[i]) / 256) && own.wrong++ == 0)
@@ -124,7 +124,7 @@ cudaError_t ht_data_reference(float *reference, const ht_gemm *gemm, ht_gemm_typ
     return cudaGetLastError();
 }
 
-cudaError_t ht_data_compare(ht_comparison *result, const void *bf16_values, const float *reference,
+cudaError_t ht_data_compare(ht_difference *result, const void *bf16_values, const float *reference,
                             size_t count, float tolerance) {
     *result = {0, ~0ull};
     return data::reduce(data::compare, result, static_cast<const __nv_bfloat16 *>(bf16_values),

@@ -12,7 +12,7 @@ typedef struct entry {
     const ht_gemm_kernel *kernel;
     ht_problem *problem; // shared by the kernels of one type
     ht_gemm gemm;
-    ht_verdict verdict;
+    ht_check_result verdict;
 } entry;
 
 static void launch(const void *context) {

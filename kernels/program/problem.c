@@ -111,7 +111,7 @@ static bool margin_intact(const ht_problem *problem) {
     return true;
 }
 
-ht_verdict ht_problem_check(ht_problem *problem) {
+ht_check_result ht_problem_check(ht_problem *problem) {
     const size_t count = output_count(problem);
     if (!problem->reference) {
         ht_gemm dense = problem->gemm;
@@ -119,10 +119,10 @@ ht_verdict ht_problem_check(ht_problem *problem) {
         problem->reference = allocate(count * sizeof(float));
         HT_CUDA(ht_data_reference(problem->reference, &dense, problem->type));
     }
-    ht_comparison found;
+    ht_difference found;
     HT_CUDA(
         ht_data_compare(&found, problem->gemm.c, problem->reference, count, problem->tolerance));
-    ht_verdict verdict = {.error = sqrt(found.squared_error / found.squared_reference)};
+    ht_check_result verdict = {.error = sqrt(found.squared_error / found.squared_reference)};
     if (found.wrong)
         snprintf(verdict.reason, sizeof verdict.reason,
                  "%llu of %zu values are wrong, the first at row %llu, column %llu", found.wrong,

@@ -18,11 +18,11 @@ typedef struct ht_problem {
     float tolerance;
 } ht_problem;
 
-typedef struct ht_verdict {
+typedef struct ht_check_result {
     bool right;
     double error; // |C - reference| / |reference|
     char reason[120];
-} ht_verdict;
+} ht_check_result;
 
 // Exits with a usage error unless the kernels of this type can run the shape. Any m will do.
 void ht_problem_require_shape(ht_gemm_type type, int n, int k);
@@ -31,7 +31,7 @@ ht_problem ht_problem_create(ht_gemm_type type, int m, int n, int k, uint64_t se
 void ht_problem_destroy(ht_problem *problem);
 // Fills C, and a margin after it, with NaN.
 void ht_problem_poison(const ht_problem *problem);
-ht_verdict ht_problem_check(ht_problem *problem);
+ht_check_result ht_problem_check(ht_problem *problem);
 uint64_t ht_problem_hash(const ht_problem *problem);
 
 #endif

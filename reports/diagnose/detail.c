@@ -109,20 +109,20 @@ static void add_tensor_spans(builder *build) {
     ht_buffer_free(&scratch);
 }
 
-static ht_point point_at(const builder *build, uint32_t actor_index, ht_time time) {
+static ht_edge_end point_at(const builder *build, uint32_t actor_index, ht_time time) {
     const ht_scene *scene = build->scene;
     const ht_actor *actor = &scene->actors[actor_index];
     const ht_scene_cta *cta = &scene->ctas[actor->cta];
-    ht_point point = {time, cta->index, actor->warp, HT_NONE};
+    ht_edge_end point = {time, cta->index, actor->warp, HT_NONE};
     for (uint32_t i = cta->first_actor; i < cta->first_actor + cta->actor_count; i++)
         if (scene->actors[i].role == actor->role && scene->actors[i].stands_for_role)
             point.track = build->track_of[i];
     return point;
 }
 
-static ht_point signal_point(const builder *build, uint32_t index) {
+static ht_edge_end signal_point(const builder *build, uint32_t index) {
     const ht_stamp *signal = &build->scene->signals[index];
-    ht_point point = point_at(build, signal->actor, signal->time);
+    ht_edge_end point = point_at(build, signal->actor, signal->time);
     point.warp = signal->warp;
     return point;
 }
@@ -144,9 +144,9 @@ static void add_waiter_edges(builder *build, uint32_t actor_index) {
     for (const ht_op *op = ops; op->kind != HT_SITE_EXIT; op++) {
         if (op->fill == HT_NONE)
             continue;
-        ht_point here = point_at(build, actor_index, op->end);
+        ht_edge_end here = point_at(build, actor_index, op->end);
         if (op->state == HT_STATE_FULL_WAIT) {
-            ht_point load = signal_point(build, scene->fills[op->fill].last);
+            ht_edge_end load = signal_point(build, scene->fills[op->fill].last);
             add_edge(build, op->fill, (ht_edge){HT_EDGE_LOAD_TO_WAIT, load, here});
             const ht_op *batch = op;
             while (batch->kind != HT_SITE_EXIT && !(batch->flags & HT_OP_BATCH) &&
@@ -172,7 +172,7 @@ static void add_waiter_edges(builder *build, uint32_t actor_index) {
 static void add_edges(builder *build) {
     const ht_scene *scene = build->scene;
     for (uint32_t i = 0; i < scene->fill_count; i++) {
-        const ht_load *fill = &scene->fills[i];
+        const ht_scene_fill *fill = &scene->fills[i];
         if (build->fill_of[i] == HT_NONE || fill->previous == HT_NONE ||
             scene->fills[fill->previous].release == HT_NONE)
             continue;
@@ -191,7 +191,7 @@ static void add_fills(builder *build) {
     ht_sm_detail *detail = build->detail;
     detail->fills = HT_NEW(&detail->arena, ht_fill, detail->fill_count);
     for (uint32_t i = 0; i < scene->fill_count; i++) {
-        const ht_load *fill = &scene->fills[i];
+        const ht_scene_fill *fill = &scene->fills[i];
         if (build->fill_of[i] != HT_NONE)
             detail->fills[build->fill_of[i]] = (ht_fill){
                 .cta = scene->ctas[fill->cta].index,

@@ -70,16 +70,16 @@ typedef enum ht_edge_kind {
     HT_EDGE_RELEASE_TO_LOAD, // from the stage's previous fill to this one
 } ht_edge_kind;
 
-typedef struct ht_point {
+typedef struct ht_edge_end {
     ht_time time;
     uint32_t cta; // index into ht_analysis.ctas: a cluster peer's is on another SM
     uint32_t warp;
     uint32_t track; // the lead track of that warp's role, or HT_NONE if it is on another SM
-} ht_point;
+} ht_edge_end;
 
 typedef struct ht_edge {
     ht_edge_kind kind;
-    ht_point from, to;
+    ht_edge_end from, to;
 } ht_edge;
 
 typedef struct ht_sm_detail {

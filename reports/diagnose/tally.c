@@ -145,7 +145,7 @@ static void tally_periods(ht_tally *tally, const ht_scene *scene, const ht_actor
     }
 }
 
-static void tally_fill(ht_ring_tally *ring, const ht_scene *scene, const ht_load *fill) {
+static void tally_fill(ht_ring_tally *ring, const ht_scene *scene, const ht_scene_fill *fill) {
     ring->fills++;
     ring->stage_cycles[HT_STAGE_LOADING] += (double)(fill->ready - fill->issue);
     ring->stage_cycles[HT_STAGE_FULL] += (double)(fill->used - fill->ready);

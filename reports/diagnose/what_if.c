@@ -33,7 +33,8 @@ struct ht_replay {
 
 static ht_time usual_latency(const ht_scene *scene) {
     ht_time sum = 0, count = 0;
-    for (const ht_load *fill = scene->fills; fill < scene->fills + scene->fill_count; fill++) {
+    for (const ht_scene_fill *fill = scene->fills; fill < scene->fills + scene->fill_count;
+         fill++) {
         if (fill->ready_measured && fill->previous != HT_NONE) {
             sum += fill->ready - scene->signals[fill->last].time;
             count++;
@@ -133,7 +134,7 @@ static ht_time signal_time(const ht_replay *replay, uint32_t index) {
 // With more stages, a load goes out when one that many fills earlier does now.
 static ht_time data_time(const ht_replay *replay, const ht_op *wait) {
     const ht_scene *scene = replay->scene;
-    const ht_load *fill = &scene->fills[wait->fill];
+    const ht_scene_fill *fill = &scene->fills[wait->fill];
     ht_time latency = wait->end - scene->signals[fill->last].time;
     if (!(wait->flags & HT_OP_BLOCKED) || is_relieved(replay, wait) ||
         is_relieved(replay, &scene->ops[scene->signals[fill->last].op]))
@@ -162,7 +163,7 @@ static ht_time barrier_time(const ht_replay *replay, const ht_actor *actor, cons
         delay = HT_MIN(delay, (ht_time)HT_WAKE);
     if (without(replay, HT_CAUSE_HANDOFF) && wait->flags & HT_OP_HANDOFF)
         return 0;
-    const ht_load *freed = NULL;
+    const ht_scene_fill *freed = NULL;
     if (wait->fill != HT_NONE && scene->fills[wait->fill].previous != HT_NONE)
         freed = &scene->fills[scene->fills[wait->fill].previous];
     if (without(replay, HT_CAUSE_SLOW_PEER) && ht_signal_cta(scene, signal) != actor->cta) {

@@ -11,7 +11,7 @@ enum {
 };
 
 static ht_account *own_account(const ht_replayer *replay, const ht_turn *turn) {
-    const ht_gate *gate = ht_cluster_gate(replay->ledger.cluster, turn->next);
+    const ht_cluster_barrier *gate = ht_cluster_gate(replay->ledger.cluster, turn->next);
     return gate ? ht_ledger_account(&replay->ledger, turn->player->rank, gate) : NULL;
 }
 
@@ -82,7 +82,7 @@ static uint32_t targets(const ht_cluster *cluster, const ht_turn *turn) {
     return 1U << HT_BARRIER_RANK(event->operand) % HT_MOST_RANKS & all;
 }
 
-static void contribute(ht_replayer *replay, ht_turn *turn, const ht_gate *gate) {
+static void contribute(ht_replayer *replay, ht_turn *turn, const ht_cluster_barrier *gate) {
     uint32_t ranks = targets(replay->ledger.cluster, turn);
     uint32_t lanes = ranks ? turn->next->lanes / (uint32_t)__builtin_popcount(ranks) : 0;
     for (; ranks; ranks &= ranks - 1) {
@@ -181,7 +181,8 @@ ht_ledger ht_ledger_replay(ht_cluster *cluster) {
             is_rewound = true;
             continue;
         }
-        for (ht_gate *gate = cluster->gates; gate < cluster->gates + cluster->gate_count; gate++)
+        for (ht_cluster_barrier *gate = cluster->gates; gate < cluster->gates + cluster->gate_count;
+             gate++)
             gate->is_opaque |= gate->ring == held->held_by->gate->ring || restarts >= MOST_RESTARTS;
     }
     replay.ledger.is_rewound = is_rewound;

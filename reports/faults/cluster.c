@@ -93,7 +93,7 @@ static bool names_mbarrier(const ht_cluster *cluster, const ht_event *event) {
            HT_BARRIER_OFFSET(event->operand);
 }
 
-ht_gate *ht_cluster_gate(const ht_cluster *cluster, const ht_event *event) {
+ht_cluster_barrier *ht_cluster_gate(const ht_cluster *cluster, const ht_event *event) {
     uint32_t number = names_mbarrier(cluster, event) ? *slot_of(cluster, event->operand) : 0;
     return number ? &cluster->gates[number - 1] : NULL;
 }
@@ -106,8 +106,8 @@ static void add_gates(ht_cluster *cluster, const ht_event *events, size_t count)
             cluster->is_whole = false;
             return;
         }
-        ht_gate *gate = &cluster->gates[cluster->gate_count++];
-        *gate = (ht_gate){.offset = HT_BARRIER_OFFSET(event->operand), .ring = gate};
+        ht_cluster_barrier *gate = &cluster->gates[cluster->gate_count++];
+        *gate = (ht_cluster_barrier){.offset = HT_BARRIER_OFFSET(event->operand), .ring = gate};
         *slot_of(cluster, event->operand) = (uint16_t)cluster->gate_count;
     }
 }
@@ -171,7 +171,7 @@ bool ht_cluster_open(ht_cluster *cluster, const ht_script *script, ht_trace *tra
                             .is_whole = true,
                             .is_ordered = true};
     cluster->players = HT_NEW(&cluster->arena, ht_player, size * cluster->warps_per_cta);
-    cluster->gates = HT_NEW(&cluster->arena, ht_gate, HT_MOST_GATES);
+    cluster->gates = HT_NEW(&cluster->arena, ht_cluster_barrier, HT_MOST_GATES);
     for (uint32_t rank = 0; rank < size; rank++)
         if (!add_cta(cluster, trace, first_warps[rank], rank, error))
             return false;
@@ -190,8 +190,9 @@ void ht_cluster_rewind(ht_cluster *cluster, uint64_t time) {
             player->stuck = NULL;
         player->loads = player->consumes = false;
     }
-    for (ht_gate *gate = cluster->gates; gate < cluster->gates + cluster->gate_count; gate++)
-        *gate = (ht_gate){gate->offset, .is_opaque = gate->is_opaque, .ring = gate};
+    for (ht_cluster_barrier *gate = cluster->gates; gate < cluster->gates + cluster->gate_count;
+         gate++)
+        *gate = (ht_cluster_barrier){gate->offset, .is_opaque = gate->is_opaque, .ring = gate};
     ht_cluster_survey(cluster);
 }
 

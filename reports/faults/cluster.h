@@ -23,14 +23,14 @@ typedef struct ht_player {
 } ht_player;
 
 // A barrier's place in shared memory, and what the cluster's CTAs do with the barrier there.
-typedef struct ht_gate {
+typedef struct ht_cluster_barrier {
     uint32_t offset;
     bool takes_bytes, is_multicast, is_waited, guards_loads;
     bool is_opaque; // something that the replay cannot count has touched it
     // Of a stage's two barriers: each fill of `full` follows its own wait on `empty`.
-    struct ht_gate *full, *empty;
-    struct ht_gate *ring; // the same for all the stages of one barrier array
-} ht_gate;
+    struct ht_cluster_barrier *full, *empty;
+    struct ht_cluster_barrier *ring; // the same for all the stages of one barrier array
+} ht_cluster_barrier;
 
 // What holds for every cluster of a launch.
 typedef struct ht_script {
@@ -47,7 +47,7 @@ typedef struct ht_cluster {
     const ht_script *script;
     ht_player *players; // by rank, then by warp
     uint32_t player_count, size, warps_per_cta;
-    ht_gate *gates;
+    ht_cluster_barrier *gates;
     uint32_t gate_count;
     bool is_whole;       // every warp's events are here, at least from `known_from` on
     bool is_ordered;     // the stamps of one SM's warps can be compared
@@ -78,7 +78,7 @@ void ht_cluster_rewind(ht_cluster *cluster, uint64_t time);
 void ht_cluster_survey(ht_cluster *cluster);
 
 // NULL for an event that names no mbarrier.
-ht_gate *ht_cluster_gate(const ht_cluster *cluster, const ht_event *event);
+ht_cluster_barrier *ht_cluster_gate(const ht_cluster *cluster, const ht_event *event);
 
 static inline const ht_site *ht_cluster_site(const ht_cluster *cluster, const ht_event *event) {
     return &cluster->script->sites[event->site];

@@ -125,12 +125,13 @@ static void tell_arrivals(const story *told) {
 // The stages of the waiter's ring that a CTA's busiest warp has filled, or with `taken` waited for.
 static uint64_t count_steps(const story *told, uint32_t rank, bool taken) {
     const ht_ledger *ledger = told->teller->ledger;
-    const ht_gate *gate = told->account->gate, *ring = (gate->full ? gate->full : gate)->ring;
+    const ht_cluster_barrier *gate = told->account->gate,
+                             *ring = (gate->full ? gate->full : gate)->ring;
     uint64_t most = 0;
     HT_EACH_PLAYER (player, told->cluster) {
         uint64_t steps = 0;
         for (uint32_t i = 0; player->rank == rank && i < told->cluster->gate_count; i++) {
-            const ht_gate *stage = &told->cluster->gates[i];
+            const ht_cluster_barrier *stage = &told->cluster->gates[i];
             const ht_tie *tie =
                 ht_ledger_tie(ledger, player, ht_ledger_account(ledger, rank, stage));
             steps += stage->ring != ring ? 0 : taken ? tie->waits : tie->arrivals;

@@ -29,7 +29,7 @@ typedef struct ht_round {
 
 // One CTA's barrier.
 typedef struct ht_account {
-    const ht_gate *gate;
+    const ht_cluster_barrier *gate;
     uint32_t rank, count; // the count is 0 if unknown
     ht_deed init;
     bool is_exact, is_from_init, knows_parity;
@@ -106,7 +106,7 @@ ht_ledger ht_ledger_replay(ht_cluster *cluster);
 ht_fault_kind ht_verdict_kind(const ht_verdict *verdict);
 
 static inline ht_account *ht_ledger_account(const ht_ledger *ledger, uint32_t rank,
-                                            const ht_gate *gate) {
+                                            const ht_cluster_barrier *gate) {
     return &ledger->accounts[rank * ledger->cluster->gate_count + (gate - ledger->cluster->gates)];
 }
 

@@ -182,7 +182,7 @@ static void note_batch(ht_replayer *replay, ht_turn *turn, const ht_site *site) 
 
 // An overrun is proved by a release that nobody waits for: the loader had no other way to know.
 static void note_signal(ht_replayer *replay, ht_turn *turn) {
-    const ht_gate *gate = ht_cluster_gate(replay->ledger.cluster, turn->next);
+    const ht_cluster_barrier *gate = ht_cluster_gate(replay->ledger.cluster, turn->next);
     if (turn->overrun.reason && gate && !gate->is_waited)
         report(replay, turn->overrun);
     turn->overrun.reason = HT_NO_REASON;

@@ -42,7 +42,7 @@ static bool is_muted(const ht_player *player) {
 }
 
 static bool is_producer(const ht_cluster *cluster, const ht_player *player) {
-    const ht_gate *gate = ht_cluster_gate(cluster, player->stuck);
+    const ht_cluster_barrier *gate = ht_cluster_gate(cluster, player->stuck);
     return player->loads || (gate && gate->guards_loads);
 }
 
@@ -92,12 +92,12 @@ const char *ht_tell_player(const ht_teller *teller, const ht_player *player,
 }
 
 // The source's names are gone, so these come from what the barrier does.
-const char *ht_tell_barrier(const ht_teller *teller, const ht_gate *gate) {
+const char *ht_tell_barrier(const ht_teller *teller, const ht_cluster_barrier *gate) {
     const ht_cluster *cluster = teller->ledger->cluster;
     uint32_t stage = 0;
     bool is_empty = false;
-    for (const ht_gate *other = cluster->gates; other < cluster->gates + cluster->gate_count;
-         other++) {
+    for (const ht_cluster_barrier *other = cluster->gates;
+         other < cluster->gates + cluster->gate_count; other++) {
         stage += other->ring == gate->ring && other->offset < gate->offset;
         is_empty |= other->ring == gate->ring && other->guards_loads;
     }
@@ -121,12 +121,12 @@ const char *ht_tell_phase(const ht_teller *teller, const ht_account *account) {
 
 const char *ht_tell_wait(const ht_teller *teller, ht_deed wait) {
     const ht_cluster *cluster = teller->ledger->cluster;
-    const ht_gate *awaited = ht_cluster_gate(cluster, wait.event);
+    const ht_cluster_barrier *awaited = ht_cluster_gate(cluster, wait.event);
     if (wait.player->warp->lost_records || !awaited)
         return "wait";
     uint64_t count = 0;
     for (const ht_event *event = wait.player->events; event <= wait.event; event++) {
-        const ht_gate *gate = ht_cluster_gate(cluster, event);
+        const ht_cluster_barrier *gate = ht_cluster_gate(cluster, event);
         count += gate && gate->ring == awaited->ring &&
                  ht_cluster_kind(cluster, event) == HT_SITE_MBARRIER_WAIT;
     }
@@ -136,7 +136,7 @@ const char *ht_tell_wait(const ht_teller *teller, ht_deed wait) {
 static const char *tell_object(const ht_teller *teller, const ht_event *wait) {
     const ht_cluster *cluster = teller->ledger->cluster;
     const ht_site *site = ht_cluster_site(cluster, wait);
-    const ht_gate *gate = ht_cluster_gate(cluster, wait);
+    const ht_cluster_barrier *gate = ht_cluster_gate(cluster, wait);
     switch (site->kind) {
     case HT_SITE_BARRIER_SYNC:
         if (!ht_named_threads(site) && !site->argument)

@@ -20,8 +20,8 @@ const char *ht_tell_warps(const ht_teller *teller, const ht_player *first, uint3
 // One warp, with its CTA if that is not `reader`'s.
 const char *ht_tell_player(const ht_teller *teller, const ht_player *player,
                            const ht_player *reader);
-const char *ht_tell_barrier(const ht_teller *teller, const ht_gate *gate); // "full[1]"
-const char *ht_tell_line(const ht_teller *teller, const ht_event *event);  // "gemm.cu:61"
+const char *ht_tell_barrier(const ht_teller *teller, const ht_cluster_barrier *gate); // "full[1]"
+const char *ht_tell_line(const ht_teller *teller, const ht_event *event); // "gemm.cu:61"
 // "waits at gemm.cu:61 on full[1]", "has exited", and so on, for so many warps like this one.
 const char *ht_tell_state(const ht_teller *teller, const ht_player *player, uint32_t count);
 // The warps that `waiter` waits for, perhaps each with its state; or NULL.

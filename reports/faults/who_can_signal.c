@@ -5,7 +5,7 @@
 #include <string.h>
 
 const ht_account *ht_chain_awaited(const ht_ledger *ledger, const ht_player *player) {
-    const ht_gate *gate = ht_cluster_gate(ledger->cluster, player->stuck);
+    const ht_cluster_barrier *gate = ht_cluster_gate(ledger->cluster, player->stuck);
     return gate ? ht_ledger_account(ledger, player->rank, gate) : NULL;
 }
 
@@ -184,7 +184,7 @@ bool ht_chain_has_skipped(const ht_ledger *ledger, const ht_player *player,
     uint64_t step = 1, fed_in[HT_MOST_GATES] = {0};
     for (const ht_event *event = last ? last + 1 : player->events; event < player->end; event++) {
         ht_site_kind kind = ht_cluster_kind(cluster, event);
-        const ht_gate *gate = ht_cluster_gate(cluster, event);
+        const ht_cluster_barrier *gate = ht_cluster_gate(cluster, event);
         step += kind == HT_SITE_MBARRIER_WAIT;
         if (!gate || gate->ring != account->gate->ring || !ht_kind_contributes(kind))
             continue;

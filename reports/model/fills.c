@@ -58,7 +58,7 @@ static size_t list_first_loads(const builder *build, ht_stamp *firsts, ht_stamp 
     return count;
 }
 
-static void gather_loads(builder *build, ht_load *fill, uint32_t channel) {
+static void gather_loads(builder *build, ht_scene_fill *fill, uint32_t channel) {
     ht_scene *scene = build->scene;
     bool open = true;
     for (uint32_t at = fill->first; open && at < build->channels->starts[channel + 1]; at++) {
@@ -79,7 +79,7 @@ static void gather_loads(builder *build, ht_load *fill, uint32_t channel) {
 }
 
 // The stage whose empty barrier the loader has just waited on, or else the next in turn.
-static void find_stage(const ht_scene *scene, ht_load *fill) {
+static void find_stage(const ht_scene *scene, ht_scene_fill *fill) {
     enum {
         FURTHEST_BACK = 16
     };
@@ -110,8 +110,8 @@ static void add_fills(builder *build, const ht_stamp *firsts, size_t count) {
     for (const ht_stamp *first = firsts; first < firsts + count; first++) {
         uint32_t index = first->channel - HT_CHANNEL_FIRST_MBARRIER;
         const ht_barrier *barrier = &structure->barriers[index];
-        ht_load *fill = HT_PUSH(&scene->arena, scene->fills, scene->fill_count);
-        *fill = (ht_load){
+        ht_scene_fill *fill = HT_PUSH(&scene->arena, scene->fills, scene->fill_count);
+        *fill = (ht_scene_fill){
             .cta = build->cta_index,
             .ring = barrier->ring,
             .stage = barrier->stage,
@@ -137,7 +137,7 @@ static void add_fills(builder *build, const ht_stamp *firsts, size_t count) {
     }
 }
 
-static void note_wait(ht_load *fill, const ht_op *wait) {
+static void note_wait(ht_scene_fill *fill, const ht_op *wait) {
     if (!fill->waited || wait->end < fill->ready) {
         fill->ready = wait->end;
         fill->ready_measured = wait->flags & HT_OP_BLOCKED;
@@ -154,7 +154,7 @@ static void follow_waiter(builder *build, const ht_actor *actor) {
     for (ht_op *op = ht_actor_ops(scene, actor), *end = op + actor->op_count; op < end; op++) {
         if (waits_for_fill(op) && *fill_of(build, op->link) < scene->fill_count) {
             op->fill = *fill_of(build, op->link);
-            ht_load *fill = &scene->fills[op->fill];
+            ht_scene_fill *fill = &scene->fills[op->fill];
             if (!actor->silent)
                 note_wait(fill, op);
             if (after_batch || open_count == MOST_OPEN)
@@ -165,7 +165,7 @@ static void follow_waiter(builder *build, const ht_actor *actor) {
             op->fill = open[open_count - 1];
             after_batch = true;
             for (uint32_t i = 0; i < open_count && actor->consumer; i++) {
-                ht_load *fill = &scene->fills[open[i]];
+                ht_scene_fill *fill = &scene->fills[open[i]];
                 fill->used = HT_MIN(fill->used, op->begin);
                 fill->shared |= fill->batch < actor->first_op;
                 if (fill->batch == HT_NONE || scene->ops[fill->batch].begin <= op->begin)
@@ -176,7 +176,7 @@ static void follow_waiter(builder *build, const ht_actor *actor) {
 }
 
 // The arrivals on a stage's empty barrier between a fill's data and the next fill's load free it.
-static void find_release(builder *build, ht_load *fill, ht_time refilled) {
+static void find_release(builder *build, ht_scene_fill *fill, ht_time refilled) {
     ht_scene *scene = build->scene;
     uint32_t channel = HT_CHANNEL_FIRST_MBARRIER + fill->empty;
     fill->released = refilled;
@@ -206,7 +206,7 @@ static void find_releases(builder *build) {
     for (uint32_t i = 0; i < scene->model->structure.barrier_count; i++)
         refilled[i] = build->cta->end;
     for (uint32_t i = scene->fill_count; i-- > build->cta->first_fill;) {
-        ht_load *fill = &scene->fills[i];
+        ht_scene_fill *fill = &scene->fills[i];
         find_release(build, fill, refilled[fill->barrier]);
         refilled[fill->barrier] = fill->issue;
     }
@@ -215,9 +215,9 @@ static void find_releases(builder *build) {
 // A load that had had its time when the one before it arrived, and still came late, sat in a queue.
 // Where many of a CTA's late loads did, the others are taken to have been a little luckier.
 static void mark_queued(ht_scene *scene, const ht_scene_cta *cta) {
-    ht_load *first = scene->fills + cta->first_fill, *end = first + cta->fill_count;
+    ht_scene_fill *first = scene->fills + cta->first_fill, *end = first + cta->fill_count;
     uint32_t late = 0, queued = 0;
-    for (ht_load *fill = first; fill < end; fill++) {
+    for (ht_scene_fill *fill = first; fill < end; fill++) {
         if (!fill->ready_measured || fill->previous == HT_NONE)
             continue;
         ht_time issue = scene->signals[fill->last].time;
@@ -226,7 +226,7 @@ static void mark_queued(ht_scene *scene, const ht_scene_cta *cta) {
         late++;
         queued += fill->queued;
     }
-    for (ht_load *fill = first; fill < end && queued * 4 > late; fill++)
+    for (ht_scene_fill *fill = first; fill < end && queued * 4 > late; fill++)
         fill->queued = true;
 }
 

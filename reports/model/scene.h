@@ -53,7 +53,7 @@ typedef struct ht_actor {
 } ht_actor;
 
 // One use of a stage.
-typedef struct ht_load {
+typedef struct ht_scene_fill {
     uint32_t cta;
     uint16_t ring, stage;
     uint16_t barrier, empty; // indices into ht_structure.barriers: the stage's, and its empty one
@@ -70,7 +70,7 @@ typedef struct ht_load {
     bool waited, ready_measured;
     bool queued; // its load was held up by others, in the memory system
     bool shared; // several consumers use it
-} ht_load;
+} ht_scene_fill;
 
 typedef struct ht_batch {
     uint32_t actor, op;
@@ -127,7 +127,7 @@ typedef struct ht_scene {
     uint32_t op_count;
     ht_stamp *signals;
     uint32_t signal_count;
-    ht_load *fills; // by CTA, then by issue
+    ht_scene_fill *fills; // by CTA, then by issue
     uint32_t fill_count;
     ht_batch *batches;
     uint32_t batch_count;

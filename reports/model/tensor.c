@@ -114,7 +114,7 @@ static void retire_batches(ht_scene *scene, const ht_actor *actor) {
 }
 
 // Consumers share the tensor cores, so the last to issue a fill's batch need not be the last done.
-static void prefer_releasers_batch(const ht_scene *scene, ht_load *fill) {
+static void prefer_releasers_batch(const ht_scene *scene, ht_scene_fill *fill) {
     enum {
         FURTHEST_BACK = 64
     };
@@ -132,7 +132,7 @@ static void prefer_releasers_batch(const ht_scene *scene, ht_load *fill) {
 }
 
 // A stage that no barrier releases is free once its math is done.
-static void settle_fill(const ht_scene *scene, ht_load *fill) {
+static void settle_fill(const ht_scene *scene, ht_scene_fill *fill) {
     if (fill->batch != HT_NONE)
         fill->batch = scene->ops[fill->batch].link;
     if (fill->local_release != HT_NONE && fill->batch != HT_NONE)

@@ -288,7 +288,7 @@ static void add_section(sm_view *view, section *part) {
 }
 
 // False if the point lies on an SM that is not shown.
-static bool anchor_of(const sm_view *view, const ht_point *point, ht_anchor *anchor) {
+static bool anchor_of(const sm_view *view, const ht_edge_end *point, ht_anchor *anchor) {
     const ht_analysis *analysis = view->analysis;
     const ht_cta_summary *cta = &analysis->ctas[point->cta];
     uint32_t index = 0, role = 0;

@@ -10,12 +10,12 @@ enum {
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     ht_arena arena = {0};
     size_t count;
-    const ht_image *images = ht_fatbin_images(data, size, &arena, &count);
+    const ht_fatbin_image *images = ht_fatbin_images(data, size, &arena, &count);
     for (size_t i = 0; i < count; i++) {
         ht_buffer cubin = {0};
         ht_survey survey;
         if (images[i].unpacked_size <= MAX_UNPACKED_BYTES &&
-            ht_image_unpack(&images[i], &cubin, NULL) &&
+            ht_fatbin_unpack(&images[i], &cubin, NULL) &&
             ht_survey_cubin(cubin.data, cubin.size, &arena, &survey, NULL))
             for (size_t k = 0; k < survey.kernel_count; k++)
                 ht_name_short(survey.kernels[k].name, &arena);

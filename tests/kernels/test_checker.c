@@ -12,7 +12,7 @@ enum {
 
 // An empty reason stands for a right result.
 static void expect(ht_problem *problem, const char *reason) {
-    const ht_verdict verdict = ht_problem_check(problem);
+    const ht_check_result verdict = ht_problem_check(problem);
     if (verdict.right != !*reason || strcmp(verdict.reason, reason) != 0)
         ht_die(HT_EXIT_FAILED, "expected '%s', got '%s'", reason, verdict.reason);
 }

@@ -71,7 +71,7 @@ static void faults_in_a_gemm_are_caught(void **state) {
     (void)state;
     patched patch;
     weave("pair_styles", "4Pair", &patch);
-    const ht_field destination = {16, 8};
+    const ht_sass_field destination = {16, 8};
     uint32_t at = find(&patch, "HGMMA", false, 0);
     expect(&patch, at, ht_sass_with(word_at(&patch, at), destination, 8),
            "an original instruction changed");
@@ -97,7 +97,7 @@ static void a_stack_pointer_that_is_not_put_back_is_caught(void **state) {
     patched patch;
     weave("stack", "spills", &patch);
     uint32_t at = find(&patch, "LDC R1, c[0x0][0x28]", true, 0) + 1;
-    const ht_field constant = {32, 32};
+    const ht_sass_field constant = {32, 32};
     expect(&patch, at, ht_sass_with(word_at(&patch, at), constant, 0x10),
            "the stack pointer is not restored");
     ht_arena_free(&patch.arena);

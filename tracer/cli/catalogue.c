@@ -22,11 +22,11 @@ static bool matches(const regex_t *pattern, const char *symbol, ht_arena *scratc
            regexec(pattern, ht_name_demangle(symbol, scratch), 0, NULL, 0) == 0;
 }
 
-static void add_image(cataloguer *self, const ht_image *image, ht_buffer *cubin) {
+static void add_image(cataloguer *self, const ht_fatbin_image *image, ht_buffer *cubin) {
     ht_catalogue *catalogue = self->catalogue;
     ht_arena scratch = {0};
     ht_survey survey;
-    if (!ht_image_unpack(image, cubin, &catalogue->why_unreadable) ||
+    if (!ht_fatbin_unpack(image, cubin, &catalogue->why_unreadable) ||
         !ht_survey_cubin(cubin->data, cubin->size, &scratch, &survey, &catalogue->why_unreadable)) {
         catalogue->unreadable++;
         survey.kernel_count = 0;
@@ -45,7 +45,7 @@ static void add_image(cataloguer *self, const ht_image *image, ht_buffer *cubin)
     ht_arena_free(&scratch);
 }
 
-static uint32_t choose_architecture(const ht_image *images, size_t count) {
+static uint32_t choose_architecture(const ht_fatbin_image *images, size_t count) {
     uint32_t newest = 0;
     for (size_t i = 0; i < count && newest != HT_HOPPER; i++)
         if (images[i].is_cubin &&
@@ -97,7 +97,7 @@ bool ht_catalogue_make(const void *file, size_t size, const regex_t *pattern, ht
     *catalogue = (ht_catalogue){0};
     cataloguer self = {.catalogue = catalogue, .pattern = pattern, .arena = arena};
     size_t image_count, cubin_count = 0;
-    const ht_image *images = ht_fatbin_images(file, size, arena, &image_count);
+    const ht_fatbin_image *images = ht_fatbin_images(file, size, arena, &image_count);
     uint32_t wanted = choose_architecture(images, image_count);
     ht_buffer cubin = {0};
     ht_progress progress = ht_progress_start("reading cubins", image_count);

@@ -8,7 +8,7 @@
 
 typedef struct ht_catalogued_kernel {
     const char *name;
-    const ht_image *image;
+    const ht_fatbin_image *image;
     uint32_t architecture;
     bool has_pipeline;
 } ht_catalogued_kernel;

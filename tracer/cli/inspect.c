@@ -87,7 +87,7 @@ static bool patch(inspection *self, const ht_catalogued_kernel *kernel, ht_arena
         return true;
     }
     ht_buffer own = {0}, *cubin = self->patched_path ? &self->patched : &own;
-    bool ok = cubin->size || ht_image_unpack(kernel->image, cubin, error);
+    bool ok = cubin->size || ht_fatbin_unpack(kernel->image, cubin, error);
     // The twin may point into the cubin, so that has to live as long.
     uint8_t *bytes =
         ok ? memcpy(HT_NEW(arena, uint8_t, cubin->size), cubin->data, cubin->size) : NULL;

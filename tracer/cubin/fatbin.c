@@ -39,7 +39,7 @@ typedef struct entry_header {
 
 typedef struct image_list {
     ht_arena *arena;
-    ht_image *images;
+    ht_fatbin_image *images;
     size_t count;
 } image_list;
 
@@ -50,16 +50,16 @@ static bool peek(ht_cursor in, void *out, size_t size) {
     return bytes != NULL;
 }
 
-static bool read_entry(ht_cursor *entries, ht_image *image) {
+static bool read_entry(ht_cursor *entries, ht_fatbin_image *image) {
     entry_header header;
     if (!peek(*entries, &header, sizeof header) || header.header_size < sizeof header)
         return false;
     ht_cursor_bytes(entries, header.header_size);
-    *image = (ht_image){.is_cubin = header.kind == ENTRY_CUBIN,
-                        .architecture = header.architecture,
-                        .bytes = ht_cursor_bytes(entries, header.padded_size),
-                        .size = header.padded_size,
-                        .unpacked_size = header.padded_size};
+    *image = (ht_fatbin_image){.is_cubin = header.kind == ENTRY_CUBIN,
+                               .architecture = header.architecture,
+                               .bytes = ht_cursor_bytes(entries, header.padded_size),
+                               .size = header.padded_size,
+                               .unpacked_size = header.padded_size};
     if (header.flags & (FLAG_LZ4 | FLAG_ZSTD)) {
         image->packing = header.flags & FLAG_ZSTD ? HT_IMAGE_ZSTD : HT_IMAGE_LZ4;
         image->size = header.packed_size;
@@ -77,7 +77,7 @@ static size_t read_fatbin(ht_cursor in, image_list *list) {
         return 0;
     ht_cursor entries =
         ht_cursor_over(in.at, HT_MIN(header.entries_size, (size_t)(in.end - in.at)));
-    for (ht_image image; read_entry(&entries, &image); end = entries.at)
+    for (ht_fatbin_image image; read_entry(&entries, &image); end = entries.at)
         *HT_PUSH(list->arena, list->images, list->count) = image;
     return (size_t)(end - start);
 }
@@ -89,7 +89,7 @@ static bool is_cubin(ht_cursor in, Elf64_Ehdr *header) {
 
 static void add_cubin(image_list *list, const uint8_t *bytes, size_t size) {
     *HT_PUSH(list->arena, list->images, list->count) =
-        (ht_image){.is_cubin = true, .bytes = bytes, .size = size, .unpacked_size = size};
+        (ht_fatbin_image){.is_cubin = true, .bytes = bytes, .size = size, .unpacked_size = size};
 }
 
 // A cubin that was embedded as an array. Its header tables come last.
@@ -111,7 +111,7 @@ static const uint8_t *find(const uint8_t *at, const uint8_t *end, const char *ma
     return found ? found : end;
 }
 
-ht_image *ht_fatbin_images(const void *file, size_t size, ht_arena *arena, size_t *count) {
+ht_fatbin_image *ht_fatbin_images(const void *file, size_t size, ht_arena *arena, size_t *count) {
     image_list list = {.arena = arena};
     ht_cursor in = ht_cursor_over(file, size);
     Elf64_Ehdr header;
@@ -135,7 +135,7 @@ ht_image *ht_fatbin_images(const void *file, size_t size, ht_arena *arena, size_
     return list.images;
 }
 
-static bool unpack(const ht_image *image, uint8_t *out) {
+static bool unpack(const ht_fatbin_image *image, uint8_t *out) {
     size_t size = image->unpacked_size;
     switch (image->packing) {
     case HT_IMAGE_LZ4:
@@ -146,7 +146,7 @@ static bool unpack(const ht_image *image, uint8_t *out) {
     }
 }
 
-bool ht_image_unpack(const ht_image *image, ht_buffer *out, ht_error *error) {
+bool ht_fatbin_unpack(const ht_fatbin_image *image, ht_buffer *out, ht_error *error) {
     if (image->unpacked_size > MAX_IMAGE_BYTES || image->size > MAX_IMAGE_BYTES)
         return HT_FAIL(error, "a cubin is past the limit of %d MiB", MAX_IMAGE_BYTES >> 20);
     out->size = 0;

@@ -5,25 +5,25 @@
 #include "base/bytes.h"
 #include "base/error.h"
 
-typedef enum ht_image_packing {
+typedef enum ht_fatbin_packing {
     HT_IMAGE_PLAIN,
     HT_IMAGE_LZ4,
     HT_IMAGE_ZSTD,
-} ht_image_packing;
+} ht_fatbin_packing;
 
-typedef struct ht_image {
+typedef struct ht_fatbin_image {
     bool is_cubin;         // or else PTX or another intermediate form
     uint32_t architecture; // 90 for Hopper; 0 for a cubin that is in no fatbin
-    ht_image_packing packing;
+    ht_fatbin_packing packing;
     const uint8_t *bytes; // into the file
     size_t size;
     uint64_t unpacked_size;
-} ht_image;
+} ht_fatbin_image;
 
 // Lists the images in file order. A cubin is its own only image. Exits like ht_must.
-ht_image *ht_fatbin_images(const void *file, size_t size, ht_arena *arena, size_t *count);
+ht_fatbin_image *ht_fatbin_images(const void *file, size_t size, ht_arena *arena, size_t *count);
 
 // Replaces the contents of `out`.
-bool ht_image_unpack(const ht_image *image, ht_buffer *out, ht_error *error);
+bool ht_fatbin_unpack(const ht_fatbin_image *image, ht_buffer *out, ht_error *error);
 
 #endif

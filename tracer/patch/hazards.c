@@ -56,8 +56,8 @@ static bool leads_to(const checker *check, uint32_t position, uint32_t original)
 // The word without the fields that patching may change.
 static ht_sass essence(const ht_instruction *instruction, const ht_instruction *original) {
     ht_sass word = instruction->word;
-    const ht_field timing[] = {HT_STALL, HT_NO_YIELD, HT_REUSE};
-    const ht_field scoreboards[] = {HT_READ_SCOREBOARD, HT_WRITE_SCOREBOARD};
+    const ht_sass_field timing[] = {HT_STALL, HT_NO_YIELD, HT_REUSE};
+    const ht_sass_field scoreboards[] = {HT_READ_SCOREBOARD, HT_WRITE_SCOREBOARD};
     for (size_t i = 0; i < HT_COUNT(timing); i++)
         ht_sass_set(&word, timing[i], 0);
     for (size_t i = 0; i < HT_COUNT(scoreboards); i++)

@@ -12,7 +12,7 @@ typedef struct decoder {
     bool head_lost;
     ht_record *records;
     size_t record_count;
-    ht_stamp *stamps;
+    ht_partial_stamp *stamps;
     size_t stamp_count;
     ht_event *events;
     size_t event_count;
@@ -39,15 +39,16 @@ static void read_header(const ht_warp_header *header, ht_warp *warp) {
 }
 
 // Takes from the shadow the tensor maps, and the inits that the ring no longer has.
-static void salvage(decoder *decode, const ht_window *kept) {
-    ht_window shadow = {kept->ring + kept->ring_length, kept->ring_length, 0, kept->ring_length};
+static void salvage(decoder *decode, const ht_record_run *kept) {
+    ht_record_run shadow = {kept->ring + kept->ring_length, kept->ring_length, 0,
+                            kept->ring_length};
     ht_ring_parse(decode->table, &shadow, decode->records);
     for (uint32_t i = 0; i < shadow.count; i++) {
         const ht_record *record = &decode->records[i];
         if (!record->type || record->type->form != HT_FORM_OPERAND)
             continue;
         size_t values = ht_values_after(record, shadow.count - i);
-        if (record->type->role == HT_ROLE_MAP) {
+        if (record->type->role == HT_RECORD_MAP) {
             ht_values_read_map(&decode->maps, record + 1, values);
         } else if (values && shadow.ring[i] != kept->ring[i]) {
             ht_event *event = &decode->events[decode->event_count++];
@@ -59,13 +60,13 @@ static void salvage(decoder *decode, const ht_window *kept) {
 }
 
 // Records that precede the first stamp of a wrapped ring have no time, and count as lost.
-static void read_records(decoder *decode, const ht_window *kept) {
+static void read_records(decoder *decode, const ht_record_run *kept) {
     ht_ring_parse(decode->table, kept, decode->records);
     for (uint32_t i = 0; i < kept->count; i++) {
         ht_record record = decode->records[i];
         if (record.type && ht_form_is_stamp(record.type->form))
             decode->stamps[decode->stamp_count++] =
-                (ht_stamp){record.value, ht_stamp_bits(decode->table, record.type->form)};
+                (ht_partial_stamp){record.value, ht_stamp_bits(decode->table, record.type->form)};
         if (record.type && (decode->stamp_count || !decode->head_lost))
             decode->records[decode->record_count++] = record;
     }
@@ -73,7 +74,7 @@ static void read_records(decoder *decode, const ht_window *kept) {
     warp->records = decode->record_count;
     warp->lost_records += kept->count - decode->record_count;
     if (warp->flags & HT_WARP_EXITED)
-        decode->stamps[decode->stamp_count++] = (ht_stamp){warp->exit_clock, 64};
+        decode->stamps[decode->stamp_count++] = (ht_partial_stamp){warp->exit_clock, 64};
     if (!ht_unwrap(decode->stamps, decode->stamp_count, warp->entry_clock, decode->head_lost))
         warp->flags |= HT_WARP_CLOCK_AMBIGUOUS;
 }
@@ -85,7 +86,7 @@ static ht_event *add_event(decoder *decode, const ht_record *record, uint64_t ne
     event.site = (uint16_t)type->site;
     event.begin = event.end = next_stamp;
     // A derived time may not pass the next stamp, or the events would overlap.
-    if (!ht_form_is_stamp(type->form) || type->role == HT_ROLE_END) {
+    if (!ht_form_is_stamp(type->form) || type->role == HT_RECORD_END) {
         event.begin = HT_MIN(HT_MAX(decode->stamp + type->lead, decode->floor), next_stamp);
         event.flags |= type->lead ? HT_EVENT_BEGIN_DERIVED : 0;
     }
@@ -94,7 +95,7 @@ static ht_event *add_event(decoder *decode, const ht_record *record, uint64_t ne
         event.operand = record->value ? record->value : event.operand;
         event.flags |= type->lead ? HT_EVENT_END_DERIVED : 0;
     }
-    if (type->role == HT_ROLE_BLOCKED)
+    if (type->role == HT_RECORD_BLOCKED)
         event.flags |= HT_EVENT_UNFINISHED;
     if (type->counts_one) {
         event.value = 1;
@@ -110,13 +111,13 @@ static ht_event *place_record(decoder *decode, const ht_record *record, uint64_t
     const ht_record_type *type = record->type;
     ht_event *newest = decode->event_count ? &decode->events[decode->event_count - 1] : NULL;
     switch (type->role) {
-    case HT_ROLE_INSTANT:
-    case HT_ROLE_END:
-    case HT_ROLE_BLOCKED: return add_event(decode, record, next_stamp);
-    case HT_ROLE_PEEK:
+    case HT_RECORD_INSTANT:
+    case HT_RECORD_END:
+    case HT_RECORD_BLOCKED: return add_event(decode, record, next_stamp);
+    case HT_RECORD_PEEK:
         decode->peeked[type->site] = (ht_event){.operand = record->value};
         return &decode->peeked[type->site];
-    case HT_ROLE_AMEND:
+    case HT_RECORD_AMEND:
         if (!newest || newest->site != type->site)
             return NULL;
         newest->operand = record->value;
@@ -147,13 +148,13 @@ static void build_events(decoder *decode) {
         bool is_oldest = decode->head_lost && !next;
         ht_event *event = is_oldest ? NULL : place_record(decode, record, stamp_at(decode, next));
         size_t values = ht_values_after(record, decode->record_count - i);
-        if (record->type->role == HT_ROLE_MAP)
+        if (record->type->role == HT_RECORD_MAP)
             ht_values_read_map(&decode->maps, record + 1, values);
         else if (event)
             ht_values_apply(&decode->maps, record + 1, values, event);
         i += values;
         if (ht_form_is_stamp(record->type->form)) {
-            if (record->type->role != HT_ROLE_EPOCH || is_oldest)
+            if (record->type->role != HT_RECORD_EPOCH || is_oldest)
                 decode->stamp = stamp_at(decode, next);
             next++;
         }
@@ -180,7 +181,7 @@ bool ht_decode_warp(const ht_twin *twin, const ht_warp_header *header, const uin
     read_header(header, warp);
     events->size = 0;
     uint32_t ring_length = ring_bytes / ht_ring_demand(twin, sizeof *ring);
-    ht_window kept = ht_ring_locate(twin->probes, header, ring, ring_length, warp);
+    ht_record_run kept = ht_ring_locate(twin->probes, header, ring, ring_length, warp);
     if (!kept.count)
         return true;
     bool salvages = warp->lost_records && twin->detail == HT_DETAIL_FULL;
@@ -190,7 +191,7 @@ bool ht_decode_warp(const ht_twin *twin, const ht_warp_header *header, const uin
         .warp = warp,
         .head_lost = warp->lost_records > 0,
         .records = malloc(room * sizeof(ht_record)),
-        .stamps = malloc(room * sizeof(ht_stamp)),
+        .stamps = malloc(room * sizeof(ht_partial_stamp)),
         .events = (ht_event *)ht_buffer_extend(events, shadow * sizeof(ht_event)),
         .peeked = calloc(twin->kernel.site_count + (size_t)1, sizeof(ht_event)),
         .stamp = warp->entry_clock,

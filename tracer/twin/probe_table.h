@@ -25,29 +25,29 @@ typedef enum ht_record_form {
 } ht_record_form;
 
 typedef enum ht_record_role {
-    HT_ROLE_MARK,    // gives the time for the events after it
-    HT_ROLE_EPOCH,   // only there to count the wraps of the short stamps
-    HT_ROLE_INSTANT, // is an event
-    HT_ROLE_END,     // ends a span
-    HT_ROLE_AMEND,   // the operand of the span just ended
-    HT_ROLE_PEEK,    // the operand of a span that will end later
-    HT_ROLE_BLOCKED, // written without advancing, so only a wait that never ends leaves it
-    HT_ROLE_MAP,     // starts the values that describe a tensor map
+    HT_RECORD_MARK,    // gives the time for the events after it
+    HT_RECORD_EPOCH,   // only there to count the wraps of the short stamps
+    HT_RECORD_INSTANT, // is an event
+    HT_RECORD_END,     // ends a span
+    HT_RECORD_AMEND,   // the operand of the span just ended
+    HT_RECORD_PEEK,    // the operand of a span that will end later
+    HT_RECORD_BLOCKED, // written without advancing, so only a wait that never ends leaves it
+    HT_RECORD_MAP,     // starts the values that describe a tensor map
     // Values, at full detail. Each adds to the operand before it.
-    HT_ROLE_PARITY,
-    HT_ROLE_INIT_STATE, // the low word of a new barrier
-    HT_ROLE_AMOUNT,     // an arrival's bytes or count
-    HT_ROLE_LANES,      // the sum over the lanes of 1 + (64 << rank)
-    HT_ROLE_OFFSET_SUM, // the sum over the lanes of the barrier's offset
-    HT_ROLE_BULK_SIZE,  // in 16-byte units
-    HT_ROLE_MULTICAST,
-    HT_ROLE_MAP_ADDRESS,
-    HT_ROLE_MAP_FORMAT,
-    HT_ROLE_MAP_STRIDES,
-    HT_ROLE_MAP_BOX_0,
-    HT_ROLE_MAP_BOX_1_2,
-    HT_ROLE_MAP_BOX_3_4,
-    HT_ROLE_COUNT,
+    HT_RECORD_PARITY,
+    HT_RECORD_INIT_STATE, // the low word of a new barrier
+    HT_RECORD_AMOUNT,     // an arrival's bytes or count
+    HT_RECORD_LANES,      // the sum over the lanes of 1 + (64 << rank)
+    HT_RECORD_OFFSET_SUM, // the sum over the lanes of the barrier's offset
+    HT_RECORD_BULK_SIZE,  // in 16-byte units
+    HT_RECORD_MULTICAST,
+    HT_RECORD_MAP_ADDRESS,
+    HT_RECORD_MAP_FORMAT,
+    HT_RECORD_MAP_STRIDES,
+    HT_RECORD_MAP_BOX_0,
+    HT_RECORD_MAP_BOX_1_2,
+    HT_RECORD_MAP_BOX_3_4,
+    HT_RECORD_COUNT,
 } ht_record_role;
 
 typedef struct ht_record_type {

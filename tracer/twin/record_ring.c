@@ -46,7 +46,7 @@ static uint32_t find_seam(const ht_probe_table *table, const uint32_t *ring, uin
     for (uint32_t i = 0; i < 2 * length; i++) {
         ht_record read = parse(table, ring[i & (length - 1)], previous);
         previous = read.type;
-        if (read.type && read.type->role == HT_ROLE_BLOCKED)
+        if (read.type && read.type->role == HT_RECORD_BLOCKED)
             return i + 1;
         if (!read.type || !ht_form_is_stamp(read.type->form))
             continue;
@@ -61,9 +61,9 @@ static uint32_t find_seam(const ht_probe_table *table, const uint32_t *ring, uin
     return seam;
 }
 
-ht_window ht_ring_locate(const ht_probe_table *table, const ht_warp_header *header,
-                         const uint32_t *ring, uint32_t ring_length, ht_warp *warp) {
-    ht_window kept = {.ring = ring, .ring_length = ring ? ring_length : 0};
+ht_record_run ht_ring_locate(const ht_probe_table *table, const ht_warp_header *header,
+                             const uint32_t *ring, uint32_t ring_length, ht_warp *warp) {
+    ht_record_run kept = {.ring = ring, .ring_length = ring ? ring_length : 0};
     if (warp->flags & HT_WARP_EXITED) {
         uint32_t written = header->record_bytes / sizeof *ring;
         // The word at the cursor may hold a record that was written and not kept.
@@ -83,7 +83,7 @@ ht_window ht_ring_locate(const ht_probe_table *table, const ht_warp_header *head
     return kept;
 }
 
-void ht_ring_parse(const ht_probe_table *table, const ht_window *window, ht_record *records) {
+void ht_ring_parse(const ht_probe_table *table, const ht_record_run *window, ht_record *records) {
     for (uint32_t i = 0; i < window->count; i++)
         records[i] = parse(table, window->ring[(window->first + i) & (window->ring_length - 1)],
                            i ? records[i - 1].type : NULL);

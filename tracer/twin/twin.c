@@ -99,7 +99,7 @@ static bool decode_probes(ht_cursor *in, ht_arena *arena, ht_twin *twin) {
         type->lead = (uint32_t)ht_cursor_varint(in);
         type->difference = (uint32_t)ht_cursor_varint(in);
         type->counts_one = ht_cursor_varint(in);
-        if (type->form >= HT_FORM_COUNT || type->role >= HT_ROLE_COUNT ||
+        if (type->form >= HT_FORM_COUNT || type->role >= HT_RECORD_COUNT ||
             type->site >= twin->kernel.site_count)
             return false;
         if (type->form == HT_FORM_STAMP)

@@ -15,7 +15,7 @@ static uint64_t low_bits(uint64_t value, uint32_t bits) {
 }
 
 // Adds `wraps` of 2^bits cycles to the gaps before stamps [first, last], and moves those stamps.
-static bool share_wraps(ht_stamp *stamps, size_t first, size_t last, uint64_t before,
+static bool share_wraps(ht_partial_stamp *stamps, size_t first, size_t last, uint64_t before,
                         uint64_t wraps, uint32_t bits) {
     uint64_t range = UINT64_C(1) << bits, longest = 0, previous = before;
     for (size_t i = first; i <= last; previous = stamps[i++].clock)
@@ -45,15 +45,15 @@ static bool share_wraps(ht_stamp *stamps, size_t first, size_t last, uint64_t be
     return certain;
 }
 
-static void delay(ht_stamp *stamps, size_t first, size_t last, uint64_t cycles) {
+static void delay(ht_partial_stamp *stamps, size_t first, size_t last, uint64_t cycles) {
     for (size_t i = first; i <= last; i++)
         stamps[i].clock += cycles;
 }
 
-bool ht_unwrap(ht_stamp *stamps, size_t count, uint64_t entry, bool head_lost) {
+bool ht_unwrap(ht_partial_stamp *stamps, size_t count, uint64_t entry, bool head_lost) {
     if (!count)
         return true;
-    ht_stamp end = stamps[count - 1];
+    ht_partial_stamp end = stamps[count - 1];
     bool certain = true;
     uint64_t now = entry;
     size_t first = 0;        // of the short stamps since the last long one

@@ -3,7 +3,7 @@
 enum {
     EMPTY_BARRIER = 0x100000, // a new barrier's low word is (this - count) << 1
     BULK_UNIT = 16,
-    MAP_VALUES = HT_ROLE_MAP_BOX_3_4 - HT_ROLE_MAP_ADDRESS + 1,
+    MAP_VALUES = HT_RECORD_MAP_BOX_3_4 - HT_RECORD_MAP_ADDRESS + 1,
     MAX_BOX_BYTES = 256 << 10,
 };
 
@@ -69,17 +69,17 @@ void ht_values_apply(const ht_tensor_maps *maps, const ht_record *values, size_t
     for (const ht_record *record = values; record < values + count; record++) {
         uint32_t value = record->value;
         switch (record->type->role) {
-        case HT_ROLE_INIT_STATE:
+        case HT_RECORD_INIT_STATE:
             set_value(event, EMPTY_BARRIER - (value >> 1 & (EMPTY_BARRIER - 1)));
             break;
-        case HT_ROLE_BULK_SIZE: set_value(event, (value & UINT16_MAX) * BULK_UNIT); break;
-        case HT_ROLE_MULTICAST: event->ranks = (uint16_t)value; break;
-        case HT_ROLE_LANES: set_lanes(event, value); break;
-        case HT_ROLE_OFFSET_SUM:
+        case HT_RECORD_BULK_SIZE: set_value(event, (value & UINT16_MAX) * BULK_UNIT); break;
+        case HT_RECORD_MULTICAST: event->ranks = (uint16_t)value; break;
+        case HT_RECORD_LANES: set_lanes(event, value); break;
+        case HT_RECORD_OFFSET_SUM:
             if (value != event->lanes * HT_BARRIER_OFFSET(event->operand))
                 event->flags |= HT_EVENT_SCATTERED;
             break;
-        case HT_ROLE_MAP_ADDRESS: {
+        case HT_RECORD_MAP_ADDRESS: {
             uint32_t index = find_map(maps, value);
             if (index < maps->count && maps->items[index].box_bytes)
                 set_value(event, maps->items[index].box_bytes);

@@ -43,6 +43,6 @@ typedef struct ht_share {
 void ht_blame_fill(const ht_scene *scene, const ht_actor *waiter, const ht_op *wait, ht_time idle,
                    ht_share shares[HT_CAUSE_COUNT]);
 // How much later than it could have been a fill's stage was released.
-ht_time ht_release_delay(const ht_scene *scene, const ht_load *fill);
+ht_time ht_release_delay(const ht_scene *scene, const ht_scene_fill *fill);
 
 #endif

@@ -82,7 +82,7 @@ static void blame_peer(const ht_scene *scene, uint32_t own, uint32_t last, ht_sh
               peers->actor, peers->site);
 }
 
-ht_time ht_release_delay(const ht_scene *scene, const ht_load *fill) {
+ht_time ht_release_delay(const ht_scene *scene, const ht_scene_fill *fill) {
     if (fill->local_release == HT_NONE || fill->batch == HT_NONE ||
         !scene->model->structure.rings[fill->ring].per_step)
         return 0;
@@ -90,7 +90,7 @@ ht_time ht_release_delay(const ht_scene *scene, const ht_load *fill) {
     return delay > HT_PROMPT_RELEASE ? delay : 0;
 }
 
-static void find_excess(const ht_scene *scene, const ht_load *fill, ht_share *excess) {
+static void find_excess(const ht_scene *scene, const ht_scene_fill *fill, ht_share *excess) {
     const ht_stamp *load =
         &scene->signals[fill->last_local != HT_NONE ? fill->last_local : fill->last];
     blame_peer(scene, fill->last_local, fill->last, excess);
@@ -99,7 +99,7 @@ static void find_excess(const ht_scene *scene, const ht_load *fill, ht_share *ex
             blame_loader(scene, load, scene->fills[fill->ring_previous].issue, excess);
         return;
     }
-    const ht_load *previous = &scene->fills[fill->previous];
+    const ht_scene_fill *previous = &scene->fills[fill->previous];
     blame_loader(scene, load, previous->released, excess);
     blame_peer(scene, previous->local_release, previous->release, excess);
     ht_time delay = ht_release_delay(scene, previous);
@@ -109,18 +109,19 @@ static void find_excess(const ht_scene *scene, const ht_load *fill, ht_share *ex
     }
 }
 
-static bool overlaps_no_math(const ht_scene *scene, const ht_load *fill) {
+static bool overlaps_no_math(const ht_scene *scene, const ht_scene_fill *fill) {
     const ht_ring_shape *ring = &scene->model->structure.rings[fill->ring];
     if (!ring->per_step || fill->ring_previous == HT_NONE)
         return false;
-    const ht_load *before = &scene->fills[fill->ring_previous];
+    const ht_scene_fill *before = &scene->fills[fill->ring_previous];
     uint32_t loader = scene->actors[scene->signals[fill->last].actor].lead;
     return ring->stages == 1 || (scene->actors[loader].consumer && before->batch != HT_NONE &&
                                  fill->issue >= scene->batches[before->batch].finish);
 }
 
 // Issuing a queued load sooner would only make the queue longer.
-static ht_cause cause_of_latency(const ht_scene *scene, const ht_load *fill, const ht_op *wait) {
+static ht_cause cause_of_latency(const ht_scene *scene, const ht_scene_fill *fill,
+                                 const ht_op *wait) {
     ht_time issued = scene->signals[fill->last].time;
     if (wait->end - HT_MAX(issued, wait->begin) > HT_INTERRUPTION)
         return HT_CAUSE_UNEXPLAINED;
@@ -151,7 +152,7 @@ void ht_blame_fill(const ht_scene *scene, const ht_actor *waiter, const ht_op *w
         blame_copies(scene, waiter, wait, idle, shares);
         return;
     }
-    const ht_load *fill = &scene->fills[wait->fill];
+    const ht_scene_fill *fill = &scene->fills[wait->fill];
     find_excess(scene, fill, shares);
     ht_time total = 0, left = idle;
     for (int cause = 0; cause < HT_CAUSE_COUNT; cause++)

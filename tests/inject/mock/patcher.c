@@ -41,7 +41,7 @@ static bool write_twin(const char *name, const ht_buffer *cubin, const char *pat
         .constants = (const char *[]){"constant"},
         .constant_count = 1,
         .probes = &(ht_probe_table){.types = &(ht_record_type){.form = HT_FORM_STAMP,
-                                                               .role = HT_ROLE_INSTANT},
+                                                               .role = HT_RECORD_INSTANT},
                                     .type_count = 1,
                                     .id_bits = 1},
     };

@@ -89,7 +89,7 @@ static bool has_exited(const ht_warp_header *header) {
            !memcmp(header->running, nobody, sizeof nobody);
 }
 
-static ht_progress progress_of(const ht_warp_header *headers, size_t count) {
+static ht_launch_progress progress_of(const ht_warp_header *headers, size_t count) {
     size_t started = 0, exited = 0;
     for (size_t i = 0; i < count; i++) {
         started += headers[i].sm_plus_one != 0;
@@ -100,14 +100,14 @@ static ht_progress progress_of(const ht_warp_header *headers, size_t count) {
     return started ? HT_RUNNING : HT_NOT_STARTED;
 }
 
-ht_progress ht_readback_peek(const ht_flight *flight) {
+ht_launch_progress ht_readback_peek(const ht_flight *flight) {
     const ht_context *context = flight->target->context;
     if (!fetch(context, headers_from(flight, flight->warp_count - 1)))
         return HT_UNREADABLE;
     return progress_of((const ht_warp_header *)context->staging, 1);
 }
 
-static ht_progress read_headers(const reading *read) {
+static ht_launch_progress read_headers(const reading *read) {
     for (size_t first = 0; first < read->flight->warp_count;) {
         region part = headers_from(read->flight, first);
         if (!fetch(read->context, part))
@@ -284,7 +284,7 @@ static bool finish_launch(reading *read) {
 }
 
 // With no memory for the headers, `read->headers` is NULL.
-static ht_progress start_reading(reading *read, ht_flight *flight) {
+static ht_launch_progress start_reading(reading *read, ht_flight *flight) {
     *read = (reading){
         .flight = flight,
         .context = flight->target->context,
@@ -298,9 +298,9 @@ static void end_reading(reading *read) {
     ht_buffer_free(&read->events);
 }
 
-ht_progress ht_readback_collect(ht_flight *flight, bool even_if_running) {
+ht_launch_progress ht_readback_collect(ht_flight *flight, bool even_if_running) {
     reading read;
-    ht_progress progress = start_reading(&read, flight);
+    ht_launch_progress progress = start_reading(&read, flight);
     // The copy that first shows the last exit may hold older values in that header's other fields.
     if (progress == HT_OVER)
         progress = read_headers(&read);
@@ -338,7 +338,7 @@ static bool hash_piece(const reading *read, uint64_t *hash) {
     return true;
 }
 
-ht_progress ht_readback_fingerprint(ht_flight *flight, uint64_t *fingerprint) {
+ht_launch_progress ht_readback_fingerprint(ht_flight *flight, uint64_t *fingerprint) {
     // Many launches may be queued behind a stuck one. The first CTA is the first to start.
     region first = {flight->args.headers, sizeof(ht_warp_header), sizeof(ht_warp_header), 1};
     if (!fetch(flight->target->context, first))
@@ -346,7 +346,7 @@ ht_progress ht_readback_fingerprint(ht_flight *flight, uint64_t *fingerprint) {
     if (progress_of((const ht_warp_header *)flight->target->context->staging, 1) == HT_NOT_STARTED)
         return HT_NOT_STARTED;
     reading read;
-    ht_progress progress = start_reading(&read, flight);
+    ht_launch_progress progress = start_reading(&read, flight);
     if (progress == HT_RUNNING && !(read.headers && hash_piece(&read, fingerprint)))
         progress = HT_UNREADABLE;
     end_reading(&read);

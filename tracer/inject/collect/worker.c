@@ -58,7 +58,7 @@ static void mark_ended(uint64_t correlation, uint32_t graph_node) {
             flight->ended = true;
 }
 
-static void explain_loss(const ht_flight *flight, ht_progress progress) {
+static void explain_loss(const ht_flight *flight, ht_launch_progress progress) {
     ht_target *target = flight->target;
     if (progress == HT_UNREADABLE) {
         faulted = true;
@@ -79,7 +79,7 @@ static void explain_loss(const ht_flight *flight, ht_progress progress) {
 }
 
 // Returns whether the worker is done with it.
-static bool visit(ht_flight *flight, bool last_chance, ht_progress *progress) {
+static bool visit(ht_flight *flight, bool last_chance, ht_launch_progress *progress) {
     ht_context *context = flight->target->context;
     *progress = HT_NOT_STARTED;
     if (context->destroyed)
@@ -120,7 +120,7 @@ static size_t sweep(bool giving_up) {
     for (ht_flight **link = &flights; *link;) {
         ht_flight *flight = *link;
         ht_context *context = flight->target->context;
-        ht_progress progress;
+        ht_launch_progress progress;
         if (!visit(flight, giving_up && (ending || context->closing), &progress)) {
             link = &flight->next;
             continue;

@@ -85,7 +85,7 @@ void ht_graph_instantiated(ht_context *context, CUgraphExec handle, CUgraph sour
 static void take_nodes(ht_graph *graph, ht_graph *from) {
     bool changed = false;
     for (size_t i = 0; i < graph->node_count; i++) {
-        ht_node old = graph->nodes[i], *node = &graph->nodes[i];
+        ht_graph_node old = graph->nodes[i], *node = &graph->nodes[i];
         *node = from->nodes[i];
         from->nodes[i] = old;
         node->handle = old.handle;

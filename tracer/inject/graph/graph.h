@@ -8,7 +8,7 @@
 
 #include "inject/collect/flight.h"
 
-typedef struct ht_node {
+typedef struct ht_graph_node {
     CUgraphNode handle;
     uint32_t number;                  // its graph_node in the trace
     ht_target *target;                // NULL for a kernel with no pipeline; the rest is then unset
@@ -21,14 +21,14 @@ typedef struct ht_node {
     bool chosen;
     uint64_t ordinal;
     ht_flight *flight;
-} ht_node;
+} ht_graph_node;
 
 // Like the driver's graph, it is used by one thread at a time.
 typedef struct ht_graph {
     struct ht_graph *next;
     CUgraphExec handle;
     ht_context *context;
-    ht_node *nodes;
+    ht_graph_node *nodes;
     size_t node_count;
     const char *_Atomic obstacle; // to every node
     bool has_copies;              // so it may change __constant__ data as it runs

@@ -19,7 +19,7 @@ static _Thread_local struct {
     CUstream stream;
 } current;
 
-static bool admit(const ht_graph *graph, ht_node *node) {
+static bool admit(const ht_graph *graph, ht_graph_node *node) {
     if (!node->target || !ht_launch_admit(node->target))
         return false;
     node->ordinal = node->target->launches - 1;
@@ -36,7 +36,7 @@ static size_t thin_out(ht_graph *graph) {
             ht_map_put(&first_of_shape, graph->nodes[i].shape, (ht_map_value){.number = i});
     size_t count = first_of_shape.count;
     for (size_t i = 0; i < graph->node_count; i++) {
-        ht_node *node = &graph->nodes[i];
+        ht_graph_node *node = &graph->nodes[i];
         const ht_map_value *first = node->chosen ? ht_map_get(&first_of_shape, node->shape) : NULL;
         if (!first || first->number != i) {
             node->chosen &= count < DEFAULT_NODES;
@@ -52,7 +52,7 @@ static size_t choose(ht_graph *graph) {
     bool exact = ht_options()->exact;
     bool whole = !exact && ht_window_is_open() && ht_schedule_step(&graph->schedule);
     size_t count = 0;
-    for (ht_node *node = graph->nodes; node < graph->nodes + graph->node_count; node++) {
+    for (ht_graph_node *node = graph->nodes; node < graph->nodes + graph->node_count; node++) {
         bool admitted = admit(graph, node);
         node->chosen = admitted && (exact ? ht_schedule_step(&node->target->schedule) : whole);
         if (node->chosen || (admitted && exact && ht_schedule_has_more(&node->target->schedule)))
@@ -62,7 +62,7 @@ static size_t choose(ht_graph *graph) {
     return exact || count <= DEFAULT_NODES ? count : thin_out(graph);
 }
 
-static bool can_swap(const ht_graph *graph, const ht_node *node) {
+static bool can_swap(const ht_graph *graph, const ht_graph_node *node) {
     unsigned enabled = 0;
     if (!ht_launch_is_ready(node->target) || node->target->image->unloaded)
         return false;
@@ -73,7 +73,7 @@ static bool can_swap(const ht_graph *graph, const ht_node *node) {
     return enabled;
 }
 
-static ht_flight *swap_in(const ht_graph *graph, ht_node *node, uint64_t limit) {
+static ht_flight *swap_in(const ht_graph *graph, ht_graph_node *node, uint64_t limit) {
     node->request.stream = current.stream;
     ht_flight *flight = can_swap(graph, node)
                             ? ht_flight_open(node->target, &node->request, node->shape, limit)
@@ -98,7 +98,7 @@ static void swap_chosen(ht_graph *graph, size_t count, uint32_t correlation) {
     bool any = false;
     ht_flight_await_first(graph->context, &graph->schedule);
     ht_scope scope = ht_scope_enter(NULL);
-    for (ht_node *node = graph->nodes; node < graph->nodes + graph->node_count; node++) {
+    for (ht_graph_node *node = graph->nodes; node < graph->nodes + graph->node_count; node++) {
         if (!node->chosen || !(node->flight = swap_in(graph, node, limit)))
             continue;
         any = true;
@@ -133,12 +133,12 @@ void ht_replay_enter(const CUpti_CallbackData *data, bool per_thread) {
         swap_chosen(graph, count, data->correlationId);
     ht_work_begin(graph->context, NULL, NULL);
     pthread_mutex_unlock(&graph->context->lock);
-    for (const ht_node *node = graph->nodes; node < graph->nodes + graph->node_count; node++)
+    for (const ht_graph_node *node = graph->nodes; node < graph->nodes + graph->node_count; node++)
         if (node->target)
             ht_activity_tag(data->correlationId, node->number, node->shape, node->flight);
 }
 
-static void swap_back(ht_graph *graph, ht_node *node, bool launched) {
+static void swap_back(ht_graph *graph, ht_graph_node *node, bool launched) {
     if (!HT_CU(cuGraphExecKernelNodeSetParams, graph->handle, node->handle, &node->original)) {
         // The twin computes the same, but it goes on writing to its piece.
         graph->obstacle = "its graph node could not be swapped back";
@@ -161,7 +161,7 @@ void ht_replay_exit(const CUpti_CallbackData *data) {
     bool launched = *result == CUDA_SUCCESS, was_swapped = false;
     current.graph = NULL;
     for (size_t i = 0; graph && i < graph->node_count; i++) {
-        ht_node *node = &graph->nodes[i];
+        ht_graph_node *node = &graph->nodes[i];
         was_swapped |= node->flight != NULL;
         if (node->flight)
             swap_back(graph, node, launched);

@@ -23,7 +23,7 @@ static void **copy_arguments(const ht_request *request, const ht_signature *sign
     return copy;
 }
 
-void ht_node_assign(ht_context *context, ht_node *node, const CUDA_KERNEL_NODE_PARAMS *from) {
+void ht_node_assign(ht_context *context, ht_graph_node *node, const CUDA_KERNEL_NODE_PARAMS *from) {
     ht_request request = {
         .handle = from->func ? from->func : (CUfunction)from->kern,
         .geometry = HT_GEOMETRY(from),
@@ -50,7 +50,7 @@ void ht_node_assign(ht_context *context, ht_node *node, const CUDA_KERNEL_NODE_P
         target->why_not = "the arguments of its graph node could not be read";
 }
 
-static void read_attributes(ht_node *node) {
+static void read_attributes(ht_graph_node *node) {
     static const CUlaunchAttributeID wanted[] = {CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
                                                  CU_LAUNCH_ATTRIBUTE_COOPERATIVE};
     CUlaunchAttributeValue value;
@@ -64,7 +64,7 @@ static void read_attributes(ht_node *node) {
 }
 
 static bool add_kernel(walk *state, CUgraphNode handle, uint32_t flags, bool is_nested) {
-    ht_node node = {.handle = handle, .request.flags = flags};
+    ht_graph_node node = {.handle = handle, .request.flags = flags};
     CUDA_KERNEL_NODE_PARAMS parameters = {0};
     if (!HT_CU(cuGraphKernelNodeGetParams, handle, &parameters))
         return false;
@@ -136,8 +136,8 @@ static bool add_graph(walk *state, CUgraph source, bool is_nested) {
 bool ht_nodes_read(ht_graph *graph, CUgraph source) {
     walk state = {.graph = graph};
     bool ok = add_graph(&state, source, false) && !state.topology.failed;
-    graph->nodes = (ht_node *)state.nodes.data;
-    graph->node_count = state.nodes.size / sizeof(ht_node);
+    graph->nodes = (ht_graph_node *)state.nodes.data;
+    graph->node_count = state.nodes.size / sizeof(ht_graph_node);
     graph->topology = ok ? ht_hash(state.topology.data, state.topology.size) : 0;
     ht_buffer_free(&state.topology);
     return ok;

@@ -10,7 +10,7 @@
 // in the order in which an update pairs them.
 bool ht_nodes_read(ht_graph *graph, CUgraph source);
 // Gives a node another kernel, geometry or arguments.
-void ht_node_assign(ht_context *context, ht_node *node, const CUDA_KERNEL_NODE_PARAMS *from);
+void ht_node_assign(ht_context *context, ht_graph_node *node, const CUDA_KERNEL_NODE_PARAMS *from);
 
 void ht_nodes_free(ht_graph *graph);
 

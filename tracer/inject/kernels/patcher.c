@@ -32,7 +32,7 @@ static void add_identity(ht_buffer *key, const char *program) {
 }
 
 // 0 without memory.
-static uint64_t cache_key(const ht_patch_job *job) {
+static uint64_t cache_key(const ht_twin_order *job) {
     ht_buffer key = {0};
     ht_buffer_varint(&key, job->image->hash);
     ht_buffer_varint(&key, job->image->size);
@@ -88,7 +88,7 @@ static void explain(ht_spawn_result result, int detail, const char *log_path, ht
     ht_buffer_free(&log);
 }
 
-static bool run_patcher(ht_patch_job *job, const workspace *files, ht_buffer *encoded) {
+static bool run_patcher(ht_twin_order *job, const workspace *files, ht_buffer *encoded) {
     const ht_inject_options *options = ht_options();
     if (!ht_file_replace(files->cubin, job->image->cubin, job->image->size, &job->error))
         return false;
@@ -104,7 +104,7 @@ static bool run_patcher(ht_patch_job *job, const workspace *files, ht_buffer *en
     return false;
 }
 
-static bool patch(ht_patch_job *job, ht_buffer *encoded) {
+static bool patch(ht_twin_order *job, ht_buffer *encoded) {
     ht_arena scratch = {0};
     if (ht_options()->progress)
         ht_say("patching %s", ht_name_short(job->name, &scratch));
@@ -118,14 +118,14 @@ static bool patch(ht_patch_job *job, ht_buffer *encoded) {
     return ok;
 }
 
-static bool decode(ht_patch_job *job, const ht_buffer *encoded) {
+static bool decode(ht_twin_order *job, const ht_buffer *encoded) {
     return ht_twin_decode(encoded->data, encoded->size, &job->arena, &job->twin, &job->error) &&
            ((job->twin.kernel.name && !strcmp(job->twin.kernel.name, job->name)) ||
             HT_FAIL(&job->error, "the patcher's result is for another kernel"));
 }
 
 static void *run_job(void *argument) {
-    ht_patch_job *job = argument;
+    ht_twin_order *job = argument;
     uint64_t start = ht_steady_ns(), key = cache_key(job);
     ht_cache cache = {.directory = key ? ht_options()->cache : NULL, .limit_bytes = CACHE_BYTES};
     ht_buffer encoded = {0};
@@ -142,7 +142,7 @@ static void *run_job(void *argument) {
     return NULL;
 }
 
-void ht_patcher_run(ht_patch_job *jobs, size_t count) {
+void ht_patcher_run(ht_twin_order *jobs, size_t count) {
     pthread_t threads[HT_MAX_PATCH_JOBS];
     bool started[HT_MAX_PATCH_JOBS];
     for (size_t i = 0; i < count; i++)

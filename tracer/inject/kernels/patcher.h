@@ -9,7 +9,7 @@ enum {
     HT_MAX_PATCH_JOBS = 8,
 };
 
-typedef struct ht_patch_job {
+typedef struct ht_twin_order {
     const ht_image *image;
     const char *name;
     // The result. The caller frees the arena, which holds the twin.
@@ -17,9 +17,9 @@ typedef struct ht_patch_job {
     ht_arena arena;
     ht_twin twin;
     ht_error error;
-} ht_patch_job;
+} ht_twin_order;
 
 // Runs up to HT_MAX_PATCH_JOBS side by side, and waits for them.
-void ht_patcher_run(ht_patch_job *jobs, size_t count);
+void ht_patcher_run(ht_twin_order *jobs, size_t count);
 
 #endif

@@ -35,7 +35,7 @@ void ht_twins_want(ht_target *target) {
             want(ht_target_sibling(target, target->image->pipelines[i]));
 }
 
-static void accept_patch(ht_target *target, ht_patch_job *job) {
+static void accept_patch(ht_target *target, ht_twin_order *job) {
     if (!job->succeeded || job->twin.refusal)
         ht_target_refuse(target, "%s", job->succeeded ? job->twin.refusal : job->error.message);
     if (target->state != HT_TARGET_PATCHING) {
@@ -50,14 +50,14 @@ static void accept_patch(ht_target *target, ht_patch_job *job) {
 // Other threads go on launching meanwhile. Returns whether there was anything to patch.
 static bool patch_some(ht_context *context) {
     ht_target *targets[HT_MAX_PATCH_JOBS];
-    ht_patch_job *jobs = calloc(HT_MAX_PATCH_JOBS, sizeof *jobs);
+    ht_twin_order *jobs = calloc(HT_MAX_PATCH_JOBS, sizeof *jobs);
     size_t count = 0;
     for (ht_target *target = context->targets; jobs && target && count < HT_MAX_PATCH_JOBS;
          target = target->next)
         if (target->state == HT_TARGET_WANTED && !target->image->unloaded) {
             target->state = HT_TARGET_PATCHING;
             ht_image_retain(target->image);
-            jobs[count] = (ht_patch_job){.image = target->image, .name = target->name};
+            jobs[count] = (ht_twin_order){.image = target->image, .name = target->name};
             targets[count++] = target;
         }
     if (count) {

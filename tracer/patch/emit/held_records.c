@@ -93,7 +93,7 @@ static bool release_unfit(const planner *plan) {
         plan->is_held[index] = is_record(plan, index);
     HT_EACH (index, plan->members) {
         const ht_probe *probe = probe_at(plan, index);
-        bool is_blocked = probe->type.role == HT_ROLE_BLOCKED;
+        bool is_blocked = probe->type.role == HT_RECORD_BLOCKED;
         bool has_uniform_guard = probe->guard.id >= HT_UP && probe->guard.id != HT_NO_REGISTER;
         if (!is_record(plan, index)) {
             if (!has_predicate(plan, index))
@@ -127,7 +127,7 @@ static void list_held(planner *plan, uint32_t index, unsigned depth) {
         list_held(plan, next, depth + 1);
     if (plan->held.count == MOST_HELD)
         release(plan, index);
-    if (plan->is_held[index] && probe_at(plan, index)->type.role != HT_ROLE_BLOCKED) {
+    if (plan->is_held[index] && probe_at(plan, index)->type.role != HT_RECORD_BLOCKED) {
         plan->bits[index] = UINT64_C(1) << plan->held.count;
         ht_indexes_add(&plan->held, plan->arena, index);
     }
@@ -288,7 +288,7 @@ static void plan_loop(planner *plan, const ht_loops *loops, uint32_t loop) {
         const ht_probe *probe = probe_at(plan, index);
         ht_holding *holding = &plan->holdings[index];
         holding->spare = spare;
-        if (!is_record(plan, index) || probe->type.role == HT_ROLE_BLOCKED)
+        if (!is_record(plan, index) || probe->type.role == HT_RECORD_BLOCKED)
             list_runs(plan, index);
         if (probe->duty == HT_ENTERS)
             holding->awaits = plan->pool.busy[probe->point.at];

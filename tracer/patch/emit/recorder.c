@@ -21,16 +21,17 @@ static uint16_t take_predicate(ht_recorder *recorder, const ht_probe *probe) {
     return free;
 }
 
-static ht_gate choose_gate(ht_recorder *recorder, const ht_probe *probe, bool continues_run) {
+static ht_store_guard choose_gate(ht_recorder *recorder, const ht_probe *probe,
+                                  bool continues_run) {
     bool by_lane = probe->guard.id < HT_UP;
     uint16_t steady = recorder->with.steady_gate;
     if (recorder->with.detail == HT_DETAIL_FULL) // every warp records
-        return (ht_gate){HT_NO_REGISTER, false};
+        return (ht_store_guard){HT_NO_REGISTER, false};
     if (!by_lane && (steady != HT_NO_REGISTER || recorder->gate != HT_NO_REGISTER))
-        return (ht_gate){HT_MIN(steady, recorder->gate), true};
+        return (ht_store_guard){HT_MIN(steady, recorder->gate), true};
     uint16_t free = take_predicate(recorder, probe);
     recorder->gate = by_lane ? recorder->gate : free;
-    return (ht_gate){free, continues_run};
+    return (ht_store_guard){free, continues_run};
 }
 
 // The length of the run of an operand and its values that the probe ends; 0 if it goes on.
@@ -131,7 +132,7 @@ void ht_recorder_probe(ht_recorder *recorder, uint32_t index, unsigned busy) {
             await(recorder, holding->awaits);
         HT_EACH_REGISTER (leader, &holding->forgotten)
             forget(recorder, holding, leader);
-    } else if (probe->type.role == HT_ROLE_BLOCKED) {
+    } else if (probe->type.role == HT_RECORD_BLOCKED) {
         record_blocked(recorder, index, busy);
     } else if (holding->holder != HT_NO_REGISTER) {
         capture(recorder, probe,

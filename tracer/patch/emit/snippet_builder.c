@@ -1,6 +1,7 @@
 #include "patch/emit/snippet_builder.h"
 
-ht_operation *ht_put(ht_draft *out, ht_sass word, ht_unit unit, unsigned result, ht_sources from) {
+ht_operation *ht_put(ht_snippet_builder *out, ht_sass word, ht_unit unit, unsigned result,
+                     ht_sources from) {
     ht_operation *operation = &out->code.items[out->code.count++];
     *operation =
         (ht_operation){ht_sass_with(word, HT_WAIT_MASK, out->waits), unit, .is_pinned = out->pin};
@@ -12,7 +13,8 @@ ht_operation *ht_put(ht_draft *out, ht_sass word, ht_unit unit, unsigned result,
     return operation;
 }
 
-ht_operation *ht_put_pair(ht_draft *out, ht_sass word, ht_unit unit, unsigned d, ht_sources from) {
+ht_operation *ht_put_pair(ht_snippet_builder *out, ht_sass word, ht_unit unit, unsigned d,
+                          ht_sources from) {
     ht_operation *operation = ht_put(out, word, unit, d, from);
     ht_registers_add(&operation->writes, d + 1);
     return operation;
@@ -23,44 +25,45 @@ void ht_guard(ht_operation *operation, ht_predicate predicate) {
     ht_registers_add(&operation->reads, predicate.id);
 }
 
-void ht_await_own(ht_draft *out) {
+void ht_await_own(ht_snippet_builder *out) {
     out->waits |= 1U << out->with->scoreboard;
 }
 
-void ht_put_load(ht_draft *out, ht_sass word, unsigned index) {
+void ht_put_load(ht_snippet_builder *out, ht_sass word, unsigned index) {
     ht_put(out, ht_sass_with(word, HT_WRITE_SCOREBOARD, out->with->scoreboard), HT_UNIT_OTHER,
            HT_NO_REGISTER, HT_FROM(index));
 }
 
-ht_operation *ht_put_store(ht_draft *out, ht_sass word, ht_sources from) {
+ht_operation *ht_put_store(ht_snippet_builder *out, ht_sass word, ht_sources from) {
     return ht_put(out, ht_sass_with(word, HT_READ_SCOREBOARD, out->with->scoreboard), HT_UNIT_OTHER,
                   HT_NO_REGISTER, from);
 }
 
-ht_operation *ht_put_add(ht_draft *out, unsigned d, unsigned a, uint32_t constant) {
+ht_operation *ht_put_add(ht_snippet_builder *out, unsigned d, unsigned a, uint32_t constant) {
     return ht_put(out, ht_sass_add(d, a, constant), HT_UNIT_INTEGER, d, HT_FROM(a));
 }
 
-ht_operation *ht_put_and(ht_draft *out, unsigned d, unsigned a, uint32_t constant) {
+ht_operation *ht_put_and(ht_snippet_builder *out, unsigned d, unsigned a, uint32_t constant) {
     return ht_put(out, ht_sass_and(d, a, constant), HT_UNIT_INTEGER, d, HT_FROM(a));
 }
 
-ht_operation *ht_put_shift_right(ht_draft *out, unsigned d, unsigned a, unsigned shift) {
+ht_operation *ht_put_shift_right(ht_snippet_builder *out, unsigned d, unsigned a, unsigned shift) {
     return ht_put(out, ht_sass_shift_right(d, a, shift), HT_UNIT_INTEGER, d, HT_FROM(a));
 }
 
-ht_operation *ht_put_shift_add(ht_draft *out, unsigned d, unsigned a, unsigned shift,
+ht_operation *ht_put_shift_add(ht_snippet_builder *out, unsigned d, unsigned a, unsigned shift,
                                uint32_t constant) {
     return ht_put(out, ht_sass_shift_add(d, a, shift, constant), HT_UNIT_INTEGER, d, HT_FROM(a));
 }
 
-ht_operation *ht_put_uniform_add(ht_draft *out, unsigned d, unsigned a, uint32_t constant) {
+ht_operation *ht_put_uniform_add(ht_snippet_builder *out, unsigned d, unsigned a,
+                                 uint32_t constant) {
     ht_sass word =
         ht_sass_uniform_add(d - HT_UR, a == HT_NO_REGISTER ? HT_URZ : a - HT_UR, constant);
     return ht_put(out, word, HT_UNIT_UNIFORM, d, HT_FROM(a));
 }
 
-void ht_put_sum(ht_draft *out, unsigned d, const ht_address *address) {
+void ht_put_sum(ht_snippet_builder *out, unsigned d, const ht_address *address) {
     unsigned base = address->base == HT_NO_REGISTER ? HT_RZ : address->base;
     if (address->uniform == HT_NO_REGISTER)
         ht_put_add(out, d, base, 0);

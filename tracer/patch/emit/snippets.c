@@ -4,16 +4,16 @@
 // No address has this value, and the clock has it for one cycle in four billion.
 static const uint32_t NOT_CAPTURED = UINT32_MAX;
 
-static ht_operation *count_bytes(ht_draft *out, uint32_t bytes) {
+static ht_operation *count_bytes(ht_snippet_builder *out, uint32_t bytes) {
     return ht_put_uniform_add(out, HT_UR + HT_WRITTEN, HT_UR + HT_WRITTEN, bytes);
 }
 
-static void move_cursor(ht_draft *out) {
+static void move_cursor(ht_snippet_builder *out) {
     ht_put(out, ht_sass_uniform_merge(HT_CURSOR, HT_WRITTEN, HT_RING_MASK), HT_UNIT_UNIFORM,
            HT_UR + HT_CURSOR, HT_FROM(HT_UR + HT_CURSOR, HT_UR + HT_WRITTEN));
 }
 
-static void vote(ht_draft *out, ht_predicate lanes) {
+static void vote(ht_snippet_builder *out, ht_predicate lanes) {
     unsigned number = out->with->spare_predicate;
     ht_put(out, ht_sass_vote_any(number, ht_predicate_bits(lanes)), HT_UNIT_VOTE, HT_UP + number,
            HT_FROM(lanes.id));
@@ -25,7 +25,7 @@ static void vote(ht_draft *out, ht_predicate lanes) {
 //     @UP6 UIADD3 UR2, UR2, 4
 //
 // A borrowed predicate waits in the low bit of the count, which the ring's mask leaves out.
-static void count_if_any(ht_draft *out, ht_predicate lanes, uint32_t bytes) {
+static void count_if_any(ht_snippet_builder *out, ht_predicate lanes, uint32_t bytes) {
     unsigned number = out->with->spare_predicate;
     ht_predicate spare = {(uint16_t)(HT_UP + number), false};
     if (out->with->spare_is_borrowed) {
@@ -45,14 +45,14 @@ static void count_if_any(ht_draft *out, ht_predicate lanes, uint32_t bytes) {
     }
 }
 
-static void read_clock(ht_draft *out, unsigned holder) {
+static void read_clock(ht_snippet_builder *out, unsigned holder) {
     ht_put(out, ht_sass_read_counter_32(holder, HT_SR_CLOCK), HT_UNIT_COUNTER, holder,
            HT_FROM(HT_NO_REGISTER))
         ->follows_barrier = true;
 }
 
 // These operations name all the registers that they use.
-static ht_snippet as_movable(ht_draft *out) {
+static ht_snippet as_movable(ht_snippet_builder *out) {
     for (uint32_t i = 0; i < out->code.count; i++) {
         ht_operation *operation = &out->code.items[i];
         operation->may_move = !operation->is_pinned && !operation[1].is_pinned &&
@@ -62,7 +62,7 @@ static ht_snippet as_movable(ht_draft *out) {
     return out->code;
 }
 
-static ht_snippet as_start(ht_draft *out) {
+static ht_snippet as_start(ht_snippet_builder *out) {
     out->code.items[0].starts_record = true;
     return as_movable(out);
 }
@@ -77,7 +77,7 @@ static uint32_t operand_constant(const ht_probe *probe) {
 
 ht_snippet ht_snippet_capture(const ht_resources *with, const ht_probe *probe, ht_held record,
                               unsigned predicate, unsigned busy) {
-    ht_draft out = {with, .waits = busy};
+    ht_snippet_builder out = {with, .waits = busy};
     if (probe->type.form == HT_FORM_VALUE)
         ht_put_value_source(&out, probe, record.holder);
     else if (probe->type.form != HT_FORM_OPERAND)
@@ -100,26 +100,26 @@ ht_snippet ht_snippet_capture(const ht_resources *with, const ht_probe *probe, h
 }
 
 ht_snippet ht_snippet_copy(unsigned to, unsigned from, unsigned busy) {
-    ht_draft out = {.waits = to == HT_SCRATCH ? busy : 0};
+    ht_snippet_builder out = {.waits = to == HT_SCRATCH ? busy : 0};
     ht_put_add(&out, to, from, 0);
     return as_start(&out);
 }
 
 ht_snippet ht_snippet_forget(unsigned leader, const ht_registers *run) {
-    ht_draft out = {0};
+    ht_snippet_builder out = {0};
     ht_put_add(&out, leader, HT_RZ, NOT_CAPTURED);
     ht_registers_merge(&out.code.items[0].writes, run);
     return as_start(&out);
 }
 
 ht_snippet ht_snippet_test_captured(unsigned holder, unsigned predicate) {
-    ht_draft out = {0};
+    ht_snippet_builder out = {0};
     ht_put(&out, ht_sass_differs(predicate - HT_P, holder, NOT_CAPTURED), HT_UNIT_COMPARE,
            predicate, HT_FROM(holder));
     return as_movable(&out);
 }
 
-static void tag(ht_draft *out, const ht_probe *probe, ht_held record) {
+static void tag(ht_snippet_builder *out, const ht_probe *probe, ht_held record) {
     unsigned holder = record.holder;
     if (probe->type.form == HT_FORM_VALUE) {
         ht_put_value(out, probe, holder);
@@ -133,14 +133,15 @@ static void tag(ht_draft *out, const ht_probe *probe, ht_held record) {
     }
 }
 
-static void store_at(ht_draft *out, unsigned offset, unsigned holder, ht_predicate lanes) {
+static void store_at(ht_snippet_builder *out, unsigned offset, unsigned holder,
+                     ht_predicate lanes) {
     ht_guard(ht_put_store(out, ht_sass_store_uniform_address(HT_CURSOR, offset, holder),
                           HT_FROM(holder, HT_UR + HT_CURSOR)),
              lanes);
 }
 
 // The shadow starts one record past the mask.
-static void store_shadow(ht_draft *out, unsigned holder, ht_predicate lanes) {
+static void store_shadow(ht_snippet_builder *out, unsigned holder, ht_predicate lanes) {
     for (int back = 0; back < 2; back++) {
         ht_put(out, ht_sass_uniform_add_register(HT_CURSOR, HT_CURSOR, HT_RING_MASK, back),
                HT_UNIT_UNIFORM, HT_UR + HT_CURSOR, HT_FROM(HT_UR + HT_CURSOR));
@@ -159,8 +160,8 @@ static void store_shadow(ht_draft *out, unsigned holder, ht_predicate lanes) {
 // A run that only some lanes write is counted as it goes, and the count is settled at its end.
 ht_snippet ht_snippet_store(const ht_resources *with, const ht_probe *probe, ht_held record,
                             ht_store how) {
-    ht_draft out = {.with = with};
-    bool advances = probe->type.role != HT_ROLE_BLOCKED;
+    ht_snippet_builder out = {.with = with};
+    bool advances = probe->type.role != HT_RECORD_BLOCKED;
     bool by_lane = probe->guard.id < HT_UP, settles = advances && by_lane && how.ends_run;
     ht_predicate lanes = by_lane ? probe->guard : HT_ALWAYS;
     if (probe->rewinds) {
@@ -193,7 +194,7 @@ ht_snippet ht_snippet_store(const ht_resources *with, const ht_probe *probe, ht_
 }
 
 ht_snippet ht_snippet_step_back(const ht_resources *with, unsigned records, ht_predicate lanes) {
-    ht_draft out = {.with = with};
+    ht_snippet_builder out = {.with = with};
     uint32_t bytes = 0U - records * HT_RECORD_BYTES;
     if (lanes.id == HT_NO_REGISTER) {
         count_bytes(&out, bytes);
@@ -207,21 +208,21 @@ ht_snippet ht_snippet_step_back(const ht_resources *with, unsigned records, ht_p
 }
 
 ht_snippet ht_snippet_stop_at_barrier(void) {
-    ht_draft out = {0};
+    ht_snippet_builder out = {0};
     ht_put(&out, ht_sass_empty_access(), HT_UNIT_OTHER, HT_NO_REGISTER, HT_FROM(HT_NO_REGISTER))
         ->follows_barrier = true;
     return out.code;
 }
 
 ht_snippet ht_snippet_await(unsigned scoreboards) {
-    ht_draft out = {.waits = scoreboards};
+    ht_snippet_builder out = {.waits = scoreboards};
     ht_put(&out, ht_sass_nop(), HT_UNIT_OTHER, HT_NO_REGISTER, HT_FROM(HT_NO_REGISTER));
     return out.code;
 }
 
 ht_snippet ht_snippet_restore_stack(const ht_resources *with, const ht_stack_value *value,
                                     unsigned busy) {
-    ht_draft out = {with, .waits = busy};
+    ht_snippet_builder out = {with, .waits = busy};
     ht_await_own(&out);
     ht_put_load(&out, ht_sass_load_constant(HT_SCRATCH, HT_ACCESS_32, HT_RZ, HT_STACK_TOP_CONSTANT),
                 HT_NO_REGISTER);

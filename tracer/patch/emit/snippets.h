@@ -49,10 +49,10 @@ typedef struct ht_resources {
 } ht_resources;
 
 // A predicate that keeps the warps with no ring from storing, which is most of what a record costs.
-typedef struct ht_gate {
+typedef struct ht_store_guard {
     uint16_t id; // HT_NO_REGISTER if none is free: those warps then store to their sink
     bool is_set;
-} ht_gate;
+} ht_store_guard;
 
 // A record between its capture and its store.
 typedef struct ht_held {
@@ -62,7 +62,7 @@ typedef struct ht_held {
 } ht_held;
 
 typedef struct ht_store {
-    ht_gate gate;
+    ht_store_guard gate;
     unsigned ends_run; // of so many records: an operand and its values. 0 if more follow
 } ht_store;
 

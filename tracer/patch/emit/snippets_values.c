@@ -7,9 +7,9 @@ static const struct map_field {
     unsigned offset;
     ht_access_size size;
 } MAP_FIELDS[] = {
-    {HT_ROLE_MAP_FORMAT, 0x08, HT_ACCESS_16},  {HT_ROLE_MAP_STRIDES, 0x34, HT_ACCESS_16},
-    {HT_ROLE_MAP_BOX_0, 0x37, HT_ACCESS_8},    {HT_ROLE_MAP_BOX_1_2, 0x38, HT_ACCESS_16},
-    {HT_ROLE_MAP_BOX_3_4, 0x3a, HT_ACCESS_16},
+    {HT_RECORD_MAP_FORMAT, 0x08, HT_ACCESS_16},  {HT_RECORD_MAP_STRIDES, 0x34, HT_ACCESS_16},
+    {HT_RECORD_MAP_BOX_0, 0x37, HT_ACCESS_8},    {HT_RECORD_MAP_BOX_1_2, 0x38, HT_ACCESS_16},
+    {HT_RECORD_MAP_BOX_3_4, 0x3a, HT_ACCESS_16},
 };
 
 enum {
@@ -25,13 +25,13 @@ static const struct map_field *field_of(const ht_probe *probe) {
     return NULL;
 }
 
-static void put_register(ht_draft *out, unsigned holder, unsigned id) {
+static void put_register(ht_snippet_builder *out, unsigned holder, unsigned id) {
     ht_address source = HT_NO_ADDRESS;
     *(id < HT_UR ? &source.base : &source.uniform) = (uint16_t)id;
     ht_put_sum(out, holder, &source);
 }
 
-void ht_put_value_source(ht_draft *out, const ht_probe *probe, unsigned holder) {
+void ht_put_value_source(ht_snippet_builder *out, const ht_probe *probe, unsigned holder) {
     const struct map_field *field = field_of(probe);
     if (field) {
         ht_put_load(
@@ -39,9 +39,9 @@ void ht_put_value_source(ht_draft *out, const ht_probe *probe, unsigned holder) 
             ht_sass_load_uniform_address(holder, field->size, probe->source - HT_UR, field->offset),
             probe->source);
         ht_registers_add(&out->code.items[out->code.count - 1].writes, holder);
-    } else if (probe->type.role == HT_ROLE_LANES && probe->address.base == HT_NO_REGISTER) {
+    } else if (probe->type.role == HT_RECORD_LANES && probe->address.base == HT_NO_REGISTER) {
         ht_put_add(out, holder, HT_RZ, 1);
-    } else if (probe->type.role == HT_ROLE_LANES || probe->type.role == HT_ROLE_OFFSET_SUM) {
+    } else if (probe->type.role == HT_RECORD_LANES || probe->type.role == HT_RECORD_OFFSET_SUM) {
         ht_put_sum(out, holder, &probe->address);
     } else {
         put_register(out, holder, probe->source);
@@ -49,7 +49,7 @@ void ht_put_value_source(ht_draft *out, const ht_probe *probe, unsigned holder) 
 }
 
 // With no register to sum into, the value is zero, which no sum can be.
-static void sum_over_lanes(ht_draft *out, unsigned holder, ht_predicate lanes) {
+static void sum_over_lanes(ht_snippet_builder *out, unsigned holder, ht_predicate lanes) {
     unsigned sum = out->with->spare_uniform;
     if (sum == HT_NO_REGISTER) {
         ht_put_add(out, holder, HT_RZ, 0);
@@ -62,15 +62,15 @@ static void sum_over_lanes(ht_draft *out, unsigned holder, ht_predicate lanes) {
     put_register(out, holder, sum);
 }
 
-void ht_put_value(ht_draft *out, const ht_probe *probe, unsigned holder) {
-    bool sums = probe->type.role == HT_ROLE_LANES || probe->type.role == HT_ROLE_OFFSET_SUM;
+void ht_put_value(ht_snippet_builder *out, const ht_probe *probe, unsigned holder) {
+    bool sums = probe->type.role == HT_RECORD_LANES || probe->type.role == HT_RECORD_OFFSET_SUM;
     if (field_of(probe))
         ht_await_own(out);
     if (probe->shift)
         ht_put_shift_right(out, holder, holder, probe->shift);
     if (sums && probe->address.base != HT_NO_REGISTER && probe->address.offset)
         ht_put_add(out, holder, holder, (uint32_t)probe->address.offset);
-    if (probe->type.role == HT_ROLE_OFFSET_SUM) {
+    if (probe->type.role == HT_RECORD_OFFSET_SUM) {
         ht_put_and(out, holder, holder, (1U << RANK_SHIFT) - 1);
     } else if (sums && probe->address.base != HT_NO_REGISTER) {
         ht_put_shift_right(out, holder, holder, RANK_SHIFT);
@@ -82,7 +82,8 @@ void ht_put_value(ht_draft *out, const ht_probe *probe, unsigned holder) {
 }
 
 // Leaves `wanted` nonzero at a site's first execution. Sites past the last bit always want it.
-static void want_once(ht_draft *out, unsigned wanted, unsigned map, ht_predicate executing) {
+static void want_once(ht_snippet_builder *out, unsigned wanted, unsigned map,
+                      ht_predicate executing) {
     unsigned unread = out->with->unread_maps;
     ht_put_uniform_add(out, wanted, HT_NO_REGISTER, 0);
     if (map >= MAP_BITS) {
@@ -98,7 +99,7 @@ static void want_once(ht_draft *out, unsigned wanted, unsigned map, ht_predicate
 
 // With no register to remember in, maps are read while the warp has written little: the count less
 // EARLY_BYTES is then negative.
-static void want_early(ht_draft *out, unsigned wanted, ht_predicate executing) {
+static void want_early(ht_snippet_builder *out, unsigned wanted, ht_predicate executing) {
     ht_put_uniform_add(out, wanted, HT_NO_REGISTER, 0);
     ht_guard(ht_put_uniform_add(out, wanted, HT_UR + HT_WRITTEN, 0U - EARLY_BYTES), executing);
     ht_put(out, ht_sass_uniform_and(wanted - HT_UR, wanted - HT_UR, 1U << 31), HT_UNIT_UNIFORM,
@@ -107,7 +108,7 @@ static void want_early(ht_draft *out, unsigned wanted, ht_predicate executing) {
 
 ht_snippet ht_snippet_first_time(const ht_resources *with, const ht_probe *probe, unsigned map,
                                  unsigned predicate) {
-    ht_draft out = {.with = with};
+    ht_snippet_builder out = {.with = with};
     unsigned wanted = with->spare_uniform;
     if (with->unread_maps != HT_NO_REGISTER)
         want_once(&out, wanted, map, probe->guard);

@@ -18,17 +18,17 @@ enum {
     LANE = 13,
 };
 
-static void load_argument(ht_draft *out, unsigned d, ht_access_size size, size_t field) {
+static void load_argument(ht_snippet_builder *out, unsigned d, ht_access_size size, size_t field) {
     ht_put_load(out, ht_sass_load_constant(d, size, HT_RZ, out->with->arguments + (unsigned)field),
                 HT_NO_REGISTER);
 }
 
-static void multiply_add(ht_draft *out, unsigned a, unsigned b, unsigned sum) {
+static void multiply_add(ht_snippet_builder *out, unsigned a, unsigned b, unsigned sum) {
     ht_put(out, ht_sass_multiply_add(sum, a, b, sum), HT_UNIT_OTHER, sum, HT_FROM(a, b, sum));
 }
 
 // Leaves HEADER, SLOT, WARP and LANE, using R0 to R13.
-static void find_header(ht_draft *out) {
+static void find_header(ht_snippet_builder *out) {
     enum {
         THREAD = SLOT, // x, y and z
         CTA = 5,       // x, y and z
@@ -63,19 +63,20 @@ static void find_header(ht_draft *out) {
                 HT_UNIT_OTHER, HEADER, HT_FROM(SLOT));
 }
 
-static void read_times(ht_draft *out, unsigned first_of_four) {
+static void read_times(ht_snippet_builder *out, unsigned first_of_four) {
     ht_put_pair(out, ht_sass_read_counter_64(first_of_four, HT_SR_CLOCK), HT_UNIT_COUNTER,
                 first_of_four, HT_FROM(HT_NO_REGISTER));
     ht_put_pair(out, ht_sass_read_counter_64(first_of_four + 2, HT_SR_TIMER), HT_UNIT_COUNTER,
                 first_of_four + 2, HT_FROM(HT_NO_REGISTER));
 }
 
-static void store_field(ht_draft *out, ht_access_size size, size_t field, unsigned value) {
+static void store_field(ht_snippet_builder *out, ht_access_size size, size_t field,
+                        unsigned value) {
     ht_put_store(out, ht_sass_store(size, HEADER, (unsigned)field, value),
                  HT_FROM(HEADER, value, size == HT_ACCESS_128 ? value + 2 : HT_NO_REGISTER));
 }
 
-static void set_running(ht_draft *out, unsigned value) {
+static void set_running(ht_snippet_builder *out, unsigned value) {
     enum {
         FLAG = 10, // a pair
     };
@@ -94,7 +95,7 @@ enum {
 };
 
 // Sets a predicate if the warp's SM is selected, the warp is not muted, and its slot has a ring.
-static void test_ring(ht_draft *out, unsigned predicate, unsigned ring_count) {
+static void test_ring(ht_snippet_builder *out, unsigned predicate, unsigned ring_count) {
     enum {
         SELECTED = 8,
     };
@@ -117,7 +118,7 @@ static void test_ring(ht_draft *out, unsigned predicate, unsigned ring_count) {
 }
 
 // Points the cursor at the warp's ring or, with a mask of zero, at the sink in its header.
-static void claim_ring(ht_draft *out) {
+static void claim_ring(ht_snippet_builder *out) {
     enum {
         MASK = 4, // first the ring's size; the number of rings is next to it
     };
@@ -144,7 +145,7 @@ ht_snippet ht_snippet_entry(const ht_resources *with) {
     enum {
         ONE = 9,
     };
-    ht_draft out = {.with = with};
+    ht_snippet_builder out = {.with = with};
     read_times(&out, TIMES);
     load_argument(&out, RING, HT_ACCESS_64, offsetof(ht_probe_args, rings));
     load_argument(&out, MUTED, HT_ACCESS_32, offsetof(ht_probe_args, muted_warps));
@@ -166,7 +167,7 @@ ht_snippet ht_snippet_exit(const ht_resources *with, ht_predicate lanes, unsigne
         EXIT_TIMES = 4,
         BYTES = 8,
     };
-    ht_draft out = {with, .waits = busy};
+    ht_snippet_builder out = {with, .waits = busy};
     ht_await_own(&out);
     find_header(&out);
     read_times(&out, EXIT_TIMES);

@@ -123,7 +123,7 @@ static void add_poll_operand(planner *plan, ht_point point, uint32_t site, ht_re
 
 static void add_peek(planner *plan, uint32_t site, uint32_t index) {
     const ht_instruction *poll = &plan->program->code[index];
-    add_poll_operand(plan, after(index), site, HT_ROLE_PEEK, poll,
+    add_poll_operand(plan, after(index), site, HT_RECORD_PEEK, poll,
                      ht_registers_have(&poll->writes, poll->guard.id) ? HT_ALWAYS : poll->guard);
 }
 
@@ -143,7 +143,8 @@ static void add_peeks(planner *plan, uint32_t site, const ht_wait *wait) {
     if (!polls_only_in_loop(wait))
         return;
     uint32_t first = plan->probes.count, poll = wait->polls.items[0];
-    add_poll_operand(plan, after(poll), site, HT_ROLE_PEEK, &plan->program->code[poll], HT_ALWAYS);
+    add_poll_operand(plan, after(poll), site, HT_RECORD_PEEK, &plan->program->code[poll],
+                     HT_ALWAYS);
     plan->probes.items[first].rewinds = (uint8_t)(plan->probes.count - first);
 }
 
@@ -160,9 +161,10 @@ static void plan_wait_end(planner *plan, uint32_t site) {
         ht_point point = exits.items[i];
         ht_predicate guard =
             point.side == HT_BEFORE ? plan->program->code[point.at].guard : HT_ALWAYS;
-        add_probe(plan, point, site, HT_ROLE_END)->guard = guard;
+        add_probe(plan, point, site, HT_RECORD_END)->guard = guard;
         if (amend)
-            add_poll_operand(plan, point, site, HT_ROLE_AMEND, &plan->program->code[steady], guard);
+            add_poll_operand(plan, point, site, HT_RECORD_AMEND, &plan->program->code[steady],
+                             guard);
     }
     if (place->has_barrier && !amend && try != HT_NOWHERE)
         add_peek(plan, site, try);
@@ -178,12 +180,12 @@ static void plan_blocked(planner *plan, uint32_t site) {
     points retries = entries_of(plan, &place->wait->loop);
     for (uint32_t i = 0; i < retries.count; i++) {
         if (plan->is_full && is_steady && opening_try(plan, place->wait) == HT_NOWHERE)
-            add_poll_operand(plan, retries.items[i], site, HT_ROLE_PEEK,
+            add_poll_operand(plan, retries.items[i], site, HT_RECORD_PEEK,
                              &plan->program->code[steady], HT_ALWAYS);
         else if (place->has_barrier && !is_steady && polls_only_in_loop(place->wait))
-            add_poll_operand(plan, retries.items[i], site, HT_ROLE_PEEK,
+            add_poll_operand(plan, retries.items[i], site, HT_RECORD_PEEK,
                              &(ht_instruction){.address = HT_NO_ADDRESS}, HT_ALWAYS);
-        add_operand(plan, retries.items[i], site, HT_ROLE_BLOCKED,
+        add_operand(plan, retries.items[i], site, HT_RECORD_BLOCKED,
                     is_steady ? plan->program->code[steady].address : HT_NO_ADDRESS)
             ->is_rare = place->wait->members.count > place->wait->loop.count;
     }
@@ -195,7 +197,7 @@ static void plan_barrier_instant(planner *plan, uint32_t site, ht_point point) {
         &plan->program->code[place->site.offset / HT_INSTRUCTION_BYTES];
     if (plan->is_full)
         ht_plan_tensor_map(&plan->probes, instruction, point, site, plan->arena);
-    add_operand(plan, point, site, HT_ROLE_INSTANT, place->barrier)->guard = place->guard;
+    add_operand(plan, point, site, HT_RECORD_INSTANT, place->barrier)->guard = place->guard;
     if (plan->is_full)
         ht_plan_values(&plan->probes, instruction, &place->site, plan->arena);
 }
@@ -221,7 +223,8 @@ static void plan_stamps(planner *plan, uint32_t site) {
     if (place->wait)
         plan_wait_end(plan, site);
     else if (!place->has_barrier)
-        add_probe(plan, after(place->last), site, place->is_span ? HT_ROLE_END : HT_ROLE_INSTANT)
+        add_probe(plan, after(place->last), site,
+                  place->is_span ? HT_RECORD_END : HT_RECORD_INSTANT)
             ->guard = place->guard;
 }
 
@@ -229,7 +232,7 @@ static void plan_marks(planner *plan, const ht_ruler *ruler, uint32_t site) {
     points begin = beginnings(plan, &plan->places->items[site]);
     for (uint32_t i = 0; i < begin.count; i++)
         if (!ht_distance_from_stamp(ruler, &begin.items[i]).is_short)
-            add_probe(plan, begin.items[i], site, HT_ROLE_MARK);
+            add_probe(plan, begin.items[i], site, HT_RECORD_MARK);
 }
 
 // The records whose time is derived come last at their point, after any mark.
@@ -241,7 +244,7 @@ static void plan_derived(planner *plan, const ht_ruler *ruler, uint32_t site) {
     else if (place->has_barrier)
         plan_barrier_instant(plan, site, after(place->last));
     else if (plan->is_full && waits_for_others(place->site.kind))
-        add_operand(plan, before(place->first), site, HT_ROLE_BLOCKED, HT_NO_ADDRESS)->guard =
+        add_operand(plan, before(place->first), site, HT_RECORD_BLOCKED, HT_NO_ADDRESS)->guard =
             place->guard;
     uint32_t lead = begin.count ? UINT32_MAX : 0;
     for (uint32_t i = 0; i < begin.count; i++) {

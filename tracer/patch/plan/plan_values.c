@@ -24,7 +24,7 @@ unsigned ht_parity_register(const ht_instruction *poll) {
 }
 
 void ht_plan_parity(ht_probes *probes, const ht_instruction *poll, ht_arena *arena) {
-    add_value(probes, HT_ROLE_PARITY, ht_parity_register(poll), PARITY_BIT, arena);
+    add_value(probes, HT_RECORD_PARITY, ht_parity_register(poll), PARITY_BIT, arena);
 }
 
 static bool has_tiled_map(const ht_instruction *instruction) {
@@ -37,12 +37,12 @@ static void plan_load(ht_probes *probes, const ht_instruction *load, const ht_si
     unsigned value = ht_operand_register(load, VALUE_OPERAND);
     bool is_bulk = !ht_is(load, "UTMALDG");
     if (is_bulk)
-        add_value(probes, HT_ROLE_BULK_SIZE, value, 0, arena);
+        add_value(probes, HT_RECORD_BULK_SIZE, value, 0, arena);
     else if (has_tiled_map(load))
-        add_value(probes, HT_ROLE_MAP_ADDRESS, ht_operand_register(load, MAP_OPERAND),
+        add_value(probes, HT_RECORD_MAP_ADDRESS, ht_operand_register(load, MAP_OPERAND),
                   MAP_ALIGNMENT_BITS, arena);
     if ((site->flags & HT_SITE_MULTICAST) && (is_bulk || has_tiled_map(load)))
-        add_value(probes, HT_ROLE_MULTICAST, value, MULTICAST_MASK_BIT, arena);
+        add_value(probes, HT_RECORD_MULTICAST, value, MULTICAST_MASK_BIT, arena);
 }
 
 static void plan_arrival(ht_probes *probes, const ht_instruction *arrival, const ht_site *site,
@@ -52,11 +52,11 @@ static void plan_arrival(ht_probes *probes, const ht_instruction *arrival, const
                       ht_has_modifier(arrival, "A0TR");
     probes->items[probes->count - 1].type.counts_one =
         ht_has_modifier(arrival, "A1T0") || ht_has_modifier(arrival, "ARVCNT");
-    add_value(probes, HT_ROLE_LANES, HT_NO_REGISTER, 0, arena);
+    add_value(probes, HT_RECORD_LANES, HT_NO_REGISTER, 0, arena);
     if (arrival->address.base != HT_NO_REGISTER)
-        add_value(probes, HT_ROLE_OFFSET_SUM, HT_NO_REGISTER, 0, arena);
+        add_value(probes, HT_RECORD_OFFSET_SUM, HT_NO_REGISTER, 0, arena);
     if (has_amount)
-        add_value(probes, HT_ROLE_AMOUNT, amount, 0, arena);
+        add_value(probes, HT_RECORD_AMOUNT, amount, 0, arena);
 }
 
 void ht_plan_values(ht_probes *probes, const ht_instruction *instruction, const ht_site *site,
@@ -65,7 +65,7 @@ void ht_plan_values(ht_probes *probes, const ht_instruction *instruction, const 
         plan_load(probes, instruction, site, arena);
     } else if (site->kind == HT_SITE_MBARRIER_INIT) {
         probes->items[probes->count - 1].shadowed = true;
-        add_value(probes, HT_ROLE_INIT_STATE, ht_operand_register(instruction, VALUE_OPERAND), 0,
+        add_value(probes, HT_RECORD_INIT_STATE, ht_operand_register(instruction, VALUE_OPERAND), 0,
                   arena);
     } else {
         plan_arrival(probes, instruction, site, arena);
@@ -76,12 +76,12 @@ void ht_plan_tensor_map(ht_probes *probes, const ht_instruction *instruction, ht
                         uint32_t site, ht_arena *arena) {
     if (!has_tiled_map(instruction))
         return;
-    ht_probe *start =
-        ht_probes_add(probes, arena, point,
-                      (ht_record_type){.form = HT_FORM_OPERAND, .role = HT_ROLE_MAP, .site = site});
+    ht_probe *start = ht_probes_add(
+        probes, arena, point,
+        (ht_record_type){.form = HT_FORM_OPERAND, .role = HT_RECORD_MAP, .site = site});
     start->guard = instruction->guard;
     start->shadowed = start->once = true;
-    for (ht_record_role role = HT_ROLE_MAP_ADDRESS; role <= HT_ROLE_MAP_BOX_3_4; role++)
+    for (ht_record_role role = HT_RECORD_MAP_ADDRESS; role <= HT_RECORD_MAP_BOX_3_4; role++)
         add_value(probes, role, ht_operand_register(instruction, MAP_OPERAND),
-                  role == HT_ROLE_MAP_ADDRESS ? MAP_ALIGNMENT_BITS : 0, arena);
+                  role == HT_RECORD_MAP_ADDRESS ? MAP_ALIGNMENT_BITS : 0, arena);
 }

@@ -49,7 +49,7 @@ typedef struct ht_probes {
 
 // Whether the probe's stamp gives the time that later events are derived from.
 static inline bool ht_probe_sets_time(const ht_probe *probe) {
-    return ht_form_is_stamp(probe->type.form) && probe->type.role != HT_ROLE_EPOCH;
+    return ht_form_is_stamp(probe->type.form) && probe->type.role != HT_RECORD_EPOCH;
 }
 
 // Probes on an edge run together if they share their list of sources.

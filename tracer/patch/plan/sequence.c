@@ -73,7 +73,7 @@ static ht_probes put_in_order(const ht_program *program, const ht_probes *planne
 
 // Whether `next`'s record always comes straight after `probe`'s, so that it needs no id.
 static bool always_follows(const ht_program *program, const ht_probe *probe, const ht_probe *next) {
-    if (probe->guard.id != HT_NO_REGISTER || probe->type.role == HT_ROLE_BLOCKED || probe->once ||
+    if (probe->guard.id != HT_NO_REGISTER || probe->type.role == HT_RECORD_BLOCKED || probe->once ||
         probe->duty != HT_RECORDS)
         return false;
     if (probe->point.side == HT_ON_EDGE || next->point.side == HT_ON_EDGE)
@@ -103,7 +103,7 @@ static void shorten(const ht_program *program, ht_probes *probes, ht_detail deta
             probe->type.form = HT_FORM_LONG_STAMP;
         if (probe->type.form != HT_FORM_OPERAND)
             continue;
-        if (operand && detail == HT_DETAIL_PIPELINE && probe->type.role == HT_ROLE_INSTANT &&
+        if (operand && detail == HT_DETAIL_PIPELINE && probe->type.role == HT_RECORD_INSTANT &&
             probe->guard.id == HT_NO_REGISTER &&
             ht_addresses_differ_by(program, operand, probe, &probe->type.difference))
             probe->type.form = HT_FORM_IMPLIED;
@@ -121,7 +121,7 @@ static bool lacks_long_stamp(const void *context, uint32_t from, uint32_t to) {
 static bool needs_epoch(const ht_program *program, const ht_place *place, const ht_probe *end,
                         const bool *has_long_stamp) {
     uint32_t at = end->point.at;
-    if (end->type.role != HT_ROLE_END || end->guard.id != HT_NO_REGISTER || has_long_stamp[at] ||
+    if (end->type.role != HT_RECORD_END || end->guard.id != HT_NO_REGISTER || has_long_stamp[at] ||
         place->site.kind == HT_SITE_WGMMA_ISSUE || place->site.kind == HT_SITE_WGMMA_COMMIT ||
         place->site.kind == HT_SITE_WGMMA_WAIT)
         return false;
@@ -152,11 +152,11 @@ static ht_probes add_epochs(const ht_program *program, const ht_places *places, 
         *HT_PUSH(arena, all.items, all.count) = probe;
         if (!needs_epoch(program, &places->items[probe.type.site], &probe, has_long_stamp))
             continue;
-        while (i + 1 < probes.count && (probes.items[i + 1].type.role == HT_ROLE_AMEND ||
+        while (i + 1 < probes.count && (probes.items[i + 1].type.role == HT_RECORD_AMEND ||
                                         probes.items[i + 1].type.form == HT_FORM_VALUE))
             *HT_PUSH(arena, all.items, all.count) = probes.items[++i];
         probe.type.form = HT_FORM_LONG_STAMP;
-        probe.type.role = HT_ROLE_EPOCH;
+        probe.type.role = HT_RECORD_EPOCH;
         *HT_PUSH(arena, all.items, all.count) = probe;
         has_long_stamp[probe.point.at] |= probe.point.side != HT_ON_EDGE;
     }

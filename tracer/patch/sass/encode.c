@@ -2,23 +2,23 @@
 
 #include <assert.h>
 
-#define DESTINATION ((ht_field){16, 8})
-#define SOURCE_A ((ht_field){24, 8})
-#define NEGATE_B ((ht_field){63, 1})
-#define IMMEDIATE ((ht_field){32, 32})
-#define CONSTANT_OFFSET ((ht_field){38, 15})
-#define ADDRESS_OFFSET ((ht_field){40, 23})
-#define SOURCE_C ((ht_field){64, 8})
-#define THIRD_PREDICATE ((ht_field){68, 4})
-#define SPECIAL_REGISTER ((ht_field){72, 8})
-#define ACCESS_SIZE ((ht_field){73, 3})
-#define LEA_SHIFT ((ht_field){75, 5})
-#define PREDICATE_DESTINATION ((ht_field){81, 3})
-#define PREDICATE_SOURCE ((ht_field){87, 4})
-#define BRANCH_LOW ((ht_field){16, 8})
-#define BRANCH_HIGH ((ht_field){34, 48})
-#define RECONVERGE_WORDS ((ht_field){34, 30})
-#define LOAD_ADDRESS_BYTES ((ht_field){24, 58})
+#define DESTINATION ((ht_sass_field){16, 8})
+#define SOURCE_A ((ht_sass_field){24, 8})
+#define NEGATE_B ((ht_sass_field){63, 1})
+#define IMMEDIATE ((ht_sass_field){32, 32})
+#define CONSTANT_OFFSET ((ht_sass_field){38, 15})
+#define ADDRESS_OFFSET ((ht_sass_field){40, 23})
+#define SOURCE_C ((ht_sass_field){64, 8})
+#define THIRD_PREDICATE ((ht_sass_field){68, 4})
+#define SPECIAL_REGISTER ((ht_sass_field){72, 8})
+#define ACCESS_SIZE ((ht_sass_field){73, 3})
+#define LEA_SHIFT ((ht_sass_field){75, 5})
+#define PREDICATE_DESTINATION ((ht_sass_field){81, 3})
+#define PREDICATE_SOURCE ((ht_sass_field){87, 4})
+#define BRANCH_LOW ((ht_sass_field){16, 8})
+#define BRANCH_HIGH ((ht_sass_field){34, 48})
+#define RECONVERGE_WORDS ((ht_sass_field){34, 30})
+#define LOAD_ADDRESS_BYTES ((ht_sass_field){24, 58})
 
 enum {
     MAX_STALL_WITHOUT_YIELD = 11,
@@ -26,22 +26,22 @@ enum {
 
 __extension__ typedef unsigned __int128 wide;
 
-static uint64_t field_mask(ht_field field) {
+static uint64_t field_mask(ht_sass_field field) {
     return (UINT64_C(1) << field.width) - 1;
 }
 
-uint64_t ht_sass_get(ht_sass word, ht_field field) {
+uint64_t ht_sass_get(ht_sass word, ht_sass_field field) {
     return (uint64_t)(((wide)word.high << 64 | word.low) >> field.first) & field_mask(field);
 }
 
-void ht_sass_set(ht_sass *word, ht_field field, uint64_t value) {
+void ht_sass_set(ht_sass *word, ht_sass_field field, uint64_t value) {
     assert(value <= field_mask(field));
     wide bits = (wide)word->high << 64 | word->low;
     bits = (bits & ~((wide)field_mask(field) << field.first)) | (wide)value << field.first;
     *word = (ht_sass){(uint64_t)bits, (uint64_t)(bits >> 64)};
 }
 
-ht_sass ht_sass_with(ht_sass word, ht_field field, uint64_t value) {
+ht_sass ht_sass_with(ht_sass word, ht_sass_field field, uint64_t value) {
     ht_sass_set(&word, field, value);
     return word;
 }
@@ -58,17 +58,17 @@ void ht_sass_set_stall(ht_sass *word, unsigned cycles) {
     ht_sass_set(word, HT_NO_YIELD, cycles <= MAX_STALL_WITHOUT_YIELD);
 }
 
-unsigned ht_sass_scoreboard_bit(ht_sass word, ht_field field) {
+unsigned ht_sass_scoreboard_bit(ht_sass word, ht_sass_field field) {
     uint64_t scoreboard = ht_sass_get(word, field);
     return scoreboard < HT_SCOREBOARDS ? 1U << scoreboard : 0;
 }
 
-static int64_t get_signed(ht_sass word, ht_field field) {
+static int64_t get_signed(ht_sass word, ht_sass_field field) {
     uint64_t sign = UINT64_C(1) << (field.width - 1);
     return (int64_t)((ht_sass_get(word, field) ^ sign) - sign);
 }
 
-static void set_signed(ht_sass *word, ht_field field, int64_t value) {
+static void set_signed(ht_sass *word, ht_sass_field field, int64_t value) {
     ht_sass_set(word, field, (uint64_t)value & field_mask(field));
 }
 

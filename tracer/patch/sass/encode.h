@@ -9,17 +9,17 @@ typedef struct ht_sass {
     uint64_t low, high;
 } ht_sass;
 
-typedef struct ht_field {
+typedef struct ht_sass_field {
     uint8_t first, width;
-} ht_field;
+} ht_sass_field;
 
-#define HT_GUARD ((ht_field){12, 4})
-#define HT_STALL ((ht_field){105, 4})
-#define HT_NO_YIELD ((ht_field){109, 1})
-#define HT_WRITE_SCOREBOARD ((ht_field){110, 3})
-#define HT_READ_SCOREBOARD ((ht_field){113, 3})
-#define HT_WAIT_MASK ((ht_field){116, 6})
-#define HT_REUSE ((ht_field){122, 4})
+#define HT_GUARD ((ht_sass_field){12, 4})
+#define HT_STALL ((ht_sass_field){105, 4})
+#define HT_NO_YIELD ((ht_sass_field){109, 1})
+#define HT_WRITE_SCOREBOARD ((ht_sass_field){110, 3})
+#define HT_READ_SCOREBOARD ((ht_sass_field){113, 3})
+#define HT_WAIT_MASK ((ht_sass_field){116, 6})
+#define HT_REUSE ((ht_sass_field){122, 4})
 
 enum {
     HT_RZ = 255,
@@ -31,15 +31,15 @@ enum {
     HT_MAX_STALL = 15,
 };
 
-uint64_t ht_sass_get(ht_sass word, ht_field field);
+uint64_t ht_sass_get(ht_sass word, ht_sass_field field);
 // The value must fit.
-void ht_sass_set(ht_sass *word, ht_field field, uint64_t value);
+void ht_sass_set(ht_sass *word, ht_sass_field field, uint64_t value);
 // Cycles until the next instruction may issue: at least one.
 unsigned ht_sass_stall(ht_sass word);
 void ht_sass_set_stall(ht_sass *word, unsigned cycles);
 // The bit of a scoreboard field in a wait mask, or 0 if the field is unused.
-unsigned ht_sass_scoreboard_bit(ht_sass word, ht_field field);
-ht_sass ht_sass_with(ht_sass word, ht_field field, uint64_t value);
+unsigned ht_sass_scoreboard_bit(ht_sass word, ht_sass_field field);
+ht_sass ht_sass_with(ht_sass word, ht_sass_field field, uint64_t value);
 
 // How an instruction names a place in the code, always relative to the instruction after it.
 typedef enum ht_target_form {
