@@ -4,7 +4,6 @@
 
 #include "details.h"
 #include "input.h"
-#include "pane.h"
 #include "tabs.h"
 #include "widgets.h"
 
@@ -40,19 +39,6 @@ static const char *const keys[][2] = {
     {"Esc", "Clear the selection, the range and the search"},
     {"Ctrl+Q", "Quit"},
 };
-
-void ht_draw_pane_and_legend(ht_viewer *viewer, ht_canvas *canvas, ht_box *room, double reserve,
-                             double most_stretch) {
-    ht_pane *pane = &viewer->document->panes[viewer->tab];
-    ht_legend legend = {0};
-    ht_legend_add(&legend, pane->timeline);
-    double legend_height = ht_legend_height(canvas, room->w, &legend);
-    ht_box chart = *room;
-    ht_cut_bottom(&chart, reserve + legend_height + 10);
-    ht_pane_draw(viewer, canvas, pane, &chart, most_stretch);
-    ht_cut_top(room, chart.y - room->y + 10);
-    ht_draw_legend(canvas, ht_cut_top(room, legend_height), &legend);
-}
 
 static void draw_tabs(ht_viewer *viewer, ht_canvas *canvas, ht_box *bar) {
     for (ht_tab tab = 0; tab < HT_TAB_COUNT; tab++) {

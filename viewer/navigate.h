@@ -2,7 +2,7 @@
 #ifndef HT_VIEWER_NAVIGATE_H
 #define HT_VIEWER_NAVIGATE_H
 
-#include "viewer.h"
+#include "opening.h"
 
 // `direction` is 1 for later and -1 for earlier.
 void ht_select(ht_viewer *viewer, ht_pick pick);
@@ -10,6 +10,7 @@ void ht_select_neighbour(ht_viewer *viewer, int direction);
 void ht_select_along_arrow(ht_viewer *viewer, int direction);
 void ht_select_match(ht_viewer *viewer, int direction); // of the query
 
+bool ht_viewer_show_first_launch(ht_viewer *viewer); // the one that matters most, if there is any
 bool ht_follow_finding(ht_viewer *viewer, uint32_t index);
 // With no fault of that index, goes to the first CTA that never ended.
 bool ht_follow_fault(ht_viewer *viewer, uint32_t index);

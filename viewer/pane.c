@@ -212,3 +212,16 @@ void ht_pane_draw(ht_viewer *viewer, ht_canvas *canvas, ht_pane *pane, ht_box *r
     ht_draw_scrollbar(canvas,
                       &(ht_scroller){beside, pane->chart.scroll, pane->chart.content_height});
 }
+
+void ht_draw_pane_and_legend(ht_viewer *viewer, ht_canvas *canvas, ht_box *room, double reserve,
+                             double most_stretch) {
+    ht_pane *pane = &viewer->document->panes[viewer->tab];
+    ht_legend legend = {0};
+    ht_legend_add(&legend, pane->timeline);
+    double legend_height = ht_legend_height(canvas, room->w, &legend);
+    ht_box chart = *room;
+    ht_cut_bottom(&chart, reserve + legend_height + 10);
+    ht_pane_draw(viewer, canvas, pane, &chart, most_stretch);
+    ht_cut_top(room, chart.y - room->y + 10);
+    ht_draw_legend(canvas, ht_cut_top(room, legend_height), &legend);
+}

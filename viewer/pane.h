@@ -24,5 +24,8 @@ void ht_pane_shares(const ht_pane *pane, uint32_t row, ht_interval interval,
 // Takes what it needs off the top of `room`, stretching its rows by up to `most_stretch`.
 void ht_pane_draw(ht_viewer *viewer, ht_canvas *canvas, ht_pane *pane, ht_box *room,
                   double most_stretch);
+// The tab's pane with its legend under it. They take what they need of `room`, less `reserve`.
+void ht_draw_pane_and_legend(ht_viewer *viewer, ht_canvas *canvas, ht_box *room, double reserve,
+                             double most_stretch);
 
 #endif

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "histograms.h"
+#include "pane.h"
 #include "tabs.h"
 #include "timeline/draw/fault.h"
 #include "widgets.h"

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "format/names.h"
+#include "pane.h"
 #include "tabs.h"
 #include "timeline/units.h"
 #include "widgets.h"

@@ -14,10 +14,6 @@ typedef struct ht_tab_view {
 extern const ht_tab_view ht_program_tab, ht_launch_tab, ht_sm_tab, ht_step_tab, ht_diff_tab;
 extern const ht_tab_view *const ht_tab_views[HT_TAB_COUNT];
 
-// The tab's pane with its legend under it. They take what they need of `room`, less `reserve`.
-void ht_draw_pane_and_legend(ht_viewer *viewer, ht_canvas *canvas, ht_box *room, double reserve,
-                             double most_stretch);
-
 // Cards to click on. The brief kind has one line each.
 void ht_draw_findings(ht_viewer *viewer, ht_canvas *canvas, ht_box *room, bool brief);
 

@@ -1,4 +1,4 @@
-// The viewer's state, and what can be done to it. Nothing here knows of SDL: window.c turns its
+// The viewer's state. Nothing here knows of SDL: window.c turns its
 // events into calls to input.h, and frame.c draws the state on any canvas.
 #ifndef HT_VIEWER_VIEWER_H
 #define HT_VIEWER_VIEWER_H
@@ -126,7 +126,6 @@ typedef struct ht_viewer {
 #define HT_NOWHERE ((ht_xy){-1e6, -1e6})
 
 ht_viewer ht_viewer_new(double width, double height);
-void ht_viewer_close(ht_viewer *viewer);
 
 void ht_viewer_say(ht_viewer *viewer, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
@@ -134,19 +133,7 @@ void ht_viewer_say(ht_viewer *viewer, const char *format, ...)
 bool ht_viewer_fail(ht_viewer *viewer, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
-// On failure these leave what was open as it was, and the status line says why.
-bool ht_viewer_open(ht_viewer *viewer, const char *const *paths, size_t count);
-bool ht_viewer_show_launch(ht_viewer *viewer, const ht_traced_launch *launch);
-bool ht_viewer_show_first_launch(ht_viewer *viewer); // the one that matters most, if there is any
-bool ht_viewer_set_baseline(ht_viewer *viewer, const ht_traced_launch *launch);
-bool ht_viewer_show_tab(ht_viewer *viewer, ht_tab tab);
-bool ht_viewer_show_sm(ht_viewer *viewer, uint32_t sm);
 const ht_traced_launch *ht_viewer_launch(const ht_viewer *viewer, uint32_t id); // or NULL
-
-// Takes in finished jobs and moves animations on. True while something still moves.
-bool ht_viewer_advance(ht_viewer *viewer, double seconds);
-// Waits until the tab in view has nothing more to come.
-void ht_viewer_settle(ht_viewer *viewer);
 
 ht_range *ht_viewer_range(ht_viewer *viewer);
 ht_pane *ht_viewer_pane(ht_viewer *viewer); // the selection's, or else the tab's

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "frame.h"
 #include "input.h"
+#include "navigate.h"
 #include "pixels.h"
 
 #define HOLD_DELAY_SECONDS 0.18

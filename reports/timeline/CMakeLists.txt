@@ -2,6 +2,7 @@ ht_library(ht_timeline
   SOURCES bars.c builder.c instance.c map.c names.c palette.c program.c sm.c step.c timeline.c units.c
   LINK ht_analysis m)
 ht_library(ht_draw
-  SOURCES draw/canvas.c draw/chart.c draw/fault.c draw/row.c draw/summary.c draw/text.c
+  SOURCES draw/canvas.c draw/chart.c draw/fault.c draw/geometry.c draw/row.c draw/summary.c
+          draw/text.c
   LINK ht_faults ht_timeline)
 ht_library(ht_svg SOURCES ../render/svg.c ../render/svg_canvas.c LINK ht_draw)

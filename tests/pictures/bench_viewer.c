@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "input.h"
+#include "navigate.h"
 #include "reports/simulator.h"
 #include "tabs.h"
 #include "window.h"

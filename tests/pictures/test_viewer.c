@@ -4,6 +4,7 @@
 
 #include "frame.h"
 #include "input.h"
+#include "navigate.h"
 #include "pictures/fixture.h"
 #include "pixels.h"
 #include "timeline/builder.h"

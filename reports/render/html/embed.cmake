@@ -1,17 +1,28 @@
 # cmake -DPAGE=DIR -DOUTPUT=FILE.c -P embed.cmake
 #
 # Joins the page's modules into one script, so that building needs no JavaScript tools. Each module
-# follows those that it uses while it loads, and the import statements are dropped. That works as
-# long as top-level names are unique and nothing is renamed on import.
+# follows those that it imports, and the import statements are dropped. That works as long as
+# top-level names are unique and nothing is renamed on import.
+cmake_policy(SET CMP0057 NEW)
 
-file(GLOB modules RELATIVE ${PAGE} ${PAGE}/*.js)
-set(first dom.js data.js state.js scene.js)
-list(REMOVE_ITEM modules ${first} main.js types.js)
-foreach(module ${first} ${modules} main.js)
+function(add_module module)
+  get_property(added GLOBAL PROPERTY added_modules)
+  if(module IN_LIST added)
+    return()
+  endif()
+  set_property(GLOBAL APPEND PROPERTY added_modules ${module})
   file(READ ${PAGE}/${module} text)
-  string(REGEX REPLACE "\nimport {[^}]*} from \"[^\"]*\";" "" text "${text}")
-  string(APPEND script "${text}")
-endforeach()
+  set(import "\nimport {[^}]*} from \"\\./([^\"]*)\"")
+  string(REGEX MATCHALL "${import}" imports "${text}")
+  foreach(statement ${imports})
+    string(REGEX REPLACE "${import}" "\\1" imported "${statement}")
+    add_module(${imported})
+  endforeach()
+  string(REGEX REPLACE "${import};" "" text "${text}")
+  set(script "${script}${text}" PARENT_SCOPE)
+endfunction()
+
+add_module(main.js)
 if(script MATCHES "</script|<!--")
   message(FATAL_ERROR "The page's script holds ${CMAKE_MATCH_0}, which would end its element.")
 endif()

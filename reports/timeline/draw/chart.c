@@ -7,102 +7,8 @@
 enum {
     INDENT = 12,
     FOLD_SIGN = 12,
-    PIXELS_PER_TICK = 96,
-    OVERHANG = 4,
-    WHISKER_LANES = 3,
-    WHISKER_LANE = 5
+    PIXELS_PER_TICK = 96
 };
-
-bool ht_row_can_fold(const ht_timeline *timeline, uint32_t row) {
-    return row + 1 < timeline->row_count && timeline->rows[row + 1].parent == row;
-}
-
-static bool is_folded(const ht_chart *chart, uint32_t row) {
-    return chart->folded ? chart->folded[row] : chart->timeline->rows[row].flags & HT_ROW_FOLDED;
-}
-
-static bool has_whiskers(const ht_timeline *timeline, uint32_t row) {
-    return timeline->whisker_count && timeline->rows[row].kind == HT_ROW_WARPGROUP;
-}
-
-static double space_above(const ht_row *row, double height) {
-    if (row->kind == HT_ROW_SM)
-        return row->flags & HT_ROW_STARTS_GROUP ? 4
-                                                : row->flags & HT_ROW_STARTS_PAIR && height >= 5;
-    if (row->flags & HT_ROW_STARTS_GROUP)
-        return 10;
-    return row->kind == HT_ROW_WARPGROUP || row->kind == HT_ROW_TENSOR ||
-                   row->kind == HT_ROW_HEADING
-               ? 5
-               : 2;
-}
-
-ht_box ht_chart_plot(const ht_chart *chart) {
-    ht_box plot = chart->box;
-    ht_cut_left(&plot, HT_CHART_GUTTER);
-    plot.w = fmax(plot.w, 1);
-    return plot;
-}
-
-static void place_rows(ht_chart *chart) {
-    ht_box plot = ht_chart_plot(chart);
-    double y = 0;
-    for (uint32_t i = 0; i < chart->timeline->row_count; i++) {
-        const ht_row *row = &chart->timeline->rows[i];
-        double height = 0;
-        if (row->parent == HT_NONE ||
-            (chart->rows[row->parent].h > 0 && !is_folded(chart, row->parent))) {
-            bool fixed = row->kind == HT_ROW_HEADING || row->kind == HT_ROW_CTAS;
-            height = fmax(floor(row->height * (fixed ? 1 : chart->stretch) + 1e-6), 1);
-            y += i ? space_above(row, height) : 3;
-        }
-        chart->rows[i] = (ht_box){plot.x, plot.y + y - round(chart->scroll), plot.w, height};
-        y += height + (has_whiskers(chart->timeline, i) ? WHISKER_LANES * WHISKER_LANE + 2 : 0);
-    }
-    chart->content_height = y + 3;
-}
-
-void ht_chart_place(ht_chart *chart, ht_arena *arena) {
-    chart->rows = HT_NEW(arena, ht_box, chart->timeline->row_count + 1);
-    place_rows(chart);
-}
-
-void ht_chart_fit(ht_chart *chart, double least_stretch, double most_stretch, ht_arena *arena) {
-    chart->stretch = most_stretch;
-    ht_chart_place(chart, arena);
-    while (chart->content_height > chart->box.h && chart->stretch > least_stretch) {
-        chart->stretch = fmax(chart->stretch - 1.0 / 12, least_stretch);
-        place_rows(chart);
-    }
-    chart->scroll = fmax(fmin(chart->scroll, chart->content_height - chart->box.h), 0);
-    place_rows(chart);
-}
-
-double ht_chart_x(const ht_chart *chart, double time) {
-    ht_box plot = ht_chart_plot(chart);
-    return plot.x + (time - chart->begin) / (chart->end - chart->begin) * plot.w;
-}
-
-double ht_chart_time(const ht_chart *chart, double x) {
-    ht_box plot = ht_chart_plot(chart);
-    return chart->begin + (x - plot.x) / plot.w * (chart->end - chart->begin);
-}
-
-uint32_t ht_chart_row_at(const ht_chart *chart, double y) {
-    for (uint32_t i = 0; i < chart->timeline->row_count; i++)
-        if (chart->rows[i].h > 0 && y >= chart->rows[i].y - 1 &&
-            y < chart->rows[i].y + chart->rows[i].h)
-            return i;
-    return HT_NONE;
-}
-
-ht_box ht_chart_stretch_box(const ht_chart *chart, uint32_t row, double begin, double end) {
-    ht_box box = chart->rows[row];
-    double least = box.x - OVERHANG, most = box.x + box.w + OVERHANG;
-    double left = fmin(fmax(ht_chart_x(chart, begin), least), most);
-    double right = fmin(fmax(ht_chart_x(chart, end), least), most);
-    return (ht_box){left, box.y, fmax(right - left, 1), box.h};
-}
 
 void ht_chart_draw_axis(ht_canvas *canvas, const ht_chart *chart, ht_box strip) {
     const ht_timeline *timeline = chart->timeline;
@@ -145,7 +51,7 @@ static void draw_row_label(ht_canvas *canvas, const ht_chart *chart, uint32_t in
     if (chart->folded) {
         ht_box sign = ht_cut_left(&box, FOLD_SIGN);
         if (ht_row_can_fold(chart->timeline, index))
-            draw_fold_sign(canvas, sign, is_folded(chart, index));
+            draw_fold_sign(canvas, sign, ht_chart_is_folded(chart, index));
     }
     ht_type type =
         ht_type_in(canvas, major ? HT_FONT_STRONG : HT_FONT_SMALL, HT_INK_TEXT, HT_ALIGN_LEFT);
@@ -202,14 +108,14 @@ static int lane_of(const ht_timeline *timeline, const ht_whisker *whisker) {
 static void draw_whisker(ht_canvas *canvas, const ht_chart *chart, const ht_whisker *whisker) {
     const ht_bar *bar = &chart->timeline->rows[whisker->row].bars.items[whisker->bar];
     int lane = lane_of(chart->timeline, whisker);
-    if (!has_whiskers(chart->timeline, whisker->row) || lane >= WHISKER_LANES)
+    if (!ht_row_has_whiskers(chart->timeline, whisker->row) || lane >= HT_WHISKER_LANES)
         return;
     double median = (double)bar->end;
     ht_box box = ht_chart_stretch_box(chart, whisker->row, median - whisker->p50 + whisker->p10,
                                       median - whisker->p50 + whisker->p90);
     if (box.w < 4)
         return;
-    double y = box.y + box.h + 5 + lane * WHISKER_LANE, x = round(ht_chart_x(chart, median));
+    double y = box.y + box.h + 5 + lane * HT_WHISKER_LANE, x = round(ht_chart_x(chart, median));
     ht_color ink = ht_ink_color(canvas, HT_INK_TEXT);
     ht_color color = ht_color_mix(ht_paint_color(canvas, bar->paint), ink, 0.25);
     ht_draw_fill(canvas, (ht_box){round(box.x), y - 1, round(box.w), 3}, color);

@@ -1,11 +1,11 @@
-// One row of a chart. Every zoom level is drawn the same way, as shares of each column's time;
+// Every zoom level is drawn the same way, as shares of each column's time;
 // bars that are wide enough then get their edges and labels on top.
+#include "timeline/draw/row.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-#include "timeline/draw/chart.h"
 
 #define LOWEST_ITEM 0.25F
 

@@ -1,7 +1,7 @@
 // Reads what the page carries. Only the index is parsed at the start. Everything else sits in
 // deflated blocks, opened when a view needs them; document.h and pack.c describe their bytes.
 
-/** @import { Analysis, Bars, Bins, Launch, Link, Report, Timeline } from "./types.js" */
+/** @import { Analysis, Bars, Bins, Launch, Link, Pair, Report, Timeline } from "./types.js" */
 import { byId } from "./dom.js";
 
 /** @type {Report} */
@@ -137,4 +137,38 @@ export function loadTimeline(index) {
  */
 export async function loadAnalysis(launch) {
   return launch && launch.block !== null ? loadBlock(launch.block, (head) => head) : null;
+}
+
+/**
+ * Compares two launches of one trace, as `hopper-trace diff` does those of two.
+ * @param {Launch[]} launches before and after
+ * @param {(Analysis | null)[]} analyses
+ * @returns {Pair}
+ */
+export function pairOfLaunches(launches, analyses) {
+  const untraced = launches.every(({ untraced_count }) => untraced_count > 0);
+  const [before, after] = launches.map((launch, index) => {
+    const rate = analyses[index]?.cycles_per_ns ?? null;
+    const cyclesPerPct = ((launch.duration_ns ?? 0) * (rate ?? 0)) / 100;
+    return {
+      launch: launch.key,
+      median_ns: untraced ? launch.untraced_ns : launch.duration_ns,
+      samples: untraced ? launch.untraced_count : 1,
+      untraced,
+      cycles_per_ns: rate,
+      cycles: launch.accounting.map(({ paint, amount }) => ({
+        paint,
+        amount: amount * cyclesPerPct,
+      })),
+    };
+  });
+  const [a, b] = launches;
+  return {
+    before,
+    after,
+    change_pct:
+      before.median_ns && after.median_ns ? 100 * (after.median_ns / before.median_ns - 1) : null,
+    within_noise:
+      untraced && a.untraced_min_ns <= b.untraced_max_ns && b.untraced_min_ns <= a.untraced_max_ns,
+  };
 }

@@ -1,46 +1,12 @@
 // What the diff page says in words: the change in time, and which causes made it.
 
-/** @import { Analysis, Launch, Pair, Side } from "./types.js" */
+/** @import { Analysis, Pair, Side } from "./types.js" */
 import { showPair } from "./actions.js";
 import { prefersCycles } from "./axis.js";
 import { keyEntry, shareBar, sumOfShares } from "./charts.js";
 import { launchesByKey, report } from "./data.js";
 import { button, el, section } from "./dom.js";
 import { formatChange, formatCount, formatNs, formatNumber } from "./format.js";
-
-/**
- * Compares two launches of one trace, as `hopper-trace diff` does those of two.
- * @param {Launch[]} launches before and after
- * @param {(Analysis | null)[]} analyses
- * @returns {Pair}
- */
-export function pairOfLaunches(launches, analyses) {
-  const untraced = launches.every(({ untraced_count }) => untraced_count > 0);
-  const [before, after] = launches.map((launch, index) => {
-    const rate = analyses[index]?.cycles_per_ns ?? null;
-    const cyclesPerPct = ((launch.duration_ns ?? 0) * (rate ?? 0)) / 100;
-    return {
-      launch: launch.key,
-      median_ns: untraced ? launch.untraced_ns : launch.duration_ns,
-      samples: untraced ? launch.untraced_count : 1,
-      untraced,
-      cycles_per_ns: rate,
-      cycles: launch.accounting.map(({ paint, amount }) => ({
-        paint,
-        amount: amount * cyclesPerPct,
-      })),
-    };
-  });
-  const [a, b] = launches;
-  return {
-    before,
-    after,
-    change_pct:
-      before.median_ns && after.median_ns ? 100 * (after.median_ns / before.median_ns - 1) : null,
-    within_noise:
-      untraced && a.untraced_min_ns <= b.untraced_max_ns && b.untraced_min_ns <= a.untraced_max_ns,
-  };
-}
 
 /** @param {Side} side */
 function sideName({ launch }) {

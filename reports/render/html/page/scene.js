@@ -1,8 +1,7 @@
 // Works out what the state asks for, and loads it.
 
 /** @import { Analysis, Launch, Pair, Timeline } from "./types.js" */
-import { launchesByKey, loadAnalysis, loadTimeline, report } from "./data.js";
-import { pairOfLaunches } from "./diff.js";
+import { launchesByKey, loadAnalysis, loadTimeline, pairOfLaunches, report } from "./data.js";
 import { state } from "./state.js";
 
 /**
