@@ -1,5 +1,4 @@
 // The sentences of an analysis.
-#include <ctype.h>
 #include <math.h>
 #include <string.h>
 
@@ -183,22 +182,6 @@ static void add_to_shape(ht_analysis *analysis, const char *separator, const cha
         *analysis->shape ? SAY(analysis, "%s%s%s", analysis->shape, separator, part) : part;
 }
 
-// "HGMMA.64x256x16.F32.BF16" as PTX would have it: "m64n256k16 bf16".
-static const char *instruction_shape(ht_analysis *analysis, const char *mnemonic) {
-    const char *m = mnemonic + strcspn(mnemonic, "0123456789"), *n = strchr(m, 'x');
-    const char *k = n ? strchr(n + 1, 'x') : NULL, *type = strrchr(mnemonic, '.');
-    if (!k || !type || type < k)
-        return mnemonic;
-    bool only_accumulator = type == strchr(k, '.'); // fp16 inputs go unnamed
-    char *shape = ht_must(ht_arena_printf(&analysis->arena, "m%.*sn%.*sk%.*s %s%s", (int)(n - m), m,
-                                          (int)(k - n - 1), n + 1, (int)strcspn(k + 1, "."), k + 1,
-                                          only_accumulator ? "f16" : type + 1,
-                                          strstr(mnemonic, ".SP") ? " sparse" : ""));
-    for (char *letter = shape; *letter; letter++)
-        *letter = (char)tolower((unsigned char)*letter);
-    return shape;
-}
-
 static void write_roles(ht_analysis *analysis) {
     uint32_t counts[HT_ROLE_KIND_COUNT] = {0};
     for (uint32_t i = 0; i < analysis->role_count; i++)
@@ -223,7 +206,7 @@ static void write_shape(ht_analysis *analysis) {
         if (ht_site_is_batch(site) && site->label &&
             (!largest || site->tensor_cycles > largest->tensor_cycles))
             largest = site;
-    analysis->shape = largest ? instruction_shape(analysis, largest->label) : "";
+    analysis->shape = largest ? largest->shape : "";
     uint32_t rings = 0;
     for (; rings < analysis->ring_count && analysis->model->structure.rings[rings].per_step;
          rings++)

@@ -43,7 +43,7 @@ static bool has_left(const ht_cluster *cluster, const ht_player *player) {
     if (!site || (site->flags & HT_SITE_IN_LOOP) || !(player->loads || player->consumes))
         return false;
     return site->kind == HT_SITE_CLUSTER_WAIT ||
-           (site->kind == HT_SITE_BARRIER_SYNC && !ht_named_threads(site));
+           (site->kind == HT_SITE_BARRIER_SYNC && !site->threads);
 }
 
 static debtors count_debtors(const ht_chain *chain, const ht_player *waiter,

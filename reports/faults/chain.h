@@ -29,8 +29,6 @@ const ht_account *ht_chain_awaited(const ht_ledger *ledger, const ht_player *pla
 
 // debts.c: fills in one waiter's row.
 void ht_debts_find(const ht_ledger *ledger, const ht_player *waiter, bool *row);
-// How many threads a named barrier waits for: 0 for the whole CTA, HT_NO_ARGUMENT if computed.
-uint32_t ht_named_threads(const ht_site *site);
 // Whether it is stuck at the named barrier that `waiter` is.
 bool ht_named_is_shared(const ht_cluster *cluster, const ht_player *player,
                         const ht_player *waiter);

@@ -27,15 +27,6 @@ static bool repeats_a_wait(const ht_kernel *kernel, const ht_site *poll) {
     return false;
 }
 
-// arrive_drop, complete_tx, and the arrivals that cp.async makes later on a thread's behalf.
-static bool is_exotic(const ht_site *site) {
-    static const char *const marks[] = {"OPTOUT", "A0TX", "A0T1", "ARRIVES"};
-    for (size_t i = 0; site->sass && i < HT_COUNT(marks); i++)
-        if (strstr(site->sass, marks[i]))
-            return true;
-    return false;
-}
-
 static void note_unprobed(ht_script *script, const ht_site *site) {
     switch (site->kind) {
     case HT_SITE_TMA_LOAD:
@@ -63,7 +54,7 @@ ht_script ht_script_read(const ht_traced_launch *launch, ht_arena *arena) {
         while (first < i && !same_chain(&kernel->sites[first], &kernel->sites[i]))
             first++;
         script.first_alike[i] = first;
-        script.is_exotic[i] = is_exotic(&kernel->sites[i]);
+        script.is_exotic[i] = kernel->sites[i].flags & HT_SITE_NOT_COUNTABLE;
         if (!is_probed(&kernel->sites[i]))
             note_unprobed(&script, &kernel->sites[i]);
     }

@@ -221,7 +221,7 @@ static void tell_unsettled(const story *told) {
 static void tell_named(const story *told) {
     const ht_cluster *cluster = told->cluster;
     const ht_site *site = ht_cluster_site(cluster, told->waiter->stuck);
-    uint32_t wanted = ht_named_threads(site), waiting = 0, alive = 0;
+    uint32_t wanted = site->threads, waiting = 0, alive = 0;
     HT_EACH_PLAYER (player, cluster) {
         waiting += WARP_THREADS * ht_named_is_shared(cluster, player, told->waiter);
         alive += WARP_THREADS * (player->rank == told->waiter->rank && player->is_alive);

@@ -166,14 +166,9 @@ void ht_check_load(ht_replayer *replay, ht_turn *turn, const ht_account *account
     }
 }
 
-// With A in registers, the stage that was waited for may be one that the WGMMA does not read.
-static bool reads_only_shared(const ht_site *site) {
-    const char *comma = site->sass ? strchr(site->sass, ',') : NULL;
-    return comma && !strncmp(comma, ", gdesc", strlen(", gdesc"));
-}
-
 static void note_batch(ht_replayer *replay, ht_turn *turn, const ht_site *site) {
-    if (site->mma_count && turn->fresh_count == 1 && reads_only_shared(site))
+    // With A in registers, the stage that was waited for may be one that the WGMMA does not read.
+    if (site->mma_count && turn->fresh_count == 1 && site->flags & HT_SITE_A_IN_SHARED)
         ht_ledger_tie(&replay->ledger, turn->player, turn->fresh)->reading_group =
             turn->committed + 1;
     turn->fresh_count = site->mma_count ? 0 : turn->fresh_count;

@@ -139,7 +139,7 @@ static const char *tell_object(const ht_teller *teller, const ht_event *wait) {
     const ht_cluster_barrier *gate = ht_cluster_gate(cluster, wait);
     switch (site->kind) {
     case HT_SITE_BARRIER_SYNC:
-        if (!ht_named_threads(site) && !site->argument)
+        if (!site->threads && !site->argument)
             return "in __syncthreads";
         return site->argument == HT_NO_ARGUMENT
                    ? "on a named barrier"

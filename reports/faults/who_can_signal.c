@@ -9,15 +9,6 @@ const ht_account *ht_chain_awaited(const ht_ledger *ledger, const ht_player *pla
     return gate ? ht_ledger_account(ledger, player->rank, gate) : NULL;
 }
 
-// "BAR.SYNC 0x1, 0x100". A reduction has predicates among its operands.
-uint32_t ht_named_threads(const ht_site *site) {
-    const char *comma = site->sass ? strchr(site->sass, ',') : NULL;
-    const char *operand = comma ? comma + 1 + strspn(comma + 1, " ") : "";
-    if (*operand == 'R' || *operand == 'U')
-        return HT_NO_ARGUMENT;
-    return (uint32_t)strtoul(operand, NULL, 0);
-}
-
 bool ht_named_is_shared(const ht_cluster *cluster, const ht_player *player,
                         const ht_player *waiter) {
     if (player->rank != waiter->rank ||
@@ -33,7 +24,7 @@ static bool has_used_named(const ht_cluster *cluster, const ht_player *player, u
     for (const ht_event *event = player->events; event < player->end; event++) {
         const ht_site *site = ht_cluster_site(cluster, event);
         if ((site->kind == HT_SITE_BARRIER_SYNC || site->kind == HT_SITE_BARRIER_ARRIVE) &&
-            site->argument == id && ht_named_threads(site))
+            site->argument == id && site->threads)
             return true;
     }
     return false;
@@ -44,7 +35,7 @@ static bool owes_named(const ht_cluster *cluster, const ht_player *player,
     const ht_site *site = ht_cluster_site(cluster, waiter->stuck);
     if (player->rank != waiter->rank || ht_named_is_shared(cluster, player, waiter))
         return false;
-    if (!ht_named_threads(site))
+    if (!site->threads)
         return player->is_alive;
     return ht_players_share_group(player, waiter) ||
            has_used_named(cluster, player, site->argument);
@@ -90,7 +81,7 @@ static bool may_start_feeding(const ht_ledger *ledger, const ht_player *player,
                ht_script_leads_to_load(cluster->script, player->stuck->site);
     bool is_detained =
         kind == HT_SITE_SET_REGISTERS ||
-        (kind == HT_SITE_BARRIER_SYNC && ht_named_threads(ht_cluster_site(cluster, player->stuck)));
+        (kind == HT_SITE_BARRIER_SYNC && ht_cluster_site(cluster, player->stuck)->threads);
     return (player->consumes || is_detained) && !ht_players_share_group(player, waiter) &&
            !group_has_its_part(ledger, player, account);
 }

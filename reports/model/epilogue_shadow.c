@@ -65,7 +65,7 @@ static void unblock_waits(ht_scene *scene, const ht_actor *consumer) {
     }
 }
 
-void ht_epilogues_mark_wake(ht_scene *scene, const ht_scene_cta *cta) {
+void ht_epilogue_shadow_mark(ht_scene *scene, const ht_scene_cta *cta) {
     const ht_actor *first = &scene->actors[cta->first_actor], *end = first + cta->actor_count;
     for (const ht_actor *actor = first; actor < end; actor++)
         if (actor->consumer)

@@ -35,7 +35,7 @@ void ht_fills_add(ht_scene *scene, const ht_channels *channels, uint32_t cta, ht
 // Marks an actor's steps and tiles, and names the time between its ops. Returns the tile count.
 uint32_t ht_tiles_mark(ht_scene *scene, const ht_actor *actor);
 // Marks what a CTA's epilogues may have slowed down.
-void ht_epilogues_mark_wake(ht_scene *scene, const ht_scene_cta *cta);
+void ht_epilogue_shadow_mark(ht_scene *scene, const ht_scene_cta *cta);
 
 // Places every batch on its SM's tensor cores.
 void ht_tensor_schedule(ht_scene *scene);

@@ -99,7 +99,7 @@ static void mark_tiles(ht_scene *scene, ht_scene_cta *cta) {
     cta->tiles = take_turns ? total : most;
     cta->takes_turns = take_turns && cta->consumer_count > 1;
     if (!cta->takes_turns)
-        ht_epilogues_mark_wake(scene, cta);
+        ht_epilogue_shadow_mark(scene, cta);
 }
 
 static void mark_stragglers(ht_scene *scene, uint32_t first, uint32_t end) {

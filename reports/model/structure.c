@@ -1,6 +1,6 @@
 // A full barrier is one that loads complete on. Full barriers that share a load or a wait
-// instruction are the stages of one ring. An unrolled loop gives each stage instructions of its
-// own; those stages lie next to each other in memory, and feed the same work.
+// instruction are the stages of one stage ring. An unrolled loop gives each stage instructions of
+// its own; those stages lie next to each other in memory, and feed the same work.
 #include "model/structure.h"
 
 #include <stdlib.h>
@@ -78,10 +78,6 @@ static void share_site(survey *seen, uint32_t site, uint32_t index) {
         unite(seen, seen->barrier_of_site[site], index);
 }
 
-static bool commits_loads(const ht_site *site) {
-    return site->sass && strstr(site->sass, "LDGDEPBAR");
-}
-
 // One instruction waits for cp.async loads and for TMA stores. The nearest commit tells which.
 static bool *find_copy_waits(const ht_kernel *kernel, ht_arena *arena) {
     bool *for_loads = HT_NEW(arena, bool, kernel->site_count);
@@ -94,7 +90,7 @@ static bool *find_copy_waits(const ht_kernel *kernel, ht_arena *arena) {
                                                           site->offset - before->offset);
         const ht_site *nearest = looks_ahead ? after : before;
         for_loads[site - kernel->sites] =
-            site->kind == HT_SITE_COPY_WAIT && nearest && commits_loads(nearest);
+            site->kind == HT_SITE_COPY_WAIT && nearest && nearest->flags & HT_SITE_COMMITS_LOADS;
     }
     return for_loads;
 }
@@ -103,7 +99,7 @@ static uint8_t deeds(const ht_site *site) {
     switch (site->kind) {
     case HT_SITE_TMA_LOAD: return DOES_LOADS;
     case HT_SITE_TMA_STORE: return DOES_STORES;
-    case HT_SITE_COPY_COMMIT: return commits_loads(site) ? DOES_COPIES : 0;
+    case HT_SITE_COPY_COMMIT: return site->flags & HT_SITE_COMMITS_LOADS ? DOES_COPIES : 0;
     default: return ht_site_is_batch(site) ? DOES_MATH : 0;
     }
 }

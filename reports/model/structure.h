@@ -1,4 +1,4 @@
-// A kernel's roles and rings, inferred from the events of a sample of its CTAs.
+// A kernel's roles and stage rings, inferred from the events of a sample of its CTAs.
 #ifndef HT_MODEL_STRUCTURE_H
 #define HT_MODEL_STRUCTURE_H
 

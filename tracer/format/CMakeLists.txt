@@ -1,5 +1,5 @@
 ht_library(ht_format
-  SOURCES events.c kernel.c names.c schema.c schemas.c table.c
+  SOURCES events.c kernel.c names.c schema.c schemas.c site_sass.c table.c user_line.c
           read/read_activities.c read/read_events.c read/read_part.c read/read_warps.c read/reader.c
           read/source.c
           write/join.c write/sink.c write/writer.c

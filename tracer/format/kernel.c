@@ -2,8 +2,7 @@
 
 #include "format/limits.h"
 #include "format/schema.h"
-
-#include <string.h>
+#include "format/site_sass.h"
 
 const char *ht_site_kind_name(ht_site_kind kind) {
     static const char *const names[HT_SITE_KIND_COUNT] = {
@@ -84,65 +83,11 @@ bool ht_kernel_decode(ht_cursor *in, ht_arena *arena, ht_kernel *kernel) {
     if (!ht_record_decode(&kernel_schema, in, arena, kernel))
         return false;
     for (uint32_t i = 0; i < kernel->site_count; i++) {
-        const ht_site *site = &kernel->sites[i];
+        ht_site *site = &kernel->sites[i];
+        ht_site_read_sass(site);
         in->failed |= site->kind >= HT_SITE_KIND_COUNT;
         for (uint32_t depth = 0; depth < site->frame_count; depth++)
             in->failed |= site->frames[depth].file >= kernel->file_count;
     }
     return !in->failed;
-}
-
-static bool starts_work(ht_site_kind kind) {
-    return kind == HT_SITE_TMA_LOAD || kind == HT_SITE_TMA_STORE || kind == HT_SITE_WGMMA_COMMIT ||
-           kind == HT_SITE_WGMMA_ISSUE;
-}
-
-static bool is_release(const ht_site *site) {
-    return site->kind == HT_SITE_MBARRIER_ARRIVE && !(site->flags & HT_SITE_EXPECTS_TX);
-}
-
-static bool waits_for_others(ht_site_kind kind) {
-    return kind == HT_SITE_MBARRIER_WAIT || kind == HT_SITE_BARRIER_SYNC ||
-           kind == HT_SITE_CLUSTER_WAIT || kind == HT_SITE_SPIN_WAIT;
-}
-
-// Whether the inlined call that frames[depth] lies in both waits for other warps and starts work.
-static bool is_pipeline_code(const ht_kernel *kernel, const ht_site *site, uint32_t depth) {
-    uint32_t callers = site->frame_count - depth - 1;
-    bool works = false, waits = false;
-    // A consumer with no WGMMA shows only its releases, which a library's barrier class has too.
-    bool is_own_file = site->frames[depth].file == site->frames[site->frame_count - 1].file;
-    for (uint32_t i = 0; i < kernel->site_count && !(works && waits); i++) {
-        const ht_site *other = &kernel->sites[i];
-        if (other->frame_count <= callers ||
-            memcmp(other->frames + other->frame_count - callers, site->frames + depth + 1,
-                   callers * sizeof(ht_frame)) != 0)
-            continue;
-        works |= starts_work(other->kind) || (is_own_file && is_release(other));
-        waits |= waits_for_others(other->kind);
-    }
-    return works && waits;
-}
-
-// Wrappers are told by what they hold, not by their paths: a PTX wrapper, a barrier class and a
-// tiled copy each either wait or start work. The first function that does both is the pipeline.
-const ht_frame *ht_site_user_frame(const ht_kernel *kernel, const ht_site *site) {
-    const ht_frame *frame = NULL;
-    for (uint32_t depth = 0; depth < site->frame_count; depth++) {
-        if (!site->frames[depth].line)
-            continue;
-        frame = &site->frames[depth];
-        if (is_pipeline_code(kernel, site, depth))
-            break;
-    }
-    return frame;
-}
-
-const char *ht_site_source(const ht_kernel *kernel, const ht_site *site, ht_arena *arena) {
-    const ht_frame *frame = ht_site_user_frame(kernel, site);
-    if (!frame)
-        return NULL;
-    const char *path = kernel->files[frame->file].path;
-    const char *slash = strrchr(path, '/');
-    return ht_arena_printf(arena, "%s:%u", slash ? slash + 1 : path, frame->line);
 }

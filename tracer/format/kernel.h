@@ -40,9 +40,14 @@ enum {
     HT_SITE_EXPECTS_TX = 1 << 2, // an arrival that also announces bytes
     HT_SITE_REMOTE = 1 << 3,     // an arrival that may go to another CTA of the cluster
     HT_SITE_IN_LOOP = 1 << 4,
-    HT_SITE_SERIALIZED = 1 << 5, // a lone WGMMA that is waited for at once
-    HT_SITE_GUARDED = 1 << 6,    // predicated; an event means that some lane executed it
-    HT_SITE_RELEASES = 1 << 7,   // a setmaxnreg that gives registers back
+    HT_SITE_SERIALIZED = 1 << 5,    // a lone WGMMA that is waited for at once
+    HT_SITE_GUARDED = 1 << 6,       // predicated; an event means that some lane executed it
+    HT_SITE_RELEASES = 1 << 7,      // a setmaxnreg that gives registers back
+    HT_SITE_COMMITS_LOADS = 1 << 8, // a commit of cp.async copies, not of TMA stores
+    // arrive_drop, complete_tx, or the arrival that cp.async makes later on a thread's behalf
+    HT_SITE_NOT_COUNTABLE = 1 << 9,
+    HT_SITE_A_IN_REGISTERS = 1 << 10, // of a batch's last WGMMA; B is always in shared memory
+    HT_SITE_A_IN_SHARED = 1 << 11,
 };
 
 #define HT_NO_ARGUMENT UINT32_MAX
@@ -65,6 +70,9 @@ typedef struct ht_site {
     const char *label; // a region's name, a batch's shape, or NULL
     ht_frame *frames;  // the inline chain, innermost first; empty without -lineinfo
     uint32_t frame_count;
+    // Not stored: ht_kernel_decode reads these from `sass` and `label`.
+    uint32_t threads; // at a named barrier: 0 for the whole CTA, HT_NO_ARGUMENT if computed
+    char shape[32];   // of a batch's last WGMMA, as PTX has it: "m64n256k16 bf16"
 } ht_site;
 
 typedef struct ht_source_line {

@@ -24,12 +24,6 @@ static ht_blame blame_on(const ht_scene *scene, const ht_actor *actor, const ht_
         .actor = actor - scene->actors, .site = ht_op_site(op), .fill = HT_NONE, .use = cause};
 }
 
-// Such a batch can have other work between its WGMMAs: "HGMMA R24, R4, gdesc[UR8], R24".
-static bool takes_registers(const ht_site *site) {
-    const char *second = site->sass ? strchr(site->sass, ',') : NULL;
-    return second && !strncmp(second, ", R", 3);
-}
-
 // A warp that is held in a WGMMA's issue, or in a wait for one, shows that the queue is not empty.
 static void note_stall(const ht_scene *scene, const ht_actor *actor, ht_time begin, ht_time end,
                        ht_blame *stall) {
@@ -43,7 +37,8 @@ static void note_stall(const ht_scene *scene, const ht_actor *actor, ht_time beg
     } else if (op->flags & HT_OP_BATCH &&
                op->end - op->begin > scene->batches[op->link].cycles * 3 / 2 + HT_SHORT_RUN / 2) {
         until = op->end;
-        if (takes_registers(&scene->kernel->sites[op->site]))
+        // Such a batch can have other work between its WGMMAs.
+        if (scene->kernel->sites[op->site].flags & HT_SITE_A_IN_REGISTERS)
             cause = HT_CAUSE_EXPOSED_COMPUTE;
     }
     if (HT_MIN(until, end) > stall->end) {

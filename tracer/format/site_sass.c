@@ -1,0 +1,57 @@
+#include "format/site_sass.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const struct {
+    const char *mark;
+    uint32_t flag;
+} MARKS[] = {
+    {"LDGDEPBAR", HT_SITE_COMMITS_LOADS}, {"OPTOUT", HT_SITE_NOT_COUNTABLE},
+    {"A0TX", HT_SITE_NOT_COUNTABLE},      {"A0T1", HT_SITE_NOT_COUNTABLE},
+    {"ARRIVES", HT_SITE_NOT_COUNTABLE},
+};
+
+static const char *second_operand(const char *sass) {
+    const char *comma = strchr(sass, ',');
+    return comma ? comma + 1 + strspn(comma + 1, " ") : "";
+}
+
+// "HGMMA.64x256x16.F32.BF16" is "m64n256k16 bf16".
+static void read_shape(ht_site *site, const char *mnemonic) {
+    const char *m = mnemonic + strcspn(mnemonic, "0123456789"), *n = strchr(m, 'x');
+    const char *k = n ? strchr(n + 1, 'x') : NULL, *type = strrchr(mnemonic, '.');
+    if (!k || !type || type < k) {
+        snprintf(site->shape, sizeof site->shape, "%s", mnemonic);
+        return;
+    }
+    bool only_accumulator = type == strchr(k, '.'); // fp16 inputs go unnamed
+    snprintf(site->shape, sizeof site->shape, "m%.*sn%.*sk%.*s %s%s", (int)(n - m), m,
+             (int)(k - n - 1), n + 1, (int)strcspn(k + 1, "."), k + 1,
+             only_accumulator ? "f16" : type + 1, strstr(mnemonic, ".SP") ? " sparse" : "");
+    for (char *letter = site->shape; *letter; letter++)
+        *letter = (char)tolower((unsigned char)*letter);
+}
+
+void ht_site_read_sass(ht_site *site) {
+    const char *sass = site->sass ? site->sass : "", *second = second_operand(sass);
+    for (size_t i = 0; i < HT_COUNT(MARKS); i++)
+        site->flags |= strstr(sass, MARKS[i].mark) ? MARKS[i].flag : 0;
+    switch (site->kind) {
+    case HT_SITE_WGMMA_COMMIT: // "HGMMA R24, R4, gdesc[UR8], R24" or "HGMMA R24, gdesc[UR8], R24"
+    case HT_SITE_WGMMA_ISSUE:
+        site->flags |= *second == 'R' ? HT_SITE_A_IN_REGISTERS : 0;
+        site->flags |= strncmp(second, "gdesc", strlen("gdesc")) == 0 ? HT_SITE_A_IN_SHARED : 0;
+        if (site->label)
+            read_shape(site, site->label);
+        break;
+    case HT_SITE_BARRIER_SYNC: // "BAR.SYNC 0x1, 0x100"; a reduction has a predicate there
+    case HT_SITE_BARRIER_ARRIVE:
+        site->threads =
+            *second == 'R' || *second == 'U' ? HT_NO_ARGUMENT : (uint32_t)strtoul(second, NULL, 0);
+        break;
+    default: break;
+    }
+}
