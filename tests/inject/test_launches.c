@@ -48,7 +48,7 @@ TEST(a_kernel_filter_spares_the_others) {
     assert_int_equal(notes(result, HT_NOTE_UNTRACED, "--kernel"), 1);
 }
 
-static void mark_a_window(void) {
+static void start_and_stop_profiling(void) {
     mock_job job = {.module = scenario_module(2)};
     for (int i = 0; i < 30; i++) {
         if (i == 10 || i == 13)
@@ -59,8 +59,9 @@ static void mark_a_window(void) {
 }
 
 TEST(profiler_start_and_stop_bound_the_tracing) {
-    assert_string_equal(traced(RUN(mark_a_window, NULL), "first"), "0 2 7 10 12");
-    assert_string_equal(traced(RUN(mark_a_window, HT_ENV_FROM_START "=off"), "first"), "10 12");
+    assert_string_equal(traced(RUN(start_and_stop_profiling, NULL), "first"), "0 2 7 10 12");
+    assert_string_equal(traced(RUN(start_and_stop_profiling, HT_ENV_FROM_START "=off"), "first"),
+                        "10 12");
 }
 
 static void launch_many(void) {

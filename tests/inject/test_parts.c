@@ -32,7 +32,7 @@ TEST(the_map_agrees_with_an_array) {
 
 static ht_probe_args plan(uint64_t ctas, uint32_t warp_bytes, uint64_t limit) {
     ht_probe_args args = {0};
-    assert_true(ht_pool_plan(&(ht_demand){ctas, 12, 132, warp_bytes}, limit, &args));
+    assert_true(ht_buffer_pool_plan(&(ht_demand){ctas, 12, 132, warp_bytes}, limit, &args));
     assert_true((uint64_t)args.ring_count * args.ring_bytes + ctas * 12 * 80 <= limit);
     return args;
 }
@@ -47,23 +47,23 @@ TEST(rings_are_sized_from_the_grid_and_from_experience) {
     assert_int_equal(huge.ring_bytes, 4096);
     assert_in_range(huge.ring_count, 4 * 132 * 12, 100000);
     assert_int_equal(huge.ring_count % 12, 0);
-    assert_false(ht_pool_plan(&(ht_demand){100000, 12, 132, 0}, 64 * MEBIBYTE, &huge));
-    assert_false(ht_pool_plan(&(ht_demand){UINT64_MAX, 12, 132, 0}, 64 * MEBIBYTE, &huge));
+    assert_false(ht_buffer_pool_plan(&(ht_demand){100000, 12, 132, 0}, 64 * MEBIBYTE, &huge));
+    assert_false(ht_buffer_pool_plan(&(ht_demand){UINT64_MAX, 12, 132, 0}, 64 * MEBIBYTE, &huge));
 }
 
 TEST(pieces_are_aligned_apart_and_on_one_side_of_4_gib) {
-    ht_pool pool = {PTHREAD_MUTEX_INITIALIZER, .address = (1ULL << 32) - 50 * MEBIBYTE,
-                    .size = 128 * MEBIBYTE};
+    ht_buffer_pool pool = {PTHREAD_MUTEX_INITIALIZER, .address = (1ULL << 32) - 50 * MEBIBYTE,
+                           .size = 128 * MEBIBYTE};
     ht_piece pieces[16] = {0};
     unsigned seed = 2, claims = 0;
     for (int step = 0; step < 5000; step++) {
         ht_piece *piece = &pieces[rand_r(&seed) % HT_COUNT(pieces)];
         if (piece->size)
-            ht_pool_release(&pool, piece);
+            ht_buffer_pool_release(&pool, piece);
         piece->size = 0;
         uint64_t ctas = 1 + rand_r(&seed) % 200;
         ht_probe_args args = plan(ctas, 0, (1 + rand_r(&seed) % 40) * MEBIBYTE);
-        if (!ht_pool_claim(&pool, piece, ctas * 12, &args))
+        if (!ht_buffer_pool_claim(&pool, piece, ctas * 12, &args))
             continue;
         claims++;
         assert_int_equal(args.rings % args.ring_bytes, 0);

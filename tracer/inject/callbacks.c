@@ -46,18 +46,18 @@ static void CUPTIAPI dispatch(void *unused, CUpti_CallbackDomain domain, CUpti_C
                               const void *data) {
     (void)unused;
     // The program's own subscriber sees a call as the program made it.
-    bool guest_first = domain == CUPTI_CB_DOMAIN_DRIVER_API &&
-                       ((const CUpti_CallbackData *)data)->callbackSite == CUPTI_API_ENTER;
-    if (guest_first && !ht_in_tracer)
-        ht_guest_notify(domain, id, data);
+    bool program_first = domain == CUPTI_CB_DOMAIN_DRIVER_API &&
+                         ((const CUpti_CallbackData *)data)->callbackSite == CUPTI_API_ENTER;
+    if (program_first && !ht_in_tracer)
+        ht_cupti_sharing_notify(domain, id, data);
     int program_errno = errno;
     if (domain == CUPTI_CB_DOMAIN_DRIVER_API)
         ht_calls_handle(id, data);
     else if (domain == CUPTI_CB_DOMAIN_RESOURCE && ht_worker_is_running())
         on_resource(id, data);
     errno = program_errno;
-    if (!guest_first && !(ht_in_tracer && domain == CUPTI_CB_DOMAIN_DRIVER_API))
-        ht_guest_notify(domain, id, data);
+    if (!program_first && !(ht_in_tracer && domain == CUPTI_CB_DOMAIN_DRIVER_API))
+        ht_cupti_sharing_notify(domain, id, data);
 }
 
 static bool is_watched(CUpti_CallbackDomain domain, CUpti_CallbackId id) {
@@ -78,7 +78,7 @@ static void enable_watched(void) {
 }
 
 bool ht_callbacks_subscribe(ht_error *error) {
-    CUptiResult result = ht_api.cuptiSubscribe(&subscriber, dispatch, NULL);
+    CUptiResult result = ht_cuda_api.cuptiSubscribe(&subscriber, dispatch, NULL);
     if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED)
         return HT_FAIL(error, "another profiler or debugger holds CUPTI, which serves one at a "
                               "time, so nothing was traced. Run the program without it");
@@ -86,8 +86,8 @@ bool ht_callbacks_subscribe(ht_error *error) {
         return HT_FAIL(error,
                        "CUPTI did not start (%s). Check with `hopper-trace doctor` that it suits "
                        "the driver",
-                       ht_api_failure());
+                       ht_cuda_api_failure());
     enable_watched();
-    ht_guest_welcome(subscriber, is_watched);
+    ht_cupti_sharing_start(subscriber, is_watched);
     return true;
 }

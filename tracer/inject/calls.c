@@ -7,6 +7,7 @@
 #include "inject/graph/graph.h"
 #include "inject/graph/graph_launch.h"
 #include "inject/host/host.h"
+#include "inject/kernels/gate.h"
 #include "inject/kernels/twin_loading.h"
 #include "inject/launch/blocking_calls.h"
 #include "inject/launch/launch.h"
@@ -78,8 +79,9 @@ static void on_copy(const CUpti_CallbackData *data, int variant) {
     ht_context *context = is_entry(data) ? ht_context_get(data->context) : NULL;
     CUstream stream = call == COPIES_IN_STREAM ? argument(data, 3) : NULL;
     if (context)
-        ht_hold_copy(context, data->functionParams,
-                     ht_explicit_stream(stream, variant & PER_THREAD), call == COPIES_TO_HOST);
+        ht_blocking_calls_copy(context, data->functionParams,
+                               ht_explicit_stream(stream, variant & PER_THREAD),
+                               call == COPIES_TO_HOST);
     if (call == COPIES_TO_HOST)
         on_synchronise(data, 0);
 }
@@ -89,7 +91,7 @@ static void on_free(const CUpti_CallbackData *data, int variant) {
     ht_context *context =
         is_entry(data) && argument(data, 0) ? ht_context_get(data->context) : NULL;
     if (context)
-        ht_hold_free(context);
+        ht_blocking_calls_free(context);
 }
 
 typedef enum memory_call {
@@ -98,7 +100,7 @@ typedef enum memory_call {
     CREATES,
 } memory_call;
 
-// An allocation must not fail because of the pool, which makes do with what is left.
+// An allocation must not fail because of the buffer pool, which makes do with what is left.
 static void allocate_again(ht_context *context, const CUpti_CallbackData *data, memory_call call) {
     const cuMemAlloc_v2_params *plain = data->functionParams;
     const cuMemCreate_params *physical = data->functionParams;
@@ -106,16 +108,16 @@ static void allocate_again(ht_context *context, const CUpti_CallbackData *data, 
     pthread_mutex_lock(&context->lock);
     ht_scope scope = ht_scope_enter(NULL);
     if (ht_context_yield_memory(context, call == ALLOCATES ? plain->bytesize : physical->size)) {
-        *result = call == ALLOCATES ? ht_api.cuMemAlloc(plain->dptr, plain->bytesize)
-                                    : ht_api.cuMemCreate(physical->handle, physical->size,
-                                                         physical->prop, physical->flags);
+        *result = call == ALLOCATES ? ht_cuda_api.cuMemAlloc(plain->dptr, plain->bytesize)
+                                    : ht_cuda_api.cuMemCreate(physical->handle, physical->size,
+                                                              physical->prop, physical->flags);
         ht_context_allocate(context);
     }
     ht_scope_leave(scope);
     pthread_mutex_unlock(&context->lock);
 }
 
-// The pool comes before the program looks at the free memory, so what it sees stays true.
+// The buffer pool comes before the program looks at the free memory, so what it sees stays true.
 static void on_memory(const CUpti_CallbackData *data, int call) {
     ht_context *context = ht_context_get(data->context);
     if (context && call != ASKS && !is_entry(data) &&
@@ -126,7 +128,7 @@ static void on_memory(const CUpti_CallbackData *data, int call) {
 static CUmodule module_of_function(CUfunction handle) {
     CUmodule module = NULL;
     CUfunction function;
-    if (ht_api.cuKernelGetFunction(&function, (CUkernel)handle) != CUDA_SUCCESS)
+    if (ht_cuda_api.cuKernelGetFunction(&function, (CUkernel)handle) != CUDA_SUCCESS)
         function = handle;
     HT_CU(cuFuncGetModule, &module, function);
     return module;
@@ -189,11 +191,11 @@ static void on_end_capture(const CUpti_CallbackData *data, int variant) {
         ht_capture_end();
 }
 
-static void on_replay(const CUpti_CallbackData *data, int variant) {
+static void on_graph_launch(const CUpti_CallbackData *data, int variant) {
     if (is_entry(data))
-        ht_replay_enter(data, variant & PER_THREAD);
+        ht_graph_launch_enter(data, variant & PER_THREAD);
     else
-        ht_replay_exit(data);
+        ht_graph_launch_exit(data);
 }
 
 static void on_instantiate(const CUpti_CallbackData *data, int variant) {
@@ -249,7 +251,7 @@ static void on_profiler(const CUpti_CallbackData *data, int started) {
     if (!is_entry(data))
         return;
     HT_DEBUG("%s", data->functionName);
-    ht_window_profiler(started);
+    ht_gate_profiler(started);
 }
 
 typedef enum closing_call {
@@ -262,7 +264,7 @@ static void free_destroyed(void) {
     for (ht_context *context = ht_contexts(); context; context = context->next)
         if (context->destroyed) {
             pthread_mutex_lock(&context->lock);
-            ht_twins_forget(context);
+            ht_twin_loading_forget(context);
             pthread_mutex_unlock(&context->lock);
         }
 }
@@ -358,7 +360,7 @@ static const watched_call WATCHED[HT_DRIVER_CALLS] = {
     BOTH(cuStreamBeginCaptureToGraph, on_begin_capture, 0),
     BOTH(cuStreamEndCapture, on_end_capture, 0),
 
-    BOTH(cuGraphLaunch, on_replay, 0),
+    BOTH(cuGraphLaunch, on_graph_launch, 0),
     CALL(cuGraphInstantiate) = {on_instantiate, 0},
     CALL(cuGraphInstantiate_v2) = {on_instantiate, 0},
     CALL(cuGraphInstantiateWithFlags) = {on_instantiate, 0},
@@ -392,7 +394,7 @@ void ht_calls_handle(CUpti_CallbackId id, const CUpti_CallbackData *data) {
     if (ht_in_tracer || !ht_calls_are_watching(id))
         return;
     // The exit of a swapped call must still put it back when the process has begun to end.
-    bool swaps = WATCHED[id].handle == on_launch || WATCHED[id].handle == on_replay;
+    bool swaps = WATCHED[id].handle == on_launch || WATCHED[id].handle == on_graph_launch;
     if (!ht_worker_is_running() && (is_entry(data) || !swaps))
         return;
     ht_in_tracer = true;

@@ -1,12 +1,12 @@
 // The library that `hopper-trace record` has the driver load into the user's program.
 //
 //     calls       the program's driver calls, as CUPTI's callbacks show them
-//       images      the cubins that it loads
-//       launch      a launch: target (which kernel), selection (whether), twins (patch and load),
-//                   flight (a piece of the context's pool), swap (run the twin instead)
-//       replay      the same for the nodes of a graph
-//     worker      a thread: readback (records) and activity (times) into output
-//     nvtx, guest, ending: the program's ranges, its own use of CUPTI, and its ways to end
+//       launch/     a launch: whether to trace it, and swapping it for its twin
+//       graph/      the same for the nodes of a graph
+//       kernels/    from the cubins that it loads to loaded twins; the gate and the schedule
+//     collect/    a flight holds a piece of the buffer pool until the worker thread has written it
+//     device/, host/: contexts and their pools; options, the driver's functions, the output
+//     nvtx, ending: the program's ranges, and its ways to end
 //
 // It never ends the program or changes its results. When in doubt it runs the original kernel and
 // says why in the trace.
@@ -16,6 +16,7 @@
 #include "base/text.h"
 #include "inject/callbacks.h"
 #include "inject/collect/activity.h"
+#include "inject/collect/cupti_sharing.h"
 #include "inject/collect/worker.h"
 #include "inject/ending.h"
 #include "inject/host/host.h"
@@ -41,10 +42,10 @@ static bool is_alone(ht_error *error) {
 static bool attach(ht_error *error) {
     if (*ht_options()->mistake.message)
         return HT_FAIL(error, "%s", ht_options()->mistake.message);
-    if (!is_alone(error) || !ht_api_load(error) || !ht_callbacks_subscribe(error))
+    if (!is_alone(error) || !ht_cuda_api_load(error) || !ht_callbacks_subscribe(error))
         return false;
     if (!ht_activity_start())
-        ht_post_note(HT_NOTE_GAP, NULL, "CUPTI gave no kernel times (%s)", ht_api_failure());
+        ht_post_note(HT_NOTE_GAP, NULL, "CUPTI gave no kernel times (%s)", ht_cuda_api_failure());
     if (!ht_options()->nvdisasm)
         return HT_FAIL(error, "nvdisasm was not found, so no kernel could be patched. It is part "
                               "of the CUDA Toolkit, and conda-forge has it as cuda-nvdisasm");
@@ -63,7 +64,7 @@ static void start(void) {
     if (!attach(&error))
         ht_post_note(HT_NOTE_PROBLEM, NULL, "%s", error.message);
     ht_in_tracer = false;
-    if (ht_worker_start())
+    if (ht_worker_start(ht_cupti_sharing_note_gap))
         ht_ending_watch();
     else
         ht_say("cannot start a thread, so nothing is traced");

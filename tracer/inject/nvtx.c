@@ -12,7 +12,7 @@
 #include "inject/collect/worker.h"
 #include "inject/host/host.h"
 #include "inject/host/output.h"
-#include "inject/kernels/selection.h"
+#include "inject/kernels/gate.h"
 
 enum {
     NAME_BYTES = 1024,
@@ -75,7 +75,7 @@ static range *open_range(const void *domain, const char *name) {
     opened->thread = thread = thread ? thread : (uint32_t)gettid();
     opened->selects = is_selected(domain, name);
     if (opened->selects)
-        ht_window_range(1);
+        ht_gate_range(1);
     opened->start_ns = ht_wall_ns();
     return opened;
 }
@@ -92,7 +92,7 @@ static void finish_range(range *closed) {
             .depth = closed->depth,
         });
     if (closed->selects)
-        ht_window_range(-1);
+        ht_gate_range(-1);
     free(closed);
 }
 

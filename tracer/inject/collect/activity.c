@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "inject/collect/graph_spans.h"
-#include "inject/collect/worker.h"
+#include "inject/collect/heartbeat.h"
 #include "inject/device/context.h"
 #include "inject/host/host.h"
 #include "inject/host/output.h"
@@ -81,7 +81,7 @@ static void CUPTIAPI take_buffer(CUcontext context, uint32_t stream, uint8_t *by
                                  size_t capacity, size_t size) {
     (void)capacity;
     size_t dropped = 0;
-    ht_api.cuptiActivityGetNumDroppedRecords(context, stream, &dropped);
+    ht_cuda_api.cuptiActivityGetNumDroppedRecords(context, stream, &dropped);
     pthread_mutex_lock(&lock);
     const ht_map_value *loan = ht_map_get(&lent, (uintptr_t)bytes);
     record_buffer *buffer = loan ? loan->pointer : NULL;
@@ -173,7 +173,7 @@ static bool is_hidden_extra(const ht_activity *item) {
 }
 
 uint32_t ht_activity_graph_node(uint64_t id) {
-    // CUPTI puts the graph's number over the node's. A replay may span a few graphs.
+    // CUPTI puts the graph's number over the node's. A graph launch may span a few graphs.
     return id ? ((uint32_t)(id >> 32) % 1024 << 20) + (uint32_t)id % (1U << 20) + 1 : 0;
 }
 
@@ -237,7 +237,7 @@ static uint64_t to_wall_ns(const record_buffer *buffer, uint64_t ticks) {
 static void write_buffer(record_buffer *buffer, void (*ended)(uint64_t, uint32_t)) {
     ht_buffer items = {0};
     CUpti_Activity *record = NULL;
-    while (ht_api.cuptiActivityGetNextRecord(buffer->bytes, buffer->size, &record) ==
+    while (ht_cuda_api.cuptiActivityGetNextRecord(buffer->bytes, buffer->size, &record) ==
            CUPTI_SUCCESS) {
         ht_activity item;
         if (!convert(record, &item))
@@ -271,7 +271,7 @@ void ht_activity_write(void (*ended)(uint64_t correlation, uint32_t graph_node))
     while (buffer) {
         record_buffer *next = buffer->next;
         write_buffer(buffer, ended);
-        ht_worker_beat();
+        ht_heartbeat();
         free(buffer);
         buffer = next;
     }

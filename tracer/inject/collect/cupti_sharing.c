@@ -5,7 +5,7 @@
 #include "inject/host/hook.h"
 #include "inject/host/host.h"
 #include "inject/host/output.h"
-#include "inject/kernels/selection.h"
+#include "inject/kernels/gate.h"
 
 enum {
     DOMAINS = 16,
@@ -33,13 +33,13 @@ static struct {
 } collector;
 
 static struct {
-    HT_API_POINTER(cuptiActivityEnableContext)
-    HT_API_POINTER(cuptiActivityDisableContext)
-    HT_API_POINTER(cuptiActivityEnableAndDump)
-    HT_API_POINTER(cuptiActivitySetAttribute)
+    HT_CUDA_API_POINTER(cuptiActivityEnableContext)
+    HT_CUDA_API_POINTER(cuptiActivityDisableContext)
+    HT_CUDA_API_POINTER(cuptiActivityEnableAndDump)
+    HT_CUDA_API_POINTER(cuptiActivitySetAttribute)
 } real;
 
-void ht_guest_notify(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data) {
+void ht_cupti_sharing_notify(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data) {
     CUpti_CallbackFunc function = listener.function;
     if (function && (unsigned)domain < DOMAINS && id < CALLBACKS && listener.wants[domain][id])
         function(listener.data, domain, id, data);
@@ -68,7 +68,7 @@ static CUptiResult enable_callback(uint32_t enable, CUpti_SubscriberHandle handl
     if (!is_listener(handle, domain) || id >= CALLBACKS)
         return CUPTI_ERROR_INVALID_PARAMETER;
     listener.wants[domain][id] = enable;
-    return ht_api.cuptiEnableCallback(enable || is_ours(domain, id), subscriber, domain, id);
+    return ht_cuda_api.cuptiEnableCallback(enable || is_ours(domain, id), subscriber, domain, id);
 }
 
 static CUptiResult enable_domain(uint32_t enable, CUpti_SubscriberHandle handle,
@@ -78,8 +78,8 @@ static CUptiResult enable_domain(uint32_t enable, CUpti_SubscriberHandle handle,
     for (CUpti_CallbackId id = 0; id < CALLBACKS; id++)
         // One by one, so that ours are not off even for a moment.
         if (atomic_exchange(&listener.wants[domain][id], enable) && !enable && !is_ours(domain, id))
-            ht_api.cuptiEnableCallback(0, subscriber, domain, id);
-    return enable ? ht_api.cuptiEnableDomain(1, subscriber, domain) : CUPTI_SUCCESS;
+            ht_cuda_api.cuptiEnableCallback(0, subscriber, domain, id);
+    return enable ? ht_cuda_api.cuptiEnableDomain(1, subscriber, domain) : CUPTI_SUCCESS;
 }
 
 static CUptiResult enable_all_domains(uint32_t enable, CUpti_SubscriberHandle handle) {
@@ -107,13 +107,13 @@ static CUptiResult unsubscribe(CUpti_SubscriberHandle handle) {
     return result;
 }
 
-void ht_guest_note_gap(void) {
+void ht_cupti_sharing_note_gap(void) {
     if (collector.since_ns)
         ht_post_note(HT_NOTE_GAP, NULL,
                      "the program's own profiler recorded for %.3f s. That stretch is missing from "
                      "the timeline, and its %llu launches of TMA or WGMMA kernels were not traced",
                      (double)(ht_steady_ns() - collector.since_ns) / HT_SECOND,
-                     (unsigned long long)ht_window_yielded_launches());
+                     (unsigned long long)ht_gate_yielded_launches());
 }
 
 static void pause_recording(void) {
@@ -127,7 +127,7 @@ static void hand_over(void) {
     if (collector.since_ns)
         return;
     HT_DEBUG("the program takes the activity records");
-    ht_window_yield(true);
+    ht_gate_yield(true);
     pause_recording();
     collector.since_ns = ht_steady_ns();
     if (collector.clock && HT_CUPTI(cuptiActivityRegisterTimestampCallback, collector.clock))
@@ -145,10 +145,10 @@ static void take_back_if_done(void) {
     if (!collector.since_ns || !ht_worker_is_running())
         return;
     HT_DEBUG("the activity records are ours again");
-    ht_guest_note_gap();
+    ht_cupti_sharing_note_gap();
     collector.since_ns = 0;
     ht_activity_start();
-    ht_window_yield(false);
+    ht_gate_yield(false);
 }
 
 static CUptiResult register_buffers(CUpti_BuffersCallbackRequestFunc request,
@@ -159,7 +159,7 @@ static CUptiResult register_buffers(CUpti_BuffersCallbackRequestFunc request,
     collector.request = request;
     collector.complete = complete;
     CUptiResult result =
-        collector.since_ns ? ht_api.cuptiActivityRegisterCallbacks(request, complete) : 0;
+        collector.since_ns ? ht_cuda_api.cuptiActivityRegisterCallbacks(request, complete) : 0;
     pthread_mutex_unlock(&lock);
     return result;
 }
@@ -171,7 +171,7 @@ static CUptiResult register_clock(CUpti_TimestampCallbackFunc clock) {
     CUptiResult result = CUPTI_SUCCESS;
     if (!collector.since_ns)
         collector.clock = clock;
-    else if (!(result = ht_api.cuptiActivityRegisterTimestampCallback(clock)))
+    else if (!(result = ht_cuda_api.cuptiActivityRegisterTimestampCallback(clock)))
         ht_activity_use_clock(clock);
     pthread_mutex_unlock(&lock);
     return result;
@@ -191,7 +191,7 @@ static CUptiResult end_enabling(CUpti_ActivityKind kind, CUptiResult result) {
 
 static CUptiResult enable_kind(CUpti_ActivityKind kind) {
     begin_enabling();
-    return end_enabling(kind, ht_api.cuptiActivityEnable(kind));
+    return end_enabling(kind, ht_cuda_api.cuptiActivityEnable(kind));
 }
 
 static CUptiResult enable_kind_and_dump(CUpti_ActivityKind kind) {
@@ -209,7 +209,7 @@ static CUptiResult disable_kind_in(CUcontext context, CUpti_ActivityKind kind) {
     CUptiResult result = CUPTI_SUCCESS;
     if (collector.since_ns)
         result = context ? real.cuptiActivityDisableContext(context, kind)
-                         : ht_api.cuptiActivityDisable(kind);
+                         : ht_cuda_api.cuptiActivityDisable(kind);
     collector.kinds[(unsigned)kind % KINDS] = false;
     pthread_mutex_unlock(&lock);
     return result;
@@ -221,7 +221,8 @@ static CUptiResult disable_kind(CUpti_ActivityKind kind) {
 
 static CUptiResult flush(uint32_t flags) {
     pthread_mutex_lock(&lock);
-    CUptiResult result = collector.since_ns ? ht_api.cuptiActivityFlushAll(flags) : CUPTI_SUCCESS;
+    CUptiResult result =
+        collector.since_ns ? ht_cuda_api.cuptiActivityFlushAll(flags) : CUPTI_SUCCESS;
     if (flags & CUPTI_ACTIVITY_FLAG_FLUSH_FORCED)
         take_back_if_done();
     pthread_mutex_unlock(&lock);
@@ -253,8 +254,9 @@ static CUptiResult finalize(void) {
     return CUPTI_SUCCESS;
 }
 
-void ht_guest_welcome(CUpti_SubscriberHandle ours,
-                      bool (*is_our_callback)(CUpti_CallbackDomain domain, CUpti_CallbackId id)) {
+void ht_cupti_sharing_start(CUpti_SubscriberHandle ours,
+                            bool (*is_our_callback)(CUpti_CallbackDomain domain,
+                                                    CUpti_CallbackId id)) {
 #define HOOK(name, replacement)                                                                    \
     { #name, replacement, NULL }
 #define WRAP(name, replacement)                                                                    \
@@ -280,6 +282,6 @@ void ht_guest_welcome(CUpti_SubscriberHandle ours,
     };
     subscriber = ours;
     is_ours = is_our_callback;
-    ht_hook_exports(ht_api.cupti_library, hooks, HT_COUNT(hooks));
+    ht_hook_exports(ht_cuda_api.cupti_library, hooks, HT_COUNT(hooks));
     ht_hook_imports(hooks, HT_COUNT(hooks));
 }

@@ -9,12 +9,13 @@
 #include "inject/host/cuda_api.h"
 
 // `is_our_callback` says which callbacks must stay on, whatever the program does.
-void ht_guest_welcome(CUpti_SubscriberHandle ours,
-                      bool (*is_our_callback)(CUpti_CallbackDomain domain, CUpti_CallbackId id));
+void ht_cupti_sharing_start(CUpti_SubscriberHandle ours,
+                            bool (*is_our_callback)(CUpti_CallbackDomain domain,
+                                                    CUpti_CallbackId id));
 
-void ht_guest_notify(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data);
+void ht_cupti_sharing_notify(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data);
 
 // Notes what has been missed, if the program is collecting now.
-void ht_guest_note_gap(void);
+void ht_cupti_sharing_note_gap(void);
 
 #endif

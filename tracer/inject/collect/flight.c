@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "inject/collect/worker.h"
 #include "inject/host/host.h"
 #include "inject/kernels/twin_loading.h"
 
@@ -48,8 +47,8 @@ static ht_launch describe(const ht_target *target, const ht_request *request) {
     launch.ctas_per_sm = (uint32_t)resident;
     bool per_thread = request->stream == CU_STREAM_PER_THREAD;
     bool is_default = per_thread || request->stream == CU_STREAM_LEGACY;
-    ht_api.cuptiGetStreamIdEx(target->context->handle, is_default ? NULL : request->stream,
-                              per_thread, &launch.stream);
+    ht_cuda_api.cuptiGetStreamIdEx(target->context->handle, is_default ? NULL : request->stream,
+                                   per_thread, &launch.stream);
     return launch;
 }
 
@@ -65,21 +64,21 @@ static bool plan(ht_flight *flight, uint64_t limit) {
     if (ht_options()->hang_timeout_given)
         demand.resident_ctas = (uint32_t)HT_MIN(demand.ctas, UINT32_MAX);
     flight->warp_count = (uint32_t)(demand.ctas * demand.warps_per_cta);
-    return ht_pool_plan(&demand, limit, &flight->args);
+    return ht_buffer_pool_plan(&demand, limit, &flight->args);
 }
 
 static bool take_piece(ht_flight *flight) {
-    return ht_pool_claim(&flight->target->context->pool, &flight->piece, flight->warp_count,
-                         &flight->args);
+    return ht_buffer_pool_claim(&flight->target->context->memory.pool, &flight->piece,
+                                flight->warp_count, &flight->args);
 }
 
 static const char *claim(ht_flight *flight, uint64_t limit) {
     ht_context *context = flight->target->context;
-    if (!context->pool.size)
+    if (!context->memory.pool.size)
         return "the GPU had too little free memory for the trace buffer";
     uint64_t deadline = ht_steady_ns() + (ht_options()->exact ? NAMED_PATIENCE : DEFAULT_PATIENCE);
     for (;; ht_sleep(100 * HT_MICROSECOND)) {
-        uint64_t releases = ht_pool_release_count(&context->pool);
+        uint64_t releases = ht_buffer_pool_release_count(&context->memory.pool);
         bool may_free = context->flights > 0;
         if (!plan(flight, limit))
             return "its grid needs a larger trace buffer (80 bytes a warp); raise --buffer, or "
@@ -88,8 +87,8 @@ static const char *claim(ht_flight *flight, uint64_t limit) {
             return NULL;
         // After a wait in vain, no other waits until some piece has come back.
         if (ht_steady_ns() >= deadline)
-            context->releases_worth_waiting = releases + 1;
-        if (!may_free || releases < context->releases_worth_waiting)
+            context->memory.pool.releases_worth_waiting = releases + 1;
+        if (!may_free || releases < context->memory.pool.releases_worth_waiting)
             break;
     }
     // A kernel's first launch may be its only one, so it makes do with less.
@@ -114,14 +113,15 @@ ht_flight *ht_flight_open(ht_target *target, const ht_request *request, uint64_t
     }
     flight->target = target;
     flight->shape = shape;
-    flight->work_number = target->context->work_count;
+    flight->work_number = target->context->blocking.work_count;
     flight->stream = request->stream;
     flight->launch = describe(target, request);
     memcpy(flight->args.sms, ht_options()->sms, sizeof flight->args.sms);
     if (target->twin.detail == HT_DETAIL_PIPELINE && !ht_options()->hang_timeout_given)
         flight->args.muted_warps = ht_by_shape_get(&target->muted_warps, shape);
-    // Half of the pool fits on one side of any boundary in it.
-    limit = HT_MIN(limit, HT_MIN(ht_options()->buffer_bytes, target->context->pool.size / 2));
+    // Half of the buffer pool fits on one side of any boundary in it.
+    limit =
+        HT_MIN(limit, HT_MIN(ht_options()->buffer_bytes, target->context->memory.pool.size / 2));
     const char *problem = claim(flight, limit);
     if (problem) {
         HT_DEBUG("not tracing %.80s: %s", target->name, problem);
@@ -130,7 +130,7 @@ ht_flight *ht_flight_open(ht_target *target, const ht_request *request, uint64_t
         return NULL;
     }
     target->flights++;
-    if (!ht_twin_refresh(target, request->stream)) {
+    if (!ht_twin_loading_refresh(target, request->stream)) {
         ht_flight_close(flight);
         return NULL;
     }
@@ -140,27 +140,8 @@ ht_flight *ht_flight_open(ht_target *target, const ht_request *request, uint64_t
     return flight;
 }
 
-void ht_flight_lead(const ht_flight *flight) {
-    flight->target->context->oldest_work = flight->work_number;
-    flight->target->context->oldest_stream = flight->stream;
-}
-
-void ht_flight_depart(ht_flight *flight) {
-    ht_target *target = flight->target;
-    HT_DEBUG("tracing launch %llu of %.80s: correlation %llu, node %x, shape %llx, %u warps, "
-             "%u rings of %u bytes",
-             (unsigned long long)flight->launch.ordinal, target->name,
-             (unsigned long long)flight->launch.correlation, flight->launch.graph_node,
-             (unsigned long long)flight->shape, flight->warp_count, flight->args.ring_count,
-             flight->args.ring_bytes);
-    target->warm = true;
-    if (!target->context->flights++)
-        ht_flight_lead(flight);
-    ht_worker_follow(flight);
-}
-
 void ht_flight_close(ht_flight *flight) {
-    ht_pool_release(&flight->target->context->pool, &flight->piece);
+    ht_buffer_pool_release(&flight->target->context->memory.pool, &flight->piece);
     flight->target->flights--;
     free(flight);
 }

@@ -36,12 +36,6 @@ ht_flight *ht_flight_open(ht_target *target, const ht_request *request, uint64_t
 // warps they can mute, so the second waits briefly for them, while the program is still warming up.
 void ht_flight_await_first(const ht_context *context, const ht_schedule *schedule);
 
-// The twin is on its way; the worker takes over.
-void ht_flight_depart(ht_flight *flight);
-
-// It is now the oldest of its context's.
-void ht_flight_lead(const ht_flight *flight);
-
 // Gives the piece back, which must be zero.
 void ht_flight_close(ht_flight *flight);
 // For a piece that something may still write to: it stays claimed for good.

@@ -9,6 +9,7 @@
 #include "base/settings.h"
 #include "base/text.h"
 #include "format/names.h"
+#include "inject/collect/fingerprint.h"
 #include "inject/collect/readback.h"
 #include "inject/host/host.h"
 #include "inject/host/output.h"
@@ -43,7 +44,7 @@ static bool interrupted_since(uint64_t wall_ns) {
 static uint64_t measure_stillness(ht_flight *flight) {
     ht_watch *watch = &flight->watch;
     uint64_t before = ht_steady_ns(), fingerprint;
-    if (ht_readback_fingerprint(flight, &fingerprint) != HT_RUNNING)
+    if (ht_fingerprint_take(flight, &fingerprint) != HT_RUNNING)
         return 0;
     uint64_t now = last_traced_running = ht_steady_ns();
     watch->next_look = now + HT_MAX(interval(), 4 * (now - before));
@@ -110,9 +111,9 @@ void ht_watchdog_last_look(ht_flight *flight) {
 }
 
 void ht_watchdog_work(ht_context *context, const ht_target *launched) {
-    context->last_work_ns = ht_steady_ns();
+    context->watchdog.last_work_ns = ht_steady_ns();
     if (launched)
-        context->last_pipeline = launched;
+        context->watchdog.last_pipeline = launched;
 }
 
 static void advise(const ht_target *suspect, uint64_t busy_ns, bool at_end) {
@@ -134,12 +135,12 @@ static void advise(const ht_target *suspect, uint64_t busy_ns, bool at_end) {
 
 static void check_context(ht_context *context, bool at_end) {
     static bool advised;
-    uint64_t last_work = context->last_work_ns;
+    uint64_t last_work = context->watchdog.last_work_ns;
     uint64_t quiet = ht_steady_ns() - HT_MAX(last_work, last_traced_running);
     bool is_long = quiet >= timeout() ||
                    (quiet >= STILLNESS && (at_end || interrupted_since(ht_wall_ns() - quiet)));
-    if (!context->last_pipeline || context->destroyed || context->closing || !is_long ||
-        last_work == context->seen_idle_after || (advised && !at_end) ||
+    if (!context->watchdog.last_pipeline || context->destroyed || context->closing || !is_long ||
+        last_work == context->watchdog.seen_idle_after || (advised && !at_end) ||
         pthread_mutex_trylock(&context->lock))
         return;
     ht_scope scope = ht_scope_enter(context->handle);
@@ -147,9 +148,9 @@ static void check_context(ht_context *context, bool at_end) {
     ht_scope_leave(scope);
     pthread_mutex_unlock(&context->lock);
     if (busy)
-        advise(context->last_pipeline, quiet, at_end);
+        advise(context->watchdog.last_pipeline, quiet, at_end);
     else
-        context->seen_idle_after = last_work;
+        context->watchdog.seen_idle_after = last_work;
     advised |= busy;
 }
 

@@ -6,12 +6,13 @@
 #include <unistd.h>
 
 #include "inject/collect/activity.h"
-#include "inject/collect/cupti_sharing.h"
 #include "inject/collect/graph_spans.h"
+#include "inject/collect/heartbeat.h"
 #include "inject/collect/readback.h"
 #include "inject/collect/watchdog.h"
 #include "inject/host/host.h"
 #include "inject/host/output.h"
+#include "inject/kernels/gate.h"
 
 static const uint64_t POLL_INTERVAL = HT_MILLISECOND;
 static const uint64_t FLUSH_INTERVAL = 200 * HT_MILLISECOND;
@@ -28,15 +29,11 @@ static sem_t wake;
 static ht_flight *_Atomic arrivals; // newest first
 static _Atomic ht_ending ending;
 static _Atomic uint64_t catch_ups_asked, catch_ups_done;
-static _Atomic uint64_t last_beat;
 
 // The worker's own.
 static ht_flight *flights, **flights_end = &flights;
 static bool faulted, condemned;
-
-void ht_worker_beat(void) {
-    last_beat = ht_steady_ns();
-}
+static void (*post_last_notes)(void);
 
 static void admit_arrivals(void) {
     ht_flight *newest = atomic_exchange(&arrivals, NULL), *oldest = NULL;
@@ -66,9 +63,9 @@ static void explain_loss(const ht_flight *flight, ht_launch_progress progress) {
         ht_post_note(HT_NOTE_PROBLEM, NULL,
                      "the GPU reported an error (%s), so the launches in flight were lost. If the "
                      "program runs cleanly by itself, please report this",
-                     ht_api_failure());
+                     ht_cuda_api_failure());
     } else if (progress == HT_NOT_STARTED && flight->ended) {
-        ht_window_shut();
+        ht_gate_shut();
         target->why_not = "its patched copy wrote no records";
         ht_post_note(HT_NOTE_PROBLEM, NULL,
                      "a launch ran without its probes, so tracing was turned off: this driver "
@@ -86,10 +83,10 @@ static bool visit(ht_flight *flight, bool last_chance, ht_launch_progress *progr
         return true;
     bool is_final = last_chance || flight->ended;
     ht_scope scope = ht_scope_enter(context->handle);
-    ht_worker_beat();
+    ht_heartbeat();
     if (last_chance && !flight->ended)
         ht_watchdog_last_look(flight);
-    *progress = ht_readback_peek(flight);
+    *progress = ht_snapshot_peek(flight, flight->warp_count - 1);
     if (*progress == HT_OVER || (is_final && *progress != HT_UNREADABLE))
         *progress = ht_readback_collect(flight, is_final);
     bool is_done = is_final || *progress == HT_OVER || *progress == HT_UNREADABLE;
@@ -98,9 +95,15 @@ static bool visit(ht_flight *flight, bool last_chance, ht_launch_progress *progr
         ending = HT_ENDING_ABRUPT;
     }
     if (is_done || (!flight->watch.saved && (*progress == HT_RUNNING || flight->watch.started)))
-        context->seen_running_ns = ht_steady_ns();
+        context->blocking.seen_running_ns = ht_steady_ns();
     ht_scope_leave(scope);
     return is_done;
+}
+
+// It is now the oldest of its context's.
+static void take_the_lead(const ht_flight *flight) {
+    flight->target->context->blocking.oldest_work = flight->work_number;
+    flight->target->context->blocking.oldest_stream = flight->stream;
 }
 
 static void pass_the_lead(ht_context *context) {
@@ -109,8 +112,8 @@ static void pass_the_lead(ht_context *context) {
     while (oldest && oldest->target->context != context)
         oldest = oldest->next;
     if (oldest)
-        ht_flight_lead(oldest);
-    context->held_in_vain = false;
+        take_the_lead(oldest);
+    context->blocking.waited_in_vain = false;
 }
 
 // Returns how many left. With `giving_up`, so do all those of closing contexts, or all at the end.
@@ -152,14 +155,14 @@ static void land_all(uint64_t patience) {
 }
 
 static void write_timeline(void) {
-    ht_worker_beat();
+    ht_heartbeat();
     ht_activity_write(mark_ended);
     ht_output_flush();
 }
 
 // A launch's last warp exits a moment before CUPTI has its end.
 static void fetch_timeline(bool forced) {
-    ht_worker_beat();
+    ht_heartbeat();
     ht_sleep(POLL_INTERVAL);
     ht_activity_request(forced);
     write_timeline();
@@ -170,7 +173,7 @@ static void finish(void) {
     land_all(ending == HT_ENDING_NORMAL ? KERNEL_PATIENCE : ABRUPT_PATIENCE);
     fetch_timeline(true);
     ht_graph_spans_post(true);
-    ht_guest_note_gap();
+    post_last_notes();
     ht_targets_note_untraced();
     ht_output_flush();
     if (ending == HT_ENDING_NORMAL && !faulted)
@@ -224,8 +227,9 @@ static void disown(void) {
     running = false;
 }
 
-bool ht_worker_start(void) {
+bool ht_worker_start(void (*at_end)(void)) {
     pthread_t thread;
+    post_last_notes = at_end;
     owner = getpid();
     running = !sem_init(&wake, 0, 0) && !pthread_atfork(NULL, NULL, disown);
     if (running && ht_thread_start(&thread, work, NULL))
@@ -240,6 +244,16 @@ bool ht_worker_is_running(void) {
 }
 
 void ht_worker_follow(ht_flight *flight) {
+    ht_target *target = flight->target;
+    HT_DEBUG("tracing launch %llu of %.80s: correlation %llu, node %x, shape %llx, %u warps, "
+             "%u record rings of %u bytes",
+             (unsigned long long)flight->launch.ordinal, target->name,
+             (unsigned long long)flight->launch.correlation, flight->launch.graph_node,
+             (unsigned long long)flight->shape, flight->warp_count, flight->args.ring_count,
+             flight->args.ring_bytes);
+    target->warm = true;
+    if (!target->context->flights++)
+        take_the_lead(flight);
     ht_flight *newest = arrivals;
     do
         flight->next = newest;
@@ -249,9 +263,10 @@ void ht_worker_follow(ht_flight *flight) {
 
 // Until the worker has served catch-up number `ticket`, has finished, or seems stuck.
 static void wait_for(uint64_t ticket) {
-    ht_worker_beat();
+    ht_heartbeat();
     sem_post(&wake);
-    while (running && catch_ups_done < ticket && ht_steady_ns() < last_beat + WORKER_PATIENCE)
+    while (running && catch_ups_done < ticket &&
+           ht_steady_ns() < ht_heartbeat_last_ns() + WORKER_PATIENCE)
         ht_sleep(200 * HT_MICROSECOND);
 }
 

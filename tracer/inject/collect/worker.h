@@ -5,15 +5,14 @@
 
 #include "inject/collect/flight.h"
 
-bool ht_worker_start(void);
+// `at_end` runs on the worker just before the trace is closed, and may post notes.
+bool ht_worker_start(void (*at_end)(void));
 
 // False before the start, after the end, and in a forked child.
 bool ht_worker_is_running(void);
 
+// The twin is on its way; the worker takes over.
 void ht_worker_follow(ht_flight *flight);
-
-// For the worker, in long work: shows whoever waits for it that it is not stuck.
-void ht_worker_beat(void);
 
 // Waits until the launches so far are in the trace, as long as some keep finishing. With
 // `doomed`, that context is about to go: its launches are then written as they stand.

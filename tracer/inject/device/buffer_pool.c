@@ -20,14 +20,14 @@ static uint64_t power_below(uint64_t value) {
     return value ? 1ULL << (63 - __builtin_clzll(value)) : 0;
 }
 
-uint64_t ht_pool_size_for(uint64_t buffer_bytes, uint64_t free_bytes) {
+uint64_t ht_buffer_pool_size_for(uint64_t buffer_bytes, uint64_t free_bytes) {
     // Room for the default launches of one kernel at once, or for one very large launch.
     uint64_t wanted = HT_MAX(HT_MIN(4 * buffer_bytes, 512 * MEBIBYTE), 2 * buffer_bytes);
     uint64_t size = HT_MIN(HT_MAX(wanted, 64 * MEBIBYTE), free_bytes / 8);
     return size - size % (2 * MEBIBYTE);
 }
 
-bool ht_pool_plan(const ht_demand *demand, uint64_t limit, ht_probe_args *args) {
+bool ht_buffer_pool_plan(const ht_demand *demand, uint64_t limit, ht_probe_args *args) {
     if (!demand->ctas || !demand->warps_per_cta ||
         demand->ctas > HT_LIMIT_WARPS / demand->warps_per_cta)
         return false;
@@ -59,7 +59,8 @@ static uint64_t place(uint64_t start, uint64_t size, uint64_t alignment) {
                                                              : align_up(address + 1, BOUNDARY);
 }
 
-bool ht_pool_claim(ht_pool *pool, ht_piece *piece, uint64_t warps, ht_probe_args *args) {
+bool ht_buffer_pool_claim(ht_buffer_pool *pool, ht_piece *piece, uint64_t warps,
+                          ht_probe_args *args) {
     uint64_t ring_bytes = (uint64_t)args->ring_count * args->ring_bytes;
     uint64_t size = align_up(ring_bytes + warps * sizeof(ht_warp_header), PIECE_ALIGNMENT);
     pthread_mutex_lock(&pool->lock);
@@ -79,7 +80,7 @@ bool ht_pool_claim(ht_pool *pool, ht_piece *piece, uint64_t warps, ht_probe_args
     return fits;
 }
 
-void ht_pool_release(ht_pool *pool, ht_piece *piece) {
+void ht_buffer_pool_release(ht_buffer_pool *pool, ht_piece *piece) {
     pthread_mutex_lock(&pool->lock);
     ht_piece **link = &pool->claimed;
     while (*link != piece)
@@ -90,14 +91,14 @@ void ht_pool_release(ht_pool *pool, ht_piece *piece) {
     pthread_mutex_unlock(&pool->lock);
 }
 
-uint64_t ht_pool_free_bytes(ht_pool *pool) {
+uint64_t ht_buffer_pool_free_bytes(ht_buffer_pool *pool) {
     pthread_mutex_lock(&pool->lock);
     uint64_t bytes = pool->size - pool->claimed_bytes;
     pthread_mutex_unlock(&pool->lock);
     return bytes;
 }
 
-uint64_t ht_pool_release_count(ht_pool *pool) {
+uint64_t ht_buffer_pool_release_count(ht_buffer_pool *pool) {
     pthread_mutex_lock(&pool->lock);
     uint64_t count = pool->release_count;
     pthread_mutex_unlock(&pool->lock);

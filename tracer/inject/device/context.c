@@ -70,38 +70,40 @@ static void describe_device(ht_context *context, CUdevice handle) {
 
 static bool create_stream(ht_context *context) {
     uint32_t id = 0;
-    if (!context->stream && HT_CU(cuStreamCreate, &context->stream, CU_STREAM_NON_BLOCKING) &&
-        HT_CUPTI(cuptiGetStreamIdEx, context->handle, context->stream, 0, &id))
-        context->stream_id = id;
-    return context->stream;
+    if (!context->memory.stream &&
+        HT_CU(cuStreamCreate, &context->memory.stream, CU_STREAM_NON_BLOCKING) &&
+        HT_CUPTI(cuptiGetStreamIdEx, context->handle, context->memory.stream, 0, &id))
+        context->memory.stream_id = id;
+    return context->memory.stream;
 }
 
 static bool create_staging(ht_context *context) {
     void *pinned;
-    if (!context->staging && HT_CU(cuMemAllocHost, &pinned, (size_t)2 * HT_STAGING_BYTES)) {
-        context->staging = pinned;
-        context->zeros = memset(context->staging + HT_STAGING_BYTES, 0, HT_STAGING_BYTES);
+    if (!context->memory.staging && HT_CU(cuMemAllocHost, &pinned, (size_t)2 * HT_STAGING_BYTES)) {
+        context->memory.staging = pinned;
+        context->memory.zeros =
+            memset(context->memory.staging + HT_STAGING_BYTES, 0, HT_STAGING_BYTES);
     }
-    return context->staging;
+    return context->memory.staging;
 }
 
 bool ht_context_allocate(ht_context *context) {
-    if (context->pool.size)
+    if (context->memory.pool.size)
         return true;
     size_t free_bytes = 0, total_bytes;
     HT_CU(cuMemGetInfo, &free_bytes, &total_bytes);
-    uint64_t size = ht_pool_size_for(ht_options()->buffer_bytes, free_bytes);
+    uint64_t size = ht_buffer_pool_size_for(ht_options()->buffer_bytes, free_bytes);
     CUdeviceptr address;
     if (!size || !create_stream(context) || !create_staging(context) ||
         !HT_CU(cuMemAlloc, &address, size))
         return false;
-    if (!HT_CU(cuMemsetD8Async, address, 0, size, context->stream) ||
-        !HT_CU(cuStreamSynchronize, context->stream)) {
+    if (!HT_CU(cuMemsetD8Async, address, 0, size, context->memory.stream) ||
+        !HT_CU(cuStreamSynchronize, context->memory.stream)) {
         HT_CU(cuMemFree, address);
         return false;
     }
-    context->pool.address = address;
-    context->pool.size = size;
+    context->memory.pool.address = address;
+    context->memory.pool.size = size;
     HT_DEBUG("pool of %llu MiB at %llx; %zu MiB were free", (unsigned long long)size >> 20, address,
              free_bytes >> 20);
     return true;
@@ -116,15 +118,15 @@ bool ht_context_wait_read(const ht_context *context, uint64_t patience_ns) {
 
 bool ht_context_yield_memory(ht_context *context, uint64_t wanted_bytes) {
     size_t free_bytes = 0, total_bytes;
-    if (!context->pool.size || !HT_CU(cuMemGetInfo, &free_bytes, &total_bytes) ||
-        wanted_bytes > free_bytes + context->pool.size ||
+    if (!context->memory.pool.size || !HT_CU(cuMemGetInfo, &free_bytes, &total_bytes) ||
+        wanted_bytes > free_bytes + context->memory.pool.size ||
         !ht_context_wait_quiet(context, CU_STREAM_LEGACY) ||
         !ht_context_wait_read(context, HT_SECOND) ||
-        ht_pool_free_bytes(&context->pool) != context->pool.size ||
-        !HT_CU(cuMemFree, context->pool.address))
+        ht_buffer_pool_free_bytes(&context->memory.pool) != context->memory.pool.size ||
+        !HT_CU(cuMemFree, context->memory.pool.address))
         return false;
-    HT_DEBUG("gave the pool to the program");
-    context->pool.size = 0;
+    HT_DEBUG("gave the buffer pool to the program");
+    context->memory.pool.size = 0;
     return true;
 }
 
@@ -141,7 +143,7 @@ ht_context *ht_context_find(CUcontext handle) {
 
 static CUgreenCtx green_context(CUstream stream) {
     CUgreenCtx green = NULL;
-    return ht_api.cuStreamGetGreenCtx(stream, &green) == CUDA_SUCCESS ? green : NULL;
+    return ht_cuda_api.cuStreamGetGreenCtx(stream, &green) == CUDA_SUCCESS ? green : NULL;
 }
 
 // With `handle` current. The device's primary context is active, since a green one holds it.
@@ -158,9 +160,9 @@ static ht_context *find_or_create(CUcontext handle, CUdevice device, ht_context 
         return context;
     context->handle = handle;
     context->parent = parent;
-    context->stream_id = UINT32_MAX;
+    context->memory.stream_id = UINT32_MAX;
     pthread_mutex_init(&context->lock, NULL);
-    pthread_mutex_init(&context->pool.lock, NULL);
+    pthread_mutex_init(&context->memory.pool.lock, NULL);
     HT_DEBUG("context %p on device %d%s", (void *)handle, device, parent ? ", green" : "");
     if (!parent) {
         ht_scope scope = ht_scope_enter(handle);
@@ -181,7 +183,7 @@ static ht_context *create(CUcontext handle) {
     size_t free_bytes, total_bytes;
     ht_scope scope = ht_scope_enter(NULL);
     // A primary context stays current after a reset, with nothing behind it.
-    bool is_alive = ht_api.cuMemGetInfo(&free_bytes, &total_bytes) == CUDA_SUCCESS &&
+    bool is_alive = ht_cuda_api.cuMemGetInfo(&free_bytes, &total_bytes) == CUDA_SUCCESS &&
                     HT_CU(cuCtxGetDevice, &device);
     CUcontext primary = is_alive ? parent_of(handle, device) : NULL;
     ht_scope_leave(scope);
@@ -212,7 +214,8 @@ static bool wait_for_all_work(ht_context *context, uint64_t patience) {
                 return false;
             recorded = true;
         }
-        CUresult state = recorded ? ht_api.cuEventQuery(context->all_work) : CUDA_ERROR_NOT_READY;
+        CUresult state =
+            recorded ? ht_cuda_api.cuEventQuery(context->all_work) : CUDA_ERROR_NOT_READY;
         if (state != CUDA_ERROR_NOT_READY || ht_steady_ns() >= deadline)
             return state == CUDA_SUCCESS;
         ht_sleep(POLL_INTERVAL);
@@ -223,7 +226,7 @@ bool ht_context_wait_quiet(ht_context *context, CUstream stream) {
     if (captures)
         return false;
     uint64_t start = ht_steady_ns();
-    while (ht_api.cuStreamQuery(stream) == CUDA_ERROR_NOT_READY &&
+    while (ht_cuda_api.cuStreamQuery(stream) == CUDA_ERROR_NOT_READY &&
            ht_steady_ns() - start < OWN_STREAM_WAIT)
         ht_sleep(POLL_INTERVAL);
     bool quiet = wait_for_all_work(context, OTHER_STREAMS_WAIT);
@@ -234,7 +237,8 @@ bool ht_context_wait_quiet(ht_context *context, CUstream stream) {
 
 bool ht_context_is_busy(ht_context *context) {
     return !captures && !wait_for_all_work(context, 100 * HT_MILLISECOND) &&
-           (context->open_calls || ht_api.cuEventQuery(context->all_work) == CUDA_ERROR_NOT_READY);
+           (context->open_calls ||
+            ht_cuda_api.cuEventQuery(context->all_work) == CUDA_ERROR_NOT_READY);
 }
 
 bool ht_context_is_quiet(ht_context *context) {
@@ -244,7 +248,7 @@ bool ht_context_is_quiet(ht_context *context) {
 
 bool ht_stream_is_own(uint32_t stream_id) {
     for (ht_context *context = contexts; context; context = context->next)
-        if (context->stream_id == stream_id)
+        if (context->memory.stream_id == stream_id)
             return true;
     return false;
 }
@@ -272,6 +276,6 @@ void ht_capture_end(void) {
 
 bool ht_stream_is_capturing(CUstream stream) {
     CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
-    return captures && (ht_api.cuStreamIsCapturing(stream, &status) != CUDA_SUCCESS ||
+    return captures && (ht_cuda_api.cuStreamIsCapturing(stream, &status) != CUDA_SUCCESS ||
                         status != CU_STREAM_CAPTURE_STATUS_NONE);
 }

@@ -7,17 +7,12 @@
 #ifndef HT_INJECT_DEVICE_CONTEXT_H
 #define HT_INJECT_DEVICE_CONTEXT_H
 
-#include "base/map.h"
-#include "inject/device/buffer_pool.h"
-#include "inject/host/cuda_api.h"
-
-#include <stdatomic.h>
-
 #include "format/records.h"
-
-enum {
-    HT_STAGING_BYTES = HT_MAX_RING_BYTES,
-};
+#include "inject/device/context_blocking.h"
+#include "inject/device/context_counters.h"
+#include "inject/device/context_kernels.h"
+#include "inject/device/context_memory.h"
+#include "inject/device/context_watchdog.h"
 
 // Never freed, so a pointer to one stays good after the program destroys the context.
 typedef struct ht_context {
@@ -30,48 +25,27 @@ typedef struct ht_context {
     atomic_uint open_calls; // that add work
     atomic_uint flights;    // traced launches not yet read back
 
-    // These change only under the lock, and while there are no flights.
-    ht_pool pool;
-    CUstream stream; // ours, for reading and zeroing the pool
-    _Atomic uint32_t stream_id;
-    uint8_t *staging, *zeros; // pinned, HT_STAGING_BYTES each
+    ht_context_memory memory; // changes only under the lock, and while there are no flights
+    ht_context_blocking blocking;
+    ht_context_watchdog watchdog;
 
     pthread_mutex_t lock; // guards the rest, and the context's targets
     CUevent all_work;
-    struct ht_target *targets;
-    ht_map targets_by_handle;
-    uint64_t image_epoch;
-    bool twins_wanted;
-    uint32_t failed_waits;
-    uint64_t launches_until_wait;
-    uint64_t releases_worth_waiting;
-    struct ht_target *last_launched; // NULL if other work came after it
-    bool has_new_work;               // since the program last waited for the GPU
-    CUstream sole_stream;            // of that work, or NULL
-
-    // For holdback.c. The oldest unread launch's number among the calls that add work, and its
-    // stream, which is only compared.
-    _Atomic uint64_t work_count, oldest_work;
-    _Atomic CUstream oldest_stream;
-    _Atomic uint64_t seen_running_ns;
-    atomic_bool held_in_vain; // since a launch was last read
-
-    // The watchdog's.
-    _Atomic uint64_t last_work_ns, seen_idle_after;
-    const struct ht_target *_Atomic last_pipeline;
+    ht_context_kernels kernels;
+    ht_context_counters counters;
 } ht_context;
 
-// For the thread's current context. The first call allocates the pool, so it must come before the
-// context's first launch. NULL where nothing can be traced.
+// For the thread's current context. The first call allocates the buffer pool, so it must come
+// before the context's first launch. NULL where nothing can be traced.
 ht_context *ht_context_get(CUcontext current);
 // One that is known already, or NULL. Never calls the driver.
 ht_context *ht_context_find(CUcontext handle);
 ht_context *ht_contexts(void);
 
-// With the lock held and the context quiet. Does nothing if the pool is there.
+// With the lock held and the context quiet. Does nothing if the buffer pool is there.
 bool ht_context_allocate(ht_context *context);
-// With the lock held. Frees the pool, leaving the context quiet, if that is safe and would make
-// room for an allocation of the program's that failed.
+// With the lock held. Frees the buffer pool, leaving the context quiet, if that is safe and would
+// make room for an allocation of the program's that failed.
 bool ht_context_yield_memory(ht_context *context, uint64_t wanted_bytes);
 
 // Waits until the worker has read every traced launch.

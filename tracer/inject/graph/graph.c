@@ -7,7 +7,7 @@
 #include "inject/host/host.h"
 
 enum {
-    // An update starts the default schedule again, but some programs update before every replay.
+    // An update starts the default schedule again, but some programs update before every launch.
     MAX_RESTARTS = 3,
 };
 

@@ -17,7 +17,7 @@ typedef struct ht_graph_node {
     ht_request request;
     uint64_t shape;
 
-    // During one replay.
+    // During one launch of the graph.
     bool chosen;
     uint64_t ordinal;
     ht_flight *flight;
@@ -33,7 +33,7 @@ typedef struct ht_graph {
     const char *_Atomic obstacle; // to every node
     bool has_copies;              // so it may change __constant__ data as it runs
     ht_schedule schedule;
-    uint64_t replays;
+    uint64_t launches;
     uint32_t restarts;
 
     // Private to graph.c.

@@ -1,9 +1,11 @@
 #include "inject/graph/graph_launch.h"
 
 #include "inject/collect/activity.h"
+#include "inject/collect/worker.h"
 #include "inject/graph/graph.h"
 #include "inject/host/host.h"
 #include "inject/host/output.h"
+#include "inject/kernels/gate.h"
 #include "inject/kernels/twin_loading.h"
 #include "inject/launch/blocking_calls.h"
 #include "inject/launch/launch.h"
@@ -47,16 +49,16 @@ static size_t thin_out(ht_graph *graph) {
     return count;
 }
 
-// Launches that the user named are counted by kernel, in a graph or not; otherwise replays are.
+// Launches that the user named are counted by kernel, in a graph or not; otherwise the graph's are.
 static size_t choose(ht_graph *graph) {
     bool exact = ht_options()->exact;
-    bool whole = !exact && ht_window_is_open() && ht_schedule_step(&graph->schedule);
+    bool whole = !exact && ht_gate_is_open() && ht_schedule_step(&graph->schedule);
     size_t count = 0;
     for (ht_graph_node *node = graph->nodes; node < graph->nodes + graph->node_count; node++) {
         bool admitted = admit(graph, node);
         node->chosen = admitted && (exact ? ht_schedule_step(&node->target->schedule) : whole);
         if (node->chosen || (admitted && exact && ht_schedule_has_more(&node->target->schedule)))
-            ht_twins_want(node->target);
+            ht_twin_loading_want(node->target);
         count += node->chosen;
     }
     return exact || count <= DEFAULT_NODES ? count : thin_out(graph);
@@ -93,8 +95,8 @@ static ht_flight *swap_in(const ht_graph *graph, ht_graph_node *node, uint64_t l
 }
 
 static void swap_chosen(ht_graph *graph, size_t count, uint32_t correlation) {
-    // The nodes of one replay are in the pool together.
-    uint64_t limit = graph->context->pool.size / 8 * 7 / count;
+    // The nodes of one graph launch are in the buffer pool together.
+    uint64_t limit = graph->context->memory.pool.size / 8 * 7 / count;
     bool any = false;
     ht_flight_await_first(graph->context, &graph->schedule);
     ht_scope scope = ht_scope_enter(NULL);
@@ -105,7 +107,7 @@ static void swap_chosen(ht_graph *graph, size_t count, uint32_t correlation) {
         node->flight->launch.correlation = correlation;
         node->flight->launch.graph_node = node->number;
         node->flight->launch.ordinal = node->ordinal;
-        node->flight->launch.graph_replay = graph->replays;
+        node->flight->launch.graph_replay = graph->launches;
         if (node->target->twin.constant_count)
             ht_activity_hide_extras(correlation);
     }
@@ -114,7 +116,7 @@ static void swap_chosen(ht_graph *graph, size_t count, uint32_t correlation) {
         ht_schedule_traced(&graph->schedule);
 }
 
-void ht_replay_enter(const CUpti_CallbackData *data, bool per_thread) {
+void ht_graph_launch_enter(const CUpti_CallbackData *data, bool per_thread) {
     const cuGraphLaunch_params *call = data->functionParams;
     ht_graph *graph = ht_graph_find(call->hGraph);
     current.graph = NULL;
@@ -124,11 +126,11 @@ void ht_replay_enter(const CUpti_CallbackData *data, bool per_thread) {
         return;
     }
     current.graph = graph;
-    ht_hold_replay(graph->context, current.stream);
+    ht_blocking_calls_graph_launch(graph->context, current.stream);
     pthread_mutex_lock(&graph->context->lock);
-    graph->replays++;
+    graph->launches++;
     size_t count = choose(graph);
-    ht_twins_load_before(graph->context, current.stream);
+    ht_twin_loading_before(graph->context, current.stream);
     if (count)
         swap_chosen(graph, count, data->correlationId);
     ht_work_begin(graph->context, NULL, NULL);
@@ -146,16 +148,16 @@ static void swap_back(ht_graph *graph, ht_graph_node *node, bool launched) {
         ht_post_note(HT_NOTE_GAP, NULL,
                      "a graph kept a patched kernel, so its times include "
                      "probes (%s)",
-                     ht_api_failure());
+                     ht_cuda_api_failure());
     } else if (launched) {
-        ht_flight_depart(node->flight);
+        ht_worker_follow(node->flight);
     } else {
         ht_flight_close(node->flight);
     }
     node->flight = NULL;
 }
 
-void ht_replay_exit(const CUpti_CallbackData *data) {
+void ht_graph_launch_exit(const CUpti_CallbackData *data) {
     ht_graph *graph = current.graph;
     CUresult *result = data->functionReturnValue;
     bool launched = *result == CUDA_SUCCESS, was_swapped = false;
@@ -170,7 +172,7 @@ void ht_replay_exit(const CUpti_CallbackData *data) {
     }
     if (was_swapped && !launched) {
         graph->obstacle = "the driver did not launch its graph with patched kernels";
-        *result = ht_api.cuGraphLaunch(graph->handle, current.stream);
+        *result = ht_cuda_api.cuGraphLaunch(graph->handle, current.stream);
     }
     ht_work_end();
 }

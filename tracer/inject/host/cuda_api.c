@@ -5,7 +5,7 @@
 
 #include "inject/host/host.h"
 
-ht_api_table ht_api;
+ht_cuda_api_table ht_cuda_api;
 _Thread_local bool ht_in_tracer;
 static _Thread_local char last_failure[160];
 
@@ -18,7 +18,7 @@ static void *find(void *library, const char *name, const char **missing) {
 
 // cuda.h renames many functions to their current version, so the name is expanded first.
 #define QUOTE(name) #name
-#define FIND(name) ht_api.name = find(library, QUOTE(name), &missing);
+#define FIND(name) ht_cuda_api.name = find(library, QUOTE(name), &missing);
 
 static bool load_driver(ht_error *error) {
     void *library = dlopen("libcuda.so.1", RTLD_LAZY);
@@ -45,7 +45,7 @@ static void *open_cupti(void) {
 }
 
 static bool load_cupti(ht_error *error) {
-    void *library = ht_api.cupti_library = open_cupti();
+    void *library = ht_cuda_api.cupti_library = open_cupti();
     if (!library)
         return HT_FAIL(error,
                        "cannot load CUPTI (%s). It is part of the CUDA Toolkit; "
@@ -56,14 +56,14 @@ static bool load_cupti(ht_error *error) {
     if (missing)
         return HT_FAIL(error, "CUPTI has no %s. Use that of CUDA 12.6 or later", missing);
     HT_COUNTER_FUNCTIONS(FIND)
-    ht_api.has_counters = !missing;
+    ht_cuda_api.has_counters = !missing;
     Dl_info found;
-    if (dladdr((void *)ht_api.cuptiSubscribe, &found))
+    if (dladdr((void *)ht_cuda_api.cuptiSubscribe, &found))
         HT_DEBUG("CUPTI is %s", found.dli_fname);
     return true;
 }
 
-bool ht_api_load(ht_error *error) {
+bool ht_cuda_api_load(ht_error *error) {
     bool loaded = load_driver(error) && load_cupti(error);
     dlerror(); // the program must not find our misses there
     return loaded;
@@ -82,7 +82,7 @@ bool ht_driver_succeeded(CUresult result, const char *function) {
     if (result == CUDA_SUCCESS)
         return true;
     const char *name = NULL;
-    ht_api.cuGetErrorName(result, &name);
+    ht_cuda_api.cuGetErrorName(result, &name);
     return fail(function, name, result);
 }
 
@@ -90,11 +90,11 @@ bool ht_cupti_succeeded(CUptiResult result, const char *function) {
     if (result == CUPTI_SUCCESS)
         return true;
     const char *name = NULL;
-    ht_api.cuptiGetResultString(result, &name);
+    ht_cuda_api.cuptiGetResultString(result, &name);
     return fail(function, name, result);
 }
 
-const char *ht_api_failure(void) {
+const char *ht_cuda_api_failure(void) {
     return last_failure;
 }
 

@@ -53,28 +53,28 @@
 // clang-format on
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): it declares `name`
-#define HT_API_POINTER(name) __typeof__(name) *name;
+#define HT_CUDA_API_POINTER(name) __typeof__(name) *name;
 
-typedef struct ht_api_table {
-    HT_DRIVER_FUNCTIONS(HT_API_POINTER)
-    HT_CUPTI_FUNCTIONS(HT_API_POINTER)
-    HT_COUNTER_FUNCTIONS(HT_API_POINTER)
+typedef struct ht_cuda_api_table {
+    HT_DRIVER_FUNCTIONS(HT_CUDA_API_POINTER)
+    HT_CUPTI_FUNCTIONS(HT_CUDA_API_POINTER)
+    HT_COUNTER_FUNCTIONS(HT_CUDA_API_POINTER)
     void *cupti_library;
     bool has_counters;
-} ht_api_table;
+} ht_cuda_api_table;
 
-extern ht_api_table ht_api;
+extern ht_cuda_api_table ht_cuda_api;
 
-bool ht_api_load(ht_error *error);
+bool ht_cuda_api_load(ht_error *error);
 
-// These log a failure, and keep its name for ht_api_failure.
+// These log a failure, and keep its name for ht_cuda_api_failure.
 bool ht_driver_succeeded(CUresult result, const char *function);
 bool ht_cupti_succeeded(CUptiResult result, const char *function);
-#define HT_CU(function, ...) ht_driver_succeeded(ht_api.function(__VA_ARGS__), #function)
-#define HT_CUPTI(function, ...) ht_cupti_succeeded(ht_api.function(__VA_ARGS__), #function)
+#define HT_CU(function, ...) ht_driver_succeeded(ht_cuda_api.function(__VA_ARGS__), #function)
+#define HT_CUPTI(function, ...) ht_cupti_succeeded(ht_cuda_api.function(__VA_ARGS__), #function)
 
 // This thread's last failure, such as "cuMemAlloc: CUDA_ERROR_OUT_OF_MEMORY".
-const char *ht_api_failure(void);
+const char *ht_cuda_api_failure(void);
 
 // Set while this thread runs the library's code, whose driver calls are not the program's.
 extern _Thread_local bool ht_in_tracer;

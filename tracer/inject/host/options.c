@@ -11,7 +11,7 @@
 #include "format/names.h"
 
 static const uint64_t DEFAULT_BUFFER_BYTES = 128ULL << 20;
-// A piece may not cross a 4 GiB boundary, and must still fit wherever the pool lands.
+// A piece may not cross a 4 GiB boundary, and must still fit wherever the buffer pool lands.
 static const uint64_t MAX_BUFFER_BYTES = 2ULL << 30;
 static const uint64_t DEFAULT_HANG_TIMEOUT_NS = 10000000000;
 

@@ -22,7 +22,7 @@ typedef struct identity {
 static bool identify(CUfunction handle, identity *kernel) {
     ht_scope scope = ht_scope_enter(NULL);
     ht_images_call_begin();
-    if (ht_api.cuKernelGetFunction(&kernel->function, (CUkernel)handle) != CUDA_SUCCESS)
+    if (ht_cuda_api.cuKernelGetFunction(&kernel->function, (CUkernel)handle) != CUDA_SUCCESS)
         kernel->function = handle;
     bool ok = HT_CU(cuFuncLoad, kernel->function) &&
               HT_CU(cuFuncGetModule, &kernel->module, kernel->function) &&
@@ -35,7 +35,8 @@ static bool identify(CUfunction handle, identity *kernel) {
 static bool read_signature(CUfunction function, ht_signature *signature) {
     ht_buffer list = {0};
     size_t offset, size;
-    for (size_t i = 0; ht_api.cuFuncGetParamInfo(function, i, &offset, &size) == CUDA_SUCCESS; i++)
+    for (size_t i = 0; ht_cuda_api.cuFuncGetParamInfo(function, i, &offset, &size) == CUDA_SUCCESS;
+         i++)
         ht_buffer_append(&list, &(ht_parameter){(uint32_t)offset, (uint32_t)size},
                          sizeof(ht_parameter));
     signature->parameters = (ht_parameter *)list.data;
@@ -46,7 +47,7 @@ static bool read_signature(CUfunction function, ht_signature *signature) {
 static ht_target *find_or_add(ht_context *context, ht_image *image, CUmodule module,
                               const char *name) {
     uint64_t code = image->hash ^ ht_hash(name, strlen(name));
-    for (ht_target *known = context->targets; known; known = known->next)
+    for (ht_target *known = context->kernels.targets; known; known = known->next)
         if (known->image == image && known->module == module && known->code == code)
             return known;
     size_t name_bytes = strlen(name) + 1;
@@ -65,8 +66,8 @@ static ht_target *find_or_add(ht_context *context, ht_image *image, CUmodule mod
         ht_target_refuse(target, "%s was not found",
                          ht_options()->nvdisasm ? "hopper-trace-patch" : "nvdisasm");
     pthread_mutex_lock(&linking);
-    target->next = context->targets;
-    context->targets = target;
+    target->next = context->kernels.targets;
+    context->kernels.targets = target;
     pthread_mutex_unlock(&linking);
     return target;
 }
@@ -97,15 +98,15 @@ static ht_target *adopt(ht_context *context, const identity *kernel) {
 
 static void notice_unloads(ht_context *context) {
     uint64_t epoch = ht_images_epoch();
-    if (context->image_epoch == epoch)
+    if (context->kernels.image_epoch == epoch)
         return;
-    context->image_epoch = epoch;
-    ht_map_clear(&context->targets_by_handle);
+    context->kernels.image_epoch = epoch;
+    ht_map_clear(&context->kernels.targets_by_handle);
 }
 
 ht_target *ht_target_find(ht_context *context, CUfunction handle) {
     notice_unloads(context);
-    const ht_map_value *known = ht_map_get(&context->targets_by_handle, (uintptr_t)handle);
+    const ht_map_value *known = ht_map_get(&context->kernels.targets_by_handle, (uintptr_t)handle);
     if (known || !handle)
         return known ? known->pointer : NULL;
     identity kernel;
@@ -115,7 +116,8 @@ ht_target *ht_target_find(ht_context *context, CUfunction handle) {
     if (!identified)
         return NULL;
     ht_target *target = adopt(context, &kernel);
-    ht_map_put(&context->targets_by_handle, (uintptr_t)handle, (ht_map_value){.pointer = target});
+    ht_map_put(&context->kernels.targets_by_handle, (uintptr_t)handle,
+               (ht_map_value){.pointer = target});
     return target;
 }
 
@@ -165,7 +167,7 @@ void ht_target_note_refusal(ht_target *target) {
 void ht_targets_note_untraced(void) {
     pthread_mutex_lock(&linking);
     for (const ht_context *context = ht_contexts(); context; context = context->next)
-        for (const ht_target *target = context->targets; target; target = target->next)
+        for (const ht_target *target = context->kernels.targets; target; target = target->next)
             if (target->original && target->why_not && !target->traced)
                 ht_post_note(HT_NOTE_UNTRACED, target->name, "%s", target->why_not);
     pthread_mutex_unlock(&linking);

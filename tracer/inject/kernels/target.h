@@ -5,7 +5,7 @@
 #include "inject/device/context.h"
 #include "inject/device/request.h"
 #include "inject/kernels/images.h"
-#include "inject/kernels/selection.h"
+#include "inject/kernels/schedule.h"
 
 typedef enum ht_target_state {
     HT_TARGET_IDLE,

@@ -15,7 +15,7 @@ enum {
 static void want(ht_target *target) {
     if (target && target->state == HT_TARGET_IDLE) {
         target->state = HT_TARGET_WANTED;
-        target->context->twins_wanted = true;
+        target->context->kernels.twins_wanted = true;
     }
 }
 
@@ -26,7 +26,7 @@ static bool is_small(const ht_image *image) {
            image->pipeline_count <= (size_t)HT_MIN(processors, HT_MAX_PATCH_JOBS);
 }
 
-void ht_twins_want(ht_target *target) {
+void ht_twin_loading_want(ht_target *target) {
     if (target->state != HT_TARGET_IDLE)
         return;
     want(target);
@@ -52,7 +52,7 @@ static bool patch_some(ht_context *context) {
     ht_target *targets[HT_MAX_PATCH_JOBS];
     ht_twin_order *jobs = calloc(HT_MAX_PATCH_JOBS, sizeof *jobs);
     size_t count = 0;
-    for (ht_target *target = context->targets; jobs && target && count < HT_MAX_PATCH_JOBS;
+    for (ht_target *target = context->kernels.targets; jobs && target && count < HT_MAX_PATCH_JOBS;
          target = target->next)
         if (target->state == HT_TARGET_WANTED && !target->image->unloaded) {
             target->state = HT_TARGET_PATCHING;
@@ -80,7 +80,7 @@ static bool bind_variables(ht_target *target) {
         size_t size;
         if (!HT_CU(cuModuleGetGlobal, &address, &size, target->module, binding->symbol)) {
             ht_target_refuse(target, "its variable %s cannot be shared with a patched copy (%s)",
-                             binding->symbol, ht_api_failure());
+                             binding->symbol, ht_cuda_api_failure());
             return false;
         }
         ht_twin_bind(&target->twin, binding, address);
@@ -114,7 +114,8 @@ static void load(ht_target *target) {
         HT_CU(cuFuncLoad, target->twin_function) && touch_constants(target))
         target->state = HT_TARGET_READY;
     else
-        ht_target_refuse(target, "the driver did not load its patched copy (%s)", ht_api_failure());
+        ht_target_refuse(target, "the driver did not load its patched copy (%s)",
+                         ht_cuda_api_failure());
     ht_images_ignore(false);
     HT_DEBUG("loaded the twin of %.80s in %.1f ms: %u sites, %u bindings, %u constants",
              target->name, (double)(ht_steady_ns() - start) / HT_MILLISECOND,
@@ -131,15 +132,15 @@ static void unload(ht_target *target) {
 }
 
 static void load_patched(ht_context *context) {
-    context->twins_wanted = false;
-    for (ht_target *target = context->targets; target; target = target->next) {
+    context->kernels.twins_wanted = false;
+    for (ht_target *target = context->kernels.targets; target; target = target->next) {
         if (target->state == HT_TARGET_GONE || target->state == HT_TARGET_PATCHING)
             continue;
         if (target->image->unloaded && !target->flights)
             unload(target);
         else if (target->state == HT_TARGET_PATCHED && !target->image->unloaded)
             load(target);
-        context->twins_wanted |= target->state == HT_TARGET_WANTED;
+        context->kernels.twins_wanted |= target->state == HT_TARGET_WANTED;
     }
 }
 
@@ -157,27 +158,28 @@ static bool load_wanted(ht_context *context, CUstream stream) {
         quiet = find_quiet(context, stream);
     if (quiet) {
         load_patched(context);
-        context->failed_waits = 0;
-        context->launches_until_wait = 0;
+        context->kernels.failed_waits = 0;
+        context->kernels.launches_until_wait = 0;
     } else {
-        context->twins_wanted = true;
+        context->kernels.twins_wanted = true;
     }
     ht_scope_leave(scope);
     return quiet;
 }
 
-void ht_twins_load_before(ht_context *context, CUstream stream) {
-    if (!context->twins_wanted)
+void ht_twin_loading_before(ht_context *context, CUstream stream) {
+    if (!context->kernels.twins_wanted)
         return;
-    if (context->launches_until_wait)
-        context->launches_until_wait--;
-    else if (!load_wanted(context, stream) && ++context->failed_waits >= WAITS_BEFORE_BACKING_OFF)
+    if (context->kernels.launches_until_wait)
+        context->kernels.launches_until_wait--;
+    else if (!load_wanted(context, stream) &&
+             ++context->kernels.failed_waits >= WAITS_BEFORE_BACKING_OFF)
         // Even, so that the next try falls on the other kernel of a repeated pair.
-        context->launches_until_wait = 1ULL << HT_MIN(context->failed_waits, 32);
+        context->kernels.launches_until_wait = 1ULL << HT_MIN(context->kernels.failed_waits, 32);
 }
 
-void ht_twins_load_if_quiet(ht_context *context) {
-    if (context->twins_wanted)
+void ht_twin_loading_if_quiet(ht_context *context) {
+    if (context->kernels.twins_wanted)
         load_wanted(context, NULL);
 }
 
@@ -223,18 +225,18 @@ static bool is_twin_of_original(const ht_target *target) {
                                          signature->count * sizeof *signature->parameters));
 }
 
-bool ht_twin_refresh(ht_target *target, CUstream stream) {
+bool ht_twin_loading_refresh(ht_target *target, CUstream stream) {
     if (!is_twin_of_original(target))
         ht_target_refuse(target, "the driver and its cubin disagree about its parameters");
     else if (!copy_attributes(target) || !copy_constants(target, stream))
         ht_target_refuse(target, "its settings could not be given to its patched copy (%s)",
-                         ht_api_failure());
+                         ht_cuda_api_failure());
     return target->state == HT_TARGET_READY;
 }
 
-void ht_twins_forget(ht_context *context) {
-    for (ht_target *target = context->targets; target; target = target->next)
+void ht_twin_loading_forget(ht_context *context) {
+    for (ht_target *target = context->kernels.targets; target; target = target->next)
         if (target->state != HT_TARGET_GONE && !target->flights)
             ht_target_release(target);
-    ht_map_clear(&context->targets_by_handle);
+    ht_map_clear(&context->kernels.targets_by_handle);
 }

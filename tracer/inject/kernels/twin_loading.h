@@ -7,18 +7,18 @@
 
 // Asks for the twin, and in a small module for those of the other kernels too: they may wait for
 // this one, and then the context will not be quiet when their turn comes.
-void ht_twins_want(ht_target *target);
+void ht_twin_loading_want(ht_target *target);
 
 // Loads what is wanted, before a launch into `stream`. Waits for quiet a bounded time, and less
 // and less often while that fails.
-void ht_twins_load_before(ht_context *context, CUstream stream);
+void ht_twin_loading_before(ht_context *context, CUstream stream);
 // The same, if the context is quiet already.
-void ht_twins_load_if_quiet(ht_context *context);
+void ht_twin_loading_if_quiet(ht_context *context);
 
 // Gives the twin the original's attributes, and in `stream` its __constant__ data.
-bool ht_twin_refresh(ht_target *target, CUstream stream);
+bool ht_twin_loading_refresh(ht_target *target, CUstream stream);
 
 // The context is being destroyed, and takes the twins' modules with it.
-void ht_twins_forget(ht_context *context);
+void ht_twin_loading_forget(ht_context *context);
 
 #endif

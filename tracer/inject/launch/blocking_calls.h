@@ -14,11 +14,11 @@
 
 // All are called before the program's call, without the context's lock.
 
-void ht_hold_launch(ht_context *context, const ht_request *request);
-void ht_hold_replay(ht_context *context, CUstream stream);
+void ht_blocking_calls_launch(ht_context *context, const ht_request *request);
+void ht_blocking_calls_graph_launch(ht_context *context, CUstream stream);
 // `returns_when_done` for a copy that is synchronous whatever memory it uses.
-void ht_hold_copy(ht_context *context, const cuMemcpy_params *copy, CUstream stream,
-                  bool returns_when_done);
-void ht_hold_free(ht_context *context);
+void ht_blocking_calls_copy(ht_context *context, const cuMemcpy_params *copy, CUstream stream,
+                            bool returns_when_done);
+void ht_blocking_calls_free(ht_context *context);
 
 #endif

@@ -20,8 +20,8 @@ static atomic_bool unavailable;
 
 // Waiting around this launch then keeps nothing from running beside it.
 static bool runs_alone(const ht_context *context, const ht_request *request) {
-    return !context->has_new_work ||
-           (context->sole_stream == request->stream && !(request->flags & HT_LAUNCH_DEPENDENT));
+    return !context->counters.has_new_work || (context->counters.sole_stream == request->stream &&
+                                               !(request->flags & HT_LAUNCH_DEPENDENT));
 }
 
 bool ht_counters_wanted(const ht_target *target, const ht_request *request, bool chosen) {
@@ -43,7 +43,7 @@ static void give_up(const ht_error *error) {
 }
 
 void ht_counters_synchronised(ht_context *context) {
-    ht_target *last = context->last_launched;
+    ht_target *last = context->counters.last_launched;
     bool learns = ht_options()->metrics == HT_METRICS_AUTO && !unavailable && last && last->warm &&
                   !last->synchronised_after && last->counter_failures < MAX_ATTEMPTS;
     if (!learns && counting_in != context)
@@ -88,7 +88,7 @@ bool ht_counters_begin(ht_target *target, CUstream stream) {
 static CUresult wait_for_kernel(CUstream stream) {
     uint64_t deadline = ht_steady_ns() + KERNEL_PATIENCE;
     CUresult state;
-    while ((state = ht_api.cuStreamQuery(stream)) == CUDA_ERROR_NOT_READY &&
+    while ((state = ht_cuda_api.cuStreamQuery(stream)) == CUDA_ERROR_NOT_READY &&
            ht_steady_ns() < deadline)
         sched_yield();
     return state;
@@ -99,8 +99,8 @@ void ht_counters_end(ht_context *context, CUstream stream, uint64_t correlation,
     CUresult state = wait_for_kernel(stream);
     ht_error error;
     if (state == CUDA_ERROR_NOT_READY) {
-        context->last_launched->counter_failures = MAX_ATTEMPTS;
-        ht_post_note(HT_NOTE_METRICS_UNAVAILABLE, context->last_launched->name,
+        context->counters.last_launched->counter_failures = MAX_ATTEMPTS;
+        ht_post_note(HT_NOTE_METRICS_UNAVAILABLE, context->counters.last_launched->name,
                      "it ran for over a second, and waiting longer could have held up a launch "
                      "that it needs");
     } else if (state != CUDA_SUCCESS || !launched) {

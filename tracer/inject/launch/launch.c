@@ -1,9 +1,10 @@
 #include "inject/launch/launch.h"
 
 #include "inject/collect/activity.h"
-#include "inject/collect/flight.h"
 #include "inject/collect/watchdog.h"
+#include "inject/collect/worker.h"
 #include "inject/host/host.h"
+#include "inject/kernels/gate.h"
 #include "inject/kernels/twin_loading.h"
 #include "inject/launch/blocking_calls.h"
 #include "inject/launch/counters.h"
@@ -20,12 +21,13 @@ static _Thread_local struct {
 void ht_work_begin(ht_context *context, ht_target *launched, CUstream stream) {
     ht_work_end();
     context->open_calls++;
-    context->work_count++;
-    context->last_launched = launched;
+    context->blocking.work_count++;
+    context->counters.last_launched = launched;
     if (launched)
         ht_target_note_refusal(launched);
-    context->sole_stream = !context->has_new_work || context->sole_stream == stream ? stream : NULL;
-    context->has_new_work = true;
+    context->counters.sole_stream =
+        !context->counters.has_new_work || context->counters.sole_stream == stream ? stream : NULL;
+    context->counters.has_new_work = true;
     ht_watchdog_work(context, NULL);
     working_in = context;
 }
@@ -50,9 +52,9 @@ bool ht_launch_admit(ht_target *target) {
     ht_watchdog_work(target->context, target);
     if (target->state == HT_TARGET_REFUSED || target->state == HT_TARGET_GONE)
         return false;
-    const char *closed = ht_window_reason();
+    const char *closed = ht_gate_reason();
     if (closed)
-        ht_window_count_missed();
+        ht_gate_count_missed();
     if (!closed && (!target->why_not || (ht_options()->exact && !target->schedule.seen)))
         target->why_not = ht_options()->exact
                               ? "--launch-skip and --launch-count chose none of its launches"
@@ -75,8 +77,8 @@ static ht_flight *choose(ht_target *target, const ht_request *request, uint64_t 
     bool chosen = ht_schedule_step(&target->schedule);
     // Loading ahead of a chosen launch lets that one run with no wait before it.
     if (chosen || ht_schedule_has_more(&target->schedule))
-        ht_twins_want(target);
-    ht_twins_load_before(target->context, request->stream);
+        ht_twin_loading_want(target);
+    ht_twin_loading_before(target->context, request->stream);
     bool wants_counters = ht_counters_wanted(target, request, chosen);
     if ((!chosen && !wants_counters) || !ht_launch_is_ready(target))
         return NULL;
@@ -119,12 +121,14 @@ void ht_launch_enter(const CUpti_CallbackData *data, ht_launch_call call, bool p
     if (!context || !ht_swap_read(call, data->functionParams, per_thread, &current.request) ||
         ht_stream_is_capturing(current.request.stream))
         return;
-    ht_hold_launch(context, &current.request);
+    ht_blocking_calls_launch(context, &current.request);
     pthread_mutex_lock(&context->lock);
     ht_target *target = ht_target_find(context, current.request.handle);
     if (target)
         consider(target, data->correlationId);
     ht_work_begin(context, target, current.request.stream);
+    // Counters take in all of the context's work. So a counted launch holds the lock across the
+    // driver's call, to keep other threads' work out, and ht_launch_exit releases it.
     if (!current.counted)
         pthread_mutex_unlock(&context->lock);
     if (current.flight)
@@ -144,7 +148,7 @@ static void fall_back(const CUpti_CallbackData *data, ht_launch_call call, ht_fl
     pthread_mutex_lock(&target->context->lock);
     if (*result == CUDA_SUCCESS)
         ht_target_refuse(target, "the driver did not launch its patched copy (%s)",
-                         ht_api_failure());
+                         ht_cuda_api_failure());
     else if (target->state == HT_TARGET_READY)
         target->why_not = "its launch failed, with or without probes";
     pthread_mutex_unlock(&target->context->lock);
@@ -163,7 +167,7 @@ void ht_launch_exit(const CUpti_CallbackData *data, ht_launch_call call) {
         ht_swap_write(call, data->functionParams, current.request.handle,
                       current.request.parameters, current.request.extra);
         if (*result == CUDA_SUCCESS)
-            ht_flight_depart(flight);
+            ht_worker_follow(flight);
         else
             fall_back(data, call, flight);
     }
@@ -179,8 +183,8 @@ void ht_synchronised(const CUpti_CallbackData *data) {
     if (!context)
         return;
     pthread_mutex_lock(&context->lock);
-    context->has_new_work = false;
+    context->counters.has_new_work = false;
     ht_counters_synchronised(context);
-    ht_twins_load_if_quiet(context);
+    ht_twin_loading_if_quiet(context);
     pthread_mutex_unlock(&context->lock);
 }

@@ -43,7 +43,7 @@ static struct {
                                                 __VA_ARGS__})
 
 static bool explain(ht_error *error) {
-    if (strstr(ht_api_failure(), "INSUFFICIENT_PRIVILEGES"))
+    if (strstr(ht_cuda_api_failure(), "INSUFFICIENT_PRIVILEGES"))
         return HT_FAIL(error,
                        "this user may not read the GPU's counters (ERR_NVGPUCTRPERM). Run as root, "
                        "add --cap-add=SYS_ADMIN to a container, or load the driver with "
@@ -51,7 +51,7 @@ static bool explain(ht_error *error) {
     return HT_FAIL(error,
                    "CUPTI could not read the GPU's counters (%s). Another process, such as DCGM or "
                    "another rank, may hold them, or a virtual machine may hide them",
-                   ht_api_failure());
+                   ht_cuda_api_failure());
 }
 
 static bool read_names(ht_error *error) {
@@ -130,7 +130,7 @@ static bool create_image(ht_error *error) {
 }
 
 static bool configure(CUcontext context, uint32_t device, ht_error *error) {
-    if (!ht_api.has_counters)
+    if (!ht_cuda_api.has_counters)
         return HT_FAIL(error, "this CUPTI has no range profiler. Use that of CUDA 12.6.2 or later");
     return config.image || (read_names(error) && (create_host(context, device) || explain(error)) &&
                             create_image(error));

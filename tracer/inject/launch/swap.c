@@ -60,18 +60,18 @@ void ht_swap_write(ht_launch_call call, const void *fields, CUfunction function,
 CUresult ht_swap_relaunch(ht_launch_call call, const void *fields, CUstream stream) {
     if (call == HT_CALL_PLAIN) {
         const plain_call *c = fields;
-        return ht_api.cuLaunchKernel(c->f, c->gridDimX, c->gridDimY, c->gridDimZ, c->blockDimX,
-                                     c->blockDimY, c->blockDimZ, c->sharedMemBytes, stream,
-                                     c->kernelParams, c->extra);
+        return ht_cuda_api.cuLaunchKernel(c->f, c->gridDimX, c->gridDimY, c->gridDimZ, c->blockDimX,
+                                          c->blockDimY, c->blockDimZ, c->sharedMemBytes, stream,
+                                          c->kernelParams, c->extra);
     }
     if (call == HT_CALL_COOPERATIVE) {
         const cooperative_call *c = fields;
-        return ht_api.cuLaunchCooperativeKernel(c->f, c->gridDimX, c->gridDimY, c->gridDimZ,
-                                                c->blockDimX, c->blockDimY, c->blockDimZ,
-                                                c->sharedMemBytes, stream, c->kernelParams);
+        return ht_cuda_api.cuLaunchCooperativeKernel(c->f, c->gridDimX, c->gridDimY, c->gridDimZ,
+                                                     c->blockDimX, c->blockDimY, c->blockDimZ,
+                                                     c->sharedMemBytes, stream, c->kernelParams);
     }
     const extended_call *c = fields;
     CUlaunchConfig config = *c->config;
     config.hStream = stream;
-    return ht_api.cuLaunchKernelEx(&config, c->f, c->kernelParams, c->extra);
+    return ht_cuda_api.cuLaunchKernelEx(&config, c->f, c->kernelParams, c->extra);
 }

@@ -1,0 +1,28 @@
+#include "inject/collect/lessons.h"
+
+#include "inject/collect/muting.h"
+#include "twin/decode.h"
+
+void ht_lessons_ring_size(const ht_snapshot *snapshot) {
+    const ht_flight *flight = snapshot->flight;
+    ht_target *target = flight->target;
+    uint32_t most = HT_MAX(ht_by_shape_get(&target->warp_bytes, flight->shape), 1);
+    for (size_t slot = 0; slot < flight->warp_count; slot++)
+        most = HT_MAX(most, ht_ring_demand(&target->twin, snapshot->headers[slot].record_bytes));
+    ht_by_shape_set(&target->warp_bytes, flight->shape, most);
+}
+
+// A muted warp still counts its records. Clearly more than those that it repeats means that it no
+// longer does; a few more come from a wait that took its slow path.
+bool ht_lessons_still_repeats(const ht_snapshot *snapshot, size_t slot) {
+    uint64_t heard = 0;
+    size_t first = slot - slot % snapshot->flight->args.warps_per_cta % HT_WARPGROUP_WARPS;
+    for (size_t lower = first; lower < slot; lower++)
+        heard += ht_snapshot_is_muted(snapshot, lower) ? 0 : snapshot->headers[lower].record_bytes;
+    return snapshot->headers[slot].record_bytes <= heard + heard / 4;
+}
+
+void ht_lessons_muting(const ht_flight *flight, uint32_t mutable, bool is_whole, bool was_wrong) {
+    if (was_wrong || (is_whole && !flight->args.muted_warps))
+        ht_by_shape_set(&flight->target->muted_warps, flight->shape, was_wrong ? 0 : mutable);
+}
