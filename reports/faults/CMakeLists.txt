@@ -1,4 +1,4 @@
 ht_library(ht_faults
   SOURCES barrier_replay.c barrier_roles.c chain.c cluster.c explain.c explain_waits.c faults.c
-          mistakes.c names.c phases.c who_can_signal.c
+          ledger.c mistakes.c names.c phases.c who_can_signal.c
   LINK ht_analysis)

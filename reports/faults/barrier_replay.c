@@ -1,5 +1,5 @@
 // Plays a cluster's events in an order that its barriers allow. See ledger.h.
-#include "faults/replayer.h"
+#include "faults/barrier_replay.h"
 
 #include <string.h>
 
@@ -10,15 +10,15 @@ enum {
     LEAST_HANG = 20000000, // cycles
 };
 
-static ht_account *own_account(const ht_replayer *replay, const ht_turn *turn) {
-    const ht_cluster_barrier *gate = ht_cluster_gate(replay->ledger.cluster, turn->next);
-    return gate ? ht_ledger_account(&replay->ledger, turn->player->rank, gate) : NULL;
+static ht_account *own_account(const ht_barrier_replay *replay, const ht_turn *turn) {
+    const ht_cluster_barrier *barrier = ht_cluster_barrier_of(replay->ledger.cluster, turn->next);
+    return barrier ? ht_ledger_account(&replay->ledger, turn->warp->rank, barrier) : NULL;
 }
 
 // Where the order is in doubt, it errs towards finding nothing.
-static uint64_t time_of(const ht_replayer *replay, const ht_turn *turn) {
+static uint64_t time_of(const ht_barrier_replay *replay, const ht_turn *turn) {
     const ht_cluster *cluster = replay->ledger.cluster;
-    uint64_t time = turn->next->end + turn->player->clock_shift;
+    uint64_t time = turn->next->end + turn->warp->clock_shift;
     ht_site_kind kind = ht_cluster_kind(cluster, turn->next);
     if (kind == HT_SITE_WGMMA_WAIT)
         return time - SKEW / 2;
@@ -28,8 +28,8 @@ static uint64_t time_of(const ht_replayer *replay, const ht_turn *turn) {
     return account && account->is_exact ? time : time + SKEW;
 }
 
-static void push(ht_replayer *replay, ht_turn *turn) {
-    if (turn->next == turn->player->end)
+static void push(ht_barrier_replay *replay, ht_turn *turn) {
+    if (turn->next == turn->warp->end)
         return;
     turn->time = time_of(replay, turn);
     uint32_t at = replay->heap_count++;
@@ -38,7 +38,7 @@ static void push(ht_replayer *replay, ht_turn *turn) {
     replay->heap[at] = turn;
 }
 
-static ht_turn *pop(ht_replayer *replay) {
+static ht_turn *pop(ht_barrier_replay *replay) {
     ht_turn **heap = replay->heap, *first = heap[0], *last = heap[--replay->heap_count];
     uint32_t at = 0;
     for (uint32_t child; (child = 2 * at + 1) < replay->heap_count; at = child) {
@@ -51,13 +51,13 @@ static ht_turn *pop(ht_replayer *replay) {
     return first;
 }
 
-static void hold(ht_replayer *replay, ht_turn *turn, ht_account *account) {
+static void hold(ht_barrier_replay *replay, ht_turn *turn, ht_account *account) {
     turn->held_by = account;
     account->held++;
     replay->held_count++;
 }
 
-static void let_go(ht_replayer *replay, ht_account *account) {
+static void let_go(ht_barrier_replay *replay, ht_account *account) {
     for (ht_turn *turn = replay->turns; account->held; turn++) {
         if (turn->held_by != account)
             continue;
@@ -74,7 +74,7 @@ static uint32_t targets(const ht_cluster *cluster, const ht_turn *turn) {
     uint32_t all = (1U << cluster->size) - 1, flags = ht_cluster_site(cluster, event)->flags;
     bool may_leave = ht_cluster_kind(cluster, event) == HT_SITE_TMA_LOAD || flags & HT_SITE_REMOTE;
     if (cluster->size == 1 || !may_leave)
-        return 1U << turn->player->rank;
+        return 1U << turn->warp->rank;
     if (event->ranks)
         return event->ranks & all;
     if (!(event->flags & HT_EVENT_HAS_VALUE) && (flags & (HT_SITE_REMOTE | HT_SITE_MULTICAST)))
@@ -82,18 +82,19 @@ static uint32_t targets(const ht_cluster *cluster, const ht_turn *turn) {
     return 1U << HT_BARRIER_RANK(event->operand) % HT_MOST_RANKS & all;
 }
 
-static void contribute(ht_replayer *replay, ht_turn *turn, const ht_cluster_barrier *gate) {
+static void contribute(ht_barrier_replay *replay, ht_turn *turn,
+                       const ht_cluster_barrier *barrier) {
     uint32_t ranks = targets(replay->ledger.cluster, turn);
     uint32_t lanes = ranks ? turn->next->lanes / (uint32_t)__builtin_popcount(ranks) : 0;
     for (; ranks; ranks &= ranks - 1) {
-        ht_account *account = ht_ledger_account(&replay->ledger, __builtin_ctz(ranks), gate);
+        ht_account *account = ht_ledger_account(&replay->ledger, __builtin_ctz(ranks), barrier);
         ht_phases_contribute(replay, turn, account, lanes);
         if (account->held && (!account->is_exact || ht_phases_can_end(account)))
             let_go(replay, account);
     }
 }
 
-static void play(ht_replayer *replay, ht_turn *turn) {
+static void play(ht_barrier_replay *replay, ht_turn *turn) {
     ht_account *account = own_account(replay, turn);
     ht_site_kind kind = ht_cluster_kind(replay->ledger.cluster, turn->next);
     replay->now = turn->time;
@@ -106,38 +107,40 @@ static void play(ht_replayer *replay, ht_turn *turn) {
     } else if (account && kind == HT_SITE_MBARRIER_INIT) {
         ht_phases_init(replay, turn, account);
     } else if (account) {
-        contribute(replay, turn, account->gate);
+        contribute(replay, turn, account->barrier);
     }
     turn->next++;
     push(replay, turn);
 }
 
-static ht_turn *earliest_held(const ht_replayer *replay) {
+static ht_turn *earliest_held(const ht_barrier_replay *replay) {
     ht_turn *earliest = NULL;
-    for (uint32_t i = 0; i < replay->ledger.cluster->player_count; i++)
+    for (uint32_t i = 0; i < replay->ledger.cluster->warp_count; i++)
         if (replay->turns[i].held_by && (!earliest || replay->turns[i].time < earliest->time))
             earliest = &replay->turns[i];
     return earliest;
 }
 
-static void start(ht_replayer *replay) {
+static void start(ht_barrier_replay *replay) {
     ht_ledger *ledger = &replay->ledger;
     const ht_cluster *cluster = ledger->cluster;
-    *ledger = (ht_ledger){ledger->cluster, ledger->accounts, ledger->ties,
+    *ledger = (ht_ledger){ledger->cluster, ledger->accounts, ledger->usages,
                           .account_count = ledger->account_count};
     replay->heap_count = replay->held_count = 0;
     for (uint32_t i = 0; i < ledger->account_count; i++)
-        ledger->accounts[i] = (ht_account){&cluster->gates[i % cluster->gate_count],
-                                           i / cluster->gate_count, .phase = 1, .first_phase = 1};
-    memset(ledger->ties, 0, sizeof(ht_tie) * cluster->player_count * ledger->account_count);
-    for (uint32_t i = 0; i < cluster->player_count; i++) {
-        replay->turns[i] = (ht_turn){&cluster->players[i], .next = cluster->players[i].events};
+        ledger->accounts[i] =
+            (ht_account){&cluster->barriers[i % cluster->barrier_count], i / cluster->barrier_count,
+                         .phase = 1, .first_phase = 1};
+    memset(ledger->usages, 0,
+           sizeof(ht_warp_barrier) * cluster->warp_count * ledger->account_count);
+    for (uint32_t i = 0; i < cluster->warp_count; i++) {
+        replay->turns[i] = (ht_turn){&cluster->warps[i], .next = cluster->warps[i].events};
         push(replay, &replay->turns[i]);
     }
 }
 
 // Returns a wait that can never pass, unless a mistake before it explains that.
-static const ht_turn *play_all(ht_replayer *replay) {
+static const ht_turn *play_all(ht_barrier_replay *replay) {
     const ht_ledger *ledger = &replay->ledger;
     for (;;) {
         while (replay->heap_count)
@@ -155,22 +158,23 @@ static const ht_turn *play_all(ht_replayer *replay) {
 }
 
 static bool has_given_up(const ht_cluster *cluster, const ht_event *wait) {
-    const ht_script *script = cluster->script;
+    const ht_site_facts *facts = cluster->facts;
     return wait->end - wait->begin >= LEAST_HANG && cluster->is_ordered && !cluster->has_strays &&
-           !script->has_hidden_bytes && !script->has_hidden_arrivals;
+           !facts->has_hidden_bytes && !facts->has_hidden_arrivals;
 }
 
 ht_ledger ht_ledger_replay(ht_cluster *cluster) {
     ht_arena *arena = &cluster->arena;
-    uint32_t accounts = cluster->size * cluster->gate_count;
-    ht_replayer replay = {
+    uint32_t accounts = cluster->size * cluster->barrier_count;
+    ht_barrier_replay replay = {
         .ledger = {cluster, HT_NEW(arena, ht_account, accounts + 1),
-                   HT_NEW(arena, ht_tie, (size_t)cluster->player_count * accounts + 1),
+                   HT_NEW(arena, ht_warp_barrier, (size_t)cluster->warp_count * accounts + 1),
                    .account_count = accounts},
-        .turns = HT_NEW(arena, ht_turn, cluster->player_count),
-        .heap = HT_NEW(arena, ht_turn *, cluster->player_count),
+        .turns = HT_NEW(arena, ht_turn, cluster->warp_count),
+        .heap = HT_NEW(arena, ht_turn *, cluster->warp_count),
     };
     bool is_rewound = false;
+    ht_cluster_find_roles(cluster);
     for (int restarts = 0;; restarts++) {
         start(&replay);
         const ht_turn *held = play_all(&replay);
@@ -178,12 +182,14 @@ ht_ledger ht_ledger_replay(ht_cluster *cluster) {
             break;
         if (!is_rewound && has_given_up(cluster, held->next)) {
             ht_cluster_rewind(cluster, held->time - (held->next->end - held->next->begin) / 2);
+            ht_cluster_find_roles(cluster);
             is_rewound = true;
             continue;
         }
-        for (ht_cluster_barrier *gate = cluster->gates; gate < cluster->gates + cluster->gate_count;
-             gate++)
-            gate->is_opaque |= gate->ring == held->held_by->gate->ring || restarts >= MOST_RESTARTS;
+        for (ht_cluster_barrier *barrier = cluster->barriers;
+             barrier < cluster->barriers + cluster->barrier_count; barrier++)
+            barrier->is_opaque |=
+                barrier->ring == held->held_by->barrier->ring || restarts >= MOST_RESTARTS;
     }
     replay.ledger.is_rewound = is_rewound;
     for (uint32_t i = 0; i < accounts; i++)

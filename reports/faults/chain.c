@@ -15,12 +15,12 @@ typedef enum weight {
     IN_CYCLE_FOR_ROOM, // a producer cannot load for want of a release that was due
     AT_NAMED_BARRIER,
     MISSED_AT_NAMED_BARRIER,
-    ONE_DEBTOR_SKIPPED,
+    ONE_SIGNALLER_SKIPPED,
     NEVER_PRIMED,
     ASTRAY_AND_MISSED,
-    DEBTORS_GONE,
-    NOBODY_OWES,
-    DEBTORS_SKIPPED,
+    SIGNALLERS_GONE,
+    NOBODY_CAN_SIGNAL,
+    SIGNALLERS_SKIPPED,
     PHASE_PASSED_BY,
     OUT_OF_REGISTERS,
 } weight;
@@ -30,103 +30,105 @@ typedef struct finding {
     weight weight;
 } finding;
 
-typedef struct debtors {
+typedef struct signallers {
     uint32_t count, gone, skipped;
     bool all_fell_short; // each has fed the barrier fewer times than the waiter has asked
-} debtors;
+} signallers;
 
 // It has exited, or has done its part and waits for the others at the kernel's end.
-static bool has_left(const ht_cluster *cluster, const ht_player *player) {
-    if (!player->is_alive)
+static bool has_left(const ht_cluster *cluster, const ht_cluster_warp *warp) {
+    if (!warp->is_alive)
         return true;
-    const ht_site *site = player->stuck ? ht_cluster_site(cluster, player->stuck) : NULL;
-    if (!site || (site->flags & HT_SITE_IN_LOOP) || !(player->loads || player->consumes))
+    const ht_site *site = warp->stuck ? ht_cluster_site(cluster, warp->stuck) : NULL;
+    if (!site || (site->flags & HT_SITE_IN_LOOP) || !(warp->loads || warp->consumes))
         return false;
     return site->kind == HT_SITE_CLUSTER_WAIT ||
            (site->kind == HT_SITE_BARRIER_SYNC && !site->threads);
 }
 
-static debtors count_debtors(const ht_chain *chain, const ht_player *waiter,
-                             const ht_account *account) {
+static signallers count_signallers(const ht_chain *chain, const ht_cluster_warp *waiter,
+                                   const ht_account *account) {
     const ht_ledger *ledger = chain->ledger;
-    debtors found = {.all_fell_short = !ledger->cluster->has_lost && account->gate->takes_bytes};
-    HT_EACH_PLAYER (player, ledger->cluster) {
-        if (!ht_chain_owes(chain, player, waiter))
+    signallers found = {.all_fell_short =
+                            !ledger->cluster->has_lost && account->barrier->takes_bytes};
+    HT_EACH_WARP (warp, ledger->cluster) {
+        if (!ht_chain_can_signal(chain, warp, waiter))
             continue;
-        bool skipped = ht_chain_has_skipped(ledger, player, account);
+        bool skipped = ht_chain_has_skipped(ledger, warp, account);
         found.count++;
         found.skipped += skipped;
-        found.gone += !skipped && has_left(ledger->cluster, player);
-        const ht_player *local =
-            player + (waiter->rank - (int64_t)player->rank) * ledger->cluster->warps_per_cta;
-        const ht_tie *tie =
-            ht_ledger_tie(ledger, player, ht_ledger_account(ledger, player->rank, account->gate));
-        uint64_t asked = player == local ? ht_ledger_tie(ledger, waiter, account)->waits + 1
-                                         : ht_ledger_tie(ledger, local, account)->arrivals;
-        found.all_fell_short &= tie->arrivals < asked;
+        found.gone += !skipped && has_left(ledger->cluster, warp);
+        const ht_cluster_warp *local =
+            warp + (waiter->rank - (int64_t)warp->rank) * ledger->cluster->warps_per_cta;
+        const ht_warp_barrier *usage =
+            ht_ledger_usage(ledger, warp, ht_ledger_account(ledger, warp->rank, account->barrier));
+        uint64_t asked = warp == local ? ht_ledger_usage(ledger, waiter, account)->waits + 1
+                                       : ht_ledger_usage(ledger, local, account)->arrivals;
+        found.all_fell_short &= usage->arrivals < asked;
     }
     return found;
 }
 
 static ht_reason shortfall(const ht_cluster *cluster, const ht_account *account) {
-    const ht_script *script = cluster->script;
+    const ht_site_facts *facts = cluster->facts;
     if (!account->is_exact || cluster->has_strays)
         return HT_UNSETTLED;
     if (account->open.arrivals < account->count)
-        return script->has_hidden_arrivals ? HT_UNSETTLED : HT_SHORT_OF_ARRIVALS;
-    return script->has_hidden_bytes ? HT_UNSETTLED : HT_SHORT_OF_BYTES;
+        return facts->has_hidden_arrivals ? HT_UNSETTLED : HT_SHORT_OF_ARRIVALS;
+    return facts->has_hidden_bytes ? HT_UNSETTLED : HT_SHORT_OF_BYTES;
 }
 
 // The barrier has ended a phase that this wait was meant for, and it waits for a later one.
-static ht_reason passed_by(const ht_ledger *ledger, const ht_player *waiter,
+static ht_reason passed_by(const ht_ledger *ledger, const ht_cluster_warp *waiter,
                            const ht_account *account) {
-    const ht_tie *tie = ht_ledger_tie(ledger, waiter, account);
-    if (!account->is_from_init && !tie->passed_in)
+    const ht_warp_barrier *usage = ht_ledger_usage(ledger, waiter, account);
+    if (!account->is_from_init && !usage->passed_in)
         return HT_NO_REASON;
-    uint64_t missed = account->phase - HT_MAX(tie->passed_in, account->first_phase);
+    uint64_t missed = account->phase - HT_MAX(usage->passed_in, account->first_phase);
     // Warps that take turns skip each other's phases, but somebody sees each.
     if (account->seen < account->phase && missed)
         return missed % 2 ? HT_PHASE_MISSED : HT_LAPPED;
-    bool saw_each = tie->waits >= 2 && tie->waits >= tie->passed_in - account->first_phase;
+    bool saw_each = usage->waits >= 2 && usage->waits >= usage->passed_in - account->first_phase;
     return missed == 1 && saw_each ? HT_PHASE_MISSED : HT_NO_REASON;
 }
 
-static bool is_never_primed(const ht_player *waiter, const ht_account *account) {
+static bool is_never_primed(const ht_cluster_warp *waiter, const ht_account *account) {
     return account->is_from_init && account->phase == account->first_phase && !waiter->loads &&
-           !ht_phase_is_touched(&account->open) && account->gate->guards_loads;
+           !ht_phase_is_touched(&account->open) && account->barrier->guards_loads;
 }
 
 // Some warps have exited, and all the rest are at this wait.
-static bool is_left_alone(const ht_cluster *cluster, const ht_player *waiter) {
+static bool is_left_alone(const ht_cluster *cluster, const ht_cluster_warp *waiter) {
     bool any_exited = false;
-    HT_EACH_PLAYER (player, cluster) {
-        if (player->is_alive && (!player->stuck || player->stuck->site != waiter->stuck->site))
+    HT_EACH_WARP (warp, cluster) {
+        if (warp->is_alive && (!warp->stuck || warp->stuck->site != waiter->stuck->site))
             return false;
-        any_exited |= !player->is_alive;
+        any_exited |= !warp->is_alive;
     }
     return any_exited;
 }
 
-static finding judge_by_debts(const ht_chain *chain, const ht_player *waiter,
-                              const ht_account *account) {
+static finding judge_by_signallers(const ht_chain *chain, const ht_cluster_warp *waiter,
+                                   const ht_account *account) {
     const ht_cluster *cluster = chain->ledger->cluster;
     ht_reason reason = shortfall(cluster, account);
-    debtors owing = count_debtors(chain, waiter, account);
+    signallers due = count_signallers(chain, waiter, account);
     bool is_touched = ht_phase_is_touched(&account->open);
-    if (!owing.count && is_touched)
-        return (finding){reason, NOBODY_OWES};
-    if (owing.skipped)
-        return (finding){reason, owing.skipped + owing.gone == owing.count ? DEBTORS_SKIPPED
-                                                                           : ONE_DEBTOR_SKIPPED};
-    if (owing.count && owing.gone == owing.count)
-        return (finding){reason != HT_UNSETTLED || owing.all_fell_short ? HT_PARTNER_GONE : reason,
-                         DEBTORS_GONE};
-    if (!owing.count && reason != HT_UNSETTLED && is_left_alone(cluster, waiter))
+    if (!due.count && is_touched)
+        return (finding){reason, NOBODY_CAN_SIGNAL};
+    if (due.skipped)
+        return (finding){reason, due.skipped + due.gone == due.count ? SIGNALLERS_SKIPPED
+                                                                     : ONE_SIGNALLER_SKIPPED};
+    if (due.count && due.gone == due.count)
+        return (finding){reason != HT_UNSETTLED || due.all_fell_short ? HT_PARTNER_GONE : reason,
+                         SIGNALLERS_GONE};
+    if (!due.count && reason != HT_UNSETTLED && is_left_alone(cluster, waiter))
         return (finding){HT_PARTNER_GONE, IN_CYCLE_FOR_ROOM};
-    return (finding){reason, account->gate->guards_loads ? IN_CYCLE_FOR_ROOM : IN_CYCLE_FOR_DATA};
+    return (finding){reason,
+                     account->barrier->guards_loads ? IN_CYCLE_FOR_ROOM : IN_CYCLE_FOR_DATA};
 }
 
-static finding judge_mbarrier(const ht_chain *chain, const ht_player *waiter,
+static finding judge_mbarrier(const ht_chain *chain, const ht_cluster_warp *waiter,
                               const ht_account *account) {
     const ht_ledger *ledger = chain->ledger;
     if (account->is_exact && (waiter->stuck->flags & HT_EVENT_HAS_VALUE)) {
@@ -139,40 +141,40 @@ static finding judge_mbarrier(const ht_chain *chain, const ht_player *waiter,
         if (is_never_primed(waiter, account))
             return (finding){HT_NEVER_PRIMED, NEVER_PRIMED};
     }
-    return judge_by_debts(chain, waiter, account);
+    return judge_by_signallers(chain, waiter, account);
 }
 
-static bool is_missed(const ht_chain *chain, const ht_player *player, bool at_mbarrier) {
-    HT_EACH_PLAYER (waiter, chain->ledger->cluster)
-        if (ht_chain_owes(chain, player, waiter) &&
+static bool is_missed(const ht_chain *chain, const ht_cluster_warp *warp, bool at_mbarrier) {
+    HT_EACH_WARP (waiter, chain->ledger->cluster)
+        if (ht_chain_can_signal(chain, warp, waiter) &&
             (!at_mbarrier || ht_chain_awaited(chain->ledger, waiter)))
             return true;
     return false;
 }
 
-static finding judge_named(const ht_chain *chain, const ht_player *waiter) {
+static finding judge_named(const ht_chain *chain, const ht_cluster_warp *waiter) {
     if (is_missed(chain, waiter, true))
         return (finding){HT_NAMED_BARRIER, MISSED_AT_NAMED_BARRIER};
-    HT_EACH_PLAYER (player, chain->ledger->cluster)
-        if (ht_chain_owes(chain, player, waiter) && player->is_alive)
+    HT_EACH_WARP (warp, chain->ledger->cluster)
+        if (ht_chain_can_signal(chain, warp, waiter) && warp->is_alive)
             return (finding){HT_NAMED_BARRIER, FOLLOWS_AT_NAMED_BARRIER};
     return (finding){HT_NAMED_BARRIER, AT_NAMED_BARRIER};
 }
 
 // A WGMMA waits for all four warps, and leaves no record while it does.
-static bool follows_its_group(const ht_cluster *cluster, const ht_player *player) {
-    HT_EACH_PLAYER (other, cluster) {
+static bool follows_its_group(const ht_cluster *cluster, const ht_cluster_warp *warp) {
+    HT_EACH_WARP (other, cluster) {
         ht_site_kind kind = ht_cluster_kind(cluster, other->stuck);
-        if (ht_players_share_group(other, player) && !player->loads &&
+        if (ht_warps_share_group(other, warp) && !warp->loads &&
             ((kind == HT_SITE_MBARRIER_WAIT && other->consumes) || kind == HT_SITE_SET_REGISTERS))
             return true;
     }
     return false;
 }
 
-static bool is_near_barrier(const ht_cluster *cluster, const ht_player *player) {
-    const ht_traced_launch *launch = cluster->script->launch;
-    uint32_t site = player->end > player->events ? player->end[-1].site + 1U : 0;
+static bool is_near_barrier(const ht_cluster *cluster, const ht_cluster_warp *warp) {
+    const ht_traced_launch *launch = cluster->facts->launch;
+    uint32_t site = warp->end > warp->events ? warp->end[-1].site + 1U : 0;
     for (int ahead = 0; ahead < SITES_AHEAD && site < launch->kernel->site_count; site++) {
         const ht_site *next = &launch->kernel->sites[site];
         if (next->kind == HT_SITE_BARRIER_SYNC || next->kind == HT_SITE_CLUSTER_WAIT)
@@ -182,23 +184,22 @@ static bool is_near_barrier(const ht_cluster *cluster, const ht_player *player) 
     return false;
 }
 
-static finding judge(const ht_chain *chain, const ht_player *player) {
+static finding judge(const ht_chain *chain, const ht_cluster_warp *warp) {
     const ht_cluster *cluster = chain->ledger->cluster;
-    const ht_account *account = ht_chain_awaited(chain->ledger, player);
-    if (player->stuck && account)
-        return judge_mbarrier(chain, player, account);
-    if (!player->stuck && follows_its_group(cluster, player))
+    const ht_account *account = ht_chain_awaited(chain->ledger, warp);
+    if (warp->stuck && account)
+        return judge_mbarrier(chain, warp, account);
+    if (!warp->stuck && follows_its_group(cluster, warp))
         return (finding){HT_NOT_WAITING, FOLLOWS_ITS_GROUP};
-    switch (ht_cluster_kind(cluster, player->stuck)) {
+    switch (ht_cluster_kind(cluster, warp->stuck)) {
     case HT_SITE_SET_REGISTERS: return (finding){HT_REGISTERS, OUT_OF_REGISTERS};
-    case HT_SITE_BARRIER_SYNC: return judge_named(chain, player);
+    case HT_SITE_BARRIER_SYNC: return judge_named(chain, warp);
     case HT_SITE_CLUSTER_WAIT: return (finding){HT_OTHER_WAIT, AT_CLUSTER_BARRIER};
     default:
-        return (finding){player->stuck                      ? HT_OTHER_WAIT
-                         : is_near_barrier(cluster, player) ? HT_NEAR_BARRIER
-                                                            : HT_NOT_WAITING,
-                         is_missed(chain, player, false) ? ASTRAY_AND_MISSED
-                                                         : ASTRAY_BUT_NOT_MISSED};
+        return (finding){warp->stuck                      ? HT_OTHER_WAIT
+                         : is_near_barrier(cluster, warp) ? HT_NEAR_BARRIER
+                                                          : HT_NOT_WAITING,
+                         is_missed(chain, warp, false) ? ASTRAY_AND_MISSED : ASTRAY_BUT_NOT_MISSED};
     }
 }
 
@@ -207,18 +208,18 @@ static ht_verdict find_stale_release(const ht_ledger *ledger) {
     for (const ht_account *empty = ledger->accounts;
          empty < ledger->accounts + ledger->account_count; empty++)
         for (size_t i = 0; i < HT_COUNT(empty->rounds); i++) {
-            ht_deed wait = empty->rounds[i].stale_wait;
+            ht_warp_event wait = empty->rounds[i].stale_wait;
             if (wait.event)
                 return (ht_verdict){
                     HT_STALE_WAIT, wait,
-                    .account = *ht_ledger_account(ledger, wait.player->rank, empty->gate->full)};
+                    .account = *ht_ledger_account(ledger, wait.warp->rank, empty->barrier->full)};
         }
     return (ht_verdict){0};
 }
 
 static bool has_events(const ht_cluster *cluster, uint32_t rank) {
     for (uint32_t i = 0; i < cluster->warps_per_cta; i++)
-        if (cluster->players[rank * cluster->warps_per_cta + i].warp->event_count)
+        if (cluster->warps[rank * cluster->warps_per_cta + i].traced->event_count)
             return true;
     return false;
 }
@@ -227,18 +228,18 @@ static ht_verdict find_root(const ht_chain *chain) {
     const ht_cluster *cluster = chain->ledger->cluster;
     ht_verdict root = {0};
     weight heaviest = 0;
-    HT_EACH_PLAYER (player, cluster) {
-        if (!player->is_alive)
+    HT_EACH_WARP (warp, cluster) {
+        if (!warp->is_alive)
             continue;
-        if (!has_events(cluster, player->rank))
-            return (ht_verdict){HT_NO_RECORDS, .at = {player, NULL}};
-        finding found = judge(chain, player);
-        uint64_t since = player->stuck ? player->stuck->begin + player->clock_shift : UINT64_MAX;
+        if (!has_events(cluster, warp->rank))
+            return (ht_verdict){HT_NO_RECORDS, .at = {warp, NULL}};
+        finding found = judge(chain, warp);
+        uint64_t since = warp->stuck ? warp->stuck->begin + warp->clock_shift : UINT64_MAX;
         if (found.weight < heaviest || (found.weight == heaviest && since >= root.time))
             continue;
-        const ht_account *account = ht_chain_awaited(chain->ledger, player);
+        const ht_account *account = ht_chain_awaited(chain->ledger, warp);
         heaviest = found.weight;
-        root = (ht_verdict){found.reason, {player, player->stuck}, .time = since};
+        root = (ht_verdict){found.reason, {warp, warp->stuck}, .time = since};
         if (account)
             root.account = *account;
     }
@@ -247,11 +248,11 @@ static ht_verdict find_root(const ht_chain *chain) {
 
 ht_chain ht_chain_follow(const ht_ledger *ledger) {
     ht_cluster *cluster = ledger->cluster;
-    size_t count = cluster->player_count;
-    ht_chain chain = {ledger, .debts = HT_NEW(&cluster->arena, bool, count *count)};
+    size_t count = cluster->warp_count;
+    ht_chain chain = {ledger, .can_signal = HT_NEW(&cluster->arena, bool, count *count)};
     for (size_t i = 0; i < count; i++)
-        if (cluster->players[i].stuck)
-            ht_debts_find(ledger, &cluster->players[i], chain.debts + i * count);
+        if (cluster->warps[i].stuck)
+            ht_signallers_find(ledger, &cluster->warps[i], chain.can_signal + i * count);
     chain.root = find_root(&chain);
     ht_verdict earlier = ledger->mistake.reason ? ledger->mistake : find_stale_release(ledger);
     if (chain.root.reason && earlier.reason)

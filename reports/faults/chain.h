@@ -6,31 +6,31 @@
 
 typedef struct ht_chain {
     const ht_ledger *ledger;
-    bool *debts;     // by waiter, then by player
-    ht_verdict root; // HT_NO_REASON if no warp is alive
+    bool *can_signal; // by waiter, then by warp
+    ht_verdict root;  // HT_NO_REASON if no warp is alive
 } ht_chain;
 
 // The result lives in the cluster's arena.
 ht_chain ht_chain_follow(const ht_ledger *ledger);
 
-// Whether `waiter` may be waiting for something that `debtor` has yet to do.
-static inline bool ht_chain_owes(const ht_chain *chain, const ht_player *debtor,
-                                 const ht_player *waiter) {
+// Whether `waiter` may be waiting for something that `signaller` has yet to do.
+static inline bool ht_chain_can_signal(const ht_chain *chain, const ht_cluster_warp *signaller,
+                                       const ht_cluster_warp *waiter) {
     const ht_cluster *cluster = chain->ledger->cluster;
-    return chain
-        ->debts[(waiter - cluster->players) * cluster->player_count + (debtor - cluster->players)];
+    return chain->can_signal[(waiter - cluster->warps) * cluster->warp_count +
+                             (signaller - cluster->warps)];
 }
 
 // Since it last fed this barrier, it has come round to another stage twice.
-bool ht_chain_has_skipped(const ht_ledger *ledger, const ht_player *player,
+bool ht_chain_has_skipped(const ht_ledger *ledger, const ht_cluster_warp *warp,
                           const ht_account *account);
 // The barrier that it is stuck on, or NULL.
-const ht_account *ht_chain_awaited(const ht_ledger *ledger, const ht_player *player);
+const ht_account *ht_chain_awaited(const ht_ledger *ledger, const ht_cluster_warp *warp);
 
-// debts.c: fills in one waiter's row.
-void ht_debts_find(const ht_ledger *ledger, const ht_player *waiter, bool *row);
+// who_can_signal.c: fills in one waiter's row.
+void ht_signallers_find(const ht_ledger *ledger, const ht_cluster_warp *waiter, bool *row);
 // Whether it is stuck at the named barrier that `waiter` is.
-bool ht_named_is_shared(const ht_cluster *cluster, const ht_player *player,
-                        const ht_player *waiter);
+bool ht_named_is_shared(const ht_cluster *cluster, const ht_cluster_warp *warp,
+                        const ht_cluster_warp *waiter);
 
 #endif

@@ -3,7 +3,7 @@
 #include <string.h>
 
 enum {
-    GATE_SLOTS = 1 << 15,
+    BARRIER_SLOTS = 1 << 15,
 };
 
 // The CTAs of a cluster start within microseconds of each other, so a rough rate will do.
@@ -27,43 +27,43 @@ static bool repeats_a_wait(const ht_kernel *kernel, const ht_site *poll) {
     return false;
 }
 
-static void note_unprobed(ht_script *script, const ht_site *site) {
+static void note_unprobed(ht_site_facts *facts, const ht_site *site) {
     switch (site->kind) {
     case HT_SITE_TMA_LOAD:
-    case HT_SITE_MBARRIER_EXPECT: script->has_hidden_bytes = true; break;
-    case HT_SITE_MBARRIER_ARRIVE: script->has_hidden_arrivals = true; break;
+    case HT_SITE_MBARRIER_EXPECT: facts->has_hidden_bytes = true; break;
+    case HT_SITE_MBARRIER_ARRIVE: facts->has_hidden_arrivals = true; break;
     case HT_SITE_MBARRIER_WAIT:
-        script->has_hidden_waits =
-            script->has_hidden_waits || !repeats_a_wait(script->launch->kernel, site);
+        facts->has_hidden_waits =
+            facts->has_hidden_waits || !repeats_a_wait(facts->launch->kernel, site);
         break;
     case HT_SITE_WGMMA_COMMIT:
-    case HT_SITE_WGMMA_WAIT: script->has_hidden_math = true; break;
+    case HT_SITE_WGMMA_WAIT: facts->has_hidden_math = true; break;
     default: break;
     }
 }
 
-ht_script ht_script_read(const ht_traced_launch *launch, ht_arena *arena) {
+ht_site_facts ht_site_facts_read(const ht_traced_launch *launch, ht_arena *arena) {
     const ht_kernel *kernel = launch->kernel;
-    ht_script script = {.launch = launch,
-                        .sites = kernel->sites,
-                        .first_alike = HT_NEW(arena, uint32_t, kernel->site_count + 1),
-                        .is_exotic = HT_NEW(arena, bool, kernel->site_count + 1),
-                        .gate_at = HT_NEW(arena, uint16_t, GATE_SLOTS)};
+    ht_site_facts facts = {.launch = launch,
+                           .sites = kernel->sites,
+                           .first_alike = HT_NEW(arena, uint32_t, kernel->site_count + 1),
+                           .is_exotic = HT_NEW(arena, bool, kernel->site_count + 1),
+                           .barrier_at = HT_NEW(arena, uint16_t, BARRIER_SLOTS)};
     for (uint32_t i = 0; i < kernel->site_count; i++) {
         uint32_t first = 0;
         while (first < i && !same_chain(&kernel->sites[first], &kernel->sites[i]))
             first++;
-        script.first_alike[i] = first;
-        script.is_exotic[i] = kernel->sites[i].flags & HT_SITE_NOT_COUNTABLE;
+        facts.first_alike[i] = first;
+        facts.is_exotic[i] = kernel->sites[i].flags & HT_SITE_NOT_COUNTABLE;
         if (!is_probed(&kernel->sites[i]))
-            note_unprobed(&script, &kernel->sites[i]);
+            note_unprobed(&facts, &kernel->sites[i]);
     }
-    return script;
+    return facts;
 }
 
-bool ht_script_leads_to_load(const ht_script *script, uint32_t site) {
-    while (++site < script->launch->kernel->site_count) {
-        const ht_site *next = &script->sites[site];
+bool ht_site_leads_to_load(const ht_site_facts *facts, uint32_t site) {
+    while (++site < facts->launch->kernel->site_count) {
+        const ht_site *next = &facts->sites[site];
         if (next->kind == HT_SITE_TMA_LOAD || (next->flags & HT_SITE_EXPECTS_TX))
             return true;
         if (next->kind == HT_SITE_EXIT ||
@@ -74,7 +74,7 @@ bool ht_script_leads_to_load(const ht_script *script, uint32_t site) {
 }
 
 static uint16_t *slot_of(const ht_cluster *cluster, uint32_t operand) {
-    return &cluster->script->gate_at[HT_BARRIER_OFFSET(operand) / 8 % GATE_SLOTS];
+    return &cluster->facts->barrier_at[HT_BARRIER_OFFSET(operand) / 8 % BARRIER_SLOTS];
 }
 
 static bool names_mbarrier(const ht_cluster *cluster, const ht_event *event) {
@@ -84,111 +84,111 @@ static bool names_mbarrier(const ht_cluster *cluster, const ht_event *event) {
            HT_BARRIER_OFFSET(event->operand);
 }
 
-ht_cluster_barrier *ht_cluster_gate(const ht_cluster *cluster, const ht_event *event) {
+ht_cluster_barrier *ht_cluster_barrier_of(const ht_cluster *cluster, const ht_event *event) {
     uint32_t number = names_mbarrier(cluster, event) ? *slot_of(cluster, event->operand) : 0;
-    return number ? &cluster->gates[number - 1] : NULL;
+    return number ? &cluster->barriers[number - 1] : NULL;
 }
 
-static void add_gates(ht_cluster *cluster, const ht_event *events, size_t count) {
+static void add_barriers(ht_cluster *cluster, const ht_event *events, size_t count) {
     for (const ht_event *event = events; event < events + count; event++) {
         if (!names_mbarrier(cluster, event) || *slot_of(cluster, event->operand))
             continue;
-        if (cluster->gate_count == HT_MOST_GATES) {
+        if (cluster->barrier_count == HT_MOST_BARRIERS) {
             cluster->is_whole = false;
             return;
         }
-        ht_cluster_barrier *gate = &cluster->gates[cluster->gate_count++];
-        *gate = (ht_cluster_barrier){.offset = HT_BARRIER_OFFSET(event->operand), .ring = gate};
-        *slot_of(cluster, event->operand) = (uint16_t)cluster->gate_count;
+        ht_cluster_barrier *barrier = &cluster->barriers[cluster->barrier_count++];
+        *barrier =
+            (ht_cluster_barrier){.offset = HT_BARRIER_OFFSET(event->operand), .ring = barrier};
+        *slot_of(cluster, event->operand) = (uint16_t)cluster->barrier_count;
     }
 }
 
-static void note_loss(ht_cluster *cluster, const ht_player *player) {
-    const ht_event *first = player->events;
-    while (first < player->end && (first->flags & HT_EVENT_SALVAGED))
+static void note_loss(ht_cluster *cluster, const ht_cluster_warp *warp) {
+    const ht_event *first = warp->events;
+    while (first < warp->end && (first->flags & HT_EVENT_SALVAGED))
         first++;
     cluster->has_lost = true;
-    if (first == player->end)
+    if (first == warp->end)
         cluster->is_whole = false;
     else
-        cluster->known_from = HT_MAX(cluster->known_from, first->end + player->clock_shift);
+        cluster->known_from = HT_MAX(cluster->known_from, first->end + warp->clock_shift);
 }
 
-static void add_player(ht_cluster *cluster, ht_player player) {
-    const ht_warp *warp = player.warp;
-    player.is_alive =
-        (warp->flags & (HT_WARP_STARTED | HT_WARP_EXITED | HT_WARP_MUTED)) == HT_WARP_STARTED;
-    if (player.end > player.events && (player.end[-1].flags & HT_EVENT_UNFINISHED)) {
-        player.end--;
-        player.stuck = warp->flags & HT_WARP_EXITED ? NULL : player.end;
+static void add_warp(ht_cluster *cluster, ht_cluster_warp warp) {
+    const ht_warp *traced = warp.traced;
+    warp.is_alive =
+        (traced->flags & (HT_WARP_STARTED | HT_WARP_EXITED | HT_WARP_MUTED)) == HT_WARP_STARTED;
+    if (warp.end > warp.events && (warp.end[-1].flags & HT_EVENT_UNFINISHED)) {
+        warp.end--;
+        warp.stuck = traced->flags & HT_WARP_EXITED ? NULL : warp.end;
     }
-    if (warp->lost_records)
-        note_loss(cluster, &player);
-    cluster->is_ordered &= !(warp->flags & HT_WARP_CLOCK_AMBIGUOUS);
-    cluster->players[cluster->player_count++] = player;
+    if (traced->lost_records)
+        note_loss(cluster, &warp);
+    cluster->is_ordered &= !(traced->flags & HT_WARP_CLOCK_AMBIGUOUS);
+    cluster->warps[cluster->warp_count++] = warp;
 }
 
 static uint64_t clock_shift(const ht_cluster *cluster, const ht_warp *first) {
-    const ht_warp *origin = cluster->player_count ? cluster->players->warp : first;
+    const ht_warp *origin = cluster->warp_count ? cluster->warps->traced : first;
     int32_t later_ns = (int32_t)(first->entry_timer - origin->entry_timer);
     return AXIS_ORIGIN + (uint64_t)(int64_t)(later_ns * CYCLES_PER_NS) - first->entry_clock;
 }
 
 static bool add_cta(ht_cluster *cluster, ht_trace *trace, size_t first, uint32_t rank,
                     ht_error *error) {
-    const ht_traced_launch *launch = cluster->script->launch;
-    const ht_warp *warps = ht_trace_warps(trace, launch, error) + first;
+    const ht_traced_launch *launch = cluster->facts->launch;
+    const ht_warp *traced = ht_trace_warps(trace, launch, error) + first;
     size_t count = 0;
     for (uint32_t i = 0; i < cluster->warps_per_cta; i++)
-        count += warps[i].event_count;
+        count += traced[i].event_count;
     ht_event *events = HT_NEW(&cluster->arena, ht_event, count + 1);
     if (!ht_trace_events(trace, launch, first, cluster->warps_per_cta, events, error))
         return false;
     cluster->is_whole &= count > 0;
-    add_gates(cluster, events, count);
-    uint64_t shift = clock_shift(cluster, warps);
-    for (uint32_t i = 0; i < cluster->warps_per_cta; events += warps[i++].event_count)
-        add_player(cluster, (ht_player){&warps[i], events, events + warps[i].event_count,
-                                        .rank = rank, .clock_shift = shift});
+    add_barriers(cluster, events, count);
+    uint64_t shift = clock_shift(cluster, traced);
+    for (uint32_t i = 0; i < cluster->warps_per_cta; events += traced[i++].event_count)
+        add_warp(cluster, (ht_cluster_warp){&traced[i], events, events + traced[i].event_count,
+                                            .rank = rank, .clock_shift = shift});
     return true;
 }
 
-bool ht_cluster_open(ht_cluster *cluster, const ht_script *script, ht_trace *trace,
+bool ht_cluster_open(ht_cluster *cluster, const ht_site_facts *facts, ht_trace *trace,
                      const size_t *first_warps, uint32_t size, ht_error *error) {
-    const uint32_t *block = script->launch->launch.block;
-    *cluster = (ht_cluster){.script = script,
+    const uint32_t *block = facts->launch->launch.block;
+    *cluster = (ht_cluster){.facts = facts,
                             .size = size,
                             .warps_per_cta = (block[0] * block[1] * block[2] + 31) / 32,
                             .is_whole = true,
                             .is_ordered = true};
-    cluster->players = HT_NEW(&cluster->arena, ht_player, size * cluster->warps_per_cta);
-    cluster->gates = HT_NEW(&cluster->arena, ht_cluster_barrier, HT_MOST_GATES);
+    cluster->warps = HT_NEW(&cluster->arena, ht_cluster_warp, size * cluster->warps_per_cta);
+    cluster->barriers = HT_NEW(&cluster->arena, ht_cluster_barrier, HT_MOST_BARRIERS);
     for (uint32_t rank = 0; rank < size; rank++)
         if (!add_cta(cluster, trace, first_warps[rank], rank, error))
             return false;
-    ht_cluster_survey(cluster);
     return true;
 }
 
 void ht_cluster_rewind(ht_cluster *cluster, uint64_t time) {
-    for (uint32_t i = 0; i < cluster->player_count; i++) {
-        ht_player *player = &cluster->players[i];
-        uint64_t clock = time - player->clock_shift;
-        player->is_alive |= player->warp->exit_clock > clock;
-        while (player->end > player->events && player->end[-1].end > clock)
-            player->stuck = --player->end;
-        if (player->stuck && player->stuck->begin > clock)
-            player->stuck = NULL;
-        player->loads = player->consumes = false;
+    for (uint32_t i = 0; i < cluster->warp_count; i++) {
+        ht_cluster_warp *warp = &cluster->warps[i];
+        uint64_t clock = time - warp->clock_shift;
+        warp->is_alive |= warp->traced->exit_clock > clock;
+        while (warp->end > warp->events && warp->end[-1].end > clock)
+            warp->stuck = --warp->end;
+        if (warp->stuck && warp->stuck->begin > clock)
+            warp->stuck = NULL;
+        warp->loads = warp->consumes = false;
     }
-    for (ht_cluster_barrier *gate = cluster->gates; gate < cluster->gates + cluster->gate_count;
-         gate++)
-        *gate = (ht_cluster_barrier){gate->offset, .is_opaque = gate->is_opaque, .ring = gate};
-    ht_cluster_survey(cluster);
+    for (ht_cluster_barrier *barrier = cluster->barriers;
+         barrier < cluster->barriers + cluster->barrier_count; barrier++)
+        *barrier =
+            (ht_cluster_barrier){barrier->offset, .is_opaque = barrier->is_opaque, .ring = barrier};
 }
 
 void ht_cluster_close(ht_cluster *cluster) {
-    for (uint32_t i = 0; i < cluster->gate_count; i++)
-        *slot_of(cluster, cluster->gates[i].offset) = 0;
+    for (uint32_t i = 0; i < cluster->barrier_count; i++)
+        *slot_of(cluster, cluster->barriers[i].offset) = 0;
     ht_arena_free(&cluster->arena);
 }

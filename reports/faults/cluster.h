@@ -7,20 +7,19 @@
 
 enum {
     HT_MOST_RANKS = 16,
-    HT_MOST_GATES = 256,
+    HT_MOST_BARRIERS = 256,
     HT_GROUP_WARPS = 4,
 };
 
-// A warp.
-typedef struct ht_player {
-    const ht_warp *warp;
+typedef struct ht_cluster_warp {
+    const ht_warp *traced;
     const ht_event *events, *end; // those that it finished
     const ht_event *stuck;        // the one that it is still in, or NULL
     uint32_t rank;
     uint64_t clock_shift; // puts its stamps on the cluster's axis, to within a timer step
     bool is_alive;        // and not muted
     bool loads, consumes;
-} ht_player;
+} ht_cluster_warp;
 
 // A barrier's place in shared memory, and what the cluster's CTAs do with the barrier there.
 typedef struct ht_cluster_barrier {
@@ -33,22 +32,22 @@ typedef struct ht_cluster_barrier {
 } ht_cluster_barrier;
 
 // What holds for every cluster of a launch.
-typedef struct ht_script {
+typedef struct ht_site_facts {
     const ht_traced_launch *launch;
     const ht_site *sites;
     uint32_t *first_alike; // by site: the first of its kind with the same inline chain
     bool *is_exotic;       // by site: it changes a barrier in a way that is not replayed
     // Sites of these kinds that leave no event.
     bool has_hidden_bytes, has_hidden_arrivals, has_hidden_waits, has_hidden_math;
-    uint16_t *gate_at; // scratch: a gate's index plus one, by offset / 8
-} ht_script;
+    uint16_t *barrier_at; // scratch: a barrier's index plus one, by offset / 8
+} ht_site_facts;
 
 typedef struct ht_cluster {
-    const ht_script *script;
-    ht_player *players; // by rank, then by warp
-    uint32_t player_count, size, warps_per_cta;
-    ht_cluster_barrier *gates;
-    uint32_t gate_count;
+    const ht_site_facts *facts;
+    ht_cluster_warp *warps; // by rank, then by warp
+    uint32_t warp_count, size, warps_per_cta;
+    ht_cluster_barrier *barriers;
+    uint32_t barrier_count;
     bool is_whole;       // every warp's events are here, at least from `known_from` on
     bool is_ordered;     // the stamps of one SM's warps can be compared
     bool has_strays;     // some arrivals went to barriers that the events do not name
@@ -58,30 +57,31 @@ typedef struct ht_cluster {
 } ht_cluster;
 
 // One event of one warp.
-typedef struct ht_deed {
-    const ht_player *player;
+typedef struct ht_warp_event {
+    const ht_cluster_warp *warp;
     const ht_event *event;
-} ht_deed;
+} ht_warp_event;
 
-ht_script ht_script_read(const ht_traced_launch *launch, ht_arena *arena);
+ht_site_facts ht_site_facts_read(const ht_traced_launch *launch, ht_arena *arena);
 // Whether the code after a wait goes on to load, rather than to wait again or to compute.
-bool ht_script_leads_to_load(const ht_script *script, uint32_t site);
+bool ht_site_leads_to_load(const ht_site_facts *facts, uint32_t site);
 
 // `first_warps` gives, by rank, where each CTA's warps start in ht_trace_warps. Only one cluster
-// of a script may be open at a time; close it even after a failure.
-bool ht_cluster_open(ht_cluster *cluster, const ht_script *script, ht_trace *trace,
+// of a launch may be open at a time; close it even after a failure.
+bool ht_cluster_open(ht_cluster *cluster, const ht_site_facts *facts, ht_trace *trace,
                      const size_t *first_warps, uint32_t size, ht_error *error);
 void ht_cluster_close(ht_cluster *cluster);
-// Drops all that happened after `time`, on the cluster's axis, as if it had been read then.
+// Drops all that happened after `time`, on the cluster's axis, as if it had been read then. The
+// roles are then to be found again.
 void ht_cluster_rewind(ht_cluster *cluster, uint64_t time);
-// Fills in the gates, and the players' roles.
-void ht_cluster_survey(ht_cluster *cluster);
+// Fills in the barriers, and the warps' roles.
+void ht_cluster_find_roles(ht_cluster *cluster);
 
 // NULL for an event that names no mbarrier.
-ht_cluster_barrier *ht_cluster_gate(const ht_cluster *cluster, const ht_event *event);
+ht_cluster_barrier *ht_cluster_barrier_of(const ht_cluster *cluster, const ht_event *event);
 
 static inline const ht_site *ht_cluster_site(const ht_cluster *cluster, const ht_event *event) {
-    return &cluster->script->sites[event->site];
+    return &cluster->facts->sites[event->site];
 }
 
 static inline ht_site_kind ht_cluster_kind(const ht_cluster *cluster, const ht_event *event) {
@@ -94,12 +94,13 @@ static inline bool ht_kind_contributes(ht_site_kind kind) {
            kind == HT_SITE_TMA_LOAD;
 }
 
-static inline bool ht_players_share_group(const ht_player *a, const ht_player *b) {
-    return a->rank == b->rank && a->warp->warp / HT_GROUP_WARPS == b->warp->warp / HT_GROUP_WARPS;
+static inline bool ht_warps_share_group(const ht_cluster_warp *a, const ht_cluster_warp *b) {
+    return a->rank == b->rank &&
+           a->traced->warp / HT_GROUP_WARPS == b->traced->warp / HT_GROUP_WARPS;
 }
 
-#define HT_EACH_PLAYER(player, cluster)                                                            \
-    for (const ht_player *(player) = (cluster)->players;                                           \
-         (player) < (cluster)->players + (cluster)->player_count; (player)++)
+#define HT_EACH_WARP(warp, cluster)                                                                \
+    for (const ht_cluster_warp *(warp) = (cluster)->warps;                                         \
+         (warp) < (cluster)->warps + (cluster)->warp_count; (warp)++)
 
 #endif

@@ -6,41 +6,41 @@ enum {
 };
 
 typedef struct story {
-    const ht_teller *teller;
+    const ht_explainer *explainer;
     const ht_cluster *cluster;
-    const ht_player *waiter;
-    const ht_account *account; // with no gate for other waits
+    const ht_cluster_warp *waiter;
+    const ht_account *account; // with no barrier for other waits
     ht_fault *fault;
 } story;
 
 #define ADD(told, ...)                                                                             \
-    ((told)->fault->explanation = HT_TELL((told)->teller, "%s %s", (told)->fault->explanation,     \
-                                          HT_TELL((told)->teller, __VA_ARGS__)))
+    ((told)->fault->explanation = HT_TELL((told)->explainer, "%s %s", (told)->fault->explanation,  \
+                                          HT_TELL((told)->explainer, __VA_ARGS__)))
 
 static const char *number(const story *told, uint64_t value) {
-    return ht_tell_number(told->teller, value);
+    return ht_tell_number(told->explainer, value);
 }
 
-static const char *line(const story *told, ht_deed deed) {
-    return ht_tell_line(told->teller, deed.event);
+static const char *line(const story *told, ht_warp_event done) {
+    return ht_tell_line(told->explainer, done.event);
 }
 
 static bool is_full_detail(const story *told) {
-    return told->cluster->script->launch->launch.detail == HT_DETAIL_FULL;
+    return told->cluster->facts->launch->launch.detail == HT_DETAIL_FULL;
 }
 
-static void blame(const story *told, ht_deed deed) {
-    told->fault->cause_site = deed.event ? ht_cluster_site(told->cluster, deed.event) : NULL;
+static void blame(const story *told, ht_warp_event done) {
+    told->fault->cause_site = done.event ? ht_cluster_site(told->cluster, done.event) : NULL;
 }
 
 static void add_counts(const story *told) {
     const ht_account *account = told->account;
     const ht_phase *open = &account->open;
-    const char *arrivals = HT_TELL(told->teller, "%s of %s arrivals", number(told, open->arrivals),
-                                   number(told, account->count));
+    const char *arrivals = HT_TELL(told->explainer, "%s of %s arrivals",
+                                   number(told, open->arrivals), number(told, account->count));
     if (told->cluster->size > 1 && open->arrivals && open->arrivals < account->count &&
-        !open->remote_arrivals && !account->gate->takes_bytes)
-        arrivals = HT_TELL(told->teller, "%s, none from %s", arrivals,
+        !open->remote_arrivals && !account->barrier->takes_bytes)
+        arrivals = HT_TELL(told->explainer, "%s, none from %s", arrivals,
                            told->cluster->size == 2 ? "the peer" : "a peer");
     if (!open->expected && !open->delivered)
         ADD(told, "%s.", arrivals);
@@ -51,30 +51,30 @@ static void add_counts(const story *told) {
             number(told, open->expected));
 }
 
-static const ht_player *find_skipper(const story *told) {
-    const ht_teller *teller = told->teller;
-    HT_EACH_PLAYER (player, told->cluster)
-        if (ht_chain_owes(teller->chain, player, told->waiter) &&
-            ht_chain_has_skipped(teller->ledger, player,
-                                 ht_chain_awaited(teller->ledger, told->waiter)))
-            return player;
+static const ht_cluster_warp *find_skipper(const story *told) {
+    const ht_explainer *explainer = told->explainer;
+    HT_EACH_WARP (warp, told->cluster)
+        if (ht_chain_can_signal(explainer->chain, warp, told->waiter) &&
+            ht_chain_has_skipped(explainer->ledger, warp,
+                                 ht_chain_awaited(explainer->ledger, told->waiter)))
+            return warp;
     return NULL;
 }
 
 // Returns whether there are any.
-static bool add_debtors(const story *told) {
-    const ht_teller *teller = told->teller;
-    const char *debtors = ht_tell_debtors(teller, told->waiter, true);
-    if (debtors)
-        ADD(told, "It waits for %s.", debtors);
-    const ht_player *skipper = told->account->gate ? find_skipper(told) : NULL;
+static bool add_signallers(const story *told) {
+    const ht_explainer *explainer = told->explainer;
+    const char *signallers = ht_tell_signallers(explainer, told->waiter, true);
+    if (signallers)
+        ADD(told, "It waits for %s.", signallers);
+    const ht_cluster_warp *skipper = told->account->barrier ? find_skipper(told) : NULL;
     if (!skipper)
-        return debtors;
-    const ht_tie *tie =
-        ht_ledger_tie(teller->ledger, skipper, ht_chain_awaited(teller->ledger, told->waiter));
-    bool is_load = tie->load && (!tie->arrival || tie->arrived_in == told->account->phase);
-    ht_deed usual = {skipper, is_load ? tie->load : tie->arrival};
-    ADD(told, "Warp %u went on to later stages without its %s%s%s.", skipper->warp->warp,
+        return signallers;
+    const ht_warp_barrier *usage = ht_ledger_usage(
+        explainer->ledger, skipper, ht_chain_awaited(explainer->ledger, told->waiter));
+    bool is_load = usage->load && (!usage->arrival || usage->arrived_in == told->account->phase);
+    ht_warp_event usual = {skipper, is_load ? usage->load : usage->arrival};
+    ADD(told, "Warp %u went on to later stages without its %s%s%s.", skipper->traced->warp,
         is_load ? "load" : "arrival", usual.event ? " at " : "",
         usual.event ? line(told, usual) : "");
     blame(told, usual);
@@ -87,7 +87,7 @@ static void tell_bytes(const story *told) {
     blame(told, open->expectation);
     ADD(told, "The expect_tx at %s asks for %s bytes more than its loads deliver.",
         line(told, open->expectation), number(told, open->expected - open->delivered));
-    add_debtors(told);
+    add_signallers(told);
     told->fault->advice = "Expect exactly the bytes of the loads that signal this barrier. Check "
                           "the tensor map's box and element size, and that no load is skipped.";
 }
@@ -98,7 +98,7 @@ static void tell_arrivals(const story *told) {
     add_counts(told);
     told->fault->advice = "Make every thread that the count includes arrive once in each phase, on "
                           "every path through the loop.";
-    if (add_debtors(told))
+    if (add_signallers(told))
         return;
     if (open->expectation.event && !open->arrivals) {
         blame(told, open->expectation);
@@ -124,37 +124,37 @@ static void tell_arrivals(const story *told) {
 
 // The stages of the waiter's ring that a CTA's busiest warp has filled, or with `taken` waited for.
 static uint64_t count_steps(const story *told, uint32_t rank, bool taken) {
-    const ht_ledger *ledger = told->teller->ledger;
-    const ht_cluster_barrier *gate = told->account->gate,
-                             *ring = (gate->full ? gate->full : gate)->ring;
+    const ht_ledger *ledger = told->explainer->ledger;
+    const ht_cluster_barrier *barrier = told->account->barrier,
+                             *ring = (barrier->full ? barrier->full : barrier)->ring;
     uint64_t most = 0;
-    HT_EACH_PLAYER (player, told->cluster) {
+    HT_EACH_WARP (warp, told->cluster) {
         uint64_t steps = 0;
-        for (uint32_t i = 0; player->rank == rank && i < told->cluster->gate_count; i++) {
-            const ht_cluster_barrier *stage = &told->cluster->gates[i];
-            const ht_tie *tie =
-                ht_ledger_tie(ledger, player, ht_ledger_account(ledger, rank, stage));
-            steps += stage->ring != ring ? 0 : taken ? tie->waits : tie->arrivals;
+        for (uint32_t i = 0; warp->rank == rank && i < told->cluster->barrier_count; i++) {
+            const ht_cluster_barrier *stage = &told->cluster->barriers[i];
+            const ht_warp_barrier *usage =
+                ht_ledger_usage(ledger, warp, ht_ledger_account(ledger, rank, stage));
+            steps += stage->ring != ring ? 0 : taken ? usage->waits : usage->arrivals;
         }
         most = HT_MAX(most, steps);
     }
     return most;
 }
 
-static void add_steps(const story *told, const ht_player *gone) {
-    const ht_teller *teller = told->teller;
+static void add_steps(const story *told, const ht_cluster_warp *gone) {
+    const ht_explainer *explainer = told->explainer;
     uint32_t rank = told->waiter->rank;
     const char *filled = number(told, count_steps(told, rank, false));
     if (gone->rank != rank)
         ADD(told,
             "The two CTAs run different numbers of steps: %s stopped after %s, and %s has "
             "begun %s.",
-            ht_tell_cta(teller, gone), number(told, count_steps(told, gone->rank, false)),
-            ht_tell_cta(teller, told->waiter), filled);
-    else if (told->account->gate->takes_bytes)
+            ht_tell_cta(explainer, gone), number(told, count_steps(told, gone->rank, false)),
+            ht_tell_cta(explainer, told->waiter), filled);
+    else if (told->account->barrier->takes_bytes)
         ADD(told, "%s stages were filled in all, and this is the warp's %s.", filled,
-            ht_tell_wait(teller, (ht_deed){told->waiter, told->waiter->stuck}));
-    else if (told->account->gate->full)
+            ht_tell_wait(explainer, (ht_warp_event){told->waiter, told->waiter->stuck}));
+    else if (told->account->barrier->full)
         ADD(told, "%s stages were filled, and a consumer took at most %s.", filled,
             number(told, count_steps(told, rank, true)));
 }
@@ -162,11 +162,12 @@ static void add_steps(const story *told, const ht_player *gone) {
 static void tell_partner(const story *told) {
     if (told->account->is_exact)
         add_counts(told);
-    if (!add_debtors(told))
+    if (!add_signallers(told))
         ADD(told, "Every other warp has exited without signalling it.");
-    HT_EACH_PLAYER (player, told->cluster)
-        if (!told->cluster->has_lost && ht_chain_owes(told->teller->chain, player, told->waiter)) {
-            add_steps(told, player);
+    HT_EACH_WARP (warp, told->cluster)
+        if (!told->cluster->has_lost &&
+            ht_chain_can_signal(told->explainer->chain, warp, told->waiter)) {
+            add_steps(told, warp);
             break;
         }
     told->fault->advice = "Give all who share a ring the same number of steps, with the peers of a "
@@ -175,7 +176,7 @@ static void tell_partner(const story *told) {
 
 static void tell_missed_phase(const story *told, bool is_lapped) {
     ADD(told, "In its %s it asks for parity %u, but %s.",
-        ht_tell_wait(told->teller, (ht_deed){told->waiter, told->waiter->stuck}),
+        ht_tell_wait(told->explainer, (ht_warp_event){told->waiter, told->waiter->stuck}),
         told->waiter->stuck->value & 1,
         is_lapped
             ? "the barrier has ended two phases since its last, and the second undid the first"
@@ -210,7 +211,7 @@ static void tell_unsettled(const story *told) {
         ADD(told, "A load for this phase was issued at %s.", line(told, open->load));
     else if (open->arrival.event)
         ADD(told, "The last arrival for this phase was at %s.", line(told, open->arrival));
-    if (!add_debtors(told))
+    if (!add_signallers(told))
         ADD(told, ht_phase_is_touched(open)
                       ? "Every warp that signals it has done so, which leaves a wrong count of "
                         "arrivals or bytes, or a wrong parity."
@@ -222,15 +223,15 @@ static void tell_named(const story *told) {
     const ht_cluster *cluster = told->cluster;
     const ht_site *site = ht_cluster_site(cluster, told->waiter->stuck);
     uint32_t wanted = site->threads, waiting = 0, alive = 0;
-    HT_EACH_PLAYER (player, cluster) {
-        waiting += WARP_THREADS * ht_named_is_shared(cluster, player, told->waiter);
-        alive += WARP_THREADS * (player->rank == told->waiter->rank && player->is_alive);
+    HT_EACH_WARP (warp, cluster) {
+        waiting += WARP_THREADS * ht_named_is_shared(cluster, warp, told->waiter);
+        alive += WARP_THREADS * (warp->rank == told->waiter->rank && warp->is_alive);
     }
     if (wanted == HT_NO_ARGUMENT || site->argument == HT_NO_ARGUMENT)
         ADD(told, "Its number or its count is computed, so neither is known.");
     else
         ADD(told, "%u of %u threads wait there.", waiting, wanted ? wanted : alive);
-    if (!add_debtors(told))
+    if (!add_signallers(told))
         ADD(told, "No other warp has used this barrier.");
     told->fault->advice =
         wanted ? "Make the count equal the threads that sync or arrive, and have each do so on "
@@ -240,12 +241,12 @@ static void tell_named(const story *told) {
 }
 
 // What a warp last asked setmaxnreg for. Pipeline detail does not record giving registers back.
-static uint32_t registers_of(const story *told, const ht_player *player, uint32_t at_launch) {
-    const ht_kernel *kernel = told->cluster->script->launch->kernel;
-    for (const ht_event *event = player->end + !!player->stuck; event-- > player->events;)
+static uint32_t registers_of(const story *told, const ht_cluster_warp *warp, uint32_t at_launch) {
+    const ht_kernel *kernel = told->cluster->facts->launch->kernel;
+    for (const ht_event *event = warp->end + !!warp->stuck; event-- > warp->events;)
         if (ht_cluster_kind(told->cluster, event) == HT_SITE_SET_REGISTERS)
             return ht_cluster_site(told->cluster, event)->argument;
-    bool is_recorded = is_full_detail(told) && !player->warp->lost_records;
+    bool is_recorded = is_full_detail(told) && !warp->traced->lost_records;
     for (uint32_t i = 0; !is_recorded && i < kernel->site_count; i++)
         if (kernel->sites[i].flags & HT_SITE_RELEASES)
             return kernel->sites[i].argument;
@@ -254,14 +255,14 @@ static uint32_t registers_of(const story *told, const ht_player *player, uint32_
 
 static void tell_registers(const story *told) {
     const ht_cluster *cluster = told->cluster;
-    uint32_t at_launch = (cluster->script->launch->kernel->registers + 7) / 8 * 8;
+    uint32_t at_launch = (cluster->facts->launch->kernel->registers + 7) / 8 * 8;
     uint64_t asked = 0, groups = 0;
     const char *sum = "";
     for (uint32_t warp = 0; warp < cluster->warps_per_cta; warp += HT_GROUP_WARPS, groups++) {
-        const ht_player *first =
-            &cluster->players[told->waiter->rank * cluster->warps_per_cta + warp];
+        const ht_cluster_warp *first =
+            &cluster->warps[told->waiter->rank * cluster->warps_per_cta + warp];
         uint32_t registers = registers_of(told, first, at_launch);
-        sum = HT_TELL(told->teller, "%s%s%u", sum, warp ? " + " : "", registers);
+        sum = HT_TELL(told->explainer, "%s%s%u", sum, warp ? " + " : "", registers);
         asked += registers;
     }
     ADD(told,
@@ -271,14 +272,15 @@ static void tell_registers(const story *told) {
         number(told, groups * at_launch));
     told->fault->advice =
         asked > groups * at_launch
-            ? HT_TELL(told->teller, "Lower the setmaxnreg counts until they add up to at most %s.",
+            ? HT_TELL(told->explainer,
+                      "Lower the setmaxnreg counts until they add up to at most %s.",
                       number(told, groups * at_launch))
             : "All four warps of the warpgroup that gives registers back must reach its "
               "setmaxnreg.";
 }
 
 static void tell_other_wait(const story *told) {
-    add_debtors(told);
+    add_signallers(told);
     switch (ht_cluster_kind(told->cluster, told->waiter->stuck)) {
     case HT_SITE_SPIN_WAIT:
         told->fault->advice = "No barrier is at fault. Find who should write that memory: a CTA "
@@ -293,16 +295,17 @@ static void tell_other_wait(const story *told) {
 }
 
 static const char *tell_opening(const story *told) {
-    const ht_teller *teller = told->teller;
-    const ht_player *first = ht_run_start(told->cluster, told->waiter);
+    const ht_explainer *explainer = told->explainer;
+    const ht_cluster_warp *first = ht_run_start(told->cluster, told->waiter);
     uint32_t count = ht_run_length(told->cluster, first);
-    return HT_TELL(teller, "%s, %s %s%s.", ht_tell_cta(teller, first),
-                   ht_tell_warps(teller, first, count), ht_tell_state(teller, first, count),
-                   told->account->gate ? ht_tell_phase(teller, told->account) : "");
+    return HT_TELL(explainer, "%s, %s %s%s.", ht_tell_cta(explainer, first),
+                   ht_tell_warps(explainer, first, count), ht_tell_state(explainer, first, count),
+                   told->account->barrier ? ht_tell_phase(explainer, told->account) : "");
 }
 
-void ht_explain_wait(const ht_teller *teller, const ht_verdict *verdict, ht_fault *fault) {
-    story told = {teller, teller->ledger->cluster, verdict->at.player, &verdict->account, fault};
+void ht_explain_wait(const ht_explainer *explainer, const ht_verdict *verdict, ht_fault *fault) {
+    story told = {explainer, explainer->ledger->cluster, verdict->at.warp, &verdict->account,
+                  fault};
     fault->explanation = tell_opening(&told);
     switch (verdict->reason) {
     case HT_SHORT_OF_BYTES: tell_bytes(&told); break;
@@ -327,8 +330,8 @@ void ht_explain_wait(const ht_teller *teller, const ht_verdict *verdict, ht_faul
                                               : how_to_learn_more(&told);
         break;
     default:
-        fault->explanation = HT_TELL(teller, "%s has not ended, and has no records.",
-                                     ht_tell_cta(teller, told.waiter));
+        fault->explanation = HT_TELL(explainer, "%s has not ended, and has no records.",
+                                     ht_tell_cta(explainer, told.waiter));
         fault->advice = "Rerun with --hang-timeout, --detail full and a larger --buffer, and "
                         "without --sms.";
     }

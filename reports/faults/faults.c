@@ -31,65 +31,41 @@ const char *ht_fault_kind_label(ht_fault_kind kind) {
     return KINDS[kind].label;
 }
 
-ht_fault_kind ht_verdict_kind(const ht_verdict *verdict) {
-    switch (verdict->reason) {
-    case HT_TOO_MANY_BYTES: return HT_FAULT_EXCESS_BYTES;
-    case HT_ARRIVAL_OVERFLOWS:
-    case HT_ROUND_OVERFLOWS: return HT_FAULT_EXCESS_ARRIVAL;
-    case HT_STALE_WAIT:
-    case HT_EARLY_WAIT:
-    case HT_PHASE_MISSED:
-    case HT_NEVER_PRIMED: return HT_FAULT_WRONG_PARITY;
-    case HT_RELEASE_UNDER_WGMMA:
-    case HT_REFILL_UNDER_WGMMA:
-    case HT_REFILL_UNRELEASED:
-    case HT_REFILL_UNSEEN: return HT_FAULT_EARLY_REFILL;
-    case HT_LAPPED:
-        return verdict->account.gate->takes_bytes ? HT_FAULT_EARLY_REFILL : HT_FAULT_EXCESS_ARRIVAL;
-    case HT_REGISTERS: return HT_FAULT_REGISTER_BUDGET;
-    case HT_SHORT_OF_BYTES: return HT_FAULT_MISSING_BYTES;
-    case HT_SHORT_OF_ARRIVALS: return HT_FAULT_MISSING_ARRIVAL;
-    case HT_PARTNER_GONE: return HT_FAULT_PARTNER_EXITED;
-    case HT_NAMED_BARRIER: return HT_FAULT_NAMED_BARRIER;
-    default: return HT_FAULT_UNKNOWN;
-    }
-}
-
 // What one launch shows.
 typedef struct inquiry {
     ht_faults *faults;
-    ht_script script;
+    ht_site_facts facts;
     ht_fault found[HT_COUNT(KINDS)];
     ht_reason unknown_reason;
     uint64_t finished_ctas, stuck_ctas;
 } inquiry;
 
-static const char *tell_occasion(const ht_teller *teller, const ht_launch *launch) {
+static const char *tell_occasion(const ht_explainer *explainer, const ht_launch *launch) {
     if (launch->graph_replay)
-        return HT_TELL(teller, "the %s replay of its graph",
-                       ht_tell_ordinal(teller, launch->graph_replay));
-    return HT_TELL(teller, "its %s launch", ht_tell_ordinal(teller, launch->ordinal + 1));
+        return HT_TELL(explainer, "the %s replay of its graph",
+                       ht_tell_ordinal(explainer, launch->graph_replay));
+    return HT_TELL(explainer, "its %s launch", ht_tell_ordinal(explainer, launch->ordinal + 1));
 }
 
-static ht_fault describe(const ht_teller *teller, const ht_verdict *verdict) {
-    const ht_traced_launch *launch = teller->ledger->cluster->script->launch;
-    const ht_player *player = verdict->at.player;
+static ht_fault describe(const ht_explainer *explainer, const ht_verdict *verdict) {
+    const ht_traced_launch *launch = explainer->ledger->cluster->facts->launch;
+    const ht_cluster_warp *warp = verdict->at.warp;
     ht_fault fault = {
         .kind = ht_verdict_kind(verdict),
-        .hung = teller->chain,
+        .hung = explainer->chain,
         .launch = launch,
-        .kernel = ht_name_short(launch->kernel->name, teller->arena),
-        .occasion = tell_occasion(teller, &launch->launch),
-        .cta = player->warp->cta,
-        .sm = player->warp->sm,
-        .warp = player->warp->warp,
-        .clock = verdict->at.event              ? verdict->at.event->begin
-                 : player->end > player->events ? player->end[-1].end
-                                                : player->warp->entry_clock,
+        .kernel = ht_name_short(launch->kernel->name, explainer->arena),
+        .occasion = tell_occasion(explainer, &launch->launch),
+        .cta = warp->traced->cta,
+        .sm = warp->traced->sm,
+        .warp = warp->traced->warp,
+        .clock = verdict->at.event          ? verdict->at.event->begin
+                 : warp->end > warp->events ? warp->end[-1].end
+                                            : warp->traced->entry_clock,
         .launch_count = 1,
     };
     ht_cta_index(&launch->launch, fault.cta, fault.cta_index);
-    ht_explain(teller, verdict, &fault);
+    ht_explain(explainer, verdict, &fault);
     return fault;
 }
 
@@ -101,7 +77,7 @@ static void add(inquiry *asking, const ht_ledger *ledger, const ht_chain *chain,
     bool is_unknown = kept == &asking->found[HT_FAULT_UNKNOWN];
     if (!kept->launch || (chain && !kept->hung) ||
         (is_unknown && verdict->reason < asking->unknown_reason)) {
-        *kept = describe(&(ht_teller){ledger, chain, &asking->faults->arena}, verdict);
+        *kept = describe(&(ht_explainer){ledger, chain, &asking->faults->arena}, verdict);
         asking->unknown_reason = is_unknown ? verdict->reason : asking->unknown_reason;
     }
     kept->cta_count = ctas;
@@ -135,7 +111,7 @@ static int by_place(const void *left, const void *right) {
 
 // The CTAs that have started and whose warps are all in the trace.
 static member *list_members(inquiry *asking, const ht_warp *warps, ht_arena *arena, size_t *count) {
-    const ht_traced_launch *launch = asking->script.launch;
+    const ht_traced_launch *launch = asking->facts.launch;
     const uint32_t *block = launch->launch.block;
     member *members = NULL;
     for (size_t first = 0, end = 0; first < launch->warp_count; first = end) {
@@ -157,8 +133,8 @@ static member *list_members(inquiry *asking, const ht_warp *warps, ht_arena *are
 }
 
 static bool examine_all(inquiry *asking, ht_trace *trace, ht_arena *arena, ht_error *error) {
-    const ht_launch *launch = &asking->script.launch->launch;
-    const ht_warp *warps = ht_trace_warps(trace, asking->script.launch, error);
+    const ht_launch *launch = &asking->facts.launch->launch;
+    const ht_warp *warps = ht_trace_warps(trace, asking->facts.launch, error);
     uint64_t size = 1;
     for (int axis = 0; axis < 3; axis++)
         size *= HT_MIN(HT_MAX(launch->cluster[axis], 1), HT_MOST_RANKS + 1);
@@ -175,7 +151,7 @@ static bool examine_all(inquiry *asking, ht_trace *trace, ht_arena *arena, ht_er
         if (end - first != size || (!is_running && launch->detail != HT_DETAIL_FULL))
             continue;
         ht_cluster cluster;
-        ok = ht_cluster_open(&cluster, &asking->script, trace, first_warps, (uint32_t)size, error);
+        ok = ht_cluster_open(&cluster, &asking->facts, trace, first_warps, (uint32_t)size, error);
         if (ok)
             examine(asking, &cluster, is_running && (launch->flags & HT_LAUNCH_STUCK));
         ht_cluster_close(&cluster);
@@ -184,28 +160,29 @@ static bool examine_all(inquiry *asking, ht_trace *trace, ht_arena *arena, ht_er
 }
 
 static const char *tell_extent(const inquiry *asking, const ht_fault *fault) {
-    const ht_teller teller = {.arena = &asking->faults->arena};
+    const ht_explainer explainer = {.arena = &asking->faults->arena};
     const ht_traced_launch *launch = fault->launch;
     const uint32_t *grid = launch->launch.grid, *cluster = launch->launch.cluster;
     uint64_t ctas = (uint64_t)grid[0] * grid[1] * grid[2], size = 1;
     for (int axis = 0; axis < 3; axis++)
         size *= HT_MAX(cluster[axis], 1);
     const char *text =
-        HT_TELL(&teller, "In %s of %s %s.", ht_tell_number(&teller, fault->cta_count / size),
-                ht_tell_number(&teller, ctas / size), size > 1 ? "clusters" : "CTAs");
+        HT_TELL(&explainer, "In %s of %s %s.", ht_tell_number(&explainer, fault->cta_count / size),
+                ht_tell_number(&explainer, ctas / size), size > 1 ? "clusters" : "CTAs");
     if (!(launch->launch.flags & HT_LAUNCH_STUCK))
-        return fault->hung ? HT_TELL(&teller, "%s The waits gave up, and the launch ended.", text)
-                           : text;
+        return fault->hung
+                   ? HT_TELL(&explainer, "%s The waits gave up, and the launch ended.", text)
+                   : text;
     uint64_t waiting = ctas - asking->stuck_ctas - asking->finished_ctas;
     if (asking->stuck_ctas <= fault->cta_count && !waiting && fault->cta_count < ctas)
-        text = HT_TELL(&teller, "%s The rest finished.", text);
+        text = HT_TELL(&explainer, "%s The rest finished.", text);
     else if (fault->cta_count < ctas)
-        text = HT_TELL(&teller, "%s CTAs stuck: %s; finished: %s%s%s.", text,
-                       ht_tell_number(&teller, asking->stuck_ctas),
-                       ht_tell_number(&teller, asking->finished_ctas),
+        text = HT_TELL(&explainer, "%s CTAs stuck: %s; finished: %s%s%s.", text,
+                       ht_tell_number(&explainer, asking->stuck_ctas),
+                       ht_tell_number(&explainer, asking->finished_ctas),
                        waiting ? "; not started: " : "",
-                       waiting ? ht_tell_number(&teller, waiting) : "");
-    return launch->duration_ns ? HT_TELL(&teller, "%s The launch ended by itself after %.1f s.",
+                       waiting ? ht_tell_number(&explainer, waiting) : "");
+    return launch->duration_ns ? HT_TELL(&explainer, "%s The launch ended by itself after %.1f s.",
                                          text, (double)launch->duration_ns / 1e9)
                                : text;
 }
@@ -237,7 +214,7 @@ static bool is_worth_telling(const inquiry *asking, const ht_fault *fault) {
 static bool inquire(ht_faults *faults, ht_trace *trace, const ht_traced_launch *launch,
                     ht_error *error) {
     ht_arena arena = {0};
-    inquiry asking = {faults, .script = ht_script_read(launch, &arena)};
+    inquiry asking = {faults, .facts = ht_site_facts_read(launch, &arena)};
     bool ok = examine_all(&asking, trace, &arena, error);
     faults->replayed_launches += launch->launch.detail == HT_DETAIL_FULL;
     for (ht_fault *fault = asking.found; fault < asking.found + HT_COUNT(KINDS); fault++) {
@@ -277,11 +254,11 @@ bool ht_faults_find(ht_faults *faults, ht_trace *trace, const ht_traced_launch *
         if (!only)
             ht_trace_release(trace, launch);
     }
-    const ht_teller teller = {.arena = &faults->arena};
+    const ht_explainer explainer = {.arena = &faults->arena};
     for (ht_fault *fault = faults->items; fault < faults->items + faults->count; fault++)
         if (fault->launch_count > 1)
-            fault->extent = HT_TELL(&teller, "%s %s traced launches have this fault.",
-                                    fault->extent, ht_tell_number(&teller, fault->launch_count));
+            fault->extent = HT_TELL(&explainer, "%s %s traced launches have this fault.",
+                                    fault->extent, ht_tell_number(&explainer, fault->launch_count));
     if (faults->count)
         qsort(faults->items, faults->count, sizeof *faults->items, by_urgency);
     return true;

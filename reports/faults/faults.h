@@ -48,8 +48,8 @@ typedef struct ht_fault {
     const char *extent;        // a sentence on the other CTAs and launches
     ht_stuck *stuck;           // in that CTA's cluster, from the root outwards
     uint32_t stuck_count;
-    uint64_t cta_count;    // with this fault, in this launch; a cluster counts whole
-    uint32_t launch_count; // with this fault
+    uint64_t cta_count;    // with this mistake, in this launch; a cluster counts whole
+    uint32_t launch_count; // with this mistake
 } ht_fault;
 
 typedef struct ht_faults {

@@ -17,21 +17,21 @@
 
 typedef struct ht_phase {
     uint64_t arrivals, remote_arrivals;
-    uint64_t expected, delivered;       // bytes
-    ht_deed arrival, expectation, load; // the newest of each
+    uint64_t expected, delivered;             // bytes
+    ht_warp_event arrival, expectation, load; // the newest of each
 } ht_phase;
 
 // The releases of one fill of a stage.
 typedef struct ht_round {
     uint64_t fill, arrivals;
-    ht_deed stale_wait; // that came before a second release
+    ht_warp_event stale_wait; // that came before a second release
 } ht_round;
 
 // One CTA's barrier.
 typedef struct ht_account {
-    const ht_cluster_barrier *gate;
+    const ht_cluster_barrier *barrier;
     uint32_t rank, count; // the count is 0 if unknown
-    ht_deed init;
+    ht_warp_event init;
     bool is_exact, is_from_init, knows_parity;
     uint32_t parity, sound_phases;
     uint64_t phase, first_phase; // the open one, and the one at the init; both count from 1
@@ -39,12 +39,12 @@ typedef struct ht_account {
     ht_phase open;
     ht_phase spill; // bytes that came after the open phase had all that it needed
     ht_round rounds[2];
-    ht_deed early_wait; // passed before the first phase
-    uint32_t held;      // waits
+    ht_warp_event early_wait; // passed before the first phase
+    uint32_t held;            // waits
 } ht_account;
 
 // One warp's dealings with one barrier. The phases are values of ht_account.phase, or 0.
-typedef struct ht_tie {
+typedef struct ht_warp_barrier {
     uint64_t passed_in, arrived_in, loaded_in;
     uint64_t waits, arrivals;
     uint64_t reading_group; // the WGMMA group that reads what the last wait was for, or 0
@@ -52,7 +52,7 @@ typedef struct ht_tie {
     const ht_event *release;     // of this full barrier's stage, since it last saw a new fill
     uint64_t retired_at_release; // WGMMA groups
     bool is_stale;               // `wait` passed on the same phase as the one before it
-} ht_tie;
+} ht_warp_barrier;
 
 typedef enum ht_reason {
     HT_NO_REASON,
@@ -84,16 +84,16 @@ typedef enum ht_reason {
 
 typedef struct ht_verdict {
     ht_reason reason;
-    ht_deed at, other;
-    ht_account account; // as it stood; `gate` is NULL if there is none
+    ht_warp_event at, other;
+    ht_account account; // as it stood; `barrier` is NULL if there is none
     uint64_t amount;
     uint64_t time; // on the cluster's axis
 } ht_verdict;
 
 typedef struct ht_ledger {
     ht_cluster *cluster;
-    ht_account *accounts; // by rank, then by gate
-    ht_tie *ties;         // by player, then by account
+    ht_account *accounts;    // by rank, then by barrier
+    ht_warp_barrier *usages; // by warp, then by account
     uint32_t account_count;
     ht_verdict mistake, refill; // the first of each; an early refill need not derail a barrier
     bool is_rewound;            // to a wait that hung until it gave up
@@ -106,14 +106,15 @@ ht_ledger ht_ledger_replay(ht_cluster *cluster);
 ht_fault_kind ht_verdict_kind(const ht_verdict *verdict);
 
 static inline ht_account *ht_ledger_account(const ht_ledger *ledger, uint32_t rank,
-                                            const ht_cluster_barrier *gate) {
-    return &ledger->accounts[rank * ledger->cluster->gate_count + (gate - ledger->cluster->gates)];
+                                            const ht_cluster_barrier *barrier) {
+    return &ledger->accounts[rank * ledger->cluster->barrier_count +
+                             (barrier - ledger->cluster->barriers)];
 }
 
-static inline ht_tie *ht_ledger_tie(const ht_ledger *ledger, const ht_player *player,
-                                    const ht_account *account) {
-    return &ledger->ties[(player - ledger->cluster->players) * ledger->account_count +
-                         (account - ledger->accounts)];
+static inline ht_warp_barrier *ht_ledger_usage(const ht_ledger *ledger, const ht_cluster_warp *warp,
+                                               const ht_account *account) {
+    return &ledger->usages[(warp - ledger->cluster->warps) * ledger->account_count +
+                           (account - ledger->accounts)];
 }
 
 static inline bool ht_phase_is_touched(const ht_phase *phase) {

@@ -1,19 +1,19 @@
 // The rules that a correct kernel never breaks. Each asks for proof: an unusual protocol is not a
 // mistake, so a wait repeated on one phase counts only when something is then done twice on it.
-#include "faults/replayer.h"
+#include "faults/barrier_replay.h"
 
 #include <string.h>
 
-static ht_deed deed_of(const ht_turn *turn) {
-    return (ht_deed){turn->player, turn->next};
+static ht_warp_event current(const ht_turn *turn) {
+    return (ht_warp_event){turn->warp, turn->next};
 }
 
-static ht_verdict verdict(const ht_replayer *replay, ht_reason reason, ht_deed at, ht_deed other,
-                          const ht_account *account) {
+static ht_verdict verdict(const ht_barrier_replay *replay, ht_reason reason, ht_warp_event at,
+                          ht_warp_event other, const ht_account *account) {
     return (ht_verdict){reason, at, other, *account, .time = replay->now};
 }
 
-static void report(ht_replayer *replay, ht_verdict found) {
+static void report(ht_barrier_replay *replay, ht_verdict found) {
     bool is_refill = ht_verdict_kind(&found) == HT_FAULT_EARLY_REFILL;
     ht_verdict *first = is_refill ? &replay->ledger.refill : &replay->ledger.mistake;
     if (!first->reason)
@@ -21,17 +21,17 @@ static void report(ht_replayer *replay, ht_verdict found) {
 }
 
 // For rules that rest on which of two warps came first.
-static bool is_in_order(const ht_replayer *replay) {
+static bool is_in_order(const ht_barrier_replay *replay) {
     return replay->ledger.cluster->is_ordered && !replay->held_count;
 }
 
-void ht_check_phase_end(ht_replayer *replay, const ht_account *account) {
+void ht_check_phase_end(ht_barrier_replay *replay, const ht_account *account) {
     uint64_t expected = account->open.expected + account->spill.expected;
     uint64_t delivered = account->open.delivered + account->spill.delivered;
     if (delivered <= expected)
         return;
-    ht_deed load = account->spill.load.event ? account->spill.load : account->open.load;
-    ht_deed at = account->open.expectation.event ? account->open.expectation : load;
+    ht_warp_event load = account->spill.load.event ? account->spill.load : account->open.load;
+    ht_warp_event at = account->open.expectation.event ? account->open.expectation : load;
     ht_verdict found = verdict(replay, HT_TOO_MANY_BYTES, at, load, account);
     found.account.open.expected = expected;
     found.account.open.delivered = delivered;
@@ -39,10 +39,11 @@ void ht_check_phase_end(ht_replayer *replay, const ht_account *account) {
 }
 
 // All the releases of one fill must fit in one phase of the stage's empty barrier.
-static void check_release(ht_replayer *replay, ht_turn *turn, ht_account *empty, uint64_t count) {
+static void check_release(ht_barrier_replay *replay, ht_turn *turn, ht_account *empty,
+                          uint64_t count) {
     const ht_ledger *ledger = &replay->ledger;
-    const ht_account *full = ht_ledger_account(ledger, turn->player->rank, empty->gate->full);
-    ht_tie *use = ht_ledger_tie(ledger, turn->player, full);
+    const ht_account *full = ht_ledger_account(ledger, turn->warp->rank, empty->barrier->full);
+    ht_warp_barrier *use = ht_ledger_usage(ledger, turn->warp, full);
     bool is_comparable = full->is_from_init || (full->is_exact && ledger->cluster->size == 1);
     if (!is_comparable || use->passed_in <= full->first_phase)
         return;
@@ -58,19 +59,20 @@ static void check_release(ht_replayer *replay, ht_turn *turn, ht_account *empty,
     if (round->fill != fill)
         *round = (ht_round){.fill = fill};
     if (is_second && use->is_stale && !round->stale_wait.event)
-        round->stale_wait = (ht_deed){turn->player, use->wait};
+        round->stale_wait = (ht_warp_event){turn->warp, use->wait};
     round->arrivals += count;
     if (round->arrivals <= empty->count)
         return;
-    ht_verdict found = verdict(replay, HT_ROUND_OVERFLOWS, deed_of(turn), empty->init, empty);
+    ht_verdict found = verdict(replay, HT_ROUND_OVERFLOWS, current(turn), empty->init, empty);
     found.amount = round->arrivals;
     if (round->stale_wait.event)
-        found = verdict(replay, HT_STALE_WAIT, round->stale_wait, (ht_deed){0}, full);
+        found = verdict(replay, HT_STALE_WAIT, round->stale_wait, (ht_warp_event){0}, full);
     report(replay, found);
 }
 
-static bool is_same_step(const ht_replayer *replay, ht_deed earlier, const ht_turn *turn) {
-    if (earlier.player != turn->player)
+static bool is_same_step(const ht_barrier_replay *replay, ht_warp_event earlier,
+                         const ht_turn *turn) {
+    if (earlier.warp != turn->warp)
         return false;
     const ht_cluster *cluster = replay->ledger.cluster;
     for (const ht_event *event = earlier.event; event < turn->next; event++)
@@ -80,111 +82,114 @@ static bool is_same_step(const ht_replayer *replay, ht_deed earlier, const ht_tu
     return true;
 }
 
-void ht_check_arrival(ht_replayer *replay, ht_turn *turn, ht_account *account, uint64_t count) {
+void ht_check_arrival(ht_barrier_replay *replay, ht_turn *turn, ht_account *account,
+                      uint64_t count) {
     const ht_phase *open = &account->open;
-    const ht_script *script = replay->ledger.cluster->script;
-    if (account->gate->full)
+    const ht_site_facts *facts = replay->ledger.cluster->facts;
+    if (account->barrier->full)
         check_release(replay, turn, account, count);
     bool is_full = open->arrivals >= account->count;
     bool is_armed_twice = is_full && open->expected && is_same_step(replay, open->arrival, turn);
     uint64_t total = count + (is_full && !is_armed_twice ? 0 : open->arrivals);
     if (total > account->count) {
         ht_verdict found =
-            verdict(replay, HT_ARRIVAL_OVERFLOWS, deed_of(turn), account->init, account);
+            verdict(replay, HT_ARRIVAL_OVERFLOWS, current(turn), account->init, account);
         found.amount = total;
         report(replay, found);
     } else if (is_full && open->delivered > open->expected) {
         ht_check_phase_end(replay, account);
-    } else if (is_full && open->expected && account->gate->is_waited && is_in_order(replay) &&
-               !script->has_hidden_waits && turn->player->rank == account->rank) {
-        report(replay, verdict(replay, HT_REFILL_UNSEEN, deed_of(turn), open->load, account));
+    } else if (is_full && open->expected && account->barrier->is_waited && is_in_order(replay) &&
+               !facts->has_hidden_waits && turn->warp->rank == account->rank) {
+        report(replay, verdict(replay, HT_REFILL_UNSEEN, current(turn), open->load, account));
     }
 }
 
-void ht_check_wait(ht_replayer *replay, ht_turn *turn, ht_account *account) {
-    ht_tie *tie = ht_ledger_tie(&replay->ledger, turn->player, account);
+void ht_check_wait(ht_barrier_replay *replay, ht_turn *turn, ht_account *account) {
+    ht_warp_barrier *usage = ht_ledger_usage(&replay->ledger, turn->warp, account);
     bool is_first = account->is_from_init && account->phase == account->first_phase;
     bool is_loading = account->open.expected && account->open.arrivals >= account->count;
-    if (is_loading && (is_first || tie->is_stale) && is_in_order(replay))
-        report(replay, verdict(replay, is_first ? HT_EARLY_WAIT : HT_STALE_WAIT, deed_of(turn),
+    if (is_loading && (is_first || usage->is_stale) && is_in_order(replay))
+        report(replay, verdict(replay, is_first ? HT_EARLY_WAIT : HT_STALE_WAIT, current(turn),
                                account->open.expectation, account));
-    if (is_first && !turn->player->loads && !account->early_wait.event && is_in_order(replay))
-        account->early_wait = deed_of(turn);
-    if (is_first || tie->is_stale || !account->gate->takes_bytes)
+    if (is_first && !turn->warp->loads && !account->early_wait.event && is_in_order(replay))
+        account->early_wait = current(turn);
+    if (is_first || usage->is_stale || !account->barrier->takes_bytes)
         return;
-    if (tie->release && tie->reading_group > tie->retired_at_release &&
-        !replay->ledger.cluster->script->has_hidden_math)
+    if (usage->release && usage->reading_group > usage->retired_at_release &&
+        !replay->ledger.cluster->facts->has_hidden_math)
         report(replay,
-               verdict(replay, HT_RELEASE_UNDER_WGMMA, (ht_deed){turn->player, tie->release},
-                       (ht_deed){turn->player, tie->wait}, account));
-    tie->reading_group = 0;
-    tie->release = NULL;
+               verdict(replay, HT_RELEASE_UNDER_WGMMA, (ht_warp_event){turn->warp, usage->release},
+                       (ht_warp_event){turn->warp, usage->wait}, account));
+    usage->reading_group = 0;
+    usage->release = NULL;
     turn->holding = turn->fresh = account;
     turn->fresh_count++;
 }
 
-void ht_check_arming(ht_replayer *replay, ht_turn *turn, const ht_account *account) {
+void ht_check_arming(ht_barrier_replay *replay, ht_turn *turn, const ht_account *account) {
     const ht_ledger *ledger = &replay->ledger;
     if (account->early_wait.event && account->phase == account->first_phase)
-        report(replay, verdict(replay, HT_EARLY_WAIT, account->early_wait, deed_of(turn), account));
+        report(replay, verdict(replay, HT_EARLY_WAIT, account->early_wait, current(turn), account));
     const ht_account *guard = turn->last_waited;
     bool had_news = turn->has_news;
     turn->has_news = false;
-    if (had_news || !guard || guard->gate != account->gate->empty || !ledger->cluster->is_ordered)
+    if (had_news || !guard || guard->barrier != account->barrier->empty ||
+        !ledger->cluster->is_ordered)
         return;
-    const ht_tie *waited = ht_ledger_tie(ledger, turn->player, guard);
-    const ht_tie *filled = ht_ledger_tie(ledger, turn->player, account);
+    const ht_warp_barrier *waited = ht_ledger_usage(ledger, turn->warp, guard);
+    const ht_warp_barrier *filled = ht_ledger_usage(ledger, turn->warp, account);
     // A barrier that has only ever ended once may be a one-time signal that is asked again.
     bool is_cycling = guard->phase != guard->first_phase + 1 || ht_phase_is_touched(&guard->open);
     if (waited->is_stale && is_cycling && filled->arrival && filled->arrival < waited->wait &&
         filled->arrived_in >= account->first_phase && filled->arrived_in < account->phase)
-        report(replay, verdict(replay, HT_STALE_WAIT, (ht_deed){turn->player, waited->wait},
-                               deed_of(turn), guard));
+        report(replay, verdict(replay, HT_STALE_WAIT, (ht_warp_event){turn->warp, waited->wait},
+                               current(turn), guard));
 }
 
-static bool is_reading(const ht_replayer *replay, const ht_turn *turn, const ht_account *account) {
-    const ht_tie *tie = ht_ledger_tie(&replay->ledger, turn->player, account);
-    return tie->passed_in == account->phase && tie->reading_group > turn->retired;
+static bool is_reading(const ht_barrier_replay *replay, const ht_turn *turn,
+                       const ht_account *account) {
+    const ht_warp_barrier *usage = ht_ledger_usage(&replay->ledger, turn->warp, account);
+    return usage->passed_in == account->phase && usage->reading_group > turn->retired;
 }
 
-void ht_check_load(ht_replayer *replay, ht_turn *turn, const ht_account *account) {
+void ht_check_load(ht_barrier_replay *replay, ht_turn *turn, const ht_account *account) {
     const ht_cluster *cluster = replay->ledger.cluster;
-    if (account->open.load.event || turn->player->rank != account->rank || !is_in_order(replay))
+    if (account->open.load.event || turn->warp->rank != account->rank || !is_in_order(replay))
         return;
-    bool only_loads = !ht_ledger_tie(&replay->ledger, turn->player, account)->waits;
+    bool only_loads = !ht_ledger_usage(&replay->ledger, turn->warp, account)->waits;
     uint32_t reading = 0;
-    for (uint32_t warp = 0; warp < cluster->warps_per_cta; warp++) {
-        ht_turn *other = &replay->turns[account->rank * cluster->warps_per_cta + warp];
-        ht_deed wait = {other->player,
-                        ht_ledger_tie(&replay->ledger, other->player, account)->wait};
+    for (uint32_t i = 0; i < cluster->warps_per_cta; i++) {
+        ht_turn *other = &replay->turns[account->rank * cluster->warps_per_cta + i];
+        ht_warp_event wait = {other->warp,
+                              ht_ledger_usage(&replay->ledger, other->warp, account)->wait};
         // One warp may release for its whole warpgroup.
-        reading = (warp % HT_GROUP_WARPS ? reading : 0) + is_reading(replay, other, account);
-        if (reading == HT_GROUP_WARPS && !cluster->script->has_hidden_math)
-            report(replay, verdict(replay, HT_REFILL_UNDER_WGMMA, deed_of(turn), wait, account));
+        reading = (i % HT_GROUP_WARPS ? reading : 0) + is_reading(replay, other, account);
+        if (reading == HT_GROUP_WARPS && !cluster->facts->has_hidden_math)
+            report(replay, verdict(replay, HT_REFILL_UNDER_WGMMA, current(turn), wait, account));
         if (other->holding == account && only_loads)
-            other->overrun = verdict(replay, HT_REFILL_UNRELEASED, deed_of(turn), wait, account);
+            other->overrun = verdict(replay, HT_REFILL_UNRELEASED, current(turn), wait, account);
     }
 }
 
-static void note_batch(ht_replayer *replay, ht_turn *turn, const ht_site *site) {
+static void note_batch(ht_barrier_replay *replay, ht_turn *turn, const ht_site *site) {
     // With A in registers, the stage that was waited for may be one that the WGMMA does not read.
     if (site->mma_count && turn->fresh_count == 1 && site->flags & HT_SITE_A_IN_SHARED)
-        ht_ledger_tie(&replay->ledger, turn->player, turn->fresh)->reading_group =
+        ht_ledger_usage(&replay->ledger, turn->warp, turn->fresh)->reading_group =
             turn->committed + 1;
     turn->fresh_count = site->mma_count ? 0 : turn->fresh_count;
     turn->committed += site->kind == HT_SITE_WGMMA_COMMIT;
 }
 
 // An overrun is proved by a release that nobody waits for: the loader had no other way to know.
-static void note_signal(ht_replayer *replay, ht_turn *turn) {
-    const ht_cluster_barrier *gate = ht_cluster_gate(replay->ledger.cluster, turn->next);
-    if (turn->overrun.reason && gate && !gate->is_waited)
+static void note_signal(ht_barrier_replay *replay, ht_turn *turn) {
+    const ht_cluster_barrier *barrier = ht_cluster_barrier_of(replay->ledger.cluster, turn->next);
+    if (turn->overrun.reason && barrier && !barrier->is_waited)
         report(replay, turn->overrun);
     turn->overrun.reason = HT_NO_REASON;
     turn->holding = NULL;
 }
 
-void ht_check_event(ht_replayer *replay, ht_turn *turn) {
+void ht_check_event(ht_barrier_replay *replay, ht_turn *turn) {
     const ht_site *site = ht_cluster_site(replay->ledger.cluster, turn->next);
     switch (site->kind) {
     case HT_SITE_WGMMA_ISSUE:
