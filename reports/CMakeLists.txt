@@ -8,13 +8,15 @@ ht_library(ht_analysis
           diagnose/detail.c diagnose/findings.c diagnose/kernel_groups.c diagnose/occupancy.c
           diagnose/predict.c diagnose/sweep.c diagnose/tally.c diagnose/typical_step.c
           diagnose/what_if.c diagnose/wording.c
-  LINK ht_format m)
+  LINK ht_format_reader m)
 target_include_directories(ht_analysis PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 
 add_subdirectory(faults)
 add_subdirectory(timeline)
 add_subdirectory(render/html)
 add_subdirectory(render/export)
+
+ht_library(ht_svg SOURCES render/svg.c render/svg_canvas.c LINK ht_draw)
 
 ht_program(hopper-trace-report
   SOURCES destination.c main.c options.c render/diff.c render/faults.c render/json.c render/text.c

@@ -5,4 +5,3 @@ ht_library(ht_draw
   SOURCES draw/canvas.c draw/chart.c draw/fault.c draw/geometry.c draw/row.c draw/summary.c
           draw/text.c
   LINK ht_faults ht_timeline)
-ht_library(ht_svg SOURCES ../render/svg.c ../render/svg_canvas.c LINK ht_draw)

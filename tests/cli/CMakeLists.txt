@@ -3,7 +3,7 @@ ht_configure(mock-cuda)
 set_target_properties(mock-cuda PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1
                                            LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/mock)
 ht_test_program(mock-traced SOURCES mock_traced.c LINK ht_sample_trace)
-ht_fuzzer(fuzz-fatbin SOURCES fuzz_fatbin.c LINK ht_fatbin ht_cubin)
+ht_fuzzer(fuzz-fatbin SOURCES fuzz_fatbin.c LINK ht_fatbin ht_cubin ht_format_common)
 
 set(suites commands record install)
 if(HT_HAVE_CUDA AND HT_NVDISASM)

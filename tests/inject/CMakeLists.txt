@@ -16,7 +16,7 @@ target_include_directories(mock-driver SYSTEM PUBLIC
 target_link_libraries(mock-driver PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(mock-driver PRIVATE LINKER:-Bsymbolic)
 
-ht_program(mock-patcher SOURCES mock/patcher.c LINK ht_inject)
+ht_program(mock-patcher SOURCES mock/patcher.c LINK ht_inject ht_must)
 set_target_properties(mock-patcher PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${here})
 
 foreach(variant 1 2)

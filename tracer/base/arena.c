@@ -9,7 +9,6 @@
 
 enum {
     BLOCK_BYTES = 64 * 1024,
-    FIRST_CAPACITY = 8,
 };
 
 struct ht_arena_block {
@@ -72,24 +71,4 @@ void ht_arena_free(ht_arena *arena) {
         free(arena->newest);
         arena->newest = older;
     }
-}
-
-void *ht_must(void *allocation) {
-    if (!allocation) {
-        fputs("hopper-trace: out of memory\n", stderr);
-        exit(1);
-    }
-    return allocation;
-}
-
-void *ht_arena_grow(ht_arena *arena, void *items, size_t count, size_t size) {
-    // The capacity is implied: the count rounded up to a power of two.
-    if (items && (count < FIRST_CAPACITY || (count & (count - 1)))) {
-        memset((char *)items + count * size, 0, size);
-        return items;
-    }
-    void *grown = ht_must(ht_arena_alloc(arena, HT_MAX(count * 2, (size_t)FIRST_CAPACITY), size));
-    if (items)
-        memcpy(grown, items, count * size);
-    return grown;
 }

@@ -1,7 +1,5 @@
 #include "base/text.h"
 
-#include "base/bytes.h"
-
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -32,7 +30,7 @@ static bool is_control(uint32_t c) {
            (c >= 0x2066 && c <= 0x2069);
 }
 
-static void append_escaped(ht_buffer *out, const char *text) {
+void ht_text_escape(ht_buffer *out, const char *text) {
     while (*text) {
         const char *start = text;
         uint32_t character = ht_utf8_next(&text);
@@ -53,7 +51,7 @@ static void append_escaped(ht_buffer *out, const char *text) {
 static void print_between(FILE *out, const char *before, const char *text, const char *after) {
     ht_buffer line = {0};
     ht_buffer_append(&line, before, strlen(before));
-    append_escaped(&line, text);
+    ht_text_escape(&line, text);
     ht_buffer_append(&line, after, strlen(after));
     if (line.size)
         fwrite(line.data, 1, line.size, out);
@@ -62,14 +60,6 @@ static void print_between(FILE *out, const char *before, const char *text, const
 
 void ht_text_print(FILE *out, const char *text) {
     print_between(out, "", text, "");
-}
-
-const char *ht_text_printable(const char *text, ht_arena *arena) {
-    ht_buffer escaped = {0};
-    append_escaped(&escaped, text);
-    char *copy = ht_arena_strndup(arena, (const char *)escaped.data, escaped.size);
-    ht_buffer_free(&escaped);
-    return ht_must(copy);
 }
 
 void ht_say(const char *format, ...) {

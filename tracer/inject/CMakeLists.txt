@@ -14,7 +14,7 @@ ht_library(ht_inject
           launch/swap.c
           graph/graph.c graph/graph_launch.c graph/nodes.c
           callbacks.c calls.c ending.c
-  LINK ht_cubin ht_twin Threads::Threads ${CMAKE_DL_LIBS})
+  LINK ht_cubin ht_format_writer ht_twin Threads::Threads ${CMAKE_DL_LIBS})
 target_include_directories(ht_inject SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS} ${HT_CUPTI_INCLUDE}
                                                    ${CMAKE_CURRENT_SOURCE_DIR}/shim)
 
@@ -24,3 +24,5 @@ target_link_libraries(hopper-trace-inject PRIVATE ht_inject)
 # Its thread and its handlers outlive any dlclose.
 target_link_options(hopper-trace-inject PRIVATE LINKER:-z,nodelete LINKER:--gc-sections
                     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+# `make lint` reads from the map what the library is linked from.
+target_link_options(hopper-trace-inject PRIVATE LINKER:-Map=${PROJECT_BINARY_DIR}/inject.map)

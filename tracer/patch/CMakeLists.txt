@@ -9,6 +9,6 @@ ht_library(ht_patch
           emit/weave.c
           link/edit.c link/parameters.c link/relocate.c link/variables.c
           hazards.c patch.c
-  LINK ht_cubin ht_twin)
+  LINK ht_cubin ht_must ht_twin)
 
 ht_program(hopper-trace-patch SOURCES main.c LINK ht_patch)

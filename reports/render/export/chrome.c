@@ -5,7 +5,7 @@
 #include "base/json.h"
 #include "render/export/sink.h"
 
-static void begin(ht_sink *sink) {
+static void begin(ht_export_sink *sink) {
     ht_json *json = sink->state = ht_must(calloc(1, sizeof *json));
     *json = (ht_json){.out = sink->out, .line_depth = 2};
     ht_json_object(json, NULL);
@@ -13,7 +13,7 @@ static void begin(ht_sink *sink) {
     ht_json_array(json, "traceEvents");
 }
 
-static void end(ht_sink *sink) {
+static void end(ht_export_sink *sink) {
     ht_json_end(sink->state);
     ht_json_end(sink->state);
     free(sink->state);
@@ -25,8 +25,8 @@ static void put_microseconds(ht_json *json, const char *key, int64_t ns) {
     ht_json_raw(json, key, text);
 }
 
-static ht_json *open_event(ht_sink *sink, const char *phase, const char *name, uint32_t group,
-                           uint32_t track) {
+static ht_json *open_event(ht_export_sink *sink, const char *phase, const char *name,
+                           uint32_t group, uint32_t track) {
     ht_json *json = sink->state;
     ht_json_object(json, NULL);
     ht_json_string(json, "ph", phase);
@@ -36,7 +36,7 @@ static ht_json *open_event(ht_sink *sink, const char *phase, const char *name, u
     return json;
 }
 
-static void write_names(ht_sink *sink, const char *name_event, const char *order_event,
+static void write_names(ht_export_sink *sink, const char *name_event, const char *order_event,
                         const char *name, uint32_t group, uint32_t id) {
     ht_json *json = open_event(sink, "M", name_event, group, id);
     ht_json_object(json, "args");
@@ -50,17 +50,18 @@ static void write_names(ht_sink *sink, const char *name_event, const char *order
     ht_json_end(json);
 }
 
-static void write_group(ht_sink *sink, const ht_export_group *group) {
+static void write_group(ht_export_sink *sink, const ht_export_group *group) {
     write_names(sink, "process_name", "process_sort_index", group->name, group->id, group->id);
 }
 
-static void write_track(ht_sink *sink, const ht_export_track *track) {
+static void write_track(ht_export_sink *sink, const ht_export_track *track) {
     if (!track->is_counter)
         write_names(sink, "thread_name", "thread_sort_index", track->name, track->group->id,
                     track->id);
 }
 
-static void write_flow(ht_sink *sink, const ht_export_track *track, const ht_export_flow *flow) {
+static void write_flow(ht_export_sink *sink, const ht_export_track *track,
+                       const ht_export_flow *flow) {
     ht_json *json = open_event(sink, flow->ends ? "f" : "s", "step", track->group->id, track->id);
     ht_json_string(json, "cat", "flow");
     ht_json_uint(json, "id", flow->id);
@@ -70,7 +71,8 @@ static void write_flow(ht_sink *sink, const ht_export_track *track, const ht_exp
     ht_json_end(json);
 }
 
-static void write_slice(ht_sink *sink, const ht_export_track *track, const ht_export_slice *slice) {
+static void write_slice(ht_export_sink *sink, const ht_export_track *track,
+                        const ht_export_slice *slice) {
     ht_json *json =
         open_event(sink, slice->is_instant ? "i" : "X", slice->name, track->group->id, track->id);
     ht_json_string(json, "cat", slice->state);
@@ -94,7 +96,8 @@ static void write_slice(ht_sink *sink, const ht_export_track *track, const ht_ex
         write_flow(sink, track, &slice->flows[i]);
 }
 
-static void write_sample(ht_sink *sink, const ht_export_track *track, int64_t time, double value) {
+static void write_sample(ht_export_sink *sink, const ht_export_track *track, int64_t time,
+                         double value) {
     ht_json *json = open_event(sink, "C", track->name, track->group->id, track->group->id);
     put_microseconds(json, "ts", time);
     ht_json_object(json, "args");

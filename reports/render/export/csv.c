@@ -26,13 +26,14 @@ static void put_index(FILE *out, const char *separator, uint32_t index) {
         fprintf(out, "%u", index);
 }
 
-static void begin(ht_sink *sink) {
+static void begin(ht_export_sink *sink) {
     fputs("launch,sm,group,track,kind,name,state,certainty,begin_ns,end_ns,begin_cycle,end_cycle,"
           "step,barrier,source,note\r\n",
           sink->out);
 }
 
-static void write_slice(ht_sink *sink, const ht_export_track *track, const ht_export_slice *slice) {
+static void write_slice(ht_export_sink *sink, const ht_export_track *track,
+                        const ht_export_slice *slice) {
     FILE *out = sink->out;
     const ht_export_group *group = track->group;
     put_index(out, "", group->launch == HT_NONE ? slice->launch : group->launch);

@@ -19,7 +19,7 @@ enum {
 #define SMALLEST_FINDING_PCT 0.05 // anything less would print as 0.0%
 
 typedef struct exporter {
-    ht_sink sink;
+    ht_export_sink sink;
     const ht_export_options *options;
     bool wanted_sms[HT_LIMIT_SMS];
     uint64_t origin_ns;
@@ -27,7 +27,7 @@ typedef struct exporter {
 } exporter;
 
 typedef struct launch_export {
-    ht_sink *sink;
+    ht_export_sink *sink;
     const ht_analysis *analysis;
     int64_t offset_ns;
     const char **sources; // by site
@@ -45,7 +45,7 @@ static int64_t ns_at(const launch_export *launch, double cycles) {
 // Spreads the values evenly over the launch, and ends on zero.
 static void export_counter(launch_export *launch, const ht_export_group *group, const char *name,
                            const double *values, size_t count) {
-    ht_sink *sink = launch->sink;
+    ht_export_sink *sink = launch->sink;
     if (!sink->format->sample)
         return;
     ht_export_track track = {.group = group, .name = name, .kind = "counter", .is_counter = true};
@@ -258,7 +258,7 @@ bool ht_export_write(FILE *out, ht_trace *trace, const ht_export_options *option
     exporter export;
     if (!read_options(&export, options, error))
         return false;
-    ht_sink *sink = &export.sink;
+    ht_export_sink *sink = &export.sink;
     sink->out = out;
     if (sink->format->begin)
         sink->format->begin(sink);

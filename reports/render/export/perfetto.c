@@ -91,7 +91,7 @@ static uint64_t intern(perfetto *state, unsigned table, const char *text) {
     return entry->id;
 }
 
-static ht_buffer *open_packet(ht_sink *sink) {
+static ht_buffer *open_packet(ht_export_sink *sink) {
     perfetto *state = sink->state;
     state->packet.size = state->fresh.size = 0;
     state->packet_start = ht_proto_open(&state->packet, TRACE_PACKET);
@@ -99,7 +99,7 @@ static ht_buffer *open_packet(ht_sink *sink) {
     return &state->packet;
 }
 
-static void close_packet(ht_sink *sink) {
+static void close_packet(ht_export_sink *sink) {
     perfetto *state = sink->state;
     ht_buffer *packet = &state->packet;
     if (state->fresh.size) {
@@ -112,7 +112,7 @@ static void close_packet(ht_sink *sink) {
            sink->out);
 }
 
-static void begin(ht_sink *sink) {
+static void begin(ht_export_sink *sink) {
     sink->state = ht_must(calloc(1, sizeof(perfetto)));
     ht_proto_uint(open_packet(sink), PACKET_SEQUENCE_FLAGS, SEQUENCE_STATE_CLEARED);
     close_packet(sink);
@@ -122,7 +122,7 @@ static void keep_entry(void *entry) {
     (void)entry; // it lives in the arena
 }
 
-static void end(ht_sink *sink) {
+static void end(ht_export_sink *sink) {
     perfetto *state = sink->state;
     tdestroy(state->strings, keep_entry);
     ht_buffer_free(&state->packet);
@@ -131,7 +131,7 @@ static void end(ht_sink *sink) {
     free(state);
 }
 
-static void write_group(ht_sink *sink, const ht_export_group *group) {
+static void write_group(ht_export_sink *sink, const ht_export_group *group) {
     ht_buffer *packet = open_packet(sink);
     size_t descriptor = ht_proto_open(packet, PACKET_TRACK_DESCRIPTOR);
     ht_proto_uint(packet, TRACK_UUID, group->id);
@@ -143,7 +143,7 @@ static void write_group(ht_sink *sink, const ht_export_group *group) {
     close_packet(sink);
 }
 
-static void write_track(ht_sink *sink, const ht_export_track *track) {
+static void write_track(ht_export_sink *sink, const ht_export_track *track) {
     ht_buffer *packet = open_packet(sink);
     size_t descriptor = ht_proto_open(packet, PACKET_TRACK_DESCRIPTOR);
     ht_proto_uint(packet, TRACK_UUID, track->id);
@@ -163,7 +163,8 @@ static void write_track(ht_sink *sink, const ht_export_track *track) {
 }
 
 // Yields the start of the TrackEvent, for close_event.
-static size_t open_event(ht_sink *sink, const ht_export_track *track, unsigned type, int64_t time) {
+static size_t open_event(ht_export_sink *sink, const ht_export_track *track, unsigned type,
+                         int64_t time) {
     ht_buffer *packet = open_packet(sink);
     ht_proto_uint(packet, PACKET_TIMESTAMP, (uint64_t)time);
     size_t event = ht_proto_open(packet, PACKET_TRACK_EVENT);
@@ -172,7 +173,7 @@ static size_t open_event(ht_sink *sink, const ht_export_track *track, unsigned t
     return event;
 }
 
-static void close_event(ht_sink *sink, size_t event) {
+static void close_event(ht_export_sink *sink, size_t event) {
     ht_proto_close(&((perfetto *)sink->state)->packet, event);
     close_packet(sink);
 }
@@ -203,7 +204,8 @@ static void put_flows(ht_buffer *packet, const ht_export_slice *slice, bool endi
 
 // A wait may begin before the load that ends it, and a flow cannot end before it starts. So flows
 // leave from a slice's first event and arrive at its last.
-static void write_slice(ht_sink *sink, const ht_export_track *track, const ht_export_slice *slice) {
+static void write_slice(ht_export_sink *sink, const ht_export_track *track,
+                        const ht_export_slice *slice) {
     perfetto *state = sink->state;
     size_t event =
         open_event(sink, track, slice->is_instant ? TYPE_INSTANT : TYPE_SLICE_BEGIN, slice->begin);
@@ -220,7 +222,8 @@ static void write_slice(ht_sink *sink, const ht_export_track *track, const ht_ex
     close_event(sink, event);
 }
 
-static void write_sample(ht_sink *sink, const ht_export_track *track, int64_t time, double value) {
+static void write_sample(ht_export_sink *sink, const ht_export_track *track, int64_t time,
+                         double value) {
     size_t event = open_event(sink, track, TYPE_COUNTER, time);
     ht_proto_double(&((perfetto *)sink->state)->packet, EVENT_COUNTER_VALUE, value);
     close_event(sink, event);

@@ -83,7 +83,7 @@ static int compare_ends(const void *left, const void *right) {
 }
 
 // Readers reject an arrow that does not go forward, so one shorter than a nanosecond is dropped.
-static flow_list list_flows(ht_sink *sink, const ht_export_rows *rows, ht_arena *arena) {
+static flow_list list_flows(ht_export_sink *sink, const ht_export_rows *rows, ht_arena *arena) {
     const ht_timeline *timeline = rows->timeline;
     flow_list list = {.ends = HT_NEW(arena, flow_end, 2 * timeline->link_count + 1)};
     for (size_t i = 0; i < timeline->link_count; i++) {
@@ -101,8 +101,9 @@ static flow_list list_flows(ht_sink *sink, const ht_export_rows *rows, ht_arena 
     return list;
 }
 
-static void export_row(ht_sink *sink, const ht_export_rows *rows, const ht_export_track *track,
-                       uint32_t index, flow_list *list, ht_export_flow *flows) {
+static void export_row(ht_export_sink *sink, const ht_export_rows *rows,
+                       const ht_export_track *track, uint32_t index, flow_list *list,
+                       ht_export_flow *flows) {
     const ht_row *row = &rows->timeline->rows[index];
     // A stream's marks only point out its traced launches, which are bars as well.
     size_t marks = row->kind == HT_ROW_STREAM ? 0 : row->marks.count;
@@ -134,7 +135,7 @@ static const char *track_name(const ht_timeline *timeline, uint32_t index, ht_ar
     return name;
 }
 
-void ht_export_timeline(ht_sink *sink, const ht_export_rows *rows) {
+void ht_export_timeline(ht_export_sink *sink, const ht_export_rows *rows) {
     const ht_timeline *timeline = rows->timeline;
     ht_arena arena = {0};
     flow_list list = list_flows(sink, rows, &arena);

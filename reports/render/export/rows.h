@@ -14,6 +14,6 @@ typedef struct ht_export_rows {
     const ht_export_group *const *groups;
 } ht_export_rows;
 
-void ht_export_timeline(ht_sink *sink, const ht_export_rows *rows);
+void ht_export_timeline(ht_export_sink *sink, const ht_export_rows *rows);
 
 #endif

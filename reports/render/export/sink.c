@@ -1,12 +1,12 @@
 #include "render/export/sink.h"
 
-void ht_sink_group(ht_sink *sink, ht_export_group *group) {
+void ht_sink_group(ht_export_sink *sink, ht_export_group *group) {
     group->id = ++sink->last_id;
     if (sink->format->group)
         sink->format->group(sink, group);
 }
 
-void ht_sink_track(ht_sink *sink, ht_export_track *track) {
+void ht_sink_track(ht_export_sink *sink, ht_export_track *track) {
     track->id = ++sink->last_id;
     if (sink->format->track)
         sink->format->track(sink, track);

@@ -59,20 +59,20 @@ enum {
 // What a viewer shows when the slice is selected. Yields how many there are.
 size_t ht_export_arguments(const ht_export_slice *slice, ht_export_argument *arguments);
 
-typedef struct ht_sink ht_sink;
+typedef struct ht_export_sink ht_export_sink;
 
 // Any of these but `slice` may be NULL.
 typedef struct ht_export_format {
     const char *name;
-    void (*begin)(ht_sink *sink);
-    void (*group)(ht_sink *sink, const ht_export_group *group);
-    void (*track)(ht_sink *sink, const ht_export_track *track);
-    void (*slice)(ht_sink *sink, const ht_export_track *track, const ht_export_slice *slice);
-    void (*sample)(ht_sink *sink, const ht_export_track *track, int64_t time, double value);
-    void (*end)(ht_sink *sink);
+    void (*begin)(ht_export_sink *sink);
+    void (*group)(ht_export_sink *sink, const ht_export_group *group);
+    void (*track)(ht_export_sink *sink, const ht_export_track *track);
+    void (*slice)(ht_export_sink *sink, const ht_export_track *track, const ht_export_slice *slice);
+    void (*sample)(ht_export_sink *sink, const ht_export_track *track, int64_t time, double value);
+    void (*end)(ht_export_sink *sink);
 } ht_export_format;
 
-struct ht_sink {
+struct ht_export_sink {
     const ht_export_format *format;
     FILE *out;
     void *state; // the format's own
@@ -83,7 +83,7 @@ struct ht_sink {
 extern const ht_export_format ht_export_perfetto, ht_export_chrome, ht_export_csv;
 
 // These number the group or the track, and announce it.
-void ht_sink_group(ht_sink *sink, ht_export_group *group);
-void ht_sink_track(ht_sink *sink, ht_export_track *track);
+void ht_sink_group(ht_export_sink *sink, ht_export_group *group);
+void ht_sink_track(ht_export_sink *sink, ht_export_track *track);
 
 #endif

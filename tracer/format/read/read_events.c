@@ -6,13 +6,6 @@ enum {
     CACHE_BYTES = 96 << 20,
 };
 
-void ht_store_drop_cache(ht_trace_store *store, ht_stored_launch *launch) {
-    for (size_t i = 0; i < launch->event_chunk_count; i++) {
-        store->cached_bytes -= launch->event_chunks[i].cached.size;
-        ht_buffer_free(&launch->event_chunks[i].cached);
-    }
-}
-
 static void remember(ht_trace *trace, ht_event_chunk *chunk, const ht_buffer *payload) {
     ht_trace_store *store = trace->store;
     pthread_mutex_lock(&store->lock);

@@ -3,41 +3,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void set_damage(ht_trace *trace, const char *sentence) {
-    trace->complete = false;
-    if (!trace->damage)
-        trace->damage = sentence;
-}
-
-void ht_store_damaged(ht_trace *trace, const ht_part *part) {
-    size_t index = (size_t)(part - trace->parts);
-    trace->parts[index].complete = false;
-    if (!trace->damage)
-        set_damage(trace, ht_arena_printf(&trace->store->arena,
-                                          "%s is damaged; what could not be read is left out",
-                                          trace->store->parts[index].chunks.source->name));
-}
-
-bool ht_store_table(const ht_source *source, const ht_chunk *chunk, const ht_schema *schema,
-                    ht_string_pool *strings, void *rows) {
-    ht_buffer payload = {0};
-    bool ok = ht_source_payload(source, chunk, &payload) &&
-              ht_table_decode(schema, ht_cursor_over(payload.data, payload.size), strings, rows,
-                              chunk->header.count);
-    ht_buffer_free(&payload);
-    return ok;
-}
-
 static void list_parts(ht_trace *trace, const ht_source *source) {
     ht_trace_store *store = trace->store;
     trace->version = HT_MAX(trace->version, source->version);
     if (source->skipped)
-        set_damage(trace, ht_arena_printf(&store->arena, "%s is damaged; %llu bytes were skipped",
-                                          source->name, (unsigned long long)source->skipped));
+        ht_store_note_damage(
+            trace, ht_arena_printf(&store->arena, "%s is damaged; %llu bytes were skipped",
+                                   source->name, (unsigned long long)source->skipped));
     else if (source->cut)
-        set_damage(trace,
-                   ht_arena_printf(&store->arena, "%s is cut short; what came later is missing",
-                                   source->name));
+        ht_store_note_damage(trace, ht_arena_printf(&store->arena,
+                                                    "%s is cut short; what came later is missing",
+                                                    source->name));
     for (size_t i = 0; i < source->chunk_count; i++) {
         const ht_chunk *chunk = &source->chunks[i];
         if (ht_source_starts_part(source, i))
@@ -107,10 +83,11 @@ static void check_part_end(ht_trace *trace, ht_part *part, ht_chunk_range chunks
     const ht_chunk_header *last = &chunks.end[-1].header;
     if (last->type != HT_CHUNK_PART_END) {
         part->complete = false;
-        set_damage(trace, ht_arena_printf(&trace->store->arena,
-                                          "process %u ended without closing its part of the trace; "
-                                          "its last launches may be missing",
-                                          part->process.pid));
+        ht_store_note_damage(
+            trace, ht_arena_printf(&trace->store->arena,
+                                   "process %u ended without closing its part of the trace; "
+                                   "its last launches may be missing",
+                                   part->process.pid));
     } else if (last->first != (uint64_t)(chunks.end - chunks.begin - 1)) {
         ht_store_damaged(trace, part);
     }

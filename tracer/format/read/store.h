@@ -46,7 +46,9 @@ typedef struct ht_trace_store {
     size_t cached_bytes;
 } ht_trace_store;
 
-// Marks the part and the trace incomplete. The first cause is the one that is told.
+// Marks the trace incomplete. The first cause is the one that is told.
+void ht_store_note_damage(ht_trace *trace, const char *sentence);
+// The same, and marks the part too.
 void ht_store_damaged(ht_trace *trace, const ht_part *part);
 
 // Reads a table chunk into `rows`, which has room for its count.
