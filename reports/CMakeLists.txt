@@ -4,7 +4,8 @@ ht_library(ht_analysis
           model/terms.c model/tiles.c
           diagnose/blame/blame.c diagnose/blame/late_fill.c diagnose/blame/other_consumers.c
           diagnose/blame/walk.c
-          diagnose/accounts.c diagnose/analysis.c diagnose/comparison.c diagnose/counters.c
+          diagnose/accounts.c diagnose/analysis.c diagnose/causes.c diagnose/phrases.c
+          diagnose/comparison.c diagnose/counters.c
           diagnose/detail.c diagnose/findings.c diagnose/kernel_groups.c diagnose/occupancy.c
           diagnose/predict.c diagnose/sweep.c diagnose/tally.c diagnose/typical_step.c
           diagnose/what_if.c diagnose/wording.c

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "model/timing.h"
+
 static double sum_of_known(const double *cycles) {
     double sum = 0;
     for (unsigned use = 0; use < HT_USE_MISSING; use++)
@@ -24,47 +26,50 @@ static void estimate_recorded(ht_sm_estimate *sm, const ht_sm_account *account) 
 
 // Whether the SMs must all have had the same work: those that were recorded did, the others ran as
 // many CTAs, and none ran longer than another by most of a tile.
-static bool work_is_even(const ht_books *book) {
+static bool work_is_even(const ht_accounts *accounts) {
     const ht_sm_summary *model = NULL;
     double least = INFINITY, most = 0, work = 0;
-    for (uint32_t i = 0; i < book->analysis->sm_count && !model; i++) {
-        if (book->sms[i].recorded && book->analysis->sms[i].tiles) {
-            model = &book->analysis->sms[i];
-            work = book->sms[i].inside[HT_USE_BUSY];
+    for (uint32_t i = 0; i < accounts->analysis->sm_count && !model; i++) {
+        if (accounts->sms[i].recorded && accounts->analysis->sms[i].tiles) {
+            model = &accounts->analysis->sms[i];
+            work = accounts->sms[i].inside[HT_USE_BUSY];
         }
     }
-    for (uint32_t i = 0; model && i < book->analysis->sm_count; i++) {
-        const ht_sm_estimate *sm = &book->sms[i];
-        if (!book->analysis->sms[i].cta_count)
+    for (uint32_t i = 0; model && i < accounts->analysis->sm_count; i++) {
+        const ht_sm_estimate *sm = &accounts->sms[i];
+        if (!accounts->analysis->sms[i].cta_count)
             continue;
-        if (book->analysis->sms[i].cta_count != model->cta_count ||
-            (sm->recorded && fabs(sm->inside[HT_USE_BUSY] - work) > work * 0.03))
+        if (accounts->analysis->sms[i].cta_count != model->cta_count ||
+            (sm->recorded && fabs(sm->inside[HT_USE_BUSY] - work) > work * HT_SAME_WORK))
             return false;
         least = fmin(least, sm->resident);
         most = fmax(most, sm->resident);
     }
-    return model && most - least < 0.5 * least / model->tiles && work < 0.9 * least;
+    // An SM with one more tile would have run a whole tile longer, so half of one tells the two
+    // apart. And if the work nearly fills the shortest SM's time, that SM may well have had less.
+    return model && most - least < 0.5 * least / model->tiles && work < HT_ROOM_FOR_WORK * least;
 }
 
 // An SM with no events is taken to be like the average of the others. If it took longer over the
 // same work, it was idle for longer.
-static void estimate_all(ht_books *book) {
+static void estimate_all(ht_accounts *accounts) {
     double totals[HT_USE_COUNT] = {0}, recorded = 0;
-    for (uint32_t i = 0; i < book->analysis->sm_count; i++) {
-        ht_sm_estimate *sm = &book->sms[i];
-        estimate_recorded(sm, &book->accounts[i]);
+    for (uint32_t i = 0; i < accounts->analysis->sm_count; i++) {
+        ht_sm_estimate *sm = &accounts->sms[i];
+        estimate_recorded(sm, &accounts->by_sm[i]);
         for (unsigned use = 0; use < HT_USE_MISSING; use++)
             totals[use] += sm->inside[use];
-        book->recorded_resident += sm->recorded ? sm->resident : 0;
+        accounts->recorded_resident += sm->recorded ? sm->resident : 0;
         recorded += sm->recorded && sm->resident;
     }
-    bool even = work_is_even(book);
-    double idle = book->recorded_resident - totals[HT_USE_BUSY];
-    for (ht_sm_estimate *sm = book->sms; sm < book->sms + book->analysis->sm_count; sm++) {
+    bool even = work_is_even(accounts);
+    double idle = accounts->recorded_resident - totals[HT_USE_BUSY];
+    for (ht_sm_estimate *sm = accounts->sms; sm < accounts->sms + accounts->analysis->sm_count;
+         sm++) {
         if (sm->recorded)
             continue;
-        double busy =
-            totals[HT_USE_BUSY] * (even ? 1 / recorded : sm->resident / book->recorded_resident);
+        double busy = totals[HT_USE_BUSY] *
+                      (even ? 1 / recorded : sm->resident / accounts->recorded_resident);
         sm->work_known = even;
         sm->inside[HT_USE_BUSY] = busy;
         for (ht_cause cause = 0; idle > 0 && cause < HT_CAUSE_COUNT; cause++)
@@ -74,43 +79,46 @@ static void estimate_all(ht_books *book) {
 
 // An SM that ends early although it had as much work as the last one has been spared what held that
 // one up. No tiling would fill that part of its tail, so it goes to the last SM's causes.
-static void explain_tail(ht_books *book) {
-    const ht_analysis *analysis = book->analysis;
+// With share = its work over the last SM's:
+//   left = its tail - (1 - share) x the last SM's time      what less work does not account for
+//   spared[cause] = share x the last SM's cycles - its own  scaled down if they add up to over
+//   `left`
+static void explain_tail(ht_accounts *accounts) {
+    const ht_analysis *analysis = accounts->analysis;
     uint32_t last = 0;
     for (uint32_t i = 0; i < analysis->sm_count; i++)
         last = analysis->sms[i].end > analysis->sms[last].end ? i : last;
-    const ht_sm_estimate *slowest = &book->sms[last];
+    const ht_sm_estimate *slowest = &accounts->sms[last];
     double work = slowest->inside[HT_USE_BUSY];
     for (uint32_t i = 0; slowest->work_known && work && i < analysis->sm_count; i++) {
-        const ht_sm_estimate *sm = &book->sms[i];
+        const ht_sm_estimate *sm = &accounts->sms[i];
         double share = sm->inside[HT_USE_BUSY] / work, spared[HT_CAUSE_COUNT], total = 0;
-        double left = book->accounts[i].cycles[HT_PLACE_OUTSIDE][HT_CAUSE_TAIL] -
+        double left = accounts->by_sm[i].cycles[HT_PLACE_OUTSIDE][HT_CAUSE_TAIL] -
                       fmax(1 - share, 0) * slowest->resident;
         for (ht_cause cause = 0; cause < HT_CAUSE_COUNT; cause++)
             total += spared[cause] = fmax(slowest->inside[cause] * share - sm->inside[cause], 0);
         for (ht_cause cause = 0; sm->work_known && left > 0 && total && cause < HT_CAUSE_COUNT;
              cause++) {
             double part = spared[cause] * fmin(left / total, 1);
-            book->borrowed[cause] += part;
-            book->borrowed[HT_CAUSE_TAIL] -= part;
+            accounts->borrowed[cause] += part;
+            accounts->borrowed[HT_CAUSE_TAIL] -= part;
         }
     }
 }
 
-double ht_books_mean(const ht_books *book, unsigned use) {
-    const ht_analysis *analysis = book->analysis;
-    double sum = use < HT_CAUSE_COUNT ? book->borrowed[use] : 0;
+double ht_accounts_mean(const ht_accounts *accounts, unsigned use) {
+    const ht_analysis *analysis = accounts->analysis;
+    double sum = use < HT_CAUSE_COUNT ? accounts->borrowed[use] : 0;
     for (uint32_t i = 0; i < analysis->sm_count; i++)
-        sum += book->sms[i].inside[use] + book->accounts[i].cycles[HT_PLACE_OUTSIDE][use];
+        sum += accounts->sms[i].inside[use] + accounts->by_sm[i].cycles[HT_PLACE_OUTSIDE][use];
     return sum / analysis->sm_count +
            (use == HT_CAUSE_PROLOGUE ? (double)(analysis->duration - analysis->span) : 0);
 }
 
 // Probes cannot lengthen tensor time, so what tracing measurably added lies in the bubbles, and
 // mostly in those that are made of many short pieces, each with its probe.
-static void measure_inflation(ht_books *book, const ht_tally *tally) {
-    const double largest_share = 0.9;
-    const ht_analysis *analysis = book->analysis;
+static void measure_inflation(ht_accounts *accounts, const ht_tally *tally) {
+    const ht_analysis *analysis = accounts->analysis;
     double excess_pct = analysis->overhead_pct - fmax(analysis->noise_pct, 1), pieces = 0;
     for (ht_cause cause = 0; cause < HT_CAUSE_COUNT; cause++)
         pieces += (double)tally->causes[cause].pieces;
@@ -118,24 +126,24 @@ static void measure_inflation(ht_books *book, const ht_tally *tally) {
         return;
     double added = (double)analysis->duration * excess_pct / (100 + analysis->overhead_pct);
     for (ht_cause cause = 0; cause < HT_CAUSE_COUNT; cause++) {
-        double lost = book->borrowed[cause];
+        double lost = accounts->borrowed[cause];
         for (uint32_t i = 0; i < analysis->sm_count; i++)
-            lost += book->sms[i].inside[cause];
+            lost += accounts->sms[i].inside[cause];
         lost /= analysis->occupancy.sms_used;
         if (lost > 0)
-            book->inflation[cause] =
-                fmin(added * (double)tally->causes[cause].pieces / pieces / lost, largest_share);
-        book->added += book->inflation[cause] * lost;
+            accounts->inflation[cause] = fmin(
+                added * (double)tally->causes[cause].pieces / pieces / lost, HT_MOST_INFLATION);
+        accounts->added += accounts->inflation[cause] * lost;
     }
 }
 
-ht_books ht_books_close(const ht_analysis *analysis, const ht_tally *tally,
-                        const ht_sm_account *accounts, ht_arena *arena) {
-    ht_books book = {.analysis = analysis,
-                     .accounts = accounts,
-                     .sms = HT_NEW(arena, ht_sm_estimate, analysis->sm_count)};
-    estimate_all(&book);
-    explain_tail(&book);
-    measure_inflation(&book, tally);
-    return book;
+ht_accounts ht_accounts_close(const ht_analysis *analysis, const ht_tally *tally,
+                              const ht_sm_account *by_sm, ht_arena *arena) {
+    ht_accounts accounts = {.analysis = analysis,
+                            .by_sm = by_sm,
+                            .sms = HT_NEW(arena, ht_sm_estimate, analysis->sm_count)};
+    estimate_all(&accounts);
+    explain_tail(&accounts);
+    measure_inflation(&accounts, tally);
+    return accounts;
 }

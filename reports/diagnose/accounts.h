@@ -13,24 +13,24 @@ typedef struct ht_sm_estimate {
     bool work_known; // its tensor time is recorded, or surely like the others'
 } ht_sm_estimate;
 
-typedef struct ht_books {
+typedef struct ht_accounts {
     const ht_analysis *analysis;
-    const ht_sm_account *accounts;
+    const ht_sm_account *by_sm;
     ht_sm_estimate *sms;
     double recorded_resident; // summed over the recorded SMs; with 0 the rest is not to be used
     double borrowed[HT_CAUSE_COUNT];  // from the tail, summed over SMs
     double added;                     // the cycles that tracing put into an SM's bubbles
     double inflation[HT_CAUSE_COUNT]; // and their share of each cause's
-} ht_books;
+} ht_accounts;
 
-ht_books ht_books_close(const ht_analysis *analysis, const ht_tally *tally,
-                        const ht_sm_account *accounts, ht_arena *arena);
+ht_accounts ht_accounts_close(const ht_analysis *analysis, const ht_tally *tally,
+                              const ht_sm_account *by_sm, ht_arena *arena);
 // The cycles of the average available SM.
-double ht_books_mean(const ht_books *book, unsigned use);
+double ht_accounts_mean(const ht_accounts *accounts, unsigned use);
 
 // The launch's speed-up without a cause, and with more stages.
-double ht_predict_without(const ht_books *book, ht_cause cause);
-double ht_predict_with_stages(const ht_books *book, uint32_t extra_stages);
+double ht_predict_without(const ht_accounts *accounts, ht_cause cause);
+double ht_predict_with_stages(const ht_accounts *accounts, uint32_t extra_stages);
 
 static inline double ht_estimate_idle(const ht_sm_estimate *sm) {
     return sm->resident - sm->inside[HT_USE_BUSY];

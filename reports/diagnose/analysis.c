@@ -6,13 +6,7 @@
 
 #include "diagnose/parts.h"
 #include "format/names.h"
-
-// The driver's time for a launch is longer than its warps' by a few microseconds. A launch that
-// overlaps another may be much longer, and then the difference is not accounted for.
-enum {
-    LONGEST_LAUNCH_OVERHEAD_NS = 20000,
-    CLOCK_DISAGREEMENT_NS = 2000
-};
+#include "model/timing.h"
 
 double ht_spread_ns(double min, double median, double max, uint32_t count) {
     if (count < 2)
@@ -28,10 +22,10 @@ static void time_launch(ht_analysis *analysis) {
     double span_ns =
         layout->cta_count ? round((double)layout->span / analysis->cycles_per_ns) : NAN;
     bool timed = launch->duration_ns && !(launch->launch.flags & HT_LAUNCH_STUCK) &&
-                 !((double)launch->duration_ns + CLOCK_DISAGREEMENT_NS < span_ns * 0.98);
+                 !((double)launch->duration_ns + HT_CLOCK_DISAGREEMENT_NS < span_ns * 0.98);
     analysis->duration_ns = timed ? (double)launch->duration_ns : span_ns;
     double outside_ns = analysis->duration_ns - span_ns;
-    if (!(outside_ns > 0 && outside_ns <= LONGEST_LAUNCH_OVERHEAD_NS))
+    if (!(outside_ns > 0 && outside_ns <= HT_LONGEST_LAUNCH_OVERHEAD_NS))
         outside_ns = 0;
     analysis->duration += (ht_time)(outside_ns * analysis->cycles_per_ns);
     analysis->origin_ns =
@@ -162,7 +156,8 @@ static bool analyse(ht_analysis *analysis, ht_arena *scratch, ht_error *error) {
         return false;
     take_figures(analysis, tally);
     ht_findings_derive(analysis, tally, accounts);
-    ht_wording_write(analysis, tally);
+    ht_phrases_choose(analysis, tally);
+    ht_wording_write(analysis);
     return true;
 }
 
@@ -183,11 +178,4 @@ void ht_analysis_free(ht_analysis *analysis) {
     if (analysis)
         ht_arena_free(&analysis->arena);
     free(analysis);
-}
-
-const ht_sm_summary *ht_analysis_sm(const ht_analysis *analysis, uint32_t sm) {
-    for (uint32_t i = 0; i < analysis->sm_count; i++)
-        if (analysis->sms[i].sm == sm)
-            return &analysis->sms[i];
-    return NULL;
 }

@@ -3,13 +3,12 @@
 #ifndef HT_DIAGNOSE_ANALYSIS_H
 #define HT_DIAGNOSE_ANALYSIS_H
 
+#include "diagnose/causes.h"
 #include "format/read/reader.h"
 #include "model/histogram.h"
 #include "model/layout.h"
 #include "model/terms.h"
-
-// A finding with at least this predicted speed-up is an alarm.
-#define HT_ALARM_SPEEDUP 1.03
+#include "model/timing.h"
 
 // One stretch of a role's typical step. Offsets are from the step's start.
 typedef struct ht_step_phase {
@@ -170,7 +169,12 @@ void ht_analysis_free(ht_analysis *analysis);
 double ht_spread_ns(double min, double median, double max, uint32_t count);
 
 // NULL if that SM was not available to the launch.
-const ht_sm_summary *ht_analysis_sm(const ht_analysis *analysis, uint32_t sm);
+static inline const ht_sm_summary *ht_analysis_sm(const ht_analysis *analysis, uint32_t sm) {
+    for (uint32_t i = 0; i < analysis->sm_count; i++)
+        if (analysis->sms[i].sm == sm)
+            return &analysis->sms[i];
+    return NULL;
+}
 
 // The launch that best stands for the same kernel and geometry as `launch`: whole, warm, not
 // slowed by counters, and of median duration. Reads no events.

@@ -40,18 +40,19 @@ static int by_loss(const void *left, const void *right) {
     return (int)a->cause - (int)b->cause;
 }
 
-static void add_finding(ht_analysis *analysis, const ht_books *book, ht_cause cause,
+static void add_finding(ht_analysis *analysis, const ht_accounts *accounts, ht_cause cause,
                         const ht_cause_tally *tally) {
     const ht_kernel *kernel = analysis->launch->kernel;
-    double lost = ht_books_mean(book, cause);
+    double lost = ht_accounts_mean(accounts, cause);
     if (lost <= 1e-9)
         return;
     ht_finding *finding = HT_PUSH(&analysis->arena, analysis->findings, analysis->finding_count);
     finding->cause = cause;
     finding->lost_cycles = lost;
-    finding->tracing_cycles = isnan(analysis->overhead_pct) ? NAN : lost * book->inflation[cause];
+    finding->tracing_cycles =
+        isnan(analysis->overhead_pct) ? NAN : lost * accounts->inflation[cause];
     finding->lost_pct = 100 * lost / (double)analysis->duration;
-    finding->predicted_speedup = round(ht_predict_without(book, cause) * 1e4) / 1e4;
+    finding->predicted_speedup = round(ht_predict_without(accounts, cause) * 1e4) / 1e4;
     finding->alarm = finding->predicted_speedup >= HT_ALARM_SPEEDUP;
     finding->within_noise = (finding->predicted_speedup - 1) * 100 < analysis->noise_pct;
     finding->count = tally->count;
@@ -61,11 +62,11 @@ static void add_finding(ht_analysis *analysis, const ht_books *book, ht_cause ca
         finding->source = ht_site_source(kernel, &kernel->sites[finding->site], &analysis->arena);
 }
 
-static double coverage_pct(const ht_books *book) {
+static double coverage_pct(const ht_accounts *accounts) {
     double resident = 0, missing = 0;
-    for (uint32_t i = 0; i < book->analysis->sm_count; i++) {
-        resident += book->sms[i].resident;
-        missing += book->analysis->sms[i].cycles[HT_USE_MISSING];
+    for (uint32_t i = 0; i < accounts->analysis->sm_count; i++) {
+        resident += accounts->sms[i].resident;
+        missing += accounts->analysis->sms[i].cycles[HT_USE_MISSING];
     }
     return resident ? 100 * (1 - missing / resident) : 0;
 }
@@ -80,27 +81,26 @@ static void give_verdict(ht_analysis *analysis) {
         analysis->verdict_finding ? ht_use_name(analysis->verdict_finding->cause) : "tensor_bound";
 }
 
-void ht_findings_derive(ht_analysis *analysis, const ht_tally *tally,
-                        const ht_sm_account *accounts) {
-    ht_books book = ht_books_close(analysis, tally, accounts, &analysis->arena);
-    analysis->coverage_pct = coverage_pct(&book);
+void ht_findings_derive(ht_analysis *analysis, const ht_tally *tally, const ht_sm_account *by_sm) {
+    ht_accounts accounts = ht_accounts_close(analysis, tally, by_sm, &analysis->arena);
+    analysis->coverage_pct = coverage_pct(&accounts);
     analysis->tensor_busy_pct = analysis->tensor_busy_cycles = analysis->tflops = NAN;
-    if (!tally->tensor_cycles || !book.recorded_resident ||
+    if (!tally->tensor_cycles || !accounts.recorded_resident ||
         analysis->launch->launch.flags & HT_LAUNCH_STUCK) {
         analysis->stage_prediction_count = 0;
         return;
     }
-    double busy = ht_books_mean(&book, HT_USE_BUSY), duration = (double)analysis->duration;
+    double busy = ht_accounts_mean(&accounts, HT_USE_BUSY), duration = (double)analysis->duration;
     analysis->tensor_busy_cycles = busy;
     analysis->tensor_busy_pct = 100 * busy / duration;
     analysis->reassigned_tail_pct =
-        -100 * book.borrowed[HT_CAUSE_TAIL] / analysis->sm_count / duration;
+        -100 * accounts.borrowed[HT_CAUSE_TAIL] / analysis->sm_count / duration;
     double flops = busy * analysis->sm_count * tally->flops / tally->tensor_cycles;
     analysis->tflops = flops / analysis->duration_ns / 1e3;
 
     for (ht_cause cause = 0; cause < HT_CAUSE_COUNT; cause++)
-        add_finding(analysis, &book, cause, &tally->causes[cause]);
+        add_finding(analysis, &accounts, cause, &tally->causes[cause]);
     give_verdict(analysis);
     for (uint32_t i = 0; i < analysis->stage_prediction_count; i++)
-        analysis->stage_predictions[i].predicted_speedup = ht_predict_with_stages(&book, i + 1);
+        analysis->stage_predictions[i].predicted_speedup = ht_predict_with_stages(&accounts, i + 1);
 }

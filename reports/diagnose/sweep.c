@@ -7,6 +7,7 @@
 
 #include "diagnose/tally.h"
 #include "diagnose/what_if.h"
+#include "model/timing.h"
 
 enum {
     MOST_THREADS = 8,
@@ -131,14 +132,16 @@ static void share_evenly(ht_time *gains, uint32_t count) {
 }
 
 static void predict(const sweep *shared, ht_scene *scene) {
-    double negligible = (double)shared->analysis->span * 0.002;
-    ht_replay *replay = ht_replay_prepare(scene);
+    double negligible = (double)shared->analysis->span * HT_NEGLIGIBLE_SHARE;
+    ht_what_if *what_if = ht_what_if_prepare(scene);
     ht_time *gains = HT_NEW(&scene->arena, ht_time, scene->sm_count);
-    for (ht_cause cause = 0; cause < HT_CAUSE_UNEXPLAINED; cause++) {
+    for (ht_cause cause = 0; cause < HT_CAUSE_COUNT; cause++) {
+        if (!ht_causes[cause].edits)
+            continue;
         double most = most_lost(shared, scene, cause);
         if (most > negligible)
-            ht_replay_run(replay, (ht_change){.without = cause}, gains);
-        if (most > negligible && cause == HT_CAUSE_SLOW_PEER)
+            ht_what_if_run(what_if, (ht_change){.without = HT_CAUSE_BIT(cause)}, gains);
+        if (most > negligible && ht_causes[cause].edits & HT_EDIT_NO_PEER_WAIT)
             share_evenly(gains, scene->sm_count);
         for (uint32_t i = 0; i < scene->sm_count; i++) {
             ht_sm_account *account = account_of(shared, scene->sms[i].id);
@@ -150,7 +153,7 @@ static void predict(const sweep *shared, ht_scene *scene) {
                   most_lost(shared, scene, HT_CAUSE_NO_OVERLAP) +
                   most_lost(shared, scene, HT_CAUSE_LATE_RELEASE);
     for (uint32_t i = 0; i < shared->analysis->stage_prediction_count && most > negligible; i++) {
-        ht_replay_run(replay, (ht_change){HT_CAUSE_COUNT, i + 1}, gains);
+        ht_what_if_run(what_if, (ht_change){.extra_stages = i + 1}, gains);
         for (uint32_t j = 0; j < scene->sm_count; j++)
             account_of(shared, scene->sms[j].id)->stage_gain[i] = bounded(gains[j], most);
     }

@@ -6,11 +6,6 @@
 #include "diagnose/blame/blame.h"
 #include "model/timing.h"
 
-enum {
-    CYCLES_TO_ISSUE_A_WGMMA = 8,
-    DEEP_ENOUGH = 8
-};
-
 typedef struct interval {
     ht_time begin, end;
 } interval;
@@ -19,12 +14,13 @@ typedef struct queue {
     ht_time recorded, replayed; // when the tensor cores finish what they have been given
 } queue;
 
-struct ht_replay {
+struct ht_what_if {
     const ht_scene *scene;
     ht_stamp *order;
     size_t count;
     ht_time usual_latency;
     ht_change change;
+    uint32_t edits;
     interval *ops;       // as replayed
     uint32_t *next_op;   // by actor
     ht_time *entry_gain; // by CTA
@@ -43,17 +39,17 @@ static ht_time usual_latency(const ht_scene *scene) {
     return count * 10 > scene->fill_count ? sum / count : HT_UNQUEUED_LOAD;
 }
 
-ht_replay *ht_replay_prepare(ht_scene *scene) {
+ht_what_if *ht_what_if_prepare(ht_scene *scene) {
     ht_arena *arena = &scene->arena;
-    ht_replay *replay = HT_NEW(arena, ht_replay, 1);
-    replay->scene = scene;
-    replay->usual_latency = usual_latency(scene);
-    replay->ops = HT_NEW(arena, interval, scene->op_count);
-    replay->next_op = HT_NEW(arena, uint32_t, scene->actor_count);
-    replay->entry_gain = HT_NEW(arena, ht_time, scene->cta_count);
-    replay->batches = HT_NEW(arena, queue, scene->batch_count);
-    replay->sms = HT_NEW(arena, queue, scene->sm_count);
-    replay->order = HT_NEW(arena, ht_stamp, 2 * (size_t)scene->op_count);
+    ht_what_if *what_if = HT_NEW(arena, ht_what_if, 1);
+    what_if->scene = scene;
+    what_if->usual_latency = usual_latency(scene);
+    what_if->ops = HT_NEW(arena, interval, scene->op_count);
+    what_if->next_op = HT_NEW(arena, uint32_t, scene->actor_count);
+    what_if->entry_gain = HT_NEW(arena, ht_time, scene->cta_count);
+    what_if->batches = HT_NEW(arena, queue, scene->batch_count);
+    what_if->sms = HT_NEW(arena, queue, scene->sm_count);
+    what_if->order = HT_NEW(arena, ht_stamp, 2 * (size_t)scene->op_count);
     for (uint32_t i = 0; i < scene->actor_count; i++) {
         const ht_actor *actor = &scene->actors[i];
         if (scene->ctas[actor->cta].sm == HT_NONE)
@@ -61,239 +57,238 @@ ht_replay *ht_replay_prepare(ht_scene *scene) {
         for (uint32_t at = actor->first_op; at < actor->first_op + actor->op_count; at++) {
             const ht_op *op = &scene->ops[at];
             ht_time time = op->flags & HT_OP_BATCH ? op->begin : op->end;
-            replay->order[replay->count++] = (ht_stamp){.time = time, .actor = i, .op = at};
+            what_if->order[what_if->count++] = (ht_stamp){.time = time, .actor = i, .op = at};
         }
     }
-    ht_stamps_sort(replay->order, replay->count, replay->order + scene->op_count);
-    return replay;
+    ht_stamps_sort(what_if->order, what_if->count, what_if->order + scene->op_count);
+    return what_if;
 }
 
-static bool without(const ht_replay *replay, ht_cause cause) {
-    return replay->change.without == cause;
-}
-
-static bool keeps_wgmmas_in_flight(const ht_replay *replay) {
-    return without(replay, HT_CAUSE_ISSUE_GAP) || without(replay, HT_CAUSE_SERIALIZED_WGMMA) ||
-           without(replay, HT_CAUSE_EXPOSED_COMPUTE) || without(replay, HT_CAUSE_NO_OVERLAP);
+static bool edits(const ht_what_if *what_if, uint32_t edit) {
+    return what_if->edits & edit;
 }
 
 // Whether an op may have been slowed by stores that the change takes away.
-static bool is_relieved(const ht_replay *replay, const ht_op *op) {
-    return op->flags & HT_OP_NEAR_EPILOGUE && without(replay, HT_CAUSE_EXPOSED_EPILOGUE);
+static bool is_relieved(const ht_what_if *what_if, const ht_op *op) {
+    return op->flags & HT_OP_NEAR_EPILOGUE && edits(what_if, HT_EDIT_NO_EPILOGUE);
 }
 
-static ht_time exit_gain(const ht_replay *replay, const ht_scene_cta *cta) {
-    const ht_scene *scene = replay->scene;
+static ht_time exit_gain(const ht_what_if *what_if, const ht_scene_cta *cta) {
+    const ht_scene *scene = what_if->scene;
     if (cta->last_consumer == HT_NONE)
-        return cta->predecessor == HT_NONE ? 0 : replay->entry_gain[cta - scene->ctas];
+        return cta->predecessor == HT_NONE ? 0 : what_if->entry_gain[cta - scene->ctas];
     ht_time last = 0;
     for (uint32_t i = cta->first_actor; i < cta->first_actor + cta->actor_count; i++)
         if (scene->actors[i].consumer)
-            last = HT_MAX(last, replay->ops[replay->next_op[i] - 1].end);
-    bool at_once = without(replay, HT_CAUSE_EXPOSED_EPILOGUE);
+            last = HT_MAX(last, what_if->ops[what_if->next_op[i] - 1].end);
+    bool at_once = edits(what_if, HT_EDIT_NO_EPILOGUE);
     return (at_once ? cta->end : ht_actor_end(scene, &scene->actors[cta->last_consumer])) - last;
 }
 
-static ht_time lead_in_cycles(const ht_replay *replay, const ht_actor *actor, const ht_op *op) {
-    ht_time cycles = op->begin - ht_lead_in_begin(replay->scene, actor, op);
+static ht_time lead_in_cycles(const ht_what_if *what_if, const ht_actor *actor, const ht_op *op) {
+    ht_time cycles = op->begin - ht_lead_in_begin(what_if->scene, actor, op);
     if (op->lead_in == HT_STATE_PROLOGUE ||
-        op->begin <= replay->scene->ctas[actor->cta].first_batch)
-        return without(replay, HT_CAUSE_PROLOGUE) ? 0 : cycles;
-    if (is_relieved(replay, op))
+        op->begin <= what_if->scene->ctas[actor->cta].first_batch)
+        return edits(what_if, HT_EDIT_NO_START_UP) ? 0 : cycles;
+    if (is_relieved(what_if, op))
         cycles = HT_MIN(cycles, (ht_time)HT_SHORT_RUN);
     switch (op->lead_in) {
-    case HT_STATE_EPILOGUE: return without(replay, HT_CAUSE_EXPOSED_EPILOGUE) ? 0 : cycles;
+    case HT_STATE_EPILOGUE: return edits(what_if, HT_EDIT_NO_EPILOGUE) ? 0 : cycles;
     case HT_STATE_COMPUTE:
-        return without(replay, ht_cause_of_compute(replay->scene, actor, op)) ? 0 : cycles;
+        return what_if->change.without &
+                       HT_CAUSE_BIT(ht_cause_of_compute(what_if->scene, actor, op))
+                   ? 0
+                   : cycles;
     default: break;
     }
-    if (replay->scene->actors[actor->lead].consumer)
-        return keeps_wgmmas_in_flight(replay) ? 0 : cycles;
-    return without(replay, HT_CAUSE_SLOW_PRODUCER) ? HT_MIN(cycles, (ht_time)HT_WAIT_PASS) : cycles;
+    if (what_if->scene->actors[actor->lead].consumer)
+        return edits(what_if, HT_EDIT_KEEP_IN_FLIGHT) ? 0 : cycles;
+    return edits(what_if, HT_EDIT_PROMPT_LOADS) ? HT_MIN(cycles, (ht_time)HT_WAIT_PASS) : cycles;
 }
 
 // When a signal is sent in the replay. One from an SM outside the scene holds nothing up.
-static ht_time signal_time(const ht_replay *replay, uint32_t index) {
-    const ht_scene *scene = replay->scene;
+static ht_time signal_time(const ht_what_if *what_if, uint32_t index) {
+    const ht_scene *scene = what_if->scene;
     const ht_stamp *signal = &scene->signals[index];
     const ht_actor *sender = &scene->actors[signal->actor];
-    uint32_t next = replay->next_op[signal->actor];
+    uint32_t next = what_if->next_op[signal->actor];
     if (scene->ctas[sender->cta].sm == HT_NONE)
         return 0;
     if (next == sender->first_op)
-        return signal->time - replay->entry_gain[sender->cta];
+        return signal->time - what_if->entry_gain[sender->cta];
     uint32_t at = HT_MIN(signal->op, next);
     const ht_op *op = &scene->ops[at];
     if (at == next) // it has begun, and a barrier's signal goes out at its beginning
-        return signal->time - op->begin + replay->ops[at - 1].end +
-               lead_in_cycles(replay, sender, op);
-    return signal->time < op->end ? signal->time - op->begin + replay->ops[at].begin
-                                  : signal->time - op->end + replay->ops[at].end;
+        return signal->time - op->begin + what_if->ops[at - 1].end +
+               lead_in_cycles(what_if, sender, op);
+    return signal->time < op->end ? signal->time - op->begin + what_if->ops[at].begin
+                                  : signal->time - op->end + what_if->ops[at].end;
 }
 
 // With more stages, a load goes out when one that many fills earlier does now.
-static ht_time data_time(const ht_replay *replay, const ht_op *wait) {
-    const ht_scene *scene = replay->scene;
+static ht_time data_time(const ht_what_if *what_if, const ht_op *wait) {
+    const ht_scene *scene = what_if->scene;
     const ht_scene_fill *fill = &scene->fills[wait->fill];
     ht_time latency = wait->end - scene->signals[fill->last].time;
-    if (!(wait->flags & HT_OP_BLOCKED) || is_relieved(replay, wait) ||
-        is_relieved(replay, &scene->ops[scene->signals[fill->last].op]))
-        latency = HT_MIN(latency, replay->usual_latency);
-    if (without(replay, HT_CAUSE_MEMORY_BOUND) && fill->queued && fill->ring_previous != HT_NONE)
+    if (!(wait->flags & HT_OP_BLOCKED) || is_relieved(what_if, wait) ||
+        is_relieved(what_if, &scene->ops[scene->signals[fill->last].op]))
+        latency = HT_MIN(latency, what_if->usual_latency);
+    if (edits(what_if, HT_EDIT_UNQUEUED_LOADS) && fill->queued && fill->ring_previous != HT_NONE)
         latency = HT_MIN(latency, (ht_time)HT_UNQUEUED_LOAD);
     // A CTA's first loads can go out during its predecessor's work, but nothing hides an SM's
     // first.
-    if (without(replay, HT_CAUSE_PROLOGUE) && fill->previous == HT_NONE &&
+    if (edits(what_if, HT_EDIT_NO_START_UP) && fill->previous == HT_NONE &&
         scene->ctas[fill->cta].predecessor != HT_NONE)
         return 0;
-    bool deep = without(replay, HT_CAUSE_SHALLOW_RING) || without(replay, HT_CAUSE_NO_OVERLAP);
-    uint32_t extra = deep ? DEEP_ENOUGH : replay->change.extra_stages;
+    bool deep = edits(what_if, HT_EDIT_DEEP_RING);
+    uint32_t extra = deep ? HT_DEEP_RING : what_if->change.extra_stages;
     for (; extra && fill->ring_previous != HT_NONE; extra--)
         fill = &scene->fills[fill->ring_previous];
-    bool alone = without(replay, HT_CAUSE_SLOW_PEER) && fill->last_local != HT_NONE;
-    return signal_time(replay, alone ? fill->last_local : fill->last) + latency;
+    bool alone = edits(what_if, HT_EDIT_NO_PEER_WAIT) && fill->last_local != HT_NONE;
+    return signal_time(what_if, alone ? fill->last_local : fill->last) + latency;
 }
 
-static ht_time barrier_time(const ht_replay *replay, const ht_actor *actor, const ht_op *wait) {
-    const ht_scene *scene = replay->scene;
+static ht_time barrier_time(const ht_what_if *what_if, const ht_actor *actor, const ht_op *wait) {
+    const ht_scene *scene = what_if->scene;
     uint32_t signal = wait->link;
     ht_time sent = scene->signals[signal].time;
     ht_time delay = wait->end - sent;
     if (sent <= wait->begin)
         delay = HT_MIN(delay, (ht_time)HT_WAKE);
-    if (without(replay, HT_CAUSE_HANDOFF) && wait->flags & HT_OP_HANDOFF)
+    if (edits(what_if, HT_EDIT_NO_HANDOFF) && wait->flags & HT_OP_HANDOFF)
         return 0;
     const ht_scene_fill *freed = NULL;
     if (wait->fill != HT_NONE && scene->fills[wait->fill].previous != HT_NONE)
         freed = &scene->fills[scene->fills[wait->fill].previous];
-    if (without(replay, HT_CAUSE_SLOW_PEER) && ht_signal_cta(scene, signal) != actor->cta) {
+    if (edits(what_if, HT_EDIT_NO_PEER_WAIT) && ht_signal_cta(scene, signal) != actor->cta) {
         if (!freed || freed->local_release == HT_NONE)
             return 0;
         signal = freed->local_release;
     }
-    if (without(replay, HT_CAUSE_LATE_RELEASE) && freed && ht_release_delay(scene, freed)) {
-        const queue *math = &replay->batches[freed->batch];
+    if (edits(what_if, HT_EDIT_PROMPT_RELEASE) && freed && ht_release_delay(scene, freed)) {
+        const queue *math = &what_if->batches[freed->batch];
         return math->replayed + (scene->batches[freed->batch].due - math->recorded) + delay;
     }
-    return signal_time(replay, signal) + delay;
+    return signal_time(what_if, signal) + delay;
 }
 
-static ht_time drain_time(const ht_replay *replay, const ht_op *wait) {
-    if (keeps_wgmmas_in_flight(replay) && wait[1].lead_in != HT_STATE_EPILOGUE)
+static ht_time drain_time(const ht_what_if *what_if, const ht_op *wait) {
+    if (edits(what_if, HT_EDIT_KEEP_IN_FLIGHT) && wait[1].lead_in != HT_STATE_EPILOGUE)
         return 0;
-    if (without(replay, HT_CAUSE_EXPOSED_EPILOGUE) && wait[1].lead_in == HT_STATE_EPILOGUE)
+    if (edits(what_if, HT_EDIT_NO_EPILOGUE) && wait[1].lead_in == HT_STATE_EPILOGUE)
         return 0;
-    const queue *math = &replay->batches[wait->link];
+    const queue *math = &what_if->batches[wait->link];
     ht_time delay = wait->end - math->recorded;
-    return math->replayed + (wait->flags & HT_OP_BLOCKED && !is_relieved(replay, wait)
+    return math->replayed + (wait->flags & HT_OP_BLOCKED && !is_relieved(what_if, wait)
                                  ? delay
                                  : HT_MIN(delay, (ht_time)HT_WGMMA_DRAIN));
 }
 
-static bool is_removed(const ht_replay *replay, const ht_actor *actor, const ht_op *op) {
+static bool is_removed(const ht_what_if *what_if, const ht_actor *actor, const ht_op *op) {
     if (op->state == HT_STATE_SPIN_WAIT)
-        return without(replay, HT_CAUSE_FIXUP_WAIT);
+        return edits(what_if, HT_EDIT_NO_SPIN);
     if (op->state == HT_STATE_LAUNCH_WAIT)
-        return without(replay, HT_CAUSE_LAUNCH_WAIT);
+        return edits(what_if, HT_EDIT_NO_LAUNCH_WAIT);
     if (op->flags & HT_OP_IN_EPILOGUE)
-        return without(replay, HT_CAUSE_EXPOSED_EPILOGUE);
+        return edits(what_if, HT_EDIT_NO_EPILOGUE);
     if (op->kind == HT_SITE_COPY_WAIT && op->state == HT_STATE_FULL_WAIT)
-        return without(replay, HT_CAUSE_NO_OVERLAP) || without(replay, HT_CAUSE_SHALLOW_RING) ||
-               without(replay, HT_CAUSE_MEMORY_BOUND);
+        return edits(what_if, HT_EDIT_NO_COPY_WAIT);
     bool starting = op->lead_in == HT_STATE_PROLOGUE && op->link == HT_NONE;
     starting |=
-        op->end <= replay->scene->ctas[actor->cta].first_batch && op->state != HT_STATE_FULL_WAIT;
-    return starting && without(replay, HT_CAUSE_PROLOGUE);
+        op->end <= what_if->scene->ctas[actor->cta].first_batch && op->state != HT_STATE_FULL_WAIT;
+    return starting && edits(what_if, HT_EDIT_NO_START_UP);
 }
 
-static ht_time wait_end(const ht_replay *replay, const ht_actor *actor, const ht_op *op,
+static ht_time wait_end(const ht_what_if *what_if, const ht_actor *actor, const ht_op *op,
                         ht_time begin) {
     ht_time cycles = op->end - op->begin, ready;
-    if (is_removed(replay, actor, op))
+    if (is_removed(what_if, actor, op))
         return begin;
     if (op->state == HT_STATE_LAUNCH_WAIT && op->flags & HT_OP_BLOCKED)
         return HT_MAX(begin, op->end);
     if (op->link == HT_NONE)
-        return begin + (is_relieved(replay, op) ? HT_MIN(cycles, (ht_time)HT_WAIT_PASS) : cycles);
+        return begin + (is_relieved(what_if, op) ? HT_MIN(cycles, (ht_time)HT_WAIT_PASS) : cycles);
     if (op->kind == HT_SITE_WGMMA_WAIT)
-        ready = drain_time(replay, op);
+        ready = drain_time(what_if, op);
     else if (op->state == HT_STATE_FULL_WAIT && op->fill != HT_NONE)
-        ready = data_time(replay, op);
-    else if (replay->scene->signals[op->link].time > op->begin || !(op->flags & HT_OP_BLOCKED))
-        ready = barrier_time(replay, actor, op);
+        ready = data_time(what_if, op);
+    else if (what_if->scene->signals[op->link].time > op->begin || !(op->flags & HT_OP_BLOCKED))
+        ready = barrier_time(what_if, actor, op);
     else
         return begin + cycles; // its signal was not recorded
-    if (op->flags & HT_OP_BLOCKED || is_relieved(replay, op))
+    if (op->flags & HT_OP_BLOCKED || is_relieved(what_if, op))
         cycles =
             HT_MIN(cycles, op->kind == HT_SITE_MBARRIER_WAIT ? HT_MBARRIER_PASS : HT_WAIT_PASS);
     return HT_MAX(begin + cycles, ready);
 }
 
 // Issue blocks while the queue is full, so its end keeps its distance from the batch's finish.
-static ht_time issue_end(ht_replay *replay, const ht_actor *actor, const ht_op *op, ht_time begin) {
-    const ht_scene *scene = replay->scene;
-    queue *sm = &replay->sms[scene->ctas[actor->cta].sm];
+static ht_time issue_end(ht_what_if *what_if, const ht_actor *actor, const ht_op *op,
+                         ht_time begin) {
+    const ht_scene *scene = what_if->scene;
+    queue *sm = &what_if->sms[scene->ctas[actor->cta].sm];
     ht_time cycles = scene->batches[op->link].cycles;
     sm->recorded = HT_MAX(sm->recorded, op->begin) + cycles;
     sm->replayed = HT_MAX(sm->replayed, begin) + cycles;
-    replay->batches[op->link] = *sm;
-    ht_time least = (ht_time)scene->kernel->sites[op->site].mma_count * CYCLES_TO_ISSUE_A_WGMMA;
+    what_if->batches[op->link] = *sm;
+    ht_time least = (ht_time)scene->kernel->sites[op->site].mma_count * HT_WGMMA_ISSUE;
     ht_time distance = op->end - sm->recorded;
-    if (keeps_wgmmas_in_flight(replay) || is_relieved(replay, op))
+    if (edits(what_if, HT_EDIT_KEEP_IN_FLIGHT) || is_relieved(what_if, op))
         distance = HT_MIN(distance, -cycles / 2);
     return HT_MAX(begin + HT_MIN(op->end - op->begin, least), sm->replayed + distance);
 }
 
-static void replay_op(ht_replay *replay, const ht_stamp *turn) {
-    const ht_scene *scene = replay->scene;
+static void run_op(ht_what_if *what_if, const ht_stamp *turn) {
+    const ht_scene *scene = what_if->scene;
     const ht_actor *actor = &scene->actors[turn->actor];
     const ht_op *op = &scene->ops[turn->op];
-    interval *replayed = &replay->ops[turn->op];
+    interval *replayed = &what_if->ops[turn->op];
     if (turn->op == actor->first_op) {
         const ht_scene_cta *cta = &scene->ctas[actor->cta];
         if (cta->predecessor != HT_NONE)
-            replay->entry_gain[actor->cta] = exit_gain(replay, &scene->ctas[cta->predecessor]);
-        replayed->begin = actor->begin - replay->entry_gain[actor->cta];
+            what_if->entry_gain[actor->cta] = exit_gain(what_if, &scene->ctas[cta->predecessor]);
+        replayed->begin = actor->begin - what_if->entry_gain[actor->cta];
     } else {
         replayed->begin = replayed[-1].end;
     }
-    replayed->begin += lead_in_cycles(replay, actor, op);
+    replayed->begin += lead_in_cycles(what_if, actor, op);
 
-    uint32_t leads = replay->next_op[actor->lead];
+    uint32_t leads = what_if->next_op[actor->lead];
     bool with_math = op->state == HT_STATE_WGMMA_ISSUE || op->state == HT_STATE_WGMMA_WAIT;
     if (with_math && actor->lead != turn->actor && leads > scene->actors[actor->lead].first_op)
-        replayed->end = op->end - (scene->ops[leads - 1].end - replay->ops[leads - 1].end);
+        replayed->end = op->end - (scene->ops[leads - 1].end - what_if->ops[leads - 1].end);
     else if (op->flags & HT_OP_BATCH && actor->consumer)
-        replayed->end = issue_end(replay, actor, op, replayed->begin);
+        replayed->end = issue_end(what_if, actor, op, replayed->begin);
     else if (op->state == HT_STATE_RUNNING)
         replayed->end = replayed->begin + (op->end - op->begin);
     else
-        replayed->end = wait_end(replay, actor, op, replayed->begin);
-    replay->next_op[turn->actor] = turn->op + 1;
+        replayed->end = wait_end(what_if, actor, op, replayed->begin);
+    what_if->next_op[turn->actor] = turn->op + 1;
 }
 
-void ht_replay_run(ht_replay *replay, ht_change change, ht_time *gains) {
-    const ht_scene *scene = replay->scene;
-    replay->change = change;
+void ht_what_if_run(ht_what_if *what_if, ht_change change, ht_time *gains) {
+    const ht_scene *scene = what_if->scene;
+    what_if->change = change;
+    what_if->edits = ht_edits_without(change.without);
     for (uint32_t i = 0; i < scene->actor_count; i++)
-        replay->next_op[i] = scene->actors[i].first_op;
+        what_if->next_op[i] = scene->actors[i].first_op;
     for (uint32_t i = 0; i < scene->cta_count; i++)
-        replay->entry_gain[i] = 0;
+        what_if->entry_gain[i] = 0;
     for (uint32_t i = 0; i < scene->sm_count; i++)
-        replay->sms[i] = (queue){0};
-    for (size_t i = 0; i < replay->count; i++)
-        replay_op(replay, &replay->order[i]);
+        what_if->sms[i] = (queue){0};
+    for (size_t i = 0; i < what_if->count; i++)
+        run_op(what_if, &what_if->order[i]);
 
     for (uint32_t i = 0; i < scene->sm_count; i++) {
         ht_time recorded = 0, replayed = 0;
         for (uint32_t j = 0; j < scene->sms[i].cta_count; j++) {
             const ht_scene_cta *cta = &scene->ctas[scene->sms[i].ctas[j]];
             recorded = HT_MAX(recorded, cta->end);
-            replayed = HT_MAX(replayed, cta->end - exit_gain(replay, cta));
+            replayed = HT_MAX(replayed, cta->end - exit_gain(what_if, cta));
         }
         // The math must still be done, even where no warp waits for it any more.
-        ht_time math = HT_MIN(replay->sms[i].recorded, recorded) -
-                       (replay->sms[i].recorded - replay->sms[i].replayed);
+        ht_time math = HT_MIN(what_if->sms[i].recorded, recorded) -
+                       (what_if->sms[i].recorded - what_if->sms[i].replayed);
         gains[i] = recorded - HT_MAX(replayed, math);
     }
 }

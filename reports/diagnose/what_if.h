@@ -1,19 +1,20 @@
-// Runs a scene's dependency graph again with one thing changed.
+// Runs a scene's dependency graph again with some things changed.
 #ifndef HT_DIAGNOSE_WHAT_IF_H
 #define HT_DIAGNOSE_WHAT_IF_H
 
+#include "diagnose/causes.h"
 #include "model/scene.h"
 
 typedef struct ht_change {
-    ht_cause without;      // or HT_CAUSE_COUNT
+    ht_cause_set without;
     uint32_t extra_stages; // in every ring that turns with the main loop
 } ht_change;
 
-typedef struct ht_replay ht_replay;
+typedef struct ht_what_if ht_what_if;
 
 // It lives in the scene's arena.
-ht_replay *ht_replay_prepare(ht_scene *scene);
+ht_what_if *ht_what_if_prepare(ht_scene *scene);
 // How much sooner each of the scene's SMs would finish.
-void ht_replay_run(ht_replay *replay, ht_change change, ht_time *gains);
+void ht_what_if_run(ht_what_if *what_if, ht_change change, ht_time *gains);
 
 #endif

@@ -1,4 +1,4 @@
-// The words that every report shares: time, roles, states and causes.
+// The words that every report shares: time, roles and states.
 #ifndef HT_MODEL_TERMS_H
 #define HT_MODEL_TERMS_H
 
@@ -37,35 +37,6 @@ typedef enum ht_state {
     HT_STATE_COUNT,
 } ht_state;
 
-// Why an SM's tensor cores had no work.
-typedef enum ht_cause {
-    HT_CAUSE_NO_OVERLAP,
-    HT_CAUSE_SHALLOW_RING,
-    HT_CAUSE_MEMORY_BOUND,
-    HT_CAUSE_SLOW_PRODUCER,
-    HT_CAUSE_LATE_RELEASE,
-    HT_CAUSE_ISSUE_GAP,
-    HT_CAUSE_SERIALIZED_WGMMA,
-    HT_CAUSE_EXPOSED_COMPUTE,
-    HT_CAUSE_EXPOSED_EPILOGUE,
-    HT_CAUSE_PROLOGUE,
-    HT_CAUSE_HANDOFF,
-    HT_CAUSE_SLOW_PEER,
-    HT_CAUSE_FIXUP_WAIT,
-    HT_CAUSE_TAIL,
-    HT_CAUSE_IDLE_SMS,
-    HT_CAUSE_LAUNCH_WAIT,
-    HT_CAUSE_UNEXPLAINED,
-    HT_CAUSE_COUNT,
-} ht_cause;
-
-// A use of an SM's time is a cause or one of these.
-enum {
-    HT_USE_BUSY = HT_CAUSE_COUNT,
-    HT_USE_MISSING, // a CTA ran, but what its tensor cores did is not known
-    HT_USE_COUNT,
-};
-
 typedef enum ht_stage_state {
     HT_STAGE_EMPTY,
     HT_STAGE_LOADING,
@@ -78,12 +49,10 @@ static inline bool ht_role_does_math(ht_role_kind kind) {
     return kind == HT_ROLE_CONSUMER || kind == HT_ROLE_BOTH;
 }
 
-// A name is for JSON ("exposed_epilogue"), a label for people ("exposed epilogue").
+// A name is for JSON ("full_wait"), a label for people ("data wait").
 const char *ht_role_name(ht_role_kind kind);
 const char *ht_state_name(ht_state state);
 const char *ht_state_label(ht_state state);
 const char *ht_stage_state_name(ht_stage_state state);
-const char *ht_use_name(unsigned use); // takes a cause too
-const char *ht_use_label(unsigned use);
 
 #endif

@@ -1,7 +1,8 @@
-// What things take on Hopper when nothing is wrong, in cycles. docs/causes.md explains their use.
+// The thresholds of the model and the diagnosis. docs/causes.md explains their use.
 #ifndef HT_MODEL_TIMING_H
 #define HT_MODEL_TIMING_H
 
+// What things take on Hopper when nothing is wrong, in cycles.
 enum {
     HT_MBARRIER_PASS = 60,     // a wait whose phase is already complete
     HT_MBARRIER_BLOCKED = 240, // the same at most, when it competes with WGMMAs for shared memory
@@ -21,5 +22,27 @@ enum {
     HT_SLOWEST_LOAD = 3000,   // and for a whole stage, while the memory system keeps up
     HT_INTERRUPTION = 100000, // no load or short step takes this long unless the GPU was taken away
 };
+
+enum {
+    HT_WGMMA_ISSUE = 8,                        // cycles to issue one WGMMA into a queue with room
+    HT_LONGEST_PASS = 2 * HT_MBARRIER_BLOCKED, // through a barrier that has had its signal
+    HT_LONGEST_DISPATCH = 10000, // an SM whose first CTA comes later was busy with something else
+    // The driver's time for a launch is longer than its warps' by a few microseconds. A launch that
+    // overlaps another may be much longer, and then the difference is not accounted for.
+    HT_LONGEST_LAUNCH_OVERHEAD_NS = 20000,
+    HT_CLOCK_DISAGREEMENT_NS = 2000,
+    HT_DEEP_RING = 8, // the extra stages that hide any latency
+};
+
+// The issue of a batch with this much tensor time, held up by nothing but the batches before it.
+#define HT_SLOWEST_ISSUE(cycles) ((cycles)*3 / 2 + HT_SHORT_RUN / 2)
+
+#define HT_ALARM_SPEEDUP 1.03     // a finding that is worth this much is an alarm
+#define HT_TENSOR_BOUND_PCT 75    // with less tensor time, the tensor cores are not the limit
+#define HT_NEGLIGIBLE_SHARE 0.002 // of the span: a cause this small gets no what-if
+#define HT_FEW_IDLE_SMS 0.05      // a share of the SMs that is not worth a new tiling
+#define HT_SAME_WORK 0.03         // SMs whose tensor time differs by less had the same work
+#define HT_ROOM_FOR_WORK 0.9      // an unrecorded SM may be this busy and still be taken as typical
+#define HT_MOST_INFLATION 0.9     // of a cause's cycles, the most that is put down to tracing
 
 #endif

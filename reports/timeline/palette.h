@@ -3,6 +3,7 @@
 #ifndef HT_TIMELINE_PALETTE_H
 #define HT_TIMELINE_PALETTE_H
 
+#include "diagnose/causes.h"
 #include "format/kernel.h"
 #include "model/terms.h"
 

@@ -54,18 +54,18 @@ def record(space, name, arguments):
     raise Failure("its traced launches do not agree with each other")
 
 
-def describe_fault(recordings, cause, name, twin_name):
-    planted, twin = recordings[name], recordings[twin_name]
-    if planted["tensor_cycles"] != twin["tensor_cycles"]:
-        sys.exit(f"{name} and {twin_name} do different work: does this GPU have 132 SMs?")
-    extra = planted["cycles"] - twin["cycles"]
+def describe_planted(recordings, cause, name, control_name):
+    planted, control = recordings[name], recordings[control_name]
+    if planted["tensor_cycles"] != control["tensor_cycles"]:
+        sys.exit(f"{name} and {control_name} do different work: does this GPU have 132 SMs?")
+    extra = planted["cycles"] - control["cycles"]
     return {
         "cause": cause,
         "planted": name,
-        "twin": twin_name,
+        "twin": control_name,
         "extra_cycles": extra,
         "planted_pct": round(100 * extra / planted["cycles"], 2),
-        "measured_speedup": round(planted["untraced_ns"] / twin["untraced_ns"], 3),
+        "measured_speedup": round(planted["untraced_ns"] / control["untraced_ns"], 3),
     }
 
 
@@ -73,9 +73,9 @@ def complete(manifest):
     recordings = manifest["recordings"]
     manifest["healthy"] = [name for name in catalog.HEALTHY if name in recordings]
     manifest["faults"] = [
-        describe_fault(recordings, cause, name, twin)
-        for cause, name, _, twin in catalog.faults()
-        if name in recordings and twin in recordings
+        describe_planted(recordings, cause, name, control)
+        for cause, name, _, control in catalog.planted_causes()
+        if name in recordings and control in recordings
     ]
     return manifest
 
@@ -98,7 +98,7 @@ def main():
                 print(f"{name}: {failure}")
                 failed = True
     path.write_text(json.dumps(complete(manifest), indent=1) + "\n")
-    print(f"{len(manifest['recordings'])} recordings, {len(manifest['faults'])} faults with a twin")
+    print(f"{len(manifest['recordings'])} recordings, {len(manifest['faults'])} with a control")
     return int(failed)
 
 

@@ -27,7 +27,7 @@ class Outcome:
     name: str
     cause: str
     top: str
-    twin_alarm: bool
+    control_alarm: bool
     planted_cycles: float
     traced_cycles: float
     found_cycles: float
@@ -56,20 +56,20 @@ class Outcome:
 
 def outcomes():
     recordings = manifest()["recordings"]
-    for fault in manifest()["faults"]:
-        traced = [recordings[fault[side]]["traced_cycles"] for side in ("planted", "twin")]
-        planted, twin = planted_launch(fault["planted"]), planted_launch(fault["twin"])
-        found, in_twin = finding(planted, fault["cause"]), finding(twin, fault["cause"])
+    for case in manifest()["faults"]:
+        traced = [recordings[case[side]]["traced_cycles"] for side in ("planted", "twin")]
+        planted, control = planted_launch(case["planted"]), planted_launch(case["twin"])
+        found, in_control = finding(planted, case["cause"]), finding(control, case["cause"])
         yield Outcome(
-            name=fault["planted"],
-            cause=fault["cause"],
+            name=case["planted"],
+            cause=case["cause"],
             top=planted["findings"][0]["cause"],
-            twin_alarm=in_twin["alarm"],
-            planted_cycles=fault["extra_cycles"],
+            control_alarm=in_control["alarm"],
+            planted_cycles=case["extra_cycles"],
             traced_cycles=traced[0] - traced[1],
-            found_cycles=found["lost_cycles"] - in_twin["lost_cycles"],
+            found_cycles=found["lost_cycles"] - in_control["lost_cycles"],
             tracing_cycles=found.get("tracing_cycles") or 0,
-            measured_speedup=fault["measured_speedup"],
+            measured_speedup=case["measured_speedup"],
             predicted_speedup=found["predicted_speedup"],
         )
 

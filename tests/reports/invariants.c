@@ -68,12 +68,12 @@ static void check_detail(const ht_analysis *analysis, const ht_sm_summary *sm) {
     ht_sm_detail_free(detail);
 }
 
-static void check_replay_of_nothing(const ht_analysis *analysis, const ht_sm_summary *sm) {
+static void check_change_of_nothing(const ht_analysis *analysis, const ht_sm_summary *sm) {
     ht_scene scene;
     ht_error error;
     assert_true(ht_scene_read(&scene, analysis->model, &sm->sm, 1, false, &error));
     ht_time gain;
-    ht_replay_run(ht_replay_prepare(&scene), (ht_change){.without = HT_CAUSE_COUNT}, &gain);
+    ht_what_if_run(ht_what_if_prepare(&scene), (ht_change){0}, &gain);
     if (scene.cta_count == sm->cta_count) // otherwise its peers are outside the scene
         assert_int_equal(gain, 0);
     ht_scene_free(&scene);
@@ -93,7 +93,7 @@ void check_invariants(const char *path, bool causal) {
         for (uint32_t sm = 0; sm < analysis->sm_count && sm < SMS_IN_DETAIL; sm++) {
             check_detail(analysis, &analysis->sms[sm]);
             if (causal)
-                check_replay_of_nothing(analysis, &analysis->sms[sm]);
+                check_change_of_nothing(analysis, &analysis->sms[sm]);
         }
         ht_analysis_free(analysis);
     }

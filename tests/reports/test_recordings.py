@@ -1,4 +1,4 @@
-"""The diagnosis on real recordings: planted faults, their healthy twins, the ladder, libraries."""
+"""The diagnosis on real recordings: planted causes, their controls, the ladder, libraries."""
 
 import unittest
 
@@ -11,7 +11,7 @@ CAUSES = {
     "fixup_wait", "tail", "idle_sms", "launch_wait", "unexplained",
 }  # fmt: skip
 
-# The misses that docs/causes.md publishes, with the error in percent that they may not pass.
+# The misses that docs/accuracy.md publishes, with the error in percent that they may not pass.
 SIZE_MISSES = {"slow_producer_held_out": 9}
 TIME_MISSES = {"exposed_compute_1": 13, "slow_producer_held_out": 25}
 
@@ -43,11 +43,11 @@ class Planted(unittest.TestCase):
     def test_every_cause_has_a_recording(self):
         self.assertEqual({one.cause for one in accuracy.outcomes()}, CAUSES)
 
-    def test_the_planted_cause_is_the_top_finding_and_its_twin_is_clear_of_it(self):
+    def test_the_planted_cause_is_the_top_finding_and_its_control_is_clear_of_it(self):
         for one in accuracy.outcomes():
             with self.subTest(one.name):
                 self.assertEqual(one.top, one.cause)
-                self.assertFalse(one.twin_alarm)
+                self.assertFalse(one.control_alarm)
                 verdict = accuracy.planted_launch(one.name)["verdict"]
                 self.assertEqual(verdict, one.cause if one.predicted_speedup else "tensor_bound")
 

@@ -8,7 +8,7 @@ PING_PONG = "ping_pong=1 tiles=8"
 SOLO = "consumers=1 stages=6"
 
 # Cause, the kernel, the kernel once fixed, and the line to blame.
-FAULTS = [
+PLANTED = [
     ("no_overlap", "stages=1 in_flight=0", "in_flight=0", 14),
     ("shallow_ring", "stages=2", "", 14),
     ("memory_bound", "latency=4000", "", 12),
@@ -44,8 +44,8 @@ class Diagnosis(SimulatedCase):
     def launch(self, settings):
         return last_launch(self.simulate(settings))
 
-    def test_each_fault_is_the_verdict_and_its_fix_is_predicted(self):
-        for cause, settings, fixed_settings, line in FAULTS:
+    def test_each_planted_cause_is_the_verdict_and_its_fix_is_predicted(self):
+        for cause, settings, fixed_settings, line in PLANTED:
             with self.subTest(settings):
                 broken, fixed = self.launch(settings), self.launch(fixed_settings)
                 top = broken["findings"][0]

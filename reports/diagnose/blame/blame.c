@@ -1,82 +1,78 @@
 #include "diagnose/blame/blame.h"
 
 #include "diagnose/blame/walk.h"
+#include "model/timing.h"
 
-// An SM whose first CTA comes later than this was busy with something else.
-enum {
-    LONGEST_DISPATCH = 10000
-};
-
-typedef struct ledger {
+typedef struct sm_timeline {
     const ht_scene *scene;
     const ht_scene_sm *sm;
     ht_buffer *out;
     ht_time now;
     size_t next_burst;
-} ledger;
+} sm_timeline;
 
 static void append(ht_buffer *out, ht_blame blame) {
     if (blame.begin < blame.end)
         *(ht_blame *)ht_must(ht_buffer_extend(out, sizeof blame)) = blame;
 }
 
-static void pass_until(ledger *book, ht_time end, unsigned use, ht_blame_place place) {
-    append(book->out, (ht_blame){book->now, end, HT_NONE, HT_NONE, HT_NONE, use, place});
-    book->now = HT_MAX(book->now, end);
+static void pass_until(sm_timeline *timeline, ht_time end, unsigned use, ht_blame_place place) {
+    append(timeline->out, (ht_blame){timeline->now, end, HT_NONE, HT_NONE, HT_NONE, use, place});
+    timeline->now = HT_MAX(timeline->now, end);
 }
 
 // Accounts for the time until `last` exits, all through which some CTA is resident.
-static void account_residency(ledger *book, const ht_scene_cta *last) {
-    const ht_scene *scene = book->scene;
-    for (; book->next_burst < book->sm->burst_count; book->next_burst++) {
-        const ht_burst *burst = &book->sm->bursts[book->next_burst];
+static void account_residency(sm_timeline *timeline, const ht_scene_cta *last) {
+    const ht_scene *scene = timeline->scene;
+    for (; timeline->next_burst < timeline->sm->burst_count; timeline->next_burst++) {
+        const ht_burst *burst = &timeline->sm->bursts[timeline->next_burst];
         const ht_batch *batch = &scene->batches[burst->batch];
         const ht_op *op = &scene->ops[batch->op];
         if (op->begin >= last->end)
             break;
         ht_time begin = HT_MIN(burst->begin, last->end), end = HT_MIN(burst->end, last->end);
-        if (begin > book->now) {
-            ht_walk walk = {scene, book->out, book->now, begin, HT_PLACE_INSIDE};
+        if (begin > timeline->now) {
+            ht_walk walk = {scene, timeline->out, timeline->now, begin, HT_PLACE_INSIDE};
             ht_walk_from_batch(&walk, batch);
         }
-        append(book->out, (ht_blame){HT_MAX(begin, book->now), end, batch->actor, op->site,
-                                     op->fill, HT_USE_BUSY, HT_PLACE_INSIDE});
-        book->now = HT_MAX(book->now, end);
+        append(timeline->out, (ht_blame){HT_MAX(begin, timeline->now), end, batch->actor, op->site,
+                                         op->fill, HT_USE_BUSY, HT_PLACE_INSIDE});
+        timeline->now = HT_MAX(timeline->now, end);
     }
-    if (last->end > book->now) {
-        ht_walk walk = {scene, book->out, book->now, last->end, HT_PLACE_CLOSING};
+    if (last->end > timeline->now) {
+        ht_walk walk = {scene, timeline->out, timeline->now, last->end, HT_PLACE_CLOSING};
         ht_walk_from_exit(&walk, last);
-        book->now = last->end;
+        timeline->now = last->end;
     }
 }
 
-static void account_start(ledger *book, ht_time first_entry) {
-    const ht_launch *launch = &book->scene->model->layout.launch->launch;
+static void account_start(sm_timeline *timeline, ht_time first_entry) {
+    const ht_launch *launch = &timeline->scene->model->layout.launch->launch;
     ht_cause held_by =
         launch->flags & HT_LAUNCH_DEPENDENT ? HT_CAUSE_LAUNCH_WAIT : HT_CAUSE_IDLE_SMS;
-    pass_until(book, first_entry, first_entry > LONGEST_DISPATCH ? held_by : HT_CAUSE_PROLOGUE,
-               HT_PLACE_OUTSIDE);
+    pass_until(timeline, first_entry,
+               first_entry > HT_LONGEST_DISPATCH ? held_by : HT_CAUSE_PROLOGUE, HT_PLACE_OUTSIDE);
 }
 
-static void account_all(ledger *book) {
-    const ht_scene_cta *ctas = book->scene->ctas;
-    const ht_scene_sm *sm = book->sm;
+static void account_all(sm_timeline *timeline) {
+    const ht_scene_cta *ctas = timeline->scene->ctas;
+    const ht_scene_sm *sm = timeline->sm;
     // A launch that lost some of its CTAs may have had them anywhere.
-    bool whole = book->scene->model->layout.launch->complete;
+    bool whole = timeline->scene->model->layout.launch->complete;
     for (uint32_t i = 0; i < sm->cta_count;) {
         const ht_scene_cta *last = &ctas[sm->ctas[i]];
-        if (!whole && last->begin - book->now > LONGEST_DISPATCH)
-            pass_until(book, last->begin, HT_USE_MISSING, HT_PLACE_OUTSIDE);
+        if (!whole && last->begin - timeline->now > HT_LONGEST_DISPATCH)
+            pass_until(timeline, last->begin, HT_USE_MISSING, HT_PLACE_OUTSIDE);
         else if (!i)
-            account_start(book, last->begin);
-        pass_until(book, last->begin, HT_CAUSE_PROLOGUE, HT_PLACE_OUTSIDE);
+            account_start(timeline, last->begin);
+        pass_until(timeline, last->begin, HT_CAUSE_PROLOGUE, HT_PLACE_OUTSIDE);
         for (i++; i < sm->cta_count && ctas[sm->ctas[i]].begin < last->end; i++)
             if (ctas[sm->ctas[i]].end > last->end)
                 last = &ctas[sm->ctas[i]];
-        account_residency(book, last);
+        account_residency(timeline, last);
     }
     ht_cause rest = sm->cta_count ? HT_CAUSE_TAIL : HT_CAUSE_IDLE_SMS;
-    pass_until(book, book->scene->model->layout.span, whole ? rest : HT_USE_MISSING,
+    pass_until(timeline, timeline->scene->model->layout.span, whole ? rest : HT_USE_MISSING,
                HT_PLACE_OUTSIDE);
 }
 
@@ -101,7 +97,7 @@ static size_t merge_neighbours(ht_blame *blames, size_t count) {
 static void hide_unknown(const ht_scene *scene, const ht_scene_sm *sm, ht_buffer *out) {
     ht_buffer known = {0};
     const ht_blame *blame = (const ht_blame *)out->data, *end = blame + out->size / sizeof *blame;
-    ledger book = {.out = &known};
+    sm_timeline timeline = {.out = &known};
     for (uint32_t i = 0; i <= sm->cta_count; i++) {
         const ht_scene_cta *cta = i < sm->cta_count ? &scene->ctas[sm->ctas[i]] : NULL;
         if (cta && cta->known_from == cta->begin)
@@ -109,15 +105,15 @@ static void hide_unknown(const ht_scene *scene, const ht_scene_sm *sm, ht_buffer
         ht_time until = cta ? cta->begin : scene->model->layout.span;
         for (; blame < end && blame->begin < until; blame++) {
             ht_blame part = *blame;
-            part.begin = HT_MAX(part.begin, book.now);
+            part.begin = HT_MAX(part.begin, timeline.now);
             part.end = HT_MIN(part.end, until);
             append(&known, part);
             if (blame->end > until)
                 break;
         }
-        book.now = HT_MAX(book.now, until);
+        timeline.now = HT_MAX(timeline.now, until);
         if (cta)
-            pass_until(&book, cta->known_from, HT_USE_MISSING, HT_PLACE_INSIDE);
+            pass_until(&timeline, cta->known_from, HT_USE_MISSING, HT_PLACE_INSIDE);
     }
     ht_buffer_free(out);
     *out = known;
@@ -125,7 +121,7 @@ static void hide_unknown(const ht_scene *scene, const ht_scene_sm *sm, ht_buffer
 
 size_t ht_blame_sm(const ht_scene *scene, const ht_scene_sm *sm, ht_buffer *out) {
     out->size = 0;
-    account_all(&(ledger){.scene = scene, .sm = sm, .out = out});
+    account_all(&(sm_timeline){.scene = scene, .sm = sm, .out = out});
     bool known = true;
     for (uint32_t i = 0; i < sm->cta_count; i++)
         known &= scene->ctas[sm->ctas[i]].known_from == scene->ctas[sm->ctas[i]].begin;

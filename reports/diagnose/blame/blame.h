@@ -2,6 +2,7 @@
 #ifndef HT_DIAGNOSE_BLAME_BLAME_H
 #define HT_DIAGNOSE_BLAME_BLAME_H
 
+#include "diagnose/causes.h"
 #include "model/scene.h"
 
 typedef enum ht_blame_place {

@@ -157,6 +157,7 @@ void ht_blame_fill(const ht_scene *scene, const ht_actor *waiter, const ht_op *w
     ht_time total = 0, left = idle;
     for (int cause = 0; cause < HT_CAUSE_COUNT; cause++)
         total += shares[cause].cycles;
+    // Each share is scaled against what is still to give out, so that the rounded ones add up.
     for (int cause = 0; total && cause < HT_CAUSE_COUNT; cause++) {
         ht_time part = shares[cause].cycles;
         if (part && total > idle)

@@ -35,7 +35,7 @@ static void note_stall(const ht_scene *scene, const ht_actor *actor, ht_time beg
     if (op->kind == HT_SITE_WGMMA_WAIT && op->link != HT_NONE && op->end - HT_WGMMA_DRAIN > begin) {
         until = op->end - HT_WGMMA_DRAIN / 2;
     } else if (op->flags & HT_OP_BATCH &&
-               op->end - op->begin > scene->batches[op->link].cycles * 3 / 2 + HT_SHORT_RUN / 2) {
+               op->end - op->begin > HT_SLOWEST_ISSUE(scene->batches[op->link].cycles)) {
         until = op->end;
         // Such a batch can have other work between its WGMMAs.
         if (scene->kernel->sites[op->site].flags & HT_SITE_A_IN_REGISTERS)
@@ -85,25 +85,26 @@ static void note_absence(const ht_scene *scene, const ht_actor *other, ht_time t
         *gap = blame_for_data(scene, other, op);
 }
 
-ht_setting ht_setting_of(const ht_scene *scene, ht_position ender, ht_time begin, ht_time end) {
+ht_other_consumers ht_other_consumers_of(const ht_scene *scene, ht_position ender, ht_time begin,
+                                         ht_time end) {
     const ht_scene_cta *cta = &scene->ctas[ender.actor->cta];
-    ht_setting setting = {.stall = {begin, begin}, .gap = own_gap(scene, ender, end)};
+    ht_other_consumers others = {.stall = {begin, begin}, .gap = own_gap(scene, ender, end)};
     for (uint32_t i = 0; i < cta->actor_count; i++) {
         const ht_actor *actor = &scene->actors[cta->first_actor + i];
         if (!actor->consumer)
             continue;
-        note_stall(scene, actor, begin, end, &setting.stall);
+        note_stall(scene, actor, begin, end, &others.stall);
         // Consumers that take turns are not meant to cover each other's gaps.
         if (actor != ender.actor && !cta->takes_turns)
-            note_absence(scene, actor, begin + (end - begin) / 2, &setting.gap);
+            note_absence(scene, actor, begin + (end - begin) / 2, &others.gap);
     }
-    if (ender.op->flags & HT_OP_NEAR_EPILOGUE && setting.gap.use == HT_CAUSE_ISSUE_GAP &&
+    if (ender.op->flags & HT_OP_NEAR_EPILOGUE && others.gap.use == HT_CAUSE_ISSUE_GAP &&
         end - begin > HT_LONG_RUN)
-        setting.gap = (ht_blame){.actor = setting.gap.actor,
-                                 .site = HT_NONE,
-                                 .fill = HT_NONE,
-                                 .use = HT_CAUSE_EXPOSED_EPILOGUE};
-    if (setting.gap.use == HT_CAUSE_EXPOSED_EPILOGUE)
-        setting.stall.end = begin;
-    return setting;
+        others.gap = (ht_blame){.actor = others.gap.actor,
+                                .site = HT_NONE,
+                                .fill = HT_NONE,
+                                .use = HT_CAUSE_EXPOSED_EPILOGUE};
+    if (others.gap.use == HT_CAUSE_EXPOSED_EPILOGUE)
+        others.stall.end = begin;
+    return others;
 }

@@ -8,8 +8,7 @@
 #include "model/timing.h"
 
 enum {
-    OVERHEAD = HT_USE_COUNT,
-    LONGEST_PASS = 2 * HT_MBARRIER_BLOCKED
+    OVERHEAD = HT_USE_COUNT
 };
 
 // Explains the time from `begin` to now. The blames go in backwards.
@@ -146,7 +145,7 @@ static bool explain_barrier(ht_walk *walk, ht_position *at, unsigned usual) {
     const ht_actor *sender = signal ? &scene->actors[signal->actor] : NULL;
     unsigned use = usual == OVERHEAD ? HT_CAUSE_UNEXPLAINED : usual;
     if (signal && signal->time <= op->begin) {
-        use = op->end - op->begin < LONGEST_PASS ? usual : use;
+        use = op->end - op->begin < HT_LONGEST_PASS ? usual : use;
     } else if (signal && sender->cta != at->actor->cta) {
         use = signal->time - op->begin > HT_PEER_SKEW ? HT_CAUSE_SLOW_PEER : usual;
     } else if (op->flags & HT_OP_HANDOFF) {
@@ -258,16 +257,16 @@ static void finish(ht_walk *walk, size_t first, const ht_scene_cta *cta, ht_blam
 void ht_walk_from_batch(ht_walk *walk, const ht_batch *batch) {
     ht_position at = {&walk->scene->actors[batch->actor], &walk->scene->ops[batch->op]};
     const ht_scene_cta *cta = &walk->scene->ctas[at.actor->cta];
-    ht_setting setting = ht_setting_of(walk->scene, at, walk->floor, walk->now);
-    if (setting.stall.end > walk->floor) {
-        setting.stall.place = walk->place;
-        *(ht_blame *)ht_must(ht_buffer_extend(walk->out, sizeof(ht_blame))) = setting.stall;
-        walk->floor = setting.stall.end;
+    ht_other_consumers others = ht_other_consumers_of(walk->scene, at, walk->floor, walk->now);
+    if (others.stall.end > walk->floor) {
+        others.stall.place = walk->place;
+        *(ht_blame *)ht_must(ht_buffer_extend(walk->out, sizeof(ht_blame))) = others.stall;
+        walk->floor = others.stall.end;
     }
     size_t first = walk->out->size;
     explain_cta(walk, cta, at);
     explain_predecessors(walk, cta);
-    finish(walk, first, cta, setting.gap);
+    finish(walk, first, cta, others.gap);
 }
 
 void ht_walk_from_exit(ht_walk *walk, const ht_scene_cta *cta) {

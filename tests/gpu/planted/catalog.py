@@ -1,7 +1,7 @@
 """The planted recordings. Each is a style of the product in plan.cuh, with options.
 
-A fault's twin is its fix: it does the same tensor work and differs in that one thing, so the cycles
-that the fault adds are known without the tracer. Grids are written for 132 SMs.
+A planted cause's control is its fix: it does the same tensor work and differs in that one thing, so
+the cycles that the cause adds are known without the tracer. Grids are written for 132 SMs.
 """
 
 TWO_CONSUMERS_TILED = "rounds=4 steps=32"
@@ -29,7 +29,7 @@ HEALTHY = {
 # With SM counters, for the tensor cycles of each type.
 COUNTED = {"counted_bf16": "pair", "counted_fp8": "fp8", "counted_sparse": "sparse"}
 
-OTHER_TWINS = {
+OTHER_CONTROLS = {
     "pair_tiled": f"pair {TWO_CONSUMERS_TILED}",
     "pair_long": "pair steps=160",
     "unified_long": "unified steps=160",
@@ -43,8 +43,8 @@ OTHER_TWINS = {
     "ping_pong_fewer": f"ping_pong {FEWER_TILES}",
 }
 
-# For each cause, the planted kernels and their twins.
-FAULTS = {
+# For each cause, the planted kernels and their controls.
+PLANTED = {
     "no_overlap": [("unified_drained stages=1", "unified"), ("pair_last stages=1", "pair_last")],
     "shallow_ring": [("solo stages=2", "solo"), ("solo_last stages=2", "solo_last")],
     "memory_bound": [("pair streaming=1", "pair"), ("solo_last streaming=1", "solo_last")],
@@ -99,15 +99,15 @@ HELD_OUT = {
 }
 
 
-def faults():
-    """Yields (cause, name, arguments, twin's name)."""
-    for cause, pairs in FAULTS.items():
-        for number, (arguments, twin) in enumerate(pairs, 1):
-            yield cause, f"{cause}_{number}", arguments, twin
-    for cause, (arguments, twin) in HELD_OUT.items():
-        yield cause, f"{cause}_held_out", arguments, twin
+def planted_causes():
+    """Yields (cause, name, arguments, control's name)."""
+    for cause, pairs in PLANTED.items():
+        for number, (arguments, control) in enumerate(pairs, 1):
+            yield cause, f"{cause}_{number}", arguments, control
+    for cause, (arguments, control) in HELD_OUT.items():
+        yield cause, f"{cause}_held_out", arguments, control
 
 
 def recordings():
-    planted = {name: arguments for _, name, arguments, _ in faults()}
-    return HEALTHY | OTHER_TWINS | planted | COUNTED
+    planted = {name: arguments for _, name, arguments, _ in planted_causes()}
+    return HEALTHY | OTHER_CONTROLS | planted | COUNTED
