@@ -13,12 +13,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const ht_fatbin_image *images = ht_fatbin_images(data, size, &arena, &count);
     for (size_t i = 0; i < count; i++) {
         ht_buffer cubin = {0};
-        ht_survey survey;
+        ht_scan scan;
         if (images[i].unpacked_size <= MAX_UNPACKED_BYTES &&
             ht_fatbin_unpack(&images[i], &cubin, NULL) &&
-            ht_survey_cubin(cubin.data, cubin.size, &arena, &survey, NULL))
-            for (size_t k = 0; k < survey.kernel_count; k++)
-                ht_name_short(survey.kernels[k].name, &arena);
+            ht_cubin_scan(cubin.data, cubin.size, &arena, &scan, NULL))
+            for (size_t k = 0; k < scan.kernel_count; k++)
+                ht_name_short(scan.kernels[k].name, &arena);
         ht_buffer_free(&cubin);
     }
     ht_arena_free(&arena);

@@ -16,8 +16,8 @@ static void rewrite(const ht_cubin *cubin, const ht_symbol *kernel, ht_arena *ar
     sketch_program("LDC R2, c[0x3][RZ]\nCALL.ABS R4\nEXIT\n", arena, &program);
     ht_indirect_flow_read(cubin, kernel, &program, arena);
     ht_describe_kernel(cubin, kernel, &program, &(ht_places){0}, arena);
-    ht_state_check_calls(cubin, kernel, &program, arena);
-    if (ht_parameters_plan(cubin, kernel, arena, &twin, &arguments) || !ht_edit_is_safe(cubin))
+    ht_calls_check(cubin, kernel, &program);
+    if (ht_parameters_plan(cubin, kernel, arena, &twin, &arguments).kind || !ht_edit_is_safe(cubin))
         return;
     uint32_t count = (uint32_t)(kernel->section->size / HT_INSTRUCTION_BYTES);
     ht_woven woven = {.code = {HT_NEW(arena, ht_sass, count + 8), NULL, count + 8},
@@ -28,14 +28,14 @@ static void rewrite(const ht_cubin *cubin, const ht_symbol *kernel, ht_arena *ar
     ht_edit edit = ht_edit_copy(cubin, arena);
     ht_relocate(&edit, kernel, &woven);
     ht_parameters_extend(&edit, kernel, &twin);
-    ht_state_share(&edit, kernel, &program, &woven, &twin);
+    ht_variables_share(&edit, kernel, &program, &woven, &twin);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     ht_arena arena = {0};
     ht_cubin cubin;
-    ht_survey survey;
-    if (ht_survey_cubin(bytes, size, &arena, &survey, NULL) &&
+    ht_scan scan;
+    if (ht_cubin_scan(bytes, size, &arena, &scan, NULL) &&
         ht_cubin_open(bytes, size, &arena, &cubin, NULL)) {
         ht_region_name(&cubin, 0x8123, &arena);
         for (size_t i = 0; i < cubin.symbol_count; i++)

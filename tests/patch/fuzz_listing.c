@@ -14,7 +14,7 @@ static void weave(const char *text, ht_detail detail, ht_arena *arena) {
         ht_places_find(&program, &(ht_cubin){.bytes = (const uint8_t *)""}, detail, arena);
     ht_probes probes = ht_plan_probes(&program, &places, detail, arena);
     ht_loops loops = ht_loops_find(&program, &places, arena);
-    ht_succession_mark(&program, &places, &loops, &probes, arena);
+    ht_loop_order_mark(&program, &places, &loops, &probes, arena);
     ht_probe_table table;
     ht_woven woven;
     if (!ht_sequence_probes(&program, &places, detail, &probes, &table, arena))

@@ -15,9 +15,9 @@ bool sketch_program(const char *text, ht_arena *arena, ht_program *program) {
         ht_instruction_parse(line, arena, instruction);
         if (arrow)
             ht_sass_set_displacement(
-                &instruction->word, ht_target_form_of(instruction),
+                &instruction->word, instruction->opcode.target,
                 ((int16_t)strtol(arrow + 3, NULL, 10) - (int64_t)program->count) *
                     HT_INSTRUCTION_BYTES);
     }
-    return program->count && !ht_program_connect(program, &(ht_indirect_flow){0}, arena);
+    return program->count && !ht_program_connect(program, &(ht_indirect_flow){0}, arena).kind;
 }

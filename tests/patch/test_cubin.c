@@ -9,19 +9,22 @@
 
 static const char *stem;
 
-// The kernels that are written to be refused, and a part of the reason.
-static const char *const REFUSALS[][2] = {
-    {"_Z9recursion", "stack pointer varies"},
-    {"dynamic_stack", "stack pointer varies"},
-    {"allocates", "calls the driver's"},
-    {"ILi32764E", "no room for one more"},
+// The kernels that are written to be refused.
+static const struct {
+    const char *name;
+    ht_refusal_kind kind;
+} REFUSALS[] = {
+    {"_Z9recursion", HT_REFUSED_STACK_VARIES},
+    {"dynamic_stack", HT_REFUSED_STACK_VARIES},
+    {"allocates", HT_REFUSED_DRIVER_CALL},
+    {"ILi32764E", HT_REFUSED_FULL_PARAMETERS},
 };
 
-static const char *expected_refusal(const char *name) {
+static ht_refusal_kind expected_refusal(const char *name) {
     for (size_t i = 0; i < HT_COUNT(REFUSALS); i++)
-        if (strstr(name, REFUSALS[i][0]))
-            return REFUSALS[i][1];
-    return NULL;
+        if (strstr(name, REFUSALS[i].name))
+            return REFUSALS[i].kind;
+    return HT_NOT_REFUSED;
 }
 
 static ht_program disassemble(const void *bytes, size_t size, const char *name, ht_arena *arena) {
@@ -43,7 +46,7 @@ static const char *past_reuse(const char *text) {
 
 // Labels are renumbered, so a jump keeps only its mnemonic. A probe ends an operand's reuse.
 static bool is_same(const ht_instruction *a, const ht_instruction *b) {
-    if (ht_target_form_of(a) != HT_TARGET_NONE)
+    if (a->opcode.target != HT_TARGET_NONE)
         return strcmp(a->mnemonic, b->mnemonic) == 0;
     const char *left = a->text, *right = b->text;
     for (; *left && *left == *right; right = past_reuse(right + 1))
@@ -103,8 +106,8 @@ static void check_kernel(ht_cursor cubin, const char *name, ht_detail detail) {
                          &arena, &made, &error))
         fail_msg("%s: %s", name, error.message);
     ht_twin twin = through_a_file(&made, &arena);
-    const char *expected = expected_refusal(name);
-    if (expected ? !twin.refusal || !strstr(twin.refusal, expected) : twin.refusal != NULL)
+    ht_refusal_kind expected = expected_refusal(name);
+    if (twin.refusal_kind != expected)
         fail_msg("%s: %s", name, twin.refusal ? twin.refusal : "not refused");
     if (!expected && detail == HT_DETAIL_PIPELINE) {
         ht_program original = disassemble(cubin.at, size_of(cubin), name, &arena);
@@ -120,13 +123,13 @@ static void every_kernel_is_patched_or_refused_as_planned(void **state) {
     (void)state;
     ht_arena arena = {0};
     ht_cursor cubin = read_cubin(stem, &arena);
-    ht_survey survey;
-    assert_true(ht_survey_cubin(cubin.at, size_of(cubin), &arena, &survey, NULL));
+    ht_scan scan;
+    assert_true(ht_cubin_scan(cubin.at, size_of(cubin), &arena, &scan, NULL));
     size_t checked = 0;
-    for (size_t i = 0; i < survey.kernel_count; i++)
-        if (survey.kernels[i].has_pipeline) {
-            check_kernel(cubin, survey.kernels[i].name, HT_DETAIL_PIPELINE);
-            check_kernel(cubin, survey.kernels[i].name, HT_DETAIL_FULL);
+    for (size_t i = 0; i < scan.kernel_count; i++)
+        if (scan.kernels[i].has_pipeline) {
+            check_kernel(cubin, scan.kernels[i].name, HT_DETAIL_PIPELINE);
+            check_kernel(cubin, scan.kernels[i].name, HT_DETAIL_FULL);
             checked++;
         }
     assert_true(checked > 0);

@@ -17,13 +17,13 @@ typedef struct patched {
 static void weave(const char *stem, const char *kernel, patched *patch) {
     *patch = (patched){0};
     ht_cursor cubin = read_cubin(stem, &patch->arena);
-    ht_survey survey;
+    ht_scan scan;
     ht_twin twin;
-    assert_true(ht_survey_cubin(cubin.at, size_of(cubin), &patch->arena, &survey, NULL));
+    assert_true(ht_cubin_scan(cubin.at, size_of(cubin), &patch->arena, &scan, NULL));
     size_t i = 0;
-    while (i + 1 < survey.kernel_count && !strstr(survey.kernels[i].name, kernel))
+    while (i + 1 < scan.kernel_count && !strstr(scan.kernels[i].name, kernel))
         i++;
-    assert_true(ht_patch_weave(cubin.at, size_of(cubin), survey.kernels[i].name, &OPTIONS,
+    assert_true(ht_patch_weave(cubin.at, size_of(cubin), scan.kernels[i].name, &OPTIONS,
                                &patch->arena, &patch->job, &twin, NULL));
     const ht_code *code = &patch->job.woven.code;
     assert_true(ht_disassemble_words(HT_NVDISASM, code->words, code->count, &patch->arena,
@@ -42,12 +42,12 @@ static uint32_t find(const patched *patch, const char *text, bool inserted, unsi
     return 0;
 }
 
-static void expect(patched *patch, uint32_t position, ht_sass spoiled, const char *fault) {
+static void expect(patched *patch, uint32_t position, ht_sass spoiled, const char *hazard) {
     ht_sass *word = &patch->job.woven.code.words[position], good = *word;
     *word = spoiled;
     const char *found = ht_patch_check(&patch->job, &OPTIONS, &patch->arena);
-    if (!found || !strstr(found, fault))
-        fail_msg("expected \"%s\", got \"%s\"", fault, found ? found : "no fault");
+    if (!found || !strstr(found, hazard))
+        fail_msg("expected \"%s\", got \"%s\"", hazard, found ? found : "no hazard");
     *word = good;
 }
 
@@ -67,7 +67,7 @@ static ht_sass aimed_further(ht_sass word, int instructions) {
     return word;
 }
 
-static void faults_in_a_gemm_are_caught(void **state) {
+static void hazards_in_a_gemm_are_caught(void **state) {
     (void)state;
     patched patch;
     weave("pair_styles", "4Pair", &patch);
@@ -145,9 +145,9 @@ static void a_cubin_cut_anywhere_is_an_error(void **state) {
     ht_arena arena = {0};
     ht_cursor cubin = read_cubin("copies", &arena);
     for (size_t size = 0; size < size_of(cubin); size += 97) {
-        ht_survey survey;
+        ht_scan scan;
         ht_error error;
-        assert_false(ht_survey_cubin(cubin.at, size, &arena, &survey, &error));
+        assert_false(ht_cubin_scan(cubin.at, size, &arena, &scan, &error));
         assert_non_null(strstr(error.message, "cubin"));
     }
     ht_arena_free(&arena);
@@ -155,7 +155,7 @@ static void a_cubin_cut_anywhere_is_an_error(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(faults_in_a_gemm_are_caught),
+        cmocka_unit_test(hazards_in_a_gemm_are_caught),
         cmocka_unit_test(a_stack_pointer_that_is_not_put_back_is_caught),
         cmocka_unit_test(a_wrong_trampoline_is_caught),
         cmocka_unit_test(variables_are_bound_and_not_relocated),

@@ -25,20 +25,20 @@ static bool matches(const regex_t *pattern, const char *symbol, ht_arena *scratc
 static void add_image(cataloguer *self, const ht_fatbin_image *image, ht_buffer *cubin) {
     ht_catalogue *catalogue = self->catalogue;
     ht_arena scratch = {0};
-    ht_survey survey;
+    ht_scan scan;
     if (!ht_fatbin_unpack(image, cubin, &catalogue->why_unreadable) ||
-        !ht_survey_cubin(cubin->data, cubin->size, &scratch, &survey, &catalogue->why_unreadable)) {
+        !ht_cubin_scan(cubin->data, cubin->size, &scratch, &scan, &catalogue->why_unreadable)) {
         catalogue->unreadable++;
-        survey.kernel_count = 0;
+        scan.kernel_count = 0;
     }
-    for (size_t i = 0; i < survey.kernel_count; i++) {
-        const ht_surveyed_kernel *kernel = &survey.kernels[i];
+    for (size_t i = 0; i < scan.kernel_count; i++) {
+        const ht_scanned_kernel *kernel = &scan.kernels[i];
         self->seen++;
         if (matches(self->pattern, kernel->name, &scratch))
             *HT_PUSH(self->arena, catalogue->kernels, catalogue->count) = (ht_catalogued_kernel){
                 .name = ht_must(ht_arena_strdup(self->arena, kernel->name)),
                 .image = image,
-                .architecture = survey.architecture,
+                .architecture = scan.architecture,
                 .has_pipeline = kernel->has_pipeline,
             };
     }

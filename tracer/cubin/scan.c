@@ -24,24 +24,24 @@ static bool library_has_pipeline(const ht_cubin *cubin) {
     return false;
 }
 
-bool ht_survey_cubin(const void *bytes, size_t size, ht_arena *arena, ht_survey *survey,
-                     ht_error *error) {
+bool ht_cubin_scan(const void *bytes, size_t size, ht_arena *arena, ht_scan *scan,
+                   ht_error *error) {
     ht_arena scratch = {0};
     ht_cubin cubin;
     bool ok = ht_cubin_open(bytes, size, &scratch, &cubin, error);
     size_t count = 0;
     for (size_t i = 0; ok && i < cubin.symbol_count; i++)
         count += ht_symbol_is_kernel(&cubin.symbols[i]);
-    *survey = (ht_survey){.architecture = cubin.architecture,
-                          .kernels = ht_arena_alloc(arena, count, sizeof(ht_surveyed_kernel))};
-    ok = ok && (survey->kernels || HT_FAIL(error, "out of memory"));
+    *scan = (ht_scan){.architecture = cubin.architecture,
+                      .kernels = ht_arena_alloc(arena, count, sizeof(ht_scanned_kernel))};
+    ok = ok && (scan->kernels || HT_FAIL(error, "out of memory"));
     bool is_hopper = ok && cubin.architecture == HT_HOPPER;
     bool in_library = is_hopper && library_has_pipeline(&cubin);
     for (size_t i = 0; ok && i < cubin.symbol_count; i++) {
         if (!ht_symbol_is_kernel(&cubin.symbols[i]))
             continue;
         const ht_section *code = cubin.symbols[i].section;
-        survey->kernels[survey->kernel_count++] = (ht_surveyed_kernel){
+        scan->kernels[scan->kernel_count++] = (ht_scanned_kernel){
             .name = cubin.symbols[i].name,
             .has_pipeline =
                 is_hopper && (ht_code_has(code->data, code->size, ht_opcode_is_pipeline) ||

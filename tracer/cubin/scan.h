@@ -7,18 +7,18 @@
 
 #include <stdint.h>
 
-typedef struct ht_surveyed_kernel {
+typedef struct ht_scanned_kernel {
     const char *name;  // points into the cubin
     bool has_pipeline; // it, or a function that it may call, uses TMA or WGMMA
-} ht_surveyed_kernel;
+} ht_scanned_kernel;
 
-typedef struct ht_survey {
+typedef struct ht_scan {
     uint32_t architecture; // 90 for Hopper; has_pipeline is false for any other
-    ht_surveyed_kernel *kernels;
+    ht_scanned_kernel *kernels;
     size_t kernel_count;
-} ht_survey;
+} ht_scan;
 
-bool ht_survey_cubin(const void *cubin, size_t size, ht_arena *arena, ht_survey *survey,
-                     ht_error *error);
+bool ht_cubin_scan(const void *cubin, size_t size, ht_arena *arena, ht_scan *survey,
+                   ht_error *error);
 
 #endif

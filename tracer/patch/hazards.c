@@ -25,7 +25,7 @@ typedef struct checker {
     unsigned tracked;                // the register that the scoreboard check is following
 } checker;
 
-static const char *fault(const checker *check, uint32_t position, const char *what) {
+static const char *hazard(const checker *check, uint32_t position, const char *what) {
     return ht_must(ht_arena_printf(check->arena, "%s at 0x%x (%s)", what,
                                    position * HT_INSTRUCTION_BYTES,
                                    check->patched->code[position].text));
@@ -63,8 +63,8 @@ static ht_sass essence(const ht_instruction *instruction, const ht_instruction *
     for (size_t i = 0; i < HT_COUNT(scoreboards); i++)
         if (!ht_sass_scoreboard_bit(original->word, scoreboards[i]))
             ht_sass_set(&word, scoreboards[i], 0);
-    if (ht_target_form_of(original) != HT_TARGET_NONE)
-        ht_sass_set_displacement(&word, ht_target_form_of(original), 0);
+    if (original->opcode.target != HT_TARGET_NONE)
+        ht_sass_set_displacement(&word, original->opcode.target, 0);
     return word;
 }
 
@@ -76,23 +76,23 @@ static const char *check_original(const checker *check, uint32_t index) {
     ht_sass expected = essence(was, was), found = essence(is, was);
     if (memcmp(&expected, &found, sizeof found) != 0 ||
         check->woven->code.origins[position] != index)
-        return fault(check, position, "an original instruction changed");
+        return hazard(check, position, "an original instruction changed");
     unsigned cycles = ht_sass_stall(is->word);
     if (node->falls_through && next_original(check, position + 1, &cycles) != index + 1)
-        return fault(check, position, "the next instruction is out of order");
-    if (!ht_is_arithmetic(was) || !node->falls_through)
+        return hazard(check, position, "the next instruction is out of order");
+    if (!ht_is(was, HT_ARITHMETIC) || !node->falls_through)
         cycles = ht_sass_stall(is->word);
     if (cycles < ht_sass_stall(was->word))
-        return fault(check, position, "a stall was shortened");
+        return hazard(check, position, "a stall was shortened");
     if (ht_sass_get(is->word, HT_REUSE) && node->falls_through && is_inserted(check, position + 1))
-        return fault(check, position, "an operand is reused across a probe");
+        return hazard(check, position, "an operand is reused across a probe");
     uint32_t target = check->patched->nodes[position].target;
-    bool is_base = node->target == 0 && !ht_is(was, "BRA");
+    bool is_base = node->target == 0 && !ht_is(was, HT_BRANCH);
     if (node->target != HT_NOWHERE &&
         !(is_base ? target == 0 : leads_to(check, target, node->target)))
-        return fault(check, position, "a branch misses its target");
+        return hazard(check, position, "a branch misses its target");
     if (check->woven->trampolines && !leads_to(check, index, index))
-        return fault(check, index, "a trampoline misses its target");
+        return hazard(check, index, "a trampoline misses its target");
     return NULL;
 }
 
@@ -101,7 +101,7 @@ static bool is_leaving(const checker *check, uint32_t position) {
     unsigned cycles = 0;
     uint32_t next = next_original(check, position, &cycles);
     const ht_instruction *exit = next == HT_NOWHERE ? NULL : &check->original->code[next];
-    return exit && ht_is(exit, "EXIT") && !exit->never &&
+    return exit && ht_is(exit, HT_EXIT) && !exit->never &&
            (exit->guard.id == HT_NO_REGISTER ||
             ht_sass_get(exit->word, HT_GUARD) ==
                 ht_sass_get(check->patched->code[position].word, HT_GUARD));
@@ -123,7 +123,7 @@ static bool is_barred(const checker *check, uint32_t position, uint32_t next, un
     while (is_inserted(check, position) && check->patched->nodes[position].predecessors.count == 1)
         position = check->patched->nodes[position].predecessors.items[0];
     uint32_t last = check->woven->code.origins[position];
-    return last == HT_NOWHERE || ht_is(&check->original->code[last], "USETMAXREG") ||
+    return last == HT_NOWHERE || ht_is(&check->original->code[last], HT_SETS_REGISTERS) ||
            ht_registers_have(&use->barred[last], id) || ht_registers_have(&use->touched[last], id);
 }
 
@@ -144,15 +144,14 @@ static bool is_free(const checker *check, uint32_t position, unsigned id) {
 
 static const char *check_effects(const checker *check, uint32_t position) {
     const ht_instruction *instruction = &check->patched->code[position];
-    if (!ht_is(instruction, "NOP BRA CS2R S2R LDC STG IADD3 LEA LOP3 SHF IMAD ISETP R2UR VOTEU "
-                            "UIADD3 ULOP3 LDG LDS BMSK REDUX PLOP3 SEL"))
-        return fault(check, position, "a probe holds an unexpected instruction");
+    if (!ht_is(instruction, HT_IN_PROBES))
+        return hazard(check, position, "a probe holds an unexpected instruction");
     HT_EACH_REGISTER (id, &instruction->writes) {
         bool is_own = id >= HT_UR && id < HT_UR + HT_PROBE_UNIFORM_REGISTERS;
         bool at_entry =
             position < check->woven->positions[0] && (id >= HT_UR || id < HT_MIN_REGISTERS - 2);
         if (!is_own && !at_entry && !is_free(check, position, id))
-            return fault(check, position, "a probe overwrites a register of the kernel's");
+            return hazard(check, position, "a probe overwrites a register of the kernel's");
     }
     return NULL;
 }
@@ -162,14 +161,15 @@ static const char *check_effects(const checker *check, uint32_t position) {
 static bool written_too_late(const checker *check, uint32_t reader, unsigned id, uint32_t position,
                              unsigned cycles) {
     const ht_program *patched = check->patched;
-    ht_reader how = ht_reader_of(patched->code[reader].word, ht_is_uniform(&patched->code[reader]));
+    ht_reader how =
+        ht_reader_of(patched->code[reader].word, ht_is(&patched->code[reader], HT_UNIFORM));
     HT_EACH (from, patched->nodes[position].predecessors) {
         const ht_instruction *writer = &patched->code[from];
         unsigned distance = cycles + ht_sass_stall(writer->word);
         bool writes = ht_registers_have(&writer->writes, id);
         if (writes && (is_inserted(check, from) || is_inserted(check, reader)) &&
             !ht_sass_scoreboard_bit(writer->word, HT_WRITE_SCOREBOARD) &&
-            distance < ht_latency(ht_unit_of(writer), id, how))
+            distance < ht_latency(writer->opcode.unit, id, how))
             return true;
         if (distance < HT_MAX_LATENCY && (!writes || writer->guard.id != HT_NO_REGISTER) &&
             written_too_late(check, reader, id, from, distance))
@@ -182,7 +182,7 @@ static const char *check_latencies(const checker *check, uint32_t position) {
     const ht_instruction *instruction = &check->patched->code[position];
     HT_EACH_REGISTER (id, &instruction->reads)
         if (written_too_late(check, position, id, position, 0))
-            return fault(check, position, "a result is read too early");
+            return hazard(check, position, "a result is read too early");
     uint64_t waits =
         is_inserted(check, position) ? ht_sass_get(instruction->word, HT_WAIT_MASK) : 0;
     HT_EACH (from, check->patched->nodes[position].predecessors) {
@@ -190,7 +190,7 @@ static const char *check_latencies(const checker *check, uint32_t position) {
         if (ht_sass_stall(before) < HT_SCOREBOARD_LATENCY &&
             (waits & (ht_sass_scoreboard_bit(before, HT_READ_SCOREBOARD) |
                       ht_sass_scoreboard_bit(before, HT_WRITE_SCOREBOARD))))
-            return fault(check, position, "a scoreboard is waited for before it is set");
+            return hazard(check, position, "a scoreboard is waited for before it is set");
     }
     return NULL;
 }
@@ -214,12 +214,12 @@ static uint32_t unfinished_after(const void *context, uint32_t position, uint32_
                               ht_registers_have(&check->registers.touched[origin], check->tracked);
     for (unsigned first = check->tracked; is_in_wide_operand && !started && first % 4;)
         started = ht_scoreboard_guarding(instruction, --first);
-    if (!started && touches && ht_reads_late(instruction) && !instruction->never)
+    if (!started && touches && ht_is(instruction, HT_READS_LATE) && !instruction->never)
         started = UNGUARDED;
     if (writes && ht_sass_scoreboard_bit(instruction->word, HT_WRITE_SCOREBOARD))
         started <<= WRITES_SHIFT;
     uint32_t unfinished = still_unfinished(check, position, before);
-    if (ht_is(instruction, "EXIT") && check->tracked != HT_STACK_POINTER)
+    if (ht_is(instruction, HT_EXIT) && check->tracked != HT_STACK_POINTER)
         return unfinished &
                ~PROBES; // what the exit probe started concerns only the lanes that left
     return unfinished | started << (is_inserted(check, position) ? PROBES_SHIFT : 0);
@@ -244,7 +244,7 @@ static const char *check_scoreboards(checker *check) {
                 unfinished &= PROBES;
             if ((unfinished && writes) || ((unfinished & writes_only) &&
                                            ht_registers_have(&instruction->reads, check->tracked)))
-                return fault(check, position, "a register is used before an access to it is over");
+                return hazard(check, position, "a register is used before an access to it is over");
         }
     }
     return NULL;
@@ -260,7 +260,7 @@ static const char *check_stack(checker *check) {
         uint32_t position = check->woven->positions[index];
         if (ht_uses_stack_pointer(&check->original->code[index]) &&
             !ht_stack_values_equal(&was[index], &is[position]))
-            return fault(check, position, "the stack pointer is not restored");
+            return hazard(check, position, "the stack pointer is not restored");
     }
     return NULL;
 }
@@ -281,7 +281,8 @@ const char *ht_hazards_check(const ht_program *original, const ht_indirect_flow 
             (ht_jump_table){branch < original->count ? woven->positions[branch] : HT_NOWHERE,
                             indirect->tables[i].targets};
     }
-    const char *found = ht_program_connect(patched, &moved, arena);
+    ht_refusal broken = ht_program_connect(patched, &moved, arena);
+    const char *found = broken.kind ? ht_must(ht_refusal_message(broken, arena)) : NULL;
     for (uint32_t index = 0; index < original->count && !found; index++)
         found = check_original(&check, index);
     for (uint32_t position = 0; position < patched->count && !found; position++) {

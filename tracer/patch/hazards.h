@@ -5,7 +5,7 @@
 
 #include "patch/emit/weave.h"
 
-// `patched` is the woven code disassembled; this connects it. Returns the first fault, or NULL.
+// `patched` is the woven code disassembled; this connects it. Returns the first hazard, or NULL.
 const char *ht_hazards_check(const ht_program *original, const ht_indirect_flow *indirect,
                              ht_program *patched, const ht_woven *woven, ht_arena *arena);
 

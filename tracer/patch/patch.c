@@ -1,3 +1,11 @@
+// The passes, in order:
+//
+//     sass/    disassemble the kernel, classify each instruction, build the flow graph
+//     sites/   find the sites and the hot loops, from the facts in flow/
+//     plan/    decide which records each site needs, and put them in order
+//     emit/    borrow registers, and weave the probes into the code
+//     hazards  disassemble the result, and check it against the original
+//     link/    put the code into a copy of the cubin, with one more parameter and shared variables
 #include "patch/job.h"
 
 #include <string.h>
@@ -20,30 +28,37 @@ static const ht_symbol *find_kernel(const ht_cubin *cubin, const char *name) {
     return NULL;
 }
 
-static const char *place_probes(ht_patch_job *job, ht_arena *arena, ht_twin *twin) {
+// Keeps only the kernel's description, if there is a refusal.
+static void settle(ht_twin *twin, ht_refusal refusal, ht_arena *arena) {
+    if (refusal.kind)
+        *twin = (ht_twin){twin->kernel, ht_must(ht_refusal_message(refusal, arena)), refusal.kind,
+                          .detail = twin->detail};
+}
+
+static ht_refusal place_probes(ht_patch_job *job, ht_arena *arena, ht_twin *twin) {
     unsigned arguments = 0;
-    const char *obstacle = ht_state_check_calls(&job->cubin, job->kernel, &job->program, arena);
-    if (!obstacle)
-        obstacle = ht_parameters_plan(&job->cubin, job->kernel, arena, twin, &arguments);
-    if (obstacle)
-        return obstacle;
+    ht_refusal refusal = ht_calls_check(&job->cubin, job->kernel, &job->program);
+    if (!refusal.kind)
+        refusal = ht_parameters_plan(&job->cubin, job->kernel, arena, twin, &arguments);
+    if (refusal.kind)
+        return refusal;
     job->probes = ht_plan_probes(&job->program, &job->places, twin->detail, arena);
     ht_loops loops = ht_loops_find(&job->program, &job->places, arena);
-    ht_succession_mark(&job->program, &job->places, &loops, &job->probes, arena);
+    ht_loop_order_mark(&job->program, &job->places, &loops, &job->probes, arena);
     twin->probes = HT_NEW(arena, ht_probe_table, 1);
-    obstacle = ht_sequence_probes(&job->program, &job->places, twin->detail, &job->probes,
-                                  twin->probes, arena);
-    if (obstacle)
-        return obstacle;
+    refusal = ht_sequence_probes(&job->program, &job->places, twin->detail, &job->probes,
+                                 twin->probes, arena);
+    if (refusal.kind)
+        return refusal;
     // Weaving adds scoreboards, and the hazard check needs the instructions as they were.
-    ht_program draft = job->program;
-    draft.code = HT_NEW(arena, ht_instruction, draft.count);
-    memcpy(draft.code, job->program.code, draft.count * sizeof *draft.code);
+    ht_program edited = job->program;
+    edited.code = HT_NEW(arena, ht_instruction, edited.count);
+    memcpy(edited.code, job->program.code, edited.count * sizeof *edited.code);
     ht_resources known = {.detail = twin->detail,
                           .id_bits = twin->probes->id_bits,
                           .registers = twin->kernel.registers,
                           .arguments = arguments};
-    return ht_weave(&draft, &loops, &job->probes, known, arena, &job->woven);
+    return ht_weave(&edited, &loops, &job->probes, known, arena, &job->woven);
 }
 
 bool ht_patch_weave(const void *cubin, size_t size, const char *name,
@@ -58,19 +73,18 @@ bool ht_patch_weave(const void *cubin, size_t size, const char *name,
     if (!job->kernel)
         return HT_FAIL(error, "the cubin has no kernel named %s", name);
     if (job->cubin.architecture != HT_HOPPER) {
-        twin->refusal = ht_must(ht_arena_printf(
-            arena, "it is compiled for sm_%u, not for Hopper (sm_90)", job->cubin.architecture));
+        const char *found = ht_must(ht_arena_printf(arena, "sm_%u", job->cubin.architecture));
+        settle(twin, (ht_refusal){HT_REFUSED_ARCHITECTURE, found}, arena);
         return true;
     }
     if (!ht_disassemble_kernel(options->nvdisasm, &job->cubin, job->kernel, arena, &job->program,
                                error))
         return false;
     job->indirect = ht_indirect_flow_read(&job->cubin, job->kernel, &job->program, arena);
-    twin->refusal = ht_program_connect(&job->program, &job->indirect, arena);
+    ht_refusal refusal = ht_program_connect(&job->program, &job->indirect, arena);
     job->places = ht_places_find(&job->program, &job->cubin, options->detail, arena);
     twin->kernel = ht_describe_kernel(&job->cubin, job->kernel, &job->program, &job->places, arena);
-    if (!twin->refusal)
-        twin->refusal = place_probes(job, arena, twin);
+    settle(twin, refusal.kind ? refusal : place_probes(job, arena, twin), arena);
     return true;
 }
 
@@ -84,16 +98,16 @@ const char *ht_patch_check(const ht_patch_job *job, const ht_patch_options *opti
     return ht_hazards_check(&job->program, &job->indirect, &patched, &job->woven, arena);
 }
 
-static const char *build_module(const ht_patch_job *job, ht_arena *arena, ht_twin *twin) {
+static ht_refusal build_module(const ht_patch_job *job, ht_arena *arena, ht_twin *twin) {
     if (!ht_edit_is_safe(&job->cubin))
-        return "the sections of its cubin overlap";
+        return HT_REFUSE(HT_REFUSED_OVERLAPPING_SECTIONS);
     ht_edit edit = ht_edit_copy(&job->cubin, arena);
     ht_relocate(&edit, job->kernel, &job->woven);
     ht_parameters_extend(&edit, job->kernel, twin);
-    const char *obstacle = ht_state_share(&edit, job->kernel, &job->program, &job->woven, twin);
+    ht_refusal refusal = ht_variables_share(&edit, job->kernel, &job->program, &job->woven, twin);
     twin->cubin = edit.bytes;
     twin->cubin_size = edit.size;
-    return obstacle;
+    return refusal;
 }
 
 bool ht_patch_kernel(const void *cubin, size_t size, const char *name,
@@ -102,14 +116,10 @@ bool ht_patch_kernel(const void *cubin, size_t size, const char *name,
     ht_patch_job job;
     if (!ht_patch_weave(cubin, size, name, options, arena, &job, twin, error))
         return false;
-    const char *hazard = twin->refusal ? NULL : ht_patch_check(&job, options, arena);
-    if (hazard)
-        twin->refusal = ht_must(ht_arena_printf(
-            arena, "its patch failed the hazard check, which is a bug in hopper-trace: %s",
-            hazard));
-    if (!twin->refusal)
-        twin->refusal = build_module(&job, arena, twin);
     if (twin->refusal)
-        *twin = (ht_twin){.kernel = twin->kernel, .refusal = twin->refusal, .detail = twin->detail};
+        return true;
+    const char *hazard = ht_patch_check(&job, options, arena);
+    settle(twin, hazard ? (ht_refusal){HT_REFUSED_HAZARD, hazard} : build_module(&job, arena, twin),
+           arena);
     return true;
 }

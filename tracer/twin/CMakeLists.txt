@@ -1,1 +1,2 @@
-ht_library(ht_twin SOURCES decode.c record_ring.c twin.c unwrap.c values.c LINK ht_format_common)
+ht_library(ht_twin SOURCES decode.c record_ring.c refusal.c twin.c unwrap.c values.c
+           LINK ht_format_common)

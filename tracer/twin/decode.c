@@ -42,7 +42,7 @@ static void read_header(const ht_warp_header *header, ht_warp *warp) {
 static void salvage(decoder *decode, const ht_record_run *kept) {
     ht_record_run shadow = {kept->ring + kept->ring_length, kept->ring_length, 0,
                             kept->ring_length};
-    ht_ring_parse(decode->table, &shadow, decode->records);
+    ht_record_ring_parse(decode->table, &shadow, decode->records);
     for (uint32_t i = 0; i < shadow.count; i++) {
         const ht_record *record = &decode->records[i];
         if (!record->type || record->type->form != HT_FORM_OPERAND)
@@ -61,7 +61,7 @@ static void salvage(decoder *decode, const ht_record_run *kept) {
 
 // Records that precede the first stamp of a wrapped ring have no time, and count as lost.
 static void read_records(decoder *decode, const ht_record_run *kept) {
-    ht_ring_parse(decode->table, kept, decode->records);
+    ht_record_ring_parse(decode->table, kept, decode->records);
     for (uint32_t i = 0; i < kept->count; i++) {
         ht_record record = decode->records[i];
         if (record.type && ht_form_is_stamp(record.type->form))
@@ -181,7 +181,7 @@ bool ht_decode_warp(const ht_twin *twin, const ht_warp_header *header, const uin
     read_header(header, warp);
     events->size = 0;
     uint32_t ring_length = ring_bytes / ht_ring_demand(twin, sizeof *ring);
-    ht_record_run kept = ht_ring_locate(twin->probes, header, ring, ring_length, warp);
+    ht_record_run kept = ht_record_ring_locate(twin->probes, header, ring, ring_length, warp);
     if (!kept.count)
         return true;
     bool salvages = warp->lost_records && twin->detail == HT_DETAIL_FULL;

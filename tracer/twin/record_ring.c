@@ -61,8 +61,8 @@ static uint32_t find_seam(const ht_probe_table *table, const uint32_t *ring, uin
     return seam;
 }
 
-ht_record_run ht_ring_locate(const ht_probe_table *table, const ht_warp_header *header,
-                             const uint32_t *ring, uint32_t ring_length, ht_warp *warp) {
+ht_record_run ht_record_ring_locate(const ht_probe_table *table, const ht_warp_header *header,
+                                    const uint32_t *ring, uint32_t ring_length, ht_warp *warp) {
     ht_record_run kept = {.ring = ring, .ring_length = ring ? ring_length : 0};
     if (warp->flags & HT_WARP_EXITED) {
         uint32_t written = header->record_bytes / sizeof *ring;
@@ -83,8 +83,9 @@ ht_record_run ht_ring_locate(const ht_probe_table *table, const ht_warp_header *
     return kept;
 }
 
-void ht_ring_parse(const ht_probe_table *table, const ht_record_run *window, ht_record *records) {
-    for (uint32_t i = 0; i < window->count; i++)
-        records[i] = parse(table, window->ring[(window->first + i) & (window->ring_length - 1)],
+void ht_record_ring_parse(const ht_probe_table *table, const ht_record_run *run,
+                          ht_record *records) {
+    for (uint32_t i = 0; i < run->count; i++)
+        records[i] = parse(table, run->ring[(run->first + i) & (run->ring_length - 1)],
                            i ? records[i - 1].type : NULL);
 }

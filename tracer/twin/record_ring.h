@@ -19,10 +19,11 @@ typedef struct ht_record_run {
 } ht_record_run;
 
 // Sets the warp's lost_records. `ring` may be NULL.
-ht_record_run ht_ring_locate(const ht_probe_table *table, const ht_warp_header *header,
-                             const uint32_t *ring, uint32_t ring_length, ht_warp *warp);
+ht_record_run ht_record_ring_locate(const ht_probe_table *table, const ht_warp_header *header,
+                                    const uint32_t *ring, uint32_t ring_length, ht_warp *warp);
 // Fills in one record for each word.
-void ht_ring_parse(const ht_probe_table *table, const ht_record_run *window, ht_record *records);
+void ht_record_ring_parse(const ht_probe_table *table, const ht_record_run *run,
+                          ht_record *records);
 uint32_t ht_stamp_bits(const ht_probe_table *table, ht_record_form form);
 
 // How many of the types after this one are implied by it.

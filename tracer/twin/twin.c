@@ -27,6 +27,8 @@ void ht_twin_encode(const ht_twin *twin, ht_buffer *out) {
     ht_buffer_append(out, SIGNATURE, sizeof SIGNATURE);
     ht_kernel_encode(&twin->kernel, out);
     ht_buffer_string(out, twin->refusal);
+    if (twin->refusal)
+        ht_buffer_varint(out, twin->refusal_kind);
     ht_buffer_varint(out, twin->detail);
     ht_buffer_varint(out, twin->cubin_size);
     ht_buffer_append(out, twin->cubin, twin->cubin_size);
@@ -122,6 +124,8 @@ static bool decode_checked(const uint8_t *bytes, size_t size, ht_arena *arena, h
     if (!ht_kernel_decode(&in, arena, &twin->kernel))
         return false;
     twin->refusal = ht_cursor_string(&in, arena);
+    if (twin->refusal)
+        twin->refusal_kind = (ht_refusal_kind)ht_cursor_varint(&in);
     twin->detail = (ht_detail)ht_cursor_varint(&in);
     decode_module(&in, arena, twin);
     return decode_probes(&in, arena, twin);

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "format/records.h"
+#include "twin/refusal.h"
 
 typedef enum ht_binding_kind {
     HT_BIND_64,
@@ -26,6 +27,7 @@ typedef struct ht_parameter {
 typedef struct ht_twin {
     ht_kernel kernel;
     const char *refusal; // why the kernel cannot be traced; then only `kernel` is filled in
+    ht_refusal_kind refusal_kind;
     ht_detail detail;
     uint8_t *cubin; // the whole module with this kernel patched, under the same name
     size_t cubin_size;

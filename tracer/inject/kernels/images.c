@@ -36,11 +36,11 @@ static bool keep_cubin(ht_image *image, const CUpti_ModuleResourceData *module) 
     return true;
 }
 
-static bool describe(ht_image *image, const ht_survey *survey) {
-    image->pipelines = ht_arena_alloc(&image->arena, survey->kernel_count, sizeof(char *));
+static bool describe(ht_image *image, const ht_scan *scan) {
+    image->pipelines = ht_arena_alloc(&image->arena, scan->kernel_count, sizeof(char *));
     bool ok = image->pipelines;
-    for (size_t i = 0; ok && i < survey->kernel_count; i++) {
-        const ht_surveyed_kernel *kernel = &survey->kernels[i];
+    for (size_t i = 0; ok && i < scan->kernel_count; i++) {
+        const ht_scanned_kernel *kernel = &scan->kernels[i];
         ok = ht_map_put(&image->names, name_key(kernel->name),
                         (ht_map_value){.number = kernel->has_pipeline});
         if (ok && kernel->has_pipeline) {
@@ -59,11 +59,10 @@ static bool describe(ht_image *image, const ht_survey *survey) {
 static ht_image *survey_image(const CUpti_ModuleResourceData *module) {
     ht_image *image = calloc(1, sizeof *image);
     ht_arena scratch = {0};
-    ht_survey survey;
+    ht_scan scan;
     ht_error error = {"out of memory"};
-    bool ok = image &&
-              ht_survey_cubin(module->pCubin, module->cubinSize, &scratch, &survey, &error) &&
-              describe(image, &survey) && (!image->pipeline_count || keep_cubin(image, module));
+    bool ok = image && ht_cubin_scan(module->pCubin, module->cubinSize, &scratch, &scan, &error) &&
+              describe(image, &scan) && (!image->pipeline_count || keep_cubin(image, module));
     ht_arena_free(&scratch);
     if (ok)
         return image;

@@ -18,7 +18,7 @@ unsigned ht_scratch_busy_after(const ht_loans *loans, const ht_program *program,
 static void add_scoreboard(ht_instruction *instruction, unsigned scoreboard) {
     ht_sass *word = &instruction->word;
     unsigned written = ht_sass_scoreboard_bit(*word, HT_WRITE_SCOREBOARD);
-    if (!ht_reads_late(instruction) || instruction->never)
+    if (!ht_is(instruction, HT_READS_LATE) || instruction->never)
         return;
     if (!written && ht_registers_have_any(&instruction->writes, HT_R, HT_EXIT_REGISTERS))
         ht_sass_set(word, HT_WRITE_SCOREBOARD, scoreboard);
@@ -40,18 +40,15 @@ static uint32_t clobbered_after(const void *context, uint32_t index, uint32_t be
            (!restored && (before || (probes->sides[index] & CLOBBERS_BEFORE)));
 }
 
-static const char *borrow_stack_pointer(const ht_program *program, const ht_probes *probes,
-                                        ht_arena *arena, ht_loans *loans) {
-    static const char *const VARIES =
-        "its stack pointer varies at a site (alloca, recursion, or a function with a stack frame "
-        "that is called at several depths)";
+static ht_refusal borrow_stack_pointer(const ht_program *program, const ht_probes *probes,
+                                       ht_arena *arena, ht_loans *loans) {
     loans->stack = ht_stack_values(program, arena);
     uint8_t *sides = HT_NEW(arena, uint8_t, program->count);
     for (uint32_t i = 0; i < probes->count; i++) {
         const ht_probe *probe = &probes->items[i];
         if (loans->stack[probe->point.at].state != HT_STACK_KNOWN ||
             probe->address.base == HT_STACK_POINTER)
-            return VARIES;
+            return HT_REFUSE(HT_REFUSED_STACK_VARIES);
         sides[probe->point.at] |= probe->point.side == HT_AFTER ? CLOBBERS_AFTER : CLOBBERS_BEFORE;
     }
     const uint32_t *clobbered =
@@ -61,9 +58,9 @@ static const char *borrow_stack_pointer(const ht_program *program, const ht_prob
         loans->restores_stack[i] = (clobbered[i] || (sides[i] & CLOBBERS_BEFORE)) &&
                                    ht_uses_stack_pointer(&program->code[i]);
         if (loans->restores_stack[i] && loans->stack[i].state != HT_STACK_KNOWN)
-            return VARIES;
+            return HT_REFUSE(HT_REFUSED_STACK_VARIES);
     }
-    return NULL;
+    return HT_ACCEPTED;
 }
 
 // The highest that is unused, since the compiler takes those last; or HT_NO_REGISTER.
@@ -78,7 +75,7 @@ static void pick_spares(const ht_registers *used, bool calls_out, ht_resources *
     unsigned spare = highest_unused(used, HT_UP, HT_UP + HT_TRUE);
     resources->spare_is_borrowed = spare == HT_NO_REGISTER;
     resources->spare_predicate = resources->spare_is_borrowed ? HT_TRUE - 1 : spare - HT_UP;
-    resources->steady_gate =
+    resources->steady_store_guard =
         calls_out ? HT_NO_REGISTER : highest_unused(used, HT_P, HT_P + HT_TRUE);
     const unsigned first = HT_UR + HT_PROBE_UNIFORM_REGISTERS;
     resources->spare_uniform = resources->unread_maps = HT_NO_REGISTER;
@@ -96,28 +93,28 @@ uint16_t ht_free_predicate(const ht_loans *loans, const ht_program *program,
         HT_EACH (next, program->nodes[point->at].successors)
             taken |= loans->taken_predicates[next];
     for (unsigned id = HT_P + HT_TRUE; id-- > HT_P;)
-        if (!(taken >> (id - HT_P) & 1) && id != loans->resources.steady_gate &&
+        if (!(taken >> (id - HT_P) & 1) && id != loans->resources.steady_store_guard &&
             id != probe->guard.id)
             return (uint16_t)id;
     return HT_NO_REGISTER;
 }
 
-const char *ht_borrow(ht_program *program, const ht_probes *probes, ht_arena *arena,
-                      ht_loans *loans) {
+ht_refusal ht_borrow(ht_program *program, const ht_probes *probes, ht_arena *arena,
+                     ht_loans *loans) {
     ht_registers used = {0};
     for (uint32_t i = 0; i < program->count; i++) {
         const ht_instruction *instruction = &program->code[i];
         ht_registers_merge(&used, &instruction->reads);
         ht_registers_merge(&used, &instruction->writes);
-        if (ht_is(instruction, "EXIT") && instruction->operand_count)
-            return "it has a form of EXIT that the patcher does not know";
+        if (ht_is(instruction, HT_EXIT) && instruction->operand_count)
+            return HT_REFUSE(HT_REFUSED_EXIT_FORM);
     }
     if (ht_registers_have_any(&used, HT_UR, HT_PROBE_UNIFORM_REGISTERS))
-        return "it uses the uniform registers UR0 to UR3, which probes need";
+        return HT_REFUSE(HT_REFUSED_UNIFORM_REGISTERS);
     ht_resources *resources = &loans->resources;
     resources->scoreboard = ht_scoreboard_choose(program, probes, arena);
     if (resources->scoreboard == HT_NO_SCOREBOARD)
-        return "it counts on every scoreboard";
+        return HT_REFUSE(HT_REFUSED_SCOREBOARDS);
     pick_spares(&used, program->calls_out, resources);
     loans->registers = ht_register_use_find(program, resources->registers, arena);
     for (uint32_t i = 0; i < program->count; i++)

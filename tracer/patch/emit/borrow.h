@@ -18,15 +18,14 @@ typedef struct ht_loans {
 } ht_loans;
 
 // Fills in all but the resources' detail, id_bits, arguments and registers. Gives a scoreboard to
-// the instructions that use those registers late and have none. Returns why probes cannot borrow
-// safely, or NULL.
-const char *ht_borrow(ht_program *program, const ht_probes *probes, ht_arena *arena,
-                      ht_loans *loans);
+// the instructions that use those registers late and have none.
+ht_refusal ht_borrow(ht_program *program, const ht_probes *probes, ht_arena *arena,
+                     ht_loans *loans);
 
 // The same as the tables, just after the instruction.
 unsigned ht_scratch_busy_after(const ht_loans *loans, const ht_program *program, uint32_t index);
 
-// A predicate that the probe may overwrite, other than the steady gate; or HT_NO_REGISTER.
+// A predicate that the probe may overwrite, other than the steady store guard; or HT_NO_REGISTER.
 uint16_t ht_free_predicate(const ht_loans *loans, const ht_program *program, const ht_probe *probe);
 
 #endif

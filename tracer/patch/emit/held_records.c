@@ -18,7 +18,7 @@ typedef struct planner {
     const ht_program *program;
     const ht_probes *probes;
     const ht_loans *loans;
-    const ht_succession *around;
+    const ht_loop_order *around;
     ht_arena *arena;
     ht_holding *holdings;
     // By probe.
@@ -27,7 +27,7 @@ typedef struct planner {
     // Of the loop in hand.
     ht_indexes members, sources;
     ht_indexes held; // each before those that can come before it
-    ht_register_pool pool;
+    ht_spare_registers pool;
     arrival **arrivals; // from each source, at each probe
 } planner;
 
@@ -43,7 +43,8 @@ static bool has_predicate(const planner *plan, uint32_t index) {
     return ht_free_predicate(plan->loans, plan->program, probe_at(plan, index)) != HT_NO_REGISTER;
 }
 
-// The probes that can come after one before the next window, and those at which that stretch ends.
+// The probes that can come after one before the next store point, and those at which that stretch
+// ends.
 static ht_indexes stretch_after(const planner *plan, uint32_t index) {
     ht_indexes found = {0};
     HT_EACH (next, plan->around[index].next)
@@ -73,12 +74,11 @@ static void release(const planner *plan, uint32_t index) {
 static bool ends_barrier(const planner *plan, uint32_t index) {
     const ht_probe *probe = probe_at(plan, index);
     return probe->point.side == HT_AFTER &&
-           ht_is(&plan->program->code[probe->point.at],
-                 "BAR.SYNC BAR.RED UCGABAR_WAIT ACQBULK ENDCOLLECTIVE");
+           ht_is(&plan->program->code[probe->point.at], HT_STOPS_AT_BARRIER | HT_ENDS_COLLECTIVE);
 }
 
-// A blocked wait's copies stay in the ring until the window. Were the warp to stick at a barrier
-// before that, it would seem to be in the wait still.
+// A blocked wait's copies stay in the ring until the store point. Were the warp to stick at a
+// barrier before that, it would seem to be in the wait still.
 static void release_before_barriers(const planner *plan, ht_indexes stretch) {
     HT_EACH (later, stretch)
         if (ends_barrier(plan, later))
@@ -86,7 +86,7 @@ static void release_before_barriers(const planner *plan, ht_indexes stretch) {
                 release(plan, previous);
 }
 
-// Returns whether every cycle of probes has a window.
+// Returns whether every cycle of probes has a store point.
 static bool release_unfit(const planner *plan) {
     bool is_paced = true;
     HT_EACH (index, plan->members)
@@ -176,7 +176,7 @@ static arrival from_anywhere(const planner *plan, uint32_t index) {
     return all;
 }
 
-// A record on a branch costs a window as much when the branch was not taken.
+// A record on a branch costs a store point as much when the branch was not taken.
 static void release_if_branchy(const planner *plan) {
     uint64_t uncertain = 0;
     for (uint32_t i = 0; i < plan->sources.count; i++)
@@ -204,7 +204,7 @@ static uint64_t rivals_of(const planner *plan, uint32_t index) {
     return rivals;
 }
 
-// Those nearest to a window choose first. The pool is used in turn, to give each store time.
+// Those nearest to a store point choose first. The pool is used in turn, to give each store time.
 static void choose_holders(planner *plan) {
     unsigned turn = 0;
     HT_EACH (index, plan->held) {
@@ -217,7 +217,7 @@ static void choose_holders(planner *plan) {
         ht_registers_remove(&free, &taken);
         unsigned holder = ht_registers_next(&free, turn);
         holder = holder < HT_REGISTER_COUNT ? holder : ht_registers_next(&free, 0);
-        if (index + 1 < plan->probes->count && probe[1].duty == HT_OPENS_WINDOW &&
+        if (index + 1 < plan->probes->count && probe[1].duty == HT_STORES_HELD &&
             ht_point_same(&probe->point, &probe[1].point) && probe->guard.id == HT_NO_REGISTER)
             holder = HT_STACK_POINTER; // it is stored at this very place
         else
@@ -271,8 +271,8 @@ static void plan_loop(planner *plan, const ht_loops *loops, uint32_t loop) {
         if (!is_record(plan, i) && probe_at(plan, i)->duty != HT_LEAVES)
             ht_indexes_add(&plan->sources, plan->arena, i);
     }
-    plan->pool = ht_pool_of_loop(plan->program, loops, loop, plan->loans,
-                                 plan->members.count + WORKING_REGISTERS, plan->arena);
+    plan->pool = ht_spare_registers_of(plan->program, loops, loop, plan->loans,
+                                       plan->members.count + WORKING_REGISTERS, plan->arena);
     bool is_paced = release_unfit(plan);
     HT_EACH (index, plan->members)
         list_held(plan, index, 0);
@@ -294,17 +294,18 @@ static void plan_loop(planner *plan, const ht_loops *loops, uint32_t loop) {
             holding->awaits = plan->pool.busy[probe->point.at];
         else if (probe->duty == HT_LEAVES)
             holding->awaits = plan->pool.is_idle ? 0 : 1U << plan->loans->resources.scoreboard;
-        else if (is_paced || probe->duty == HT_OPENS_WINDOW)
+        else if (is_paced || probe->duty == HT_STORES_HELD)
             holding->vote = plan->pool.uniform_predicate;
     }
 }
 
-const ht_holding *ht_stash_plan(const ht_program *program, const ht_loops *loops,
-                                const ht_probes *probes, const ht_loans *loans, ht_arena *arena) {
+const ht_holding *ht_held_records_plan(const ht_program *program, const ht_loops *loops,
+                                       const ht_probes *probes, const ht_loans *loans,
+                                       ht_arena *arena) {
     planner plan = {program,
                     probes,
                     loans,
-                    ht_succession_find(program, loops, probes, arena),
+                    ht_loop_order_find(program, loops, probes, arena),
                     arena,
                     .holdings = HT_NEW(arena, ht_holding, probes->count),
                     .is_held = HT_NEW(arena, bool, probes->count),

@@ -1,10 +1,10 @@
 // Decides which registers hold the records, and when they are stored.
 //
 // Reading a clock or an address is one instruction; storing it takes a dozen cycles. So in a hot
-// loop a record is held in a register that the loop leaves alone, until the next window:
+// loop a record is held in a register that the loop leaves alone, until the next store point:
 //
 //     wait      CS2R R160                     held
-//     HGMMA     STG R161; STG R162; STG R160  the window: the last round's two, and this one's
+//     HGMMA     STG R161; STG R162; STG R160  the store point: two old ones, and this
 //     DEPBAR    CS2R R161                     held across the loop's branch
 //     release   MOV R162, barrier             held across the loop's branch
 //
@@ -25,14 +25,15 @@ typedef struct ht_holding {
     ht_registers spare; // for what is stored at once
     uint16_t holder;    // the register that holds the record, or HT_NO_REGISTER
     uint16_t vote;      // a uniform predicate that is free here, or HT_NO_REGISTER
-    ht_run *runs;       // what is held at a window, a way out or a blocked wait, oldest first
+    ht_run *runs;       // what is held at a store point, a way out or a blocked wait, oldest first
     uint32_t run_count;
-    ht_registers forgotten; // after a window or a way in, until they are captured
+    ht_registers forgotten; // after a store point or a way in, until they are captured
     unsigned awaits; // at a way in or out: the scoreboards of accesses to the loop's registers
 } ht_holding;
 
 // One for each of the probes, which have been marked and sequenced.
-const ht_holding *ht_stash_plan(const ht_program *program, const ht_loops *loops,
-                                const ht_probes *probes, const ht_loans *loans, ht_arena *arena);
+const ht_holding *ht_held_records_plan(const ht_program *program, const ht_loops *loops,
+                                       const ht_probes *probes, const ht_loans *loans,
+                                       ht_arena *arena);
 
 #endif

@@ -16,21 +16,21 @@ static unsigned take_register(ht_recorder *recorder, const ht_holding *holding) 
 
 static uint16_t take_predicate(ht_recorder *recorder, const ht_probe *probe) {
     uint16_t free = ht_free_predicate(recorder->loans, recorder->program, probe);
-    if (free == recorder->gate)
-        recorder->gate = HT_NO_REGISTER;
+    if (free == recorder->store_guard)
+        recorder->store_guard = HT_NO_REGISTER;
     return free;
 }
 
-static ht_store_guard choose_gate(ht_recorder *recorder, const ht_probe *probe,
-                                  bool continues_run) {
+static ht_store_guard choose_store_guard(ht_recorder *recorder, const ht_probe *probe,
+                                         bool continues_run) {
     bool by_lane = probe->guard.id < HT_UP;
-    uint16_t steady = recorder->with.steady_gate;
+    uint16_t steady = recorder->with.steady_store_guard;
     if (recorder->with.detail == HT_DETAIL_FULL) // every warp records
         return (ht_store_guard){HT_NO_REGISTER, false};
-    if (!by_lane && (steady != HT_NO_REGISTER || recorder->gate != HT_NO_REGISTER))
-        return (ht_store_guard){HT_MIN(steady, recorder->gate), true};
+    if (!by_lane && (steady != HT_NO_REGISTER || recorder->store_guard != HT_NO_REGISTER))
+        return (ht_store_guard){HT_MIN(steady, recorder->store_guard), true};
     uint16_t free = take_predicate(recorder, probe);
-    recorder->gate = by_lane ? recorder->gate : free;
+    recorder->store_guard = by_lane ? recorder->store_guard : free;
     return (ht_store_guard){free, continues_run};
 }
 
@@ -58,7 +58,7 @@ static void record_now(ht_recorder *recorder, uint32_t index, unsigned busy) {
     const ht_probe *probe = &recorder->probes->items[index];
     ht_held record = {.holder = take_register(recorder, &recorder->holdings[index])};
     capture(recorder, probe, record, busy);
-    ht_store how = {choose_gate(recorder, probe, false), run_ended(recorder->probes, index)};
+    ht_store how = {choose_store_guard(recorder, probe, false), run_ended(recorder->probes, index)};
     queue(recorder, ht_snippet_store(&recorder->with, probe, record, how));
 }
 
@@ -86,14 +86,15 @@ static void store_held(ht_recorder *recorder, uint32_t index, bool copies, unsig
             ht_held record = {copies ? take_register(recorder, holding) : holder, .waits = true};
             if (copies)
                 queue(recorder, ht_snippet_copy(record.holder, holder, busy));
-            ht_store how = {choose_gate(recorder, &probe, i > 0), i + 1 == length ? length : 0};
+            ht_store how = {choose_store_guard(recorder, &probe, i > 0),
+                            i + 1 == length ? length : 0};
             queue(recorder, ht_snippet_store(&recorder->with, &probe, record, how));
         }
     }
 }
 
-// A wait that never ends must hide nothing. One that does end leaves the records to the window, so
-// this stores copies, and then steps back over them.
+// A wait that never ends must hide nothing. One that does end leaves the records to the store
+// point, so this stores copies, and then steps back over them.
 static void record_blocked(ht_recorder *recorder, uint32_t index, unsigned busy) {
     const ht_holding *holding = &recorder->holdings[index];
     store_held(recorder, index, true, busy);

@@ -1,4 +1,4 @@
-// Hands the scheduler the operations of each probe, in the registers that the stash gives it.
+// Hands the scheduler the operations of each probe, in the registers that held_records.h gives it.
 #ifndef HT_PATCH_EMIT_RECORDER_H
 #define HT_PATCH_EMIT_RECORDER_H
 
@@ -12,8 +12,9 @@ typedef struct ht_recorder {
     const ht_holding *holdings;
     ht_scheduler *scheduler;
     ht_resources with; // at the probe in hand
-    uint16_t gate;     // a predicate that an earlier record of the block set, and that still holds
-    uint32_t records;  // so far
+    uint16_t
+        store_guard;  // a predicate that an earlier record of the block set, and that still holds
+    uint32_t records; // so far
     uint32_t last_record[HT_RZ]; // that each register was used for
 } ht_recorder;
 

@@ -209,20 +209,20 @@ void ht_scheduler_original(ht_scheduler *scheduler, const ht_instruction *instru
                            uint32_t index) {
     for (; queue_reads(scheduler, &instruction->writes); step(scheduler))
         choose_next(scheduler);
-    if (ht_is(instruction, "WARPGROUP.DEPBAR") && ht_operand_number(instruction, 1) == 0)
+    if (ht_is(instruction, HT_WGMMA_WAIT) && ht_operand_number(instruction, 1) == 0)
         issue_until(scheduler, scheduler->tensor_done);
     issue(scheduler, instruction->word, index, next_original_cycle(scheduler));
-    note_writes(scheduler, &instruction->writes, ht_unit_of(instruction));
+    note_writes(scheduler, &instruction->writes, instruction->opcode.unit);
     scheduler->next_original = scheduler->next_free;
-    if (ht_is_arithmetic(instruction) && !ht_is(instruction, "CS2R"))
+    if (ht_is(instruction, HT_ARITHMETIC) && instruction->opcode.unit != HT_UNIT_COUNTER)
         scheduler->next_free = scheduler->last_issue + 1;
-    if (ht_is(instruction, "BAR UCGABAR_WAIT ACQBULK"))
+    if (ht_is(instruction, HT_BARRIER))
         scheduler->barrier_holds = scheduler->last_issue + BARRIER_CYCLES;
     unsigned n, k;
-    if (ht_is_wgmma(instruction) && ht_wgmma_shape(instruction, &n, &k))
+    if (ht_is(instruction, HT_WGMMA) && ht_wgmma_shape(instruction, &n, &k))
         scheduler->tensor_done =
             HT_MAX(scheduler->tensor_done, scheduler->last_issue + WGMMA_LATENCY) + n / 2;
-    if (ht_is(instruction, "WARPGROUP.DEPBAR"))
+    if (ht_is(instruction, HT_WGMMA_WAIT))
         scheduler->tensor_done = 0;
 }
 

@@ -168,12 +168,13 @@ ht_snippet ht_snippet_store(const ht_resources *with, const ht_probe *probe, ht_
         count_bytes(&out, 0U - probe->rewinds * HT_RECORD_BYTES);
         move_cursor(&out);
     }
-    if (how.gate.id != HT_NO_REGISTER) {
-        if (!how.gate.is_set)
+    if (how.store_guard.id != HT_NO_REGISTER) {
+        if (!how.store_guard.is_set)
             ht_put(&out,
-                   ht_sass_nonzero_and(how.gate.id - HT_P, HT_RING_MASK, ht_predicate_bits(lanes)),
-                   HT_UNIT_OTHER, how.gate.id, HT_FROM(lanes.id));
-        lanes = (ht_predicate){how.gate.id, false};
+                   ht_sass_nonzero_and(how.store_guard.id - HT_P, HT_RING_MASK,
+                                       ht_predicate_bits(lanes)),
+                   HT_UNIT_OTHER, how.store_guard.id, HT_FROM(lanes.id));
+        lanes = (ht_predicate){how.store_guard.id, false};
     }
     if (settles && !with->spare_is_borrowed)
         vote(&out, probe->guard);

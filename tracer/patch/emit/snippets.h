@@ -36,9 +36,9 @@ typedef struct ht_snippet {
 
 typedef struct ht_resources {
     unsigned scoreboard;
-    unsigned spare_predicate; // a uniform one
-    bool spare_is_borrowed;   // the kernel uses them all, so it must be put back
-    uint16_t steady_gate;     // a predicate that the kernel never uses, or HT_NO_REGISTER
+    unsigned spare_predicate;    // a uniform one
+    bool spare_is_borrowed;      // the kernel uses them all, so it must be put back
+    uint16_t steady_store_guard; // a predicate that the kernel never uses, or HT_NO_REGISTER
     // At full detail, uniform registers that it never uses, or HT_NO_REGISTER.
     uint16_t spare_uniform;
     uint16_t unread_maps; // has a bit for each tensor map that is still to be read
@@ -57,12 +57,12 @@ typedef struct ht_store_guard {
 // A record between its capture and its store.
 typedef struct ht_held {
     unsigned holder;
-    bool waits;       // for a window
+    bool waits;       // for a store point
     bool obeys_guard; // a lane that does not execute the site leaves it as not captured
 } ht_held;
 
 typedef struct ht_store {
-    ht_store_guard gate;
+    ht_store_guard store_guard;
     unsigned ends_run; // of so many records: an operand and its values. 0 if more follow
 } ht_store;
 

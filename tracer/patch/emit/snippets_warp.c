@@ -123,7 +123,8 @@ static void claim_ring(ht_snippet_builder *out) {
         MASK = 4, // first the ring's size; the number of rings is next to it
     };
     const ht_resources *with = out->with;
-    ht_predicate no_ring = {with->steady_gate != HT_NO_REGISTER ? with->steady_gate : HT_P, true};
+    ht_predicate no_ring = {
+        with->steady_store_guard != HT_NO_REGISTER ? with->steady_store_guard : HT_P, true};
     load_argument(out, MASK, HT_ACCESS_64, offsetof(ht_probe_args, ring_bytes));
     test_ring(out, no_ring.id - HT_P, MASK + 1);
     ht_put_pair(out, ht_sass_multiply_add_wide(RING, SLOT, MASK, RING), HT_UNIT_OTHER, RING,

@@ -15,8 +15,9 @@ static uint32_t busy_after(const void *context, uint32_t index, uint32_t before)
            ht_sass_scoreboard_bit(word, HT_WRITE_SCOREBOARD);
 }
 
-ht_register_pool ht_pool_of_loop(const ht_program *program, const ht_loops *loops, uint32_t loop,
-                                 const ht_loans *loans, uint32_t wanted, ht_arena *arena) {
+ht_spare_registers ht_spare_registers_of(const ht_program *program, const ht_loops *loops,
+                                         uint32_t loop, const ht_loans *loans, uint32_t wanted,
+                                         ht_arena *arena) {
     const ht_register_use *use = &loans->registers;
     ht_registers taken = {0}, barred = {0}, idle = {0};
     unsigned predicates = 0;
@@ -31,9 +32,9 @@ ht_register_pool ht_pool_of_loop(const ht_program *program, const ht_loops *loop
             ht_registers_merge(&barred, &use->barred[next]);
         predicates |= loans->taken_predicates[at];
         idle = use->idle[at];
-        has_wgmma |= ht_is_wgmma(&program->code[at]);
+        has_wgmma |= ht_is(&program->code[at], HT_WGMMA);
     }
-    ht_register_pool pool = {.is_idle = true, .uniform_predicate = HT_NO_REGISTER};
+    ht_spare_registers pool = {.is_idle = true, .uniform_predicate = HT_NO_REGISTER};
     ht_registers dead = ht_registers_outside(&taken, &barred);
     // Idle ones come first, since nothing has to wait for them.
     for (int only_idle = 1; only_idle >= 0; only_idle--)

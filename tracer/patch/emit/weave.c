@@ -81,7 +81,7 @@ static void weave_once(weaver *weave, unsigned busy) {
 static void weave_point(weaver *weave, uint32_t at, ht_side side) {
     unsigned busy = side == HT_AFTER ? ht_scratch_busy_after(&weave->loans, weave->program, at)
                                      : weave->loans.scratch_busy[at];
-    if (side == HT_BEFORE && ht_is(&weave->program->code[at], "EXIT")) // for its predicate
+    if (side == HT_BEFORE && ht_is(&weave->program->code[at], HT_EXIT)) // for its predicate
         busy |= ht_sass_get(weave->program->code[at].word, HT_WAIT_MASK);
     const ht_point *first = next_point(weave, at, side), *point = first;
     for (; point && ht_point_same(point, first); point = next_point(weave, at, side)) {
@@ -106,10 +106,10 @@ static void weave_entrances(weaver *weave, uint32_t at) {
                            ht_scheduler_branch(scheduler, ht_sass_branch(), HT_ALWAYS));
         *HT_PUSH(scheduler->arena, weave->entrances, weave->entrance_count) =
             (side_entrance){point, ht_scheduler_label(scheduler)};
-        weave->recorder.gate = HT_NO_REGISTER;
+        weave->recorder.store_guard = HT_NO_REGISTER;
         weave_point(weave, at, HT_ON_EDGE);
     }
-    weave->recorder.gate = HT_NO_REGISTER;
+    weave->recorder.store_guard = HT_NO_REGISTER;
     weave->labels[at] = ht_scheduler_label(scheduler);
     HT_EACH (skip, skips)
         aim(weave, skip, HT_TARGET_BRANCH, weave->labels[at]);
@@ -139,7 +139,7 @@ static void weave_exit(weaver *weave, uint32_t at) {
 }
 
 static bool ends_run(const ht_instruction *instruction) {
-    return ht_may_yield(instruction) || ht_is(instruction, "BRA BRX BRXU CALL RET LEPC");
+    return ht_is(instruction, HT_MAY_YIELD | HT_ENDS_BLOCK | HT_TAKES_ADDRESS);
 }
 
 // Whether the queue should wait for an instruction that others are waiting for. Once a WGMMA has
@@ -147,9 +147,9 @@ static bool ends_run(const ht_instruction *instruction) {
 static bool pipeline_comes_first(const weaver *weave, uint32_t at) {
     const ht_program *program = weave->program;
     for (uint32_t i = at + 1; i < program->count && !ht_starts_block(program, i); i++) {
-        if (ht_feeds_pipeline(&program->code[i]))
+        if (ht_is(&program->code[i], HT_FEEDS_PIPELINE))
             return i - at <= URGENT_INSTRUCTIONS &&
-                   !(ht_is_wgmma(&program->code[i]) && weave->wgmma_since_stamp);
+                   !(ht_is(&program->code[i], HT_WGMMA) && weave->wgmma_since_stamp);
         if (ends_run(&program->code[i]))
             break;
     }
@@ -165,27 +165,26 @@ static void weave_instruction(weaver *weave, uint32_t at) {
         weave->labels[at] = HT_NOWHERE;
     weave_point(weave, at, HT_BEFORE);
     // What is queued goes out before the warp can block, so that a stuck warp does not hide it.
-    if (ends_run(instruction) || ht_is(instruction, "DEPBAR"))
+    if (ends_run(instruction) || ht_is(instruction, HT_AWAITS_COUNT))
         ht_scheduler_flush(scheduler);
     if (weave->loans.restores_stack[at])
         weave_whole(weave,
                     ht_snippet_restore_stack(&weave->loans.resources, &weave->loans.stack[at],
                                              weave->loans.scratch_busy[at]));
-    if (ht_is(instruction, "EXIT") && !instruction->never && weave->program->nodes[at].reachable)
+    if (ht_is(instruction, HT_EXIT) && !instruction->never && weave->program->nodes[at].reachable)
         weave_exit(weave, at);
     ht_scheduler_original(scheduler, instruction, at);
     weave->woven->positions[at] = scheduler->code.count - 1;
-    if (ht_registers_have(&instruction->writes, weave->recorder.gate))
-        weave->recorder.gate = HT_NO_REGISTER;
-    weave->wgmma_since_stamp |= ht_is_wgmma(instruction);
+    if (ht_registers_have(&instruction->writes, weave->recorder.store_guard))
+        weave->recorder.store_guard = HT_NO_REGISTER;
+    weave->wgmma_since_stamp |= ht_is(instruction, HT_WGMMA);
     if (at == 0)
         weave_whole(weave, ht_snippet_await(ht_scoreboard_guarding(instruction, HT_STACK_POINTER)));
-    if (ht_is(instruction, "BAR.SYNC BAR.RED UCGABAR_WAIT ACQBULK") &&
-        next_point(weave, at, HT_AFTER))
+    if (ht_is(instruction, HT_STOPS_AT_BARRIER) && next_point(weave, at, HT_AFTER))
         weave_whole(weave, ht_snippet_stop_at_barrier());
     bool is_site = next_point(weave, at, HT_AFTER);
     weave_point(weave, at, HT_AFTER);
-    if (is_site || ht_is_arithmetic(instruction) || ht_is_wgmma(instruction))
+    if (is_site || ht_is(instruction, HT_ARITHMETIC | HT_WGMMA))
         ht_scheduler_fill(scheduler, pipeline_comes_first(weave, at));
 }
 
@@ -200,7 +199,7 @@ static uint32_t destination(const weaver *weave, uint32_t from, uint32_t to) {
 
 static uint32_t landing(const weaver *weave, uint32_t at) {
     HT_EACH (from, weave->program->nodes[at].predecessors)
-        if (ht_is(&weave->program->code[from], "CALL RET BRX BRXU"))
+        if (ht_is(&weave->program->code[from], HT_MAY_JUMP_INDIRECTLY))
             return destination(weave, from, at);
     return destination(weave, HT_NOWHERE, at);
 }
@@ -208,12 +207,12 @@ static uint32_t landing(const weaver *weave, uint32_t at) {
 static uint32_t new_target(const weaver *weave, uint32_t at) {
     const ht_instruction *instruction = &weave->program->code[at];
     uint32_t target = weave->program->nodes[at].target;
-    if (target == 0 && !ht_is(instruction, "BRA"))
+    if (target == 0 && !ht_is(instruction, HT_BRANCH))
         return 0; // the base of an indirect jump
-    if (ht_is(instruction, "BRA CALL"))
+    if (ht_is(instruction, HT_BRANCH | HT_CALL))
         return destination(weave, at, target);
     // The others name the place after a BSYNC, an ENDCOLLECTIVE or a call.
-    if (ht_is(&weave->program->code[target - 1], "BSYNC ENDCOLLECTIVE CALL"))
+    if (ht_is(&weave->program->code[target - 1], HT_REJOINS))
         return weave->woven->positions[target - 1] + 1;
     return destination(weave, at, target);
 }
@@ -225,13 +224,13 @@ static void link(weaver *weave) {
         if (woven->trampolines)
             aim(weave, at, HT_TARGET_BRANCH, woven->landings[at]);
         if (weave->program->nodes[at].target != HT_NOWHERE)
-            aim(weave, woven->positions[at], ht_target_form_of(&weave->program->code[at]),
+            aim(weave, woven->positions[at], weave->program->code[at].opcode.target,
                 new_target(weave, at));
     }
 }
 
-const char *ht_weave(ht_program *program, const ht_loops *loops, const ht_probes *probes,
-                     ht_resources known, ht_arena *arena, ht_woven *woven) {
+ht_refusal ht_weave(ht_program *program, const ht_loops *loops, const ht_probes *probes,
+                    ht_resources known, ht_arena *arena, ht_woven *woven) {
     enum {
         WORDS_PER_LINE = 8, // a section of code is a whole number of cache lines
     };
@@ -241,14 +240,14 @@ const char *ht_weave(ht_program *program, const ht_loops *loops, const ht_probes
                     .scheduler = {.arena = arena},
                     .woven = woven,
                     .labels = HT_NEW(arena, uint32_t, program->count)};
-    const char *obstacle = ht_borrow(program, probes, arena, &weave.loans);
-    if (obstacle)
-        return obstacle;
+    ht_refusal refusal = ht_borrow(program, probes, arena, &weave.loans);
+    if (refusal.kind)
+        return refusal;
     weave.scheduler.own_scoreboard = 1U << weave.loans.resources.scoreboard;
-    weave.recorder =
-        (ht_recorder){program,          probes,
-                      &weave.loans,     ht_stash_plan(program, loops, probes, &weave.loans, arena),
-                      &weave.scheduler, .gate = HT_NO_REGISTER};
+    weave.recorder = (ht_recorder){
+        program,          probes,
+        &weave.loans,     ht_held_records_plan(program, loops, probes, &weave.loans, arena),
+        &weave.scheduler, .store_guard = HT_NO_REGISTER};
     *woven = (ht_woven){.trampolines = program->has_indirect_flow ? program->count : 0,
                         .positions = HT_NEW(arena, uint32_t, program->count),
                         .landings = HT_NEW(arena, uint32_t, program->count),
@@ -263,5 +262,5 @@ const char *ht_weave(ht_program *program, const ht_loops *loops, const ht_probes
         ht_scheduler_branch(&weave.scheduler, ht_sass_nop(), HT_ALWAYS);
     link(&weave);
     woven->code = weave.scheduler.code;
-    return NULL;
+    return HT_ACCEPTED;
 }

@@ -21,8 +21,8 @@ typedef struct ht_woven {
 } ht_woven;
 
 // Gives some of the program's instructions a scoreboard. `known` has the detail, id_bits,
-// arguments and registers. Returns why the kernel cannot be patched, or NULL.
-const char *ht_weave(ht_program *program, const ht_loops *loops, const ht_probes *probes,
-                     ht_resources known, ht_arena *arena, ht_woven *woven);
+// arguments and registers.
+ht_refusal ht_weave(ht_program *program, const ht_loops *loops, const ht_probes *probes,
+                    ht_resources known, ht_arena *arena, ht_woven *woven);
 
 #endif

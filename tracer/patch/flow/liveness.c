@@ -7,7 +7,7 @@ enum {
     FIRST_LENT = 2,
     LEAST_ALLOCATION = 24,
     RETRY_INSTRUCTIONS = 16,
-    WIDEST_OPERAND = 8,
+    ACCUMULATOR_ALIGNMENT = 8,
     WGMMA_A_REGISTERS = 4,
 };
 
@@ -16,23 +16,12 @@ static void add_range(ht_registers *set, unsigned first, unsigned count) {
         ht_registers_add(set, id);
 }
 
-static bool has_only_narrow_operands(const ht_instruction *instruction) {
-    const char *mnemonic = instruction->mnemonic;
-    if (strstr(mnemonic, "64") || strstr(mnemonic, ".WIDE") || ht_is(instruction, "IMAD.HI CS2R"))
-        return ht_is(instruction, "CS2R.32 SHF");
-    return ht_is_arithmetic(instruction) || ht_is(instruction, "S2R SHFL MUFU VOTE POPC FLO I2FP");
-}
-
 // A wide operand starts at a multiple of its width.
 static unsigned most_width(const ht_instruction *instruction, unsigned id) {
     unsigned n, k;
-    if (ht_is_wgmma(instruction) && id % WIDEST_OPERAND == 0)
+    if (ht_is(instruction, HT_WGMMA) && id % ACCUMULATOR_ALIGNMENT == 0)
         return ht_wgmma_shape(instruction, &n, &k) ? HT_MAX(n / 2, WGMMA_A_REGISTERS) : HT_RZ;
-    if (has_only_narrow_operands(instruction))
-        return 1;
-    unsigned widest = ht_is(instruction, "DMMA")                           ? WIDEST_OPERAND
-                      : ht_is(instruction, "SYNCS IMAD CS2R LDC RET CALL") ? 2
-                                                                           : 4;
+    unsigned widest = instruction->opcode.widest_operand ? instruction->opcode.widest_operand : 4;
     return id ? HT_MIN(id & -id, widest) : widest;
 }
 
@@ -44,24 +33,18 @@ static ht_registers widened(const ht_instruction *instruction, const ht_register
     return all;
 }
 
-// Whether it is known to write all of the registers that it seems to, and not to read them.
-static bool is_understood(const ht_instruction *instruction) {
-    return ht_is_arithmetic(instruction) || has_only_narrow_operands(instruction) ||
-           ht_is(instruction, "LD LDG LDS LDL LDC LDSM F2I I2F");
-}
-
 static ht_registers may_read(const ht_instruction *instruction) {
     ht_registers read = widened(instruction, &instruction->reads);
-    if (!is_understood(instruction))
+    if (!ht_is(instruction, HT_FILLS_REGISTERS))
         ht_registers_merge(&read, &instruction->writes);
-    if (ht_is(instruction, "CALL.ABS"))
+    if (ht_is(instruction, HT_CALLS_OUT))
         add_range(&read, HT_R, HT_RZ);
     return read;
 }
 
 static ht_registers may_write(const ht_instruction *instruction) {
     ht_registers written = instruction->writes, first = {0};
-    if (!is_understood(instruction)) {
+    if (!ht_is(instruction, HT_FILLS_REGISTERS)) {
         ht_registers_add(&first, ht_registers_next(&written, HT_R));
         first = widened(instruction, &first);
         ht_registers_merge(&written, &first);
@@ -71,7 +54,8 @@ static ht_registers may_write(const ht_instruction *instruction) {
 
 static ht_registers surely_writes(const ht_instruction *instruction) {
     bool is_sure = instruction->guard.id == HT_NO_REGISTER && !instruction->never;
-    return is_sure && is_understood(instruction) ? instruction->writes : (ht_registers){0};
+    return is_sure && ht_is(instruction, HT_FILLS_REGISTERS) ? instruction->writes
+                                                             : (ht_registers){0};
 }
 
 static bool merge_changes(ht_registers *set, const ht_registers *more) {
@@ -122,7 +106,7 @@ static bool any_edge(const void *context, uint32_t from, uint32_t to) {
 static void doubt_requests(const ht_program *program, ht_registers *unallocated, ht_arena *arena) {
     ht_indexes requests = {0};
     for (uint32_t i = 0; i < program->count; i++)
-        if (ht_is(&program->code[i], "USETMAXREG.TRY_ALLOC"))
+        if (ht_is(&program->code[i], HT_REQUESTS_REGISTERS))
             ht_indexes_add(&requests, arena, i);
     const uint32_t *after =
         ht_program_search(program, requests, (ht_search){false, any_edge, NULL}, arena);
@@ -141,7 +125,7 @@ static ht_registers *find_unallocated(const ht_program *program, uint32_t alloca
     adds[0] = beyond(allocated);
     for (uint32_t i = 0; i < program->count; i++) {
         const ht_instruction *instruction = &program->code[i];
-        if (!ht_is(instruction, "USETMAXREG") || !instruction->operand_count)
+        if (!ht_is(instruction, HT_SETS_REGISTERS) || !instruction->operand_count)
             continue;
         adds[i] = beyond(ht_operand_number(instruction, instruction->operand_count - 1));
         if (ht_has_modifier(instruction, "DEALLOC"))
@@ -157,10 +141,11 @@ static ht_registers *find_unallocated(const ht_program *program, uint32_t alloca
 
 // The compiler leaves out a scoreboard that its own code does not need, and WGMMAs have none.
 static ht_registers unreported(const ht_instruction *instruction, const ht_registers *touched) {
-    if (ht_is_arithmetic(instruction) || instruction->never ||
+    if (ht_is(instruction, HT_ARITHMETIC) || instruction->never ||
         ht_sass_scoreboard_bit(instruction->word, HT_WRITE_SCOREBOARD))
         return (ht_registers){0};
-    if (!ht_sass_scoreboard_bit(instruction->word, HT_READ_SCOREBOARD) || ht_is_wgmma(instruction))
+    if (!ht_sass_scoreboard_bit(instruction->word, HT_READ_SCOREBOARD) ||
+        ht_is(instruction, HT_WGMMA))
         return *touched;
     return may_write(instruction);
 }

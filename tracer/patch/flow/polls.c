@@ -7,12 +7,12 @@ enum {
 };
 
 bool ht_polls_memory(const ht_instruction *instruction) {
-    return ht_is(instruction, "ATOM ATOMG") ||
-           (ht_is(instruction, "LD LDG") && ht_has_modifier(instruction, "STRONG"));
+    return ht_is(instruction, HT_GLOBAL_ATOMIC) ||
+           (ht_is(instruction, HT_GLOBAL_LOAD) && ht_has_modifier(instruction, "STRONG"));
 }
 
 bool ht_is_poll(const ht_instruction *instruction) {
-    return ht_is(instruction, "SYNCS.PHASECHK USETMAXREG.TRY_ALLOC") ||
+    return ht_is(instruction, HT_MBARRIER_POLL | HT_REQUESTS_REGISTERS) ||
            ht_polls_memory(instruction);
 }
 
@@ -30,20 +30,15 @@ typedef struct tracker {
     uint32_t queue[MAX_STEPS], count;
 } tracker;
 
-static bool passes_on(const ht_instruction *instruction) {
-    return ht_is(instruction, "SEL ISETP PLOP3 LOP3 MOV IMAD.MOV IMAD.U32 IMAD.IADD IADD3 VIADD "
-                              "PRMT P2R R2P VOTE VOTEU SHFL R2UR UMOV USEL UISETP UPLOP3 ULOP3");
-}
-
 static taint step(const ht_instruction *instruction, taint state) {
     bool guarded = instruction->guard.id != HT_NO_REGISTER || instruction->never;
-    bool inherits =
-        passes_on(instruction) && ht_registers_overlap(&state.derived, &instruction->reads);
+    bool inherits = ht_is(instruction, HT_PASSES_TRUTH) &&
+                    ht_registers_overlap(&state.derived, &instruction->reads);
     if (!guarded || !ht_is_poll(instruction))
         ht_registers_remove(&state.exact, &instruction->writes);
     if (inherits)
         ht_registers_merge(&state.derived, &instruction->writes);
-    else if (!guarded && !ht_is(instruction, "R2P"))
+    else if (!guarded && !ht_is(instruction, HT_WRITES_SOME))
         ht_registers_remove(&state.derived, &instruction->writes);
     return state;
 }
@@ -67,8 +62,8 @@ static void note_decision(tracker *track, uint32_t index, uint32_t poll) {
     const ht_instruction *branch = &track->program->code[index];
     const ht_node *node = &track->program->nodes[index];
     const taint *state = &track->before[index];
-    bool exits = ht_is(branch, "EXIT") && node->falls_through;
-    if (!(exits || (ht_is(branch, "BRA") && node->successors.count == 2)) ||
+    bool exits = ht_is(branch, HT_EXIT) && node->falls_through;
+    if (!(exits || (ht_is(branch, HT_BRANCH) && node->successors.count == 2)) ||
         !ht_registers_overlap(&branch->reads, &state->derived))
         return;
     ht_indexes_add(&track->decisions[index].polls, track->arena, poll);

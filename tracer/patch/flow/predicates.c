@@ -8,19 +8,12 @@ static unsigned predicates_in(const ht_registers *set) {
     return set->bits[HT_P / 64] >> (HT_P % 64) & ALL;
 }
 
-// For any other instruction, a predicate that looks written is taken to be read as well.
-static bool is_understood(const ht_instruction *instruction) {
-    return ht_is(instruction,
-                 "ISETP FSETP PLOP3 LOP3 IADD3 LEA IMAD VOTE ELECT SYNCS.PHASECHK UISETP "
-                 "UPLOP3 ULOP3 UIADD3 ULEA UIMAD VOTEU");
-}
-
 static unsigned live_before(const ht_instruction *instruction, unsigned live_after) {
     unsigned written = predicates_in(&instruction->writes);
     unsigned live = live_after | predicates_in(&instruction->reads);
-    if (ht_is(instruction, "CALL.ABS"))
+    if (ht_is(instruction, HT_CALLS_OUT))
         return ALL;
-    if (!is_understood(instruction))
+    if (!ht_is(instruction, HT_FILLS_PREDICATES)) // what looks written may be read as well
         return live | written;
     if (instruction->guard.id != HT_NO_REGISTER || instruction->never)
         return live;

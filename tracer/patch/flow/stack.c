@@ -5,7 +5,7 @@
 static const ht_stack_value UNKNOWN = {HT_STACK_UNKNOWN, 0, 0, 0};
 
 bool ht_uses_stack_pointer(const ht_instruction *instruction) {
-    return ht_is(instruction, "CALL RET") ||
+    return ht_is(instruction, HT_CALL | HT_RETURN) ||
            ht_registers_have(&instruction->reads, HT_STACK_POINTER) ||
            ht_registers_have(&instruction->writes, HT_STACK_POINTER);
 }
@@ -25,7 +25,7 @@ static bool operand_is(const ht_instruction *instruction, uint32_t index, const 
 static ht_stack_value after_write(const ht_instruction *instruction, ht_stack_value value) {
     if (instruction->guard.id != HT_NO_REGISTER || !operand_is(instruction, 0, "R1"))
         return UNKNOWN;
-    if (ht_is(instruction, "LDC MOV IMAD.MOV") &&
+    if (ht_is_copy(instruction) &&
         operand_is(instruction, instruction->operand_count - 1, "c[0x0][0x28]"))
         return (ht_stack_value){HT_STACK_KNOWN, 0, UINT32_MAX, 0};
     uint32_t constant = ht_operand_number(instruction, 2);
@@ -33,10 +33,10 @@ static ht_stack_value after_write(const ht_instruction *instruction, ht_stack_va
         constant == HT_NO_ARGUMENT)
         return UNKNOWN;
     bool aligned = value.mask != UINT32_MAX;
-    if (strcmp(instruction->mnemonic, "VIADD") == 0 ||
-        (strcmp(instruction->mnemonic, "IADD3") == 0 && operand_is(instruction, 3, "RZ")))
+    if (ht_is_sum(instruction) &&
+        (instruction->operand_count == 3 || operand_is(instruction, 3, "RZ")))
         *(aligned ? &value.after : &value.before) += constant;
-    else if (ht_is(instruction, "LOP3") && operand_is(instruction, 4, "0xc0") && !aligned)
+    else if (ht_is(instruction, HT_BIT_LOGIC) && operand_is(instruction, 4, "0xc0") && !aligned)
         value.mask = constant;
     else
         return UNKNOWN;
@@ -63,11 +63,11 @@ const ht_stack_value *ht_stack_values(const ht_program *program, ht_arena *arena
             if (ht_registers_have(&instruction->writes, HT_STACK_POINTER))
                 value = after_write(instruction, value);
             // A callee leaves R1 as it found it, so the value comes from the call, not the return.
-            bool steps_over = ht_is(instruction, "CALL") || program->nodes[i].falls_through;
+            bool steps_over = ht_is(instruction, HT_CALL) || program->nodes[i].falls_through;
             if (steps_over && i + 1 < program->count)
                 changed |= merge(&values[i + 1], value);
             HT_EACH (next, program->nodes[i].successors)
-                changed |= !ht_is(instruction, "RET") && merge(&values[next], value);
+                changed |= !ht_is(instruction, HT_RETURN) && merge(&values[next], value);
         }
     }
     return values;

@@ -47,7 +47,7 @@ static bool spins_in_place(const finder *find, const ht_indexes *loop, uint32_t 
     const ht_instruction *code = find->program->code;
     ht_registers varying = {0}; // what may depend on the round before
     HT_EACH (index, *loop) {
-        if (ht_is(&code[index], "ST STG STS RED REDG"))
+        if (ht_is(&code[index], HT_STORE))
             return false;
         ht_registers_merge(&varying, &code[index].writes);
     }
@@ -98,7 +98,7 @@ static void absorb(finder *find, ht_wait *wait, uint32_t index) {
 
 static bool is_link(const finder *find, uint32_t index) {
     const ht_node *node = &find->program->nodes[index];
-    return !find->blocked[index] && !ht_is(&find->program->code[index], "EXIT") &&
+    return !find->blocked[index] && !ht_is(&find->program->code[index], HT_EXIT) &&
            node->predecessors.count == 1 && node->successors.count == 1;
 }
 
@@ -198,9 +198,9 @@ ht_waits ht_waits_find(const ht_program *program, const bool *is_work, ht_arena 
     finder find = {program, arena, ht_decisions_find(program, arena),
                    HT_NEW(arena, bool, program->count), 0};
     for (uint32_t i = 0; i < program->count; i++)
-        find.blocked[i] = ht_is(&program->code[i], "EXIT")
+        find.blocked[i] = ht_is(&program->code[i], HT_EXIT)
                               ? !program->nodes[i].falls_through
-                              : is_work[i] || ht_is(&program->code[i], "CALL RET BRX BRXU");
+                              : is_work[i] || ht_is(&program->code[i], HT_MAY_JUMP_INDIRECTLY);
     candidate *candidates = NULL;
     uint32_t count = 0, length;
     for (uint32_t i = 0; i < program->count; i++) {

@@ -47,12 +47,12 @@ static uint32_t bank_symbol(const ht_cubin *cubin, const ht_section *bank) {
     return 0;
 }
 
-const char *ht_parameters_plan(const ht_cubin *cubin, const ht_symbol *kernel, ht_arena *arena,
-                               ht_twin *twin, unsigned *arguments) {
+ht_refusal ht_parameters_plan(const ht_cubin *cubin, const ht_symbol *kernel, ht_arena *arena,
+                              ht_twin *twin, unsigned *arguments) {
     layout found = read_layout(cubin, kernel);
     if (!found.info || !found.info->size || !found.bank || found.bank->size < found.base ||
         !(found.extent.value || bank_symbol(cubin, found.bank)))
-        return "the cubin does not describe its parameters";
+        return HT_REFUSE(HT_REFUSED_UNKNOWN_PARAMETERS);
     ht_cursor cursor = ht_attributes(found.info);
     for (ht_attribute attribute; ht_attribute_next(&cursor, &attribute);) {
         if (attribute.id != HT_INFO_PARAM && attribute.id != HT_INFO_LARGE_PARAM)
@@ -67,11 +67,11 @@ const char *ht_parameters_plan(const ht_cubin *cubin, const ht_symbol *kernel, h
     }
     size_t start = (found.bank->size + CACHE_LINE - 1) / CACHE_LINE * CACHE_LINE;
     if (start + sizeof(ht_probe_args) > BANK_LIMIT)
-        return "its parameters leave no room for one more";
+        return HT_REFUSE(HT_REFUSED_FULL_PARAMETERS);
     *arguments = (unsigned)start;
     *HT_PUSH(arena, twin->parameters, twin->parameter_count) =
         (ht_parameter){*arguments - found.base, sizeof(ht_probe_args)};
-    return NULL;
+    return HT_ACCEPTED;
 }
 
 static uint32_t attribute_head(uint32_t format, uint32_t id, uint32_t value) {

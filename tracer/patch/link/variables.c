@@ -22,10 +22,10 @@ static bool is_unprobed_site(unsigned opcode) {
     return ht_opcode_is_pipeline(opcode) || opcode == HT_OP_EXIT || opcode == HT_OP_MBARRIER;
 }
 
-const char *ht_state_check_calls(const ht_cubin *cubin, const ht_symbol *kernel,
-                                 const ht_program *program, ht_arena *arena) {
+ht_refusal ht_calls_check(const ht_cubin *cubin, const ht_symbol *kernel,
+                          const ht_program *program) {
     if (cubin->header.e_type != ET_EXEC)
-        return "it is in relocatable device code that has not been linked yet";
+        return HT_REFUSE(HT_REFUSED_UNLINKED);
     ht_cursor cursor = ht_attributes(ht_cubin_section(cubin, ".nv.info.", kernel->name));
     for (ht_attribute attribute; ht_attribute_next(&cursor, &attribute);)
         for (size_t i = 0; attribute.id == INFO_EXTERNS && i < attribute.size / 4; i++) {
@@ -36,18 +36,15 @@ const char *ht_state_check_calls(const ht_cubin *cubin, const ht_symbol *kernel,
             // The driver's printf leaves the probes' registers alone, and assert never returns.
             if (!callee->section && strcmp(callee->name, "vprintf") != 0 &&
                 strcmp(callee->name, "__assertfail") != 0)
-                return ht_must(ht_arena_printf(
-                    arena, "it calls the driver's %s, which may overwrite the probes' registers",
-                    callee->name));
+                return (ht_refusal){HT_REFUSED_DRIVER_CALL, callee->name};
         }
     for (size_t i = 0; i < cubin->symbol_count && program->calls_out; i++) {
         const ht_symbol *symbol = &cubin->symbols[i];
         if (ht_symbol_is_library_function(symbol) &&
             ht_code_has(symbol->section->data, symbol->section->size, is_unprobed_site))
-            return "it may call a separately compiled function that has pipeline instructions; "
-                   "build without -G, or let the function be inlined";
+            return HT_REFUSE(HT_REFUSED_SEPARATE_PIPELINE);
     }
-    return NULL;
+    return HT_ACCEPTED;
 }
 
 static bool mentions(const ht_program *program, const char *text) {
@@ -66,14 +63,13 @@ static bool is_variable(const ht_symbol *symbol) {
 }
 
 // The driver finds a variable by its name.
-static const char *check_name(const ht_cubin *cubin, const ht_symbol *variable, ht_arena *arena) {
+static ht_refusal check_name(const ht_cubin *cubin, const ht_symbol *variable) {
     size_t count = 0;
     for (size_t i = 0; i < cubin->symbol_count; i++)
         count += strcmp(cubin->symbols[i].name, variable->name) == 0;
     if (count == 1 && ELF64_ST_TYPE(variable->entry.st_info) != STT_SECTION)
-        return NULL;
-    return ht_must(ht_arena_printf(arena, "its module has no unique name for the variable in %s",
-                                   variable->name));
+        return HT_ACCEPTED;
+    return (ht_refusal){HT_REFUSED_VARIABLE_NAME, variable->name};
 }
 
 typedef struct sharer {
@@ -83,13 +79,13 @@ typedef struct sharer {
     ht_twin *twin;
 } sharer;
 
-static const char *bind(sharer *share, const ht_section *table, const ht_section *target,
-                        ht_relocation relocation) {
+static ht_refusal bind(sharer *share, const ht_section *table, const ht_section *target,
+                       ht_relocation relocation) {
     bool is_whole = relocation.type == RELOCATION_64 || relocation.type == RELOCATION_GENERIC_64;
     bool is_half = relocation.type == RELOCATION_LOW_32 || relocation.type == RELOCATION_HIGH_32;
     if ((!is_whole && !is_half) || target->size < sizeof(uint64_t) ||
         relocation.offset > target->size - sizeof(uint64_t))
-        return "it refers to a variable in a way that the patcher does not know";
+        return HT_REFUSE(HT_REFUSED_RELOCATION);
     uint64_t offset = relocation.offset + (is_half ? IMMEDIATE_BYTE : 0);
     ht_binding binding = {
         .symbol = relocation.symbol->name,
@@ -105,11 +101,11 @@ static const char *bind(sharer *share, const ht_section *table, const ht_section
         offset = ht_moved_offset(share->kernel, share->woven, offset);
     binding.cubin_offset = ht_edit_header(share->edit, target).sh_offset + offset;
     *HT_PUSH(share->edit->arena, share->twin->bindings, share->twin->binding_count) = binding;
-    return check_name(share->edit->source, relocation.symbol, share->edit->arena);
+    return check_name(share->edit->source, relocation.symbol);
 }
 
 // The driver would overwrite a bound address, so the relocation goes.
-static const char *bind_section(sharer *share, const ht_section *target) {
+static ht_refusal bind_section(sharer *share, const ht_section *target) {
     const ht_cubin *cubin = share->edit->source;
     for (const ht_section *table = cubin->sections; table < cubin->sections + cubin->section_count;
          table++) {
@@ -118,49 +114,49 @@ static const char *bind_section(sharer *share, const ht_section *target) {
         for (size_t i = 0; i < count; i++) {
             ht_relocation relocation = ht_relocation_at(cubin, table, i);
             uint8_t *entries = ht_edit_at(share->edit, table, table->data);
-            const char *obstacle = NULL;
+            ht_refusal refusal = HT_ACCEPTED;
             if (is_variable(relocation.symbol))
-                obstacle = bind(share, table, target, relocation);
+                refusal = bind(share, table, target, relocation);
             else
                 memmove(entries + kept++ * size, entries + i * size, size);
-            if (obstacle)
-                return obstacle;
+            if (refusal.kind)
+                return refusal;
         }
         if (kept < count)
             ht_edit_resize(share->edit, table, kept * size);
     }
-    return NULL;
+    return HT_ACCEPTED;
 }
 
-static const char *list_constants(const ht_cubin *cubin, ht_arena *arena, ht_twin *twin) {
+static ht_refusal list_constants(const ht_cubin *cubin, ht_arena *arena, ht_twin *twin) {
     const ht_section *bank = ht_cubin_section(cubin, ".nv.constant3", "");
     for (size_t i = 0; i < cubin->symbol_count && bank; i++) {
         const ht_symbol *symbol = &cubin->symbols[i];
         if (symbol->section != bank || !symbol->entry.st_size || !is_variable(symbol))
             continue;
-        const char *obstacle = check_name(cubin, symbol, arena);
-        if (obstacle)
-            return obstacle;
+        ht_refusal refusal = check_name(cubin, symbol);
+        if (refusal.kind)
+            return refusal;
         *HT_PUSH(arena, twin->constants, twin->constant_count) = symbol->name;
     }
-    return NULL;
+    return HT_ACCEPTED;
 }
 
-const char *ht_state_share(ht_edit *edit, const ht_symbol *kernel, const ht_program *program,
-                           const ht_woven *woven, ht_twin *twin) {
+ht_refusal ht_variables_share(ht_edit *edit, const ht_symbol *kernel, const ht_program *program,
+                              const ht_woven *woven, ht_twin *twin) {
     const ht_cubin *cubin = edit->source;
     sharer share = {edit, kernel, woven, twin};
     bool uses_library = false;
-    const char *obstacle = bind_section(&share, kernel->section);
-    for (size_t i = 0; i < cubin->symbol_count && !obstacle && program->calls_out; i++)
+    ht_refusal refusal = bind_section(&share, kernel->section);
+    for (size_t i = 0; i < cubin->symbol_count && !refusal.kind && program->calls_out; i++)
         if (ht_symbol_is_library_function(&cubin->symbols[i])) {
             uses_library = true;
-            obstacle = bind_section(&share, cubin->symbols[i].section);
+            refusal = bind_section(&share, cubin->symbols[i].section);
         }
-    if (!obstacle && (uses_library || mentions(program, "c[0x4]")))
-        obstacle = bind_section(&share, ht_cubin_section(cubin, ".nv.constant4", ""));
+    if (!refusal.kind && (uses_library || mentions(program, "c[0x4]")))
+        refusal = bind_section(&share, ht_cubin_section(cubin, ".nv.constant4", ""));
     // nvdisasm prints a relocated constant by its name: c[`(name)].
-    if (!obstacle && (uses_library || mentions(program, "c[0x3]") || mentions(program, "c[`")))
-        obstacle = list_constants(cubin, edit->arena, twin);
-    return obstacle;
+    if (!refusal.kind && (uses_library || mentions(program, "c[0x3]") || mentions(program, "c[`")))
+        refusal = list_constants(cubin, edit->arena, twin);
+    return refusal;
 }

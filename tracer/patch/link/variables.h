@@ -8,12 +8,12 @@
 #include "twin/twin.h"
 
 // Why the code that the kernel calls outside its own section is unsafe for probes, or NULL.
-const char *ht_state_check_calls(const ht_cubin *cubin, const ht_symbol *kernel,
-                                 const ht_program *program, ht_arena *arena);
+ht_refusal ht_calls_check(const ht_cubin *cubin, const ht_symbol *kernel,
+                          const ht_program *program);
 
 // Turns the relocations that name variables into the twin's bindings, and lists its constants.
-// The bindings hold offsets in the file, so this is the last edit. Returns an obstacle, or NULL.
-const char *ht_state_share(ht_edit *edit, const ht_symbol *kernel, const ht_program *program,
-                           const ht_woven *woven, ht_twin *twin);
+// The bindings hold offsets in the file, so this is the last edit.
+ht_refusal ht_variables_share(ht_edit *edit, const ht_symbol *kernel, const ht_program *program,
+                              const ht_woven *woven, ht_twin *twin);
 
 #endif

@@ -9,11 +9,6 @@ typedef struct term {
     uint32_t offset;
 } term;
 
-static bool is_zero(const ht_instruction *instruction, uint32_t index) {
-    return index < instruction->operand_count && (strcmp(instruction->operands[index], "RZ") == 0 ||
-                                                  strcmp(instruction->operands[index], "URZ") == 0);
-}
-
 // Adds an operand to a sum that can hold one register.
 static bool add_operand(const ht_instruction *instruction, uint32_t index, term *sum) {
     uint32_t number = ht_operand_number(instruction, index);
@@ -23,20 +18,19 @@ static bool add_operand(const ht_instruction *instruction, uint32_t index, term 
     else if (id < HT_P && sum->id == HT_NO_REGISTER && !strchr(instruction->operands[index], '['))
         sum->id = id;
     else
-        return is_zero(instruction, index);
+        return ht_operand_is_zero(instruction, index);
     return true;
 }
 
 // Rewrites a term in terms of the instruction's sources, if it only copies or adds a constant.
 static bool see_through(const ht_instruction *instruction, term *value) {
-    const char *mnemonic = instruction->mnemonic;
-    bool multiplies_zero = ht_is(instruction, "IMAD.MOV IMAD.U32") && is_zero(instruction, 1);
+    bool copies = ht_is_copy(instruction);
     if (instruction->guard.id != HT_NO_REGISTER || instruction->never ||
-        !(multiplies_zero ||
-          (ht_is(instruction, "MOV UMOV R2UR IADD3 UIADD3 VIADD") && !strchr(mnemonic, '.'))))
+        !(copies || ht_is_sum(instruction)))
         return false;
     term sum = {value->made_at, HT_NO_REGISTER, value->offset};
-    for (uint32_t i = multiplies_zero ? 3 : 1; i < instruction->operand_count; i++)
+    for (uint32_t i = copies ? instruction->operand_count - 1 : 1; i < instruction->operand_count;
+         i++)
         if (!add_operand(instruction, i, &sum))
             return false;
     *value = sum;

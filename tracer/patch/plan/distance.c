@@ -23,7 +23,7 @@ typedef struct walk {
 } walk;
 
 static unsigned awaits_global_memory(const ht_instruction *instruction) {
-    return ht_is(instruction, "LD LDG LDL ATOM ATOMG TEX TLD SULD")
+    return ht_is(instruction, HT_GLOBAL_LOAD | HT_LOCAL_ACCESS | HT_GLOBAL_ATOMIC | HT_TEXTURE_LOAD)
                ? ht_sass_scoreboard_bit(instruction->word, HT_WRITE_SCOREBOARD)
                : 0;
 }
@@ -51,7 +51,7 @@ static bool meet_stamps(walk *search, path here, uint32_t at, ht_side side) {
 static void open_edges(walk *search, path here, uint32_t to, const ht_indexes *sources) {
     HT_EACH (from, *sources) {
         // A loop over the distinct operands in a warp; it nearly always runs once.
-        if (from >= to && ht_is(&search->ruler->program->code[from], "BRA.U.ANY"))
+        if (from >= to && ht_is(&search->ruler->program->code[from], HT_LOOPS_ON_LANES))
             continue;
         if (search->count == MAX_STEPS)
             search->result.is_short = false;
@@ -74,9 +74,9 @@ static void go_after(walk *search, path here, uint32_t at) {
     const ht_instruction *instruction = &search->ruler->program->code[at];
     uint64_t waits = ht_sass_get(instruction->word, HT_WAIT_MASK);
     here.likely += (waits ? SCOREBOARD_WAIT_CYCLES : 0) +
-                   (ht_reads_late(instruction) ? MEMORY_ISSUE_CYCLES : 0);
+                   (ht_is(instruction, HT_READS_LATE) ? MEMORY_ISSUE_CYCLES : 0);
     if (here.likely > SHORT_CYCLES || (waits & search->ruler->slow_scoreboards[at]) ||
-        ht_is(instruction, "MEMBAR ERRBAR NANOSLEEP CALL.ABS DEPBAR BPT WARPGROUP.WAIT"))
+        ht_is(instruction, HT_TAKES_LONG))
         search->result.is_short = false;
     else
         go_before(search, here, at);

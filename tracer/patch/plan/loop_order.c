@@ -35,16 +35,16 @@ static void mark_ways_in(const ht_program *program, const ht_loops *loops, ht_pr
 }
 
 // Probes at one place run in the order in which they are added.
-void ht_succession_mark(const ht_program *program, const ht_places *places, const ht_loops *loops,
+void ht_loop_order_mark(const ht_program *program, const ht_places *places, const ht_loops *loops,
                         ht_probes *probes, ht_arena *arena) {
-    ht_indexes windows = ht_windows_find(program, places, loops, arena);
+    ht_indexes store_points = ht_store_points_find(program, places, loops, arena);
     ht_probes all = {0};
     mark_ways_out(program, loops, &all, arena);
     for (uint32_t i = 0; i < probes->count; i++)
         *HT_PUSH(arena, all.items, all.count) = probes->items[i];
     mark_ways_in(program, loops, &all, arena);
-    HT_EACH (at, windows)
-        add_mark(&all, arena, (ht_point){at, .side = HT_AFTER}, HT_OPENS_WINDOW, loops->of[at]);
+    HT_EACH (at, store_points)
+        add_mark(&all, arena, (ht_point){at, .side = HT_AFTER}, HT_STORES_HELD, loops->of[at]);
     *probes = all;
 }
 
@@ -62,7 +62,7 @@ typedef struct walker {
     const ht_program *program;
     const ht_probes *probes;
     ht_arena *arena;
-    ht_succession *all;
+    ht_loop_order *all;
     uint32_t *first_probe; // by instruction: the first that is not before it
     uint32_t *seen_from;   // by instruction: the probe whose walk passed it last, plus one
     ht_indexes open;
@@ -96,12 +96,12 @@ static void follow(walker *walk, uint32_t origin) {
     }
 }
 
-const ht_succession *ht_succession_find(const ht_program *program, const ht_loops *loops,
+const ht_loop_order *ht_loop_order_find(const ht_program *program, const ht_loops *loops,
                                         const ht_probes *probes, ht_arena *arena) {
     walker walk = {program,
                    probes,
                    arena,
-                   HT_NEW(arena, ht_succession, probes->count),
+                   HT_NEW(arena, ht_loop_order, probes->count),
                    HT_NEW(arena, uint32_t, program->count),
                    HT_NEW(arena, uint32_t, program->count),
                    {HT_NEW(arena, uint32_t, program->count), 0}};

@@ -63,7 +63,7 @@ static points exits_of(planner *plan, const ht_indexes *region) {
             if (!ht_indexes_have(region, next))
                 add_edge(plan, &edges, member, next);
     HT_EACH (member, *region)
-        if (ht_is(&plan->program->code[member], "EXIT"))
+        if (ht_is(&plan->program->code[member], HT_EXIT))
             *HT_PUSH(plan->arena, edges.items, edges.count) = before(member);
     return edges;
 }
@@ -97,7 +97,7 @@ static bool lost_before_use(const planner *plan, uint32_t join, const ht_address
     bool lost = false;
     for (uint32_t i = join; i < program->count && (i == join || !ht_starts_block(program, i));
          i++) {
-        if (ht_feeds_pipeline(&program->code[i]))
+        if (ht_is(&program->code[i], HT_FEEDS_PIPELINE))
             return lost;
         lost |= overwrites(&program->code[i], address);
     }
@@ -148,6 +148,16 @@ static void add_peeks(planner *plan, uint32_t site, const ht_wait *wait) {
     plan->probes.items[first].rewinds = (uint8_t)(plan->probes.count - first);
 }
 
+// A wait's barrier is recorded after its end ("amended") if registers still hold the address there.
+// Otherwise, or if that would delay the instruction that the wait was for, it is recorded in the
+// shadow of the first try ("peeked"):
+//
+//     amended                             peeked
+//     SYNCS.PHASECHK P0, [R4]             SYNCS.PHASECHK P0, [R4]
+//     @!P0 BRA retry                      the operand, from R4
+//     the end's stamp                     @!P0 BRA retry
+//     HGMMA                               the end's stamp
+//     the operand, from R4                IADD3 R4, ...; HGMMA
 static void plan_wait_end(planner *plan, uint32_t site) {
     const ht_place *place = &plan->places->items[site];
     points exits = exits_of(plan, &place->wait->members);

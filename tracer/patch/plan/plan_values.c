@@ -28,14 +28,14 @@ void ht_plan_parity(ht_probes *probes, const ht_instruction *poll, ht_arena *are
 }
 
 static bool has_tiled_map(const ht_instruction *instruction) {
-    return ht_is(instruction, "UTMALDG") && !ht_has_modifier(instruction, "IM2COL") &&
+    return ht_is(instruction, HT_USES_TENSOR_MAP) && !ht_has_modifier(instruction, "IM2COL") &&
            ht_operand_register(instruction, MAP_OPERAND) != HT_NO_REGISTER;
 }
 
 static void plan_load(ht_probes *probes, const ht_instruction *load, const ht_site *site,
                       ht_arena *arena) {
     unsigned value = ht_operand_register(load, VALUE_OPERAND);
-    bool is_bulk = !ht_is(load, "UTMALDG");
+    bool is_bulk = !ht_is(load, HT_USES_TENSOR_MAP);
     if (is_bulk)
         add_value(probes, HT_RECORD_BULK_SIZE, value, 0, arena);
     else if (has_tiled_map(load))

@@ -18,12 +18,13 @@ typedef struct ht_point {
     ht_indexes from; // for HT_ON_EDGE
 } ht_point;
 
-// Some probes record no event, and only look after the records that a loop holds (see stash.h).
+// Some probes record no event, and only look after the records that a loop holds (see
+// held_records.h).
 typedef enum ht_duty {
     HT_RECORDS,
     HT_ENTERS,
     HT_LEAVES,
-    HT_OPENS_WINDOW,
+    HT_STORES_HELD,
 } ht_duty;
 
 typedef struct ht_probe {

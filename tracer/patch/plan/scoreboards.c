@@ -43,7 +43,7 @@ unsigned ht_scoreboard_guarding(const ht_instruction *instruction, unsigned id) 
         return written;
     if (!ht_registers_have(&instruction->reads, id) || id >= HT_P) // a guard is read at issue
         return 0;
-    return read || !ht_reads_late(instruction) ? read : written;
+    return read || !ht_is(instruction, HT_READS_LATE) ? read : written;
 }
 
 static unsigned sets_any(const ht_instruction *instruction) {
@@ -53,7 +53,7 @@ static unsigned sets_any(const ht_instruction *instruction) {
 
 static unsigned sets_slow(const ht_instruction *instruction) {
     bool slow =
-        ht_is(instruction, "LD LDG ATOM ATOMG SYNCS.PHASECHK") || ht_is_uniform(instruction);
+        ht_is(instruction, HT_GLOBAL_LOAD | HT_GLOBAL_ATOMIC | HT_MBARRIER_POLL | HT_UNIFORM);
     return slow ? sets_any(instruction) : 0;
 }
 
@@ -62,9 +62,9 @@ static unsigned counted_scoreboards(const ht_program *program) {
     unsigned counted = 0;
     for (uint32_t i = 0; i < program->count; i++) {
         const ht_instruction *instruction = &program->code[i];
-        if (ht_is(instruction, "UTMACMDFLUSH LDGDEPBAR"))
+        if (ht_is(instruction, HT_COMMITS_COPIES))
             counted |= sets_any(instruction);
-        if (ht_is(instruction, "DEPBAR") && instruction->operand_count &&
+        if (ht_is(instruction, HT_AWAITS_COUNT) && instruction->operand_count &&
             strncmp(instruction->operands[0], "SB", 2) == 0)
             counted |= 1U << (instruction->operands[0][2] & 7);
     }
@@ -74,7 +74,7 @@ static unsigned counted_scoreboards(const ht_program *program) {
 static uint64_t *loop_weights(const ht_program *program, ht_arena *arena) {
     uint64_t *by_cycle = HT_NEW(arena, uint64_t, program->count + 1);
     for (uint32_t i = 0; i < program->count; i++) {
-        uint64_t weight = ht_is_wgmma(&program->code[i]) ? WGMMA_LOOP_WEIGHT : LOOP_WEIGHT;
+        uint64_t weight = ht_is(&program->code[i], HT_WGMMA) ? WGMMA_LOOP_WEIGHT : LOOP_WEIGHT;
         by_cycle[program->nodes[i].cycle] = HT_MAX(by_cycle[program->nodes[i].cycle], weight);
     }
     by_cycle[0] = 1;

@@ -83,7 +83,7 @@ static bool always_follows(const ht_program *program, const ht_probe *probe, con
             return false;
     uint32_t end = next->point.at + (next->point.side == HT_AFTER);
     for (uint32_t i = probe->point.at + (probe->point.side == HT_AFTER); i < end; i++)
-        if (ht_may_yield(&program->code[i]))
+        if (ht_is(&program->code[i], HT_MAY_YIELD))
             return false;
     return true;
 }
@@ -94,7 +94,7 @@ static void shorten(const ht_program *program, ht_probes *probes, ht_detail deta
     const ht_probe *last = NULL;
     for (uint32_t i = 0; i < probes->count; i++) {
         ht_probe *probe = &probes->items[i];
-        if (probe->duty == HT_OPENS_WINDOW)
+        if (probe->duty == HT_STORES_HELD)
             continue;
         bool follows = last && always_follows(program, last, probe);
         last = probe;
@@ -163,8 +163,8 @@ static ht_probes add_epochs(const ht_program *program, const ht_places *places, 
     return all;
 }
 
-const char *ht_sequence_probes(const ht_program *program, const ht_places *places, ht_detail detail,
-                               ht_probes *probes, ht_probe_table *table, ht_arena *arena) {
+ht_refusal ht_sequence_probes(const ht_program *program, const ht_places *places, ht_detail detail,
+                              ht_probes *probes, ht_probe_table *table, ht_arena *arena) {
     *probes = put_in_order(program, probes, arena);
     shorten(program, probes, detail);
     *probes = add_epochs(program, places, *probes, arena);
@@ -184,6 +184,6 @@ const char *ht_sequence_probes(const ht_program *program, const ht_places *place
         table->id_bits++;
     if (table->id_bits > HT_MAX_ID_BITS || table->operand_count > HT_MAX_OPERAND_IDS ||
         places->count > UINT16_MAX)
-        return "it has more sites than a record can name";
-    return NULL;
+        return HT_REFUSE(HT_REFUSED_TOO_MANY_SITES);
+    return HT_ACCEPTED;
 }

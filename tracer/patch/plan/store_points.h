@@ -5,7 +5,7 @@
 #include "patch/sites/loops.h"
 
 // The instructions that they come after. All the lanes that run a loop pass each together.
-ht_indexes ht_windows_find(const ht_program *program, const ht_places *places,
-                           const ht_loops *loops, ht_arena *arena);
+ht_indexes ht_store_points_find(const ht_program *program, const ht_places *places,
+                                const ht_loops *loops, ht_arena *arena);
 
 #endif

@@ -8,43 +8,6 @@ enum {
     PREDICATES = 7,
 };
 
-bool ht_registers_have(const ht_registers *set, unsigned id) {
-    return id < HT_REGISTER_COUNT && (set->bits[id / 64] >> (id % 64) & 1);
-}
-
-bool ht_registers_have_any(const ht_registers *set, unsigned first, unsigned count) {
-    return ht_registers_next(set, first) < first + count;
-}
-
-bool ht_registers_overlap(const ht_registers *a, const ht_registers *b) {
-    for (size_t i = 0; i < HT_COUNT(a->bits); i++)
-        if (a->bits[i] & b->bits[i])
-            return true;
-    return false;
-}
-
-void ht_registers_add(ht_registers *set, unsigned id) {
-    if (id < HT_REGISTER_COUNT)
-        set->bits[id / 64] |= UINT64_C(1) << (id % 64);
-}
-
-void ht_registers_merge(ht_registers *set, const ht_registers *more) {
-    for (size_t i = 0; i < HT_COUNT(set->bits); i++)
-        set->bits[i] |= more->bits[i];
-}
-
-void ht_registers_remove(ht_registers *set, const ht_registers *gone) {
-    for (size_t i = 0; i < HT_COUNT(set->bits); i++)
-        set->bits[i] &= ~gone->bits[i];
-}
-
-unsigned ht_registers_next(const ht_registers *set, unsigned id) {
-    for (; id < HT_REGISTER_COUNT; id = (id / 64 + 1) * 64)
-        if (set->bits[id / 64] >> (id % 64))
-            return id + (unsigned)__builtin_ctzll(set->bits[id / 64] >> (id % 64));
-    return HT_REGISTER_COUNT;
-}
-
 unsigned ht_predicate_bits(ht_predicate predicate) {
     if (predicate.id == HT_NO_REGISTER)
         return HT_TRUE;
@@ -58,28 +21,12 @@ ht_registers ht_address_registers(const ht_address *address) {
     return set;
 }
 
-bool ht_is(const ht_instruction *instruction, const char *names) {
-    const char *mnemonic = instruction->mnemonic;
-    while (*names) {
-        size_t length = strcspn(names, " ");
-        if (*names == *mnemonic && strncmp(mnemonic, names, length) == 0 &&
-            (!mnemonic[length] || mnemonic[length] == '.'))
-            return true;
-        names += length + (names[length] == ' ');
-    }
-    return false;
-}
-
 bool ht_has_modifier(const ht_instruction *instruction, const char *modifier) {
     size_t length = strlen(modifier);
     for (const char *dot = strchr(instruction->mnemonic, '.'); dot; dot = strchr(dot + 1, '.'))
         if (strncmp(dot + 1, modifier, length) == 0 && (!dot[length + 1] || dot[length + 1] == '.'))
             return true;
     return false;
-}
-
-bool ht_is_wgmma(const ht_instruction *instruction) {
-    return ht_is(instruction, "HGMMA QGMMA IGMMA BGMMA");
 }
 
 bool ht_wgmma_shape(const ht_instruction *instruction, unsigned *n, unsigned *k) {
@@ -90,40 +37,6 @@ bool ht_wgmma_shape(const ht_instruction *instruction, unsigned *n, unsigned *k)
     *n = (unsigned)strtoul(shape + strlen(".64x"), &end, 10);
     *k = *end == 'x' ? (unsigned)strtoul(end + 1, NULL, 10) : 0;
     return *n && *n <= 256 && *k && *k <= 256;
-}
-
-bool ht_feeds_pipeline(const ht_instruction *instruction) {
-    return ht_is_wgmma(instruction) || ht_is(instruction, "UTMALDG UBLKCP.S SYNCS.ARRIVE");
-}
-
-bool ht_is_arithmetic(const ht_instruction *instruction) {
-    return ht_is(instruction,
-                 "MOV IMAD IADD3 VIADD LEA LOP3 SHF SEL PRMT ISETP PLOP3 VIMNMX IABS P2R R2P CS2R "
-                 "FADD FMUL FFMA FMNMX FSEL FSETP F2FP HADD2 HMUL2 HFMA2 R2UR NOP UMOV UIMAD "
-                 "UIADD3 ULEA ULOP3 USHF USEL UPRMT UISETP UPLOP3 ULDC");
-}
-
-bool ht_is_uniform(const ht_instruction *instruction) {
-    return instruction->mnemonic[0] == 'U';
-}
-
-bool ht_reads_late(const ht_instruction *instruction) {
-    return ht_is(instruction, "ST STG STS STL STSM STAS LD LDG LDS LDL LDSM LDGSTS LDC RED REDG "
-                              "REDAS ATOM ATOMG ATOMS SYNCS ARRIVES CCTL CCTLL SUST SURED SUATOM "
-                              "BMOV");
-}
-
-bool ht_may_yield(const ht_instruction *instruction) {
-    return ht_is(instruction, "BAR WARPSYNC BSYNC BREAK YIELD NANOSLEEP UCGABAR_WAIT ACQBULK "
-                              "USETMAXREG EXIT BPT");
-}
-
-ht_target_form ht_target_form_of(const ht_instruction *instruction) {
-    if (ht_is(instruction, "BRA BRX BRXU CALL.REL RET.REL WARPSYNC.COLLECTIVE"))
-        return HT_TARGET_BRANCH;
-    if (ht_is(instruction, "BSSY"))
-        return HT_TARGET_RECONVERGE;
-    return ht_is(instruction, "LEPC") ? HT_TARGET_LOAD_ADDRESS : HT_TARGET_NONE;
 }
 
 // The register that `text` starts with, or HT_NO_REGISTER. RZ, URZ, PT and UPT are not registers.
@@ -164,6 +77,23 @@ unsigned ht_operand_register(const ht_instruction *instruction, uint32_t index) 
     return register_at(operand + (*operand == '['));
 }
 
+bool ht_operand_is_zero(const ht_instruction *instruction, uint32_t index) {
+    const char *operand = index < instruction->operand_count ? instruction->operands[index] : "";
+    return strcmp(operand + (*operand == 'U'), "RZ") == 0;
+}
+
+bool ht_is_copy(const ht_instruction *instruction) {
+    if (!ht_is(instruction, HT_COPIES))
+        return false;
+    return instruction->operand_count == 4
+               ? ht_operand_is_zero(instruction, 1)
+               : instruction->operand_count == 2 && !strchr(instruction->mnemonic, '.');
+}
+
+bool ht_is_sum(const ht_instruction *instruction) {
+    return ht_is(instruction, HT_ADDS) && !strchr(instruction->mnemonic, '.');
+}
+
 static void add_registers(ht_registers *set, const char *operand, unsigned width) {
     bool all_uniform = strcmp(operand, "UPR") == 0;
     if (all_uniform || strcmp(operand, "PR") == 0)
@@ -181,20 +111,16 @@ static void add_registers(ht_registers *set, const char *operand, unsigned width
 
 static unsigned destination_width(const ht_instruction *instruction) {
     unsigned n, k;
-    if (ht_is_wgmma(instruction) && ht_wgmma_shape(instruction, &n, &k))
+    if (ht_is(instruction, HT_WGMMA) && ht_wgmma_shape(instruction, &n, &k))
         return n / 2;
-    if (ht_has_modifier(instruction, "128") || ht_is(instruction, "HMMA IMMA BMMA TEX TLD TLD4") ||
-        (ht_is(instruction, "LDSM") && ht_has_modifier(instruction, "4")))
+    if (instruction->opcode.destination_width)
+        return instruction->opcode.destination_width;
+    bool by_count = ht_is(instruction, HT_MATRIX_LOAD);
+    if (ht_has_modifier(instruction, by_count ? "4" : "128"))
         return 4;
-    if (ht_is(instruction, "DMMA"))
-        return 8;
-    if (ht_is(instruction, "F2F F2I I2F FRND")) // the destination's type comes first
-        return ht_is(instruction, "F2F.F64 F2I.U64 F2I.S64 I2F.F64 FRND.F64") ? 2 : 1;
-    bool pair = ht_has_modifier(instruction, "64") || ht_has_modifier(instruction, "WIDE") ||
-                ht_is(instruction, "DADD DMUL DFMA LEPC ULEPC SYNCS.ARRIVE") ||
-                (ht_is(instruction, "LDSM") && ht_has_modifier(instruction, "2")) ||
-                (ht_is(instruction, "ATOM ATOMG") && strstr(instruction->mnemonic, "64")) ||
-                (ht_is(instruction, "CS2R") && !ht_has_modifier(instruction, "32"));
+    bool pair = ht_has_modifier(instruction, by_count ? "2" : "64") ||
+                ht_has_modifier(instruction, "WIDE") ||
+                (ht_is(instruction, HT_GLOBAL_ATOMIC) && strstr(instruction->mnemonic, "64"));
     return pair ? 2 : 1;
 }
 
@@ -202,14 +128,12 @@ static unsigned destination_width(const ht_instruction *instruction) {
 static uint32_t destination_count(const ht_instruction *instruction) {
     const char *const *operands = instruction->operands;
     uint32_t count = instruction->operand_count;
-    if (!count || strchr(operands[0], '[') ||
-        ht_is(instruction, "BAR BRA BRX BRXU CALL RET EXIT WARPSYNC NANOSLEEP BSSY BSYNC BREAK"))
+    if (!count || strchr(operands[0], '[') || ht_is(instruction, HT_NO_DESTINATION))
         return 0;
-    if (is_predicate_operand(operands[0]) && count > 1 &&
-        ht_is(instruction, "LOP3 ULOP3 SHFL ATOM ATOMG MATCH ELECT R2UR QSPC"))
+    if (is_predicate_operand(operands[0]) && count > 1 && ht_is(instruction, HT_PREDICATE_FIRST))
         return 2;
     uint32_t limit = is_predicate_operand(operands[0]) ? 2 : 3;
-    if (ht_is(instruction, "VOTE VOTEU"))
+    if (ht_is(instruction, HT_VOTES))
         limit = count - 1;
     uint32_t found = 1;
     while (found < HT_MIN(limit, count) && is_predicate_operand(operands[found]))
@@ -264,5 +188,6 @@ void ht_instruction_parse(const char *text, ht_arena *arena, ht_instruction *ins
     }
     size_t length = strcspn(text, " ");
     instruction->mnemonic = ht_must(ht_arena_strndup(arena, text, length));
+    instruction->opcode = ht_opcode_of(instruction->mnemonic);
     parse_operands(text + length, arena, instruction);
 }

@@ -2,36 +2,8 @@
 #ifndef HT_PATCH_SASS_INSTRUCTION_H
 #define HT_PATCH_SASS_INSTRUCTION_H
 
-#include "format/kernel.h"
-#include "patch/sass/encode.h"
-
-// All four register files in one numbering.
-enum {
-    HT_R = 0,
-    HT_UR = 256,
-    HT_P = 320,
-    HT_UP = 328,
-    HT_REGISTER_COUNT = 336,
-    HT_NO_REGISTER = 0xffff,
-};
-
-typedef struct ht_registers {
-    uint64_t bits[(HT_REGISTER_COUNT + 63) / 64];
-} ht_registers;
-
-bool ht_registers_have(const ht_registers *set, unsigned id);
-bool ht_registers_have_any(const ht_registers *set, unsigned first, unsigned count);
-bool ht_registers_overlap(const ht_registers *a, const ht_registers *b);
-void ht_registers_add(ht_registers *set, unsigned id); // ignores HT_NO_REGISTER
-void ht_registers_merge(ht_registers *set, const ht_registers *more);
-void ht_registers_remove(ht_registers *set, const ht_registers *gone);
-// The first member at or after `id`, or HT_REGISTER_COUNT.
-unsigned ht_registers_next(const ht_registers *set, unsigned id);
-// NOLINTBEGIN(bugprone-macro-parentheses): `id` is declared here
-#define HT_EACH_REGISTER(id, set)                                                                  \
-    for (unsigned id = ht_registers_next(set, 0); (id) < HT_REGISTER_COUNT;                        \
-         (id) = ht_registers_next(set, (id) + 1))
-// NOLINTEND(bugprone-macro-parentheses)
+#include "patch/sass/opcode_table.h"
+#include "patch/sass/register_set.h"
 
 typedef struct ht_predicate {
     uint16_t id; // HT_NO_REGISTER if there is none
@@ -57,6 +29,7 @@ typedef struct ht_instruction {
     ht_sass word;
     const char *text;
     const char *mnemonic; // with its modifiers
+    ht_opcode opcode;
     const char **operands;
     uint32_t operand_count;
     ht_predicate guard;
@@ -70,28 +43,23 @@ typedef struct ht_instruction {
 
 void ht_instruction_parse(const char *text, ht_arena *arena, ht_instruction *instruction);
 
-// Whether the mnemonic is, or continues with a dot from, one of `names`, separated by spaces.
-bool ht_is(const ht_instruction *instruction, const char *names);
+// Whether it is in any of the classes.
+static inline bool ht_is(const ht_instruction *instruction, ht_classes classes) {
+    return instruction->opcode.classes & classes;
+}
+
 bool ht_has_modifier(const ht_instruction *instruction, const char *modifier);
-bool ht_is_wgmma(const ht_instruction *instruction);
+// Its result is its last operand.
+bool ht_is_copy(const ht_instruction *instruction);
+// Its result is the sum of its sources, with no carry.
+bool ht_is_sum(const ht_instruction *instruction);
 // Reads the N and K of a WGMMA's 64xNxK shape.
 bool ht_wgmma_shape(const ht_instruction *instruction, unsigned *n, unsigned *k);
 // An operand that is a plain number, or HT_NO_ARGUMENT.
 uint32_t ht_operand_number(const ht_instruction *instruction, uint32_t index);
 ht_predicate ht_operand_predicate(const ht_instruction *instruction, uint32_t index);
+bool ht_operand_is_zero(const ht_instruction *instruction, uint32_t index); // RZ or URZ
 // The register that an operand is or holds in brackets, or HT_NO_REGISTER.
 unsigned ht_operand_register(const ht_instruction *instruction, uint32_t index);
-ht_target_form ht_target_form_of(const ht_instruction *instruction);
-
-// Hands work to the tensor cores or the copy engine, or a stage to another warp.
-bool ht_feeds_pipeline(const ht_instruction *instruction);
-// Arithmetic of fixed latency, whose stall count only waits for results.
-bool ht_is_arithmetic(const ht_instruction *instruction);
-// Runs once for the warp, on the uniform datapath.
-bool ht_is_uniform(const ht_instruction *instruction);
-// May read its registers some time after it issues.
-bool ht_reads_late(const ht_instruction *instruction);
-// May block on another warp, or hand over to the other half of a diverged warp.
-bool ht_may_yield(const ht_instruction *instruction);
 
 #endif

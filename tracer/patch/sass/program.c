@@ -43,14 +43,14 @@ ht_indirect_flow ht_indirect_flow_read(const ht_cubin *cubin, const ht_symbol *k
                            (uint32_t)(symbol->entry.st_value / HT_INSTRUCTION_BYTES));
     }
     for (uint32_t i = 0; i + 1 < program->count; i++)
-        if (ht_is(&program->code[i], "CALL.REL"))
+        if (ht_is(&program->code[i], HT_CALL) && !ht_is(&program->code[i], HT_CALLS_OUT))
             ht_indexes_add(&flow.returns, arena, i + 1);
     return flow;
 }
 
 static uint32_t named_target(const ht_program *program, uint32_t index) {
     const ht_instruction *instruction = &program->code[index];
-    int64_t bytes = ht_sass_displacement(instruction->word, ht_target_form_of(instruction));
+    int64_t bytes = ht_sass_displacement(instruction->word, instruction->opcode.target);
     int64_t target = index + 1 + bytes / HT_INSTRUCTION_BYTES;
     bool valid = bytes % HT_INSTRUCTION_BYTES == 0 && target >= 0 && target < program->count;
     return valid ? (uint32_t)target : HT_NOWHERE;
@@ -58,15 +58,15 @@ static uint32_t named_target(const ht_program *program, uint32_t index) {
 
 static bool is_conditional(const ht_instruction *instruction) {
     return instruction->guard.id != HT_NO_REGISTER || instruction->never ||
-           (ht_is(instruction, "BRA") && instruction->operand_count > 1) ||
+           (ht_is(instruction, HT_BRANCH) && instruction->operand_count > 1) ||
            ht_operand_predicate(instruction, 0).id != HT_NO_REGISTER;
 }
 
 static const ht_indexes *indirect_targets(const ht_instruction *instruction, uint32_t index,
                                           const ht_indirect_flow *indirect) {
-    if (ht_is(instruction, "RET"))
+    if (ht_is(instruction, HT_RETURN))
         return &indirect->returns;
-    if (ht_is(instruction, "CALL"))
+    if (ht_is(instruction, HT_CALL))
         return &indirect->functions;
     for (uint32_t i = 0; i < indirect->table_count; i++)
         if (indirect->tables[i].branch == index)
@@ -74,38 +74,38 @@ static const ht_indexes *indirect_targets(const ht_instruction *instruction, uin
     return NULL;
 }
 
-static const char *find_successors(ht_program *program, uint32_t index,
-                                   const ht_indirect_flow *indirect, ht_arena *arena) {
+static ht_refusal find_successors(ht_program *program, uint32_t index,
+                                  const ht_indirect_flow *indirect, ht_arena *arena) {
     const ht_instruction *instruction = &program->code[index];
     ht_node *node = &program->nodes[index];
-    if (ht_is(instruction, "JMP JMX JMXU RET.ABS RPCMOV KILL"))
-        return "it jumps to an absolute address";
-    if (ht_target_form_of(instruction) != HT_TARGET_NONE) {
+    if (ht_is(instruction, HT_JUMPS_ABSOLUTE))
+        return HT_REFUSE(HT_REFUSED_ABSOLUTE_JUMP);
+    if (instruction->opcode.target != HT_TARGET_NONE) {
         node->target = named_target(program, index);
         if (node->target == HT_NOWHERE)
-            return "it branches out of its own code";
+            return HT_REFUSE(HT_REFUSED_BRANCH_OUTSIDE);
     }
-    bool leaves = ht_is(instruction, "BRA BRX BRXU CALL.REL RET EXIT");
+    bool leaves = ht_is(instruction, HT_ENDS_BLOCK) && !ht_is(instruction, HT_CALLS_OUT);
     node->falls_through = (!leaves || is_conditional(instruction)) && index + 1 < program->count;
     if (node->falls_through)
         ht_indexes_add(&node->successors, arena, index + 1);
-    program->has_indirect_flow |= ht_is(instruction, "BRX BRXU CALL RET LEPC");
-    if (!leaves || instruction->never || ht_is(instruction, "EXIT"))
-        return NULL;
+    program->has_indirect_flow |= ht_is(instruction, HT_MAY_JUMP_INDIRECTLY | HT_TAKES_ADDRESS);
+    if (!leaves || instruction->never || ht_is(instruction, HT_EXIT))
+        return HT_ACCEPTED;
     // An indirect jump adds a register to the start of the section, and so names instruction 0.
-    if (ht_is(instruction, "BRA") || (ht_is(instruction, "CALL") && node->target != 0)) {
+    if (ht_is(instruction, HT_BRANCH) || (ht_is(instruction, HT_CALL) && node->target != 0)) {
         ht_indexes_add(&node->successors, arena, node->target);
-        return NULL;
+        return HT_ACCEPTED;
     }
     const ht_indexes *targets = indirect_targets(instruction, index, indirect);
     if (!targets || node->target != 0)
-        return "it has a jump table whose targets the cubin does not list";
+        return HT_REFUSE(HT_REFUSED_JUMP_TABLE);
     HT_EACH (target, *targets) {
         if (target >= program->count)
-            return "it branches out of its own code";
+            return HT_REFUSE(HT_REFUSED_BRANCH_OUTSIDE);
         ht_indexes_add(&node->successors, arena, target);
     }
-    return NULL;
+    return HT_ACCEPTED;
 }
 
 // The reachable instructions, each after all that a depth-first search finds below it.
@@ -152,24 +152,24 @@ static void find_cycles(ht_program *program, ht_indexes order, ht_arena *arena) 
     }
 }
 
-const char *ht_program_connect(ht_program *program, const ht_indirect_flow *indirect,
-                               ht_arena *arena) {
+ht_refusal ht_program_connect(ht_program *program, const ht_indirect_flow *indirect,
+                              ht_arena *arena) {
     program->nodes = HT_NEW(arena, ht_node, program->count);
-    const char *obstacle = NULL;
+    ht_refusal refusal = HT_ACCEPTED;
     for (uint32_t i = 0; i < program->count; i++) {
         program->nodes[i].target = HT_NOWHERE;
-        program->calls_out |= ht_is(&program->code[i], "CALL.ABS");
-        const char *found = find_successors(program, i, indirect, arena);
-        obstacle = obstacle ? obstacle : found;
+        program->calls_out |= ht_is(&program->code[i], HT_CALLS_OUT);
+        ht_refusal found = find_successors(program, i, indirect, arena);
+        refusal = refusal.kind ? refusal : found;
     }
     find_cycles(program, post_order(program, arena), arena);
-    return obstacle;
+    return refusal;
 }
 
 bool ht_starts_block(const ht_program *program, uint32_t index) {
     const ht_indexes *from = &program->nodes[index].predecessors;
     return from->count != 1 || from->items[0] + 1 != index ||
-           ht_is(&program->code[index - 1], "BRA BRX BRXU CALL RET EXIT");
+           ht_is(&program->code[index - 1], HT_ENDS_BLOCK);
 }
 
 uint32_t *ht_program_search(const ht_program *program, ht_indexes starts, ht_search search,

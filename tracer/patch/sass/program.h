@@ -4,6 +4,7 @@
 
 #include "cubin/cubin.h"
 #include "patch/sass/instruction.h"
+#include "twin/refusal.h"
 
 #define HT_NOWHERE UINT32_MAX
 
@@ -54,9 +55,9 @@ typedef struct ht_indirect_flow {
 ht_indirect_flow ht_indirect_flow_read(const ht_cubin *cubin, const ht_symbol *kernel,
                                        const ht_program *program, ht_arena *arena);
 
-// Builds the nodes. Returns why the flow cannot be followed, or NULL.
-const char *ht_program_connect(ht_program *program, const ht_indirect_flow *indirect,
-                               ht_arena *arena);
+// Builds the nodes.
+ht_refusal ht_program_connect(ht_program *program, const ht_indirect_flow *indirect,
+                              ht_arena *arena);
 
 // Whether control can reach the instruction other than from the one before it, or that one can
 // lead elsewhere.

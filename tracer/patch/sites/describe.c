@@ -58,7 +58,7 @@ ht_kernel ht_describe_kernel(const ht_cubin *cubin, const ht_symbol *symbol,
     if (shared && shared->header.sh_size > RESERVED_SHARED_BYTES)
         kernel.static_shared_bytes = (uint32_t)shared->header.sh_size - RESERVED_SHARED_BYTES;
     for (uint32_t i = 0; i < program->count; i++)
-        kernel.spill_instructions += ht_is(&program->code[i], "LDL STL");
+        kernel.spill_instructions += ht_is(&program->code[i], HT_LOCAL_ACCESS);
     ht_indexes *site_lines = HT_NEW(arena, ht_indexes, program->file_count);
     for (uint32_t i = 0; i < places->count; i++) {
         const ht_site *site = &places->items[i].site;

@@ -75,7 +75,8 @@ ht_loops ht_loops_find(const ht_program *program, const ht_places *places, ht_ar
     bool *is_barred = HT_NEW(&scratch, bool, program->count);
     for (uint32_t i = 0; i < program->count; i++) {
         loops.of[i] = HT_NOWHERE;
-        is_barred[i] = !i || ht_is(&program->code[i], "CALL RET BRX BRXU EXIT USETMAXREG");
+        is_barred[i] =
+            !i || ht_is(&program->code[i], HT_MAY_JUMP_INDIRECTLY | HT_EXIT | HT_SETS_REGISTERS);
     }
     seed *seeds = HT_NEW(&scratch, seed, places->count + 1);
     uint32_t count = 0;

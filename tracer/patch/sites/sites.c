@@ -18,33 +18,29 @@ enum {
     WGMMA_M = 64,
 };
 
-// The first match wins.
-static const struct rule {
-    const char *mnemonics;
-    ht_site_kind kind;
-    unsigned traits;
-} RULES[] = {
-    {"UTMALDG UBLKCP.S UBLKRED.S", HT_SITE_TMA_LOAD, BARRIER},
-    {"UTMASTG UTMAREDG UBLKCP UBLKRED", HT_SITE_TMA_STORE, 0},
-    {"UTMACMDFLUSH", HT_SITE_COPY_COMMIT, LISTED_ONLY},
-    {"LDGDEPBAR", HT_SITE_COPY_COMMIT, 0},
-    {"DEPBAR.LE", HT_SITE_COPY_WAIT, SPAN | ARGUMENT_1},
-    {"SYNCS.EXCH", HT_SITE_MBARRIER_INIT, BARRIER | FULL_ONLY},
-    {"STAS REDAS", HT_SITE_MBARRIER_EXPECT, LISTED_ONLY},
-    {"SYNCS.PHASECHK", HT_SITE_MBARRIER_WAIT, LISTED_ONLY}, // until it proves to be part of a wait
-    {"SYNCS.ARRIVE ARRIVES", HT_SITE_MBARRIER_ARRIVE, BARRIER},
-    {"WARPGROUP.DEPBAR", HT_SITE_WGMMA_WAIT, SPAN | ARGUMENT_1},
-    {"BAR.ARV", HT_SITE_BARRIER_ARRIVE, ARGUMENT_0},
-    {"BAR", HT_SITE_BARRIER_SYNC, SPAN | ARGUMENT_0},
-    {"UCGABAR_ARV", HT_SITE_CLUSTER_ARRIVE, 0},
-    {"UCGABAR_WAIT", HT_SITE_CLUSTER_WAIT, SPAN},
-    {"ACQBULK", HT_SITE_GRID_WAIT, SPAN},
-    {"PREEXIT", HT_SITE_GRID_TRIGGER, 0},
-    {"USETMAXREG.DEALLOC", HT_SITE_SET_REGISTERS, FULL_ONLY | ARGUMENT_0},
-    {"USETMAXREG", HT_SITE_SET_REGISTERS, LISTED_ONLY | ARGUMENT_1},
-    {"PMTRIG", HT_SITE_REGION_BEGIN, 0},
-    {"EXIT", HT_SITE_EXIT, LISTED_ONLY},
+// For the kinds that are one instruction, as its row of the opcode table names them.
+static const unsigned TRAITS[HT_SITE_KIND_COUNT] = {
+    [HT_SITE_TMA_LOAD] = BARRIER,
+    [HT_SITE_COPY_COMMIT] = LISTED_ONLY, // unless it commits loads
+    [HT_SITE_COPY_WAIT] = SPAN | ARGUMENT_1,
+    [HT_SITE_MBARRIER_INIT] = BARRIER | FULL_ONLY,
+    [HT_SITE_MBARRIER_EXPECT] = LISTED_ONLY,
+    [HT_SITE_MBARRIER_WAIT] = LISTED_ONLY, // until it proves to be part of a wait
+    [HT_SITE_MBARRIER_ARRIVE] = BARRIER,
+    [HT_SITE_WGMMA_WAIT] = SPAN | ARGUMENT_1,
+    [HT_SITE_BARRIER_ARRIVE] = ARGUMENT_0,
+    [HT_SITE_BARRIER_SYNC] = SPAN | ARGUMENT_0,
+    [HT_SITE_CLUSTER_WAIT] = SPAN,
+    [HT_SITE_GRID_WAIT] = SPAN,
+    [HT_SITE_SET_REGISTERS] = LISTED_ONLY | ARGUMENT_1, // a request is a wait, too
+    [HT_SITE_EXIT] = LISTED_ONLY,
 };
+
+static unsigned traits_of(const ht_instruction *instruction) {
+    if (ht_is(instruction, HT_SETS_REGISTERS) && ht_has_modifier(instruction, "DEALLOC"))
+        return FULL_ONLY | ARGUMENT_0;
+    return ht_is(instruction, HT_COMMITS_LOADS) ? 0 : TRAITS[instruction->opcode.site];
+}
 
 typedef struct finder {
     const ht_program *program;
@@ -77,12 +73,12 @@ static ht_place place_at(const finder *find, uint32_t index, ht_site_kind kind) 
 // Nothing may come between WARPSYNC.COLLECTIVE and ENDCOLLECTIVE.
 static void cover_collective(const ht_program *program, ht_place *place) {
     for (uint32_t i = place->first; !ht_starts_block(program, i); i--) {
-        if (ht_is(&program->code[i - 1], "ENDCOLLECTIVE"))
+        if (ht_is(&program->code[i - 1], HT_ENDS_COLLECTIVE))
             return;
-        if (ht_is(&program->code[i - 1], "WARPSYNC.COLLECTIVE")) {
+        if (ht_is(&program->code[i - 1], HT_BEGINS_COLLECTIVE)) {
             place->first = i - 1;
             while (place->last + 1 < program->count &&
-                   !ht_is(&program->code[place->last], "ENDCOLLECTIVE"))
+                   !ht_is(&program->code[place->last], HT_ENDS_COLLECTIVE))
                 place->last++;
             return;
         }
@@ -90,8 +86,8 @@ static void cover_collective(const ht_program *program, ht_place *place) {
 }
 
 static void refine_arrival(const ht_instruction *instruction, ht_site *site) {
-    bool counts_only = ht_is(instruction, "ARRIVES") || ht_has_modifier(instruction, "A1T0") ||
-                       ht_has_modifier(instruction, "ART0");
+    bool counts_only = !ht_is(instruction, HT_MBARRIER_ARRIVE) ||
+                       ht_has_modifier(instruction, "A1T0") || ht_has_modifier(instruction, "ART0");
     if (strstr(instruction->mnemonic, ".A0T"))
         site->kind = HT_SITE_MBARRIER_EXPECT;
     else if (!counts_only)
@@ -100,7 +96,7 @@ static void refine_arrival(const ht_instruction *instruction, ht_site *site) {
         site->flags |= HT_SITE_REMOTE;
 }
 
-// Adds what the rule does not say. Returns false if the instruction is no site after all.
+// Adds what the traits do not say. Returns false if the instruction is no site after all.
 static bool refine(const finder *find, const ht_instruction *instruction, ht_place *place) {
     ht_site *site = &place->site;
     switch (site->kind) {
@@ -127,18 +123,16 @@ static bool refine(const finder *find, const ht_instruction *instruction, ht_pla
 
 static void find_simple_site(finder *find, uint32_t index) {
     const ht_instruction *instruction = &find->program->code[index];
-    const struct rule *rule = RULES;
-    while (rule < RULES + HT_COUNT(RULES) && !ht_is(instruction, rule->mnemonics))
-        rule++;
-    if (rule == RULES + HT_COUNT(RULES))
+    if (!ht_is(instruction, HT_IS_SITE))
         return;
-    ht_place place = place_at(find, index, rule->kind);
-    place.is_span = rule->traits & SPAN;
-    place.has_barrier = rule->traits & BARRIER;
+    unsigned traits = traits_of(instruction);
+    ht_place place = place_at(find, index, instruction->opcode.site);
+    place.is_span = traits & SPAN;
+    place.has_barrier = traits & BARRIER;
     unsigned unprobed = LISTED_ONLY | (find->detail == HT_DETAIL_FULL ? 0 : FULL_ONLY);
-    place.site.flags |= rule->traits & unprobed ? 0 : HT_SITE_PROBED;
-    if (rule->traits & (ARGUMENT_0 | ARGUMENT_1))
-        place.site.argument = ht_operand_number(instruction, rule->traits & ARGUMENT_1 ? 1 : 0);
+    place.site.flags |= traits & unprobed ? 0 : HT_SITE_PROBED;
+    if (traits & (ARGUMENT_0 | ARGUMENT_1))
+        place.site.argument = ht_operand_number(instruction, traits & ARGUMENT_1 ? 1 : 0);
     if (!refine(find, instruction, &place))
         return;
     cover_collective(find->program, &place);
@@ -171,7 +165,7 @@ static uint32_t batch_continues(const finder *find, uint32_t index) {
     unsigned gap = 0;
     for (uint32_t i = index + 1; i < program->count && !ht_starts_block(program, i); i++) {
         const ht_instruction *next = &program->code[i];
-        if (ht_is_wgmma(next) && !next->never)
+        if (ht_is(next, HT_WGMMA) && !next->never)
             return ht_predicate_bits(next->guard) == ht_predicate_bits(guard) &&
                            next->guard.id == guard.id
                        ? i
@@ -187,8 +181,8 @@ static uint32_t batch_continues(const finder *find, uint32_t index) {
 static bool is_waited_for_at_once(const finder *find, uint32_t index) {
     const ht_program *program = find->program;
     for (uint32_t i = index + 1; i < program->count && !ht_starts_block(program, i); i++)
-        if (find->is_work[i] || ht_is_wgmma(&program->code[i]))
-            return ht_is(&program->code[i], "WARPGROUP.DEPBAR") &&
+        if (find->is_work[i] || ht_is(&program->code[i], HT_WGMMA))
+            return ht_is(&program->code[i], HT_WGMMA_WAIT) &&
                    ht_operand_number(&program->code[i], 1) == 0;
     return false;
 }
@@ -202,7 +196,7 @@ static uint32_t find_batch(finder *find, uint32_t first) {
     ht_place place =
         place_at(find, last, commits(&code[last]) ? HT_SITE_WGMMA_COMMIT : HT_SITE_WGMMA_ISSUE);
     for (uint32_t i = first; i <= last; i++)
-        if (ht_is_wgmma(&code[i]) && !code[i].never) {
+        if (ht_is(&code[i], HT_WGMMA) && !code[i].never) {
             add_work(&code[i], &place.site);
             find->is_work[i] = true;
         }
@@ -254,7 +248,7 @@ ht_places ht_places_find(const ht_program *program, const ht_cubin *cubin, ht_de
                          ht_arena *arena) {
     finder find = {program, cubin, arena, detail, .is_work = HT_NEW(arena, bool, program->count)};
     for (uint32_t i = 0; i < program->count; i++)
-        if (ht_is(&program->code[i], "UTMACMDFLUSH LDGDEPBAR"))
+        if (ht_is(&program->code[i], HT_COMMITS_COPIES))
             find.copy_scoreboards |=
                 ht_sass_scoreboard_bit(program->code[i].word, HT_READ_SCOREBOARD) |
                 ht_sass_scoreboard_bit(program->code[i].word, HT_WRITE_SCOREBOARD);
@@ -263,7 +257,7 @@ ht_places ht_places_find(const ht_program *program, const ht_cubin *cubin, ht_de
             find_simple_site(&find, i);
     for (uint32_t i = 0; i < program->count; i++)
         if (program->nodes[i].reachable && !program->code[i].never &&
-            ht_is_wgmma(&program->code[i]))
+            ht_is(&program->code[i], HT_WGMMA))
             i = find_batch(&find, i);
     ht_waits waits = ht_waits_find(program, find.is_work, arena);
     for (uint32_t i = 0; i < waits.count; i++)

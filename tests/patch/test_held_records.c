@@ -14,11 +14,13 @@ static void expect_stores(const char *text, uint32_t registers, const char *expe
     ht_places places = ht_places_find(&program, &(ht_cubin){0}, HT_DETAIL_PIPELINE, &arena);
     ht_probes probes = ht_plan_probes(&program, &places, HT_DETAIL_PIPELINE, &arena);
     ht_loops loops = ht_loops_find(&program, &places, &arena);
-    ht_succession_mark(&program, &places, &loops, &probes, &arena);
-    assert_null(ht_sequence_probes(&program, &places, HT_DETAIL_PIPELINE, &probes, &table, &arena));
+    ht_loop_order_mark(&program, &places, &loops, &probes, &arena);
+    assert_int_equal(
+        ht_sequence_probes(&program, &places, HT_DETAIL_PIPELINE, &probes, &table, &arena).kind,
+        HT_NOT_REFUSED);
     ht_loans loans = {.resources.registers = registers};
-    assert_null(ht_borrow(&program, &probes, &arena, &loans));
-    const ht_holding *holdings = ht_stash_plan(&program, &loops, &probes, &loans, &arena);
+    assert_int_equal(ht_borrow(&program, &probes, &arena, &loans).kind, HT_NOT_REFUSED);
+    const ht_holding *holdings = ht_held_records_plan(&program, &loops, &probes, &loans, &arena);
     const char *found = "";
     for (uint32_t i = 0; i < probes.count; i++) {
         if (holdings[i].run_count)
@@ -47,7 +49,7 @@ static void expect_stores(const char *text, uint32_t registers, const char *expe
     "BRA -> 3\n"
 
 // The first round has no round before it, and only some lanes release.
-static void the_window_the_way_out_and_the_retry_store_what_may_be_held(void **state) {
+static void the_store_point_the_way_out_and_the_retry_store_what_may_be_held(void **state) {
     (void)state;
     expect_stores(CONSUMER("NOP", "0x0"), 64, "4:1?,1?,3 8:1,1? 9:1?,1?");
 }
@@ -69,7 +71,7 @@ static void a_warp_at_a_barrier_does_not_seem_to_be_in_the_wait_before_it(void *
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_window_the_way_out_and_the_retry_store_what_may_be_held),
+        cmocka_unit_test(the_store_point_the_way_out_and_the_retry_store_what_may_be_held),
         cmocka_unit_test(with_no_free_register_only_the_commit_is_held),
         cmocka_unit_test(a_loop_that_keeps_a_batch_in_flight_holds_nothing),
         cmocka_unit_test(a_warp_at_a_barrier_does_not_seem_to_be_in_the_wait_before_it),
