@@ -149,6 +149,30 @@ TEST(kernel_handles_packed_arguments_and_late_settings_work) {
     assert_int_equal(result->trace->launches[1].launch.dynamic_shared_bytes, 100000);
 }
 
+static void expect_cache(CUfunction function, mock_job *job, CUfunc_cache cache) {
+    scenario_launch(function, job, STEPS, NULL);
+    CALL(cuCtxSynchronize());
+    REQUIRE(job->cache == (int)cache);
+}
+
+static void change_settings(void) {
+    CUkernel kernel;
+    mock_job job = {.module = scenario_module(2)};
+    CUfunction function = scenario_function(job.module, "first");
+    CALL(cuLibraryGetKernel(&kernel, (CUlibrary)job.module, "first"));
+    CALL(cuKernelSetCacheConfig(kernel, CU_FUNC_CACHE_PREFER_EQUAL, 0));
+    expect_cache(function, &job, CU_FUNC_CACHE_PREFER_EQUAL);
+    CALL(cuFuncSetCacheConfig(function, CU_FUNC_CACHE_PREFER_L1));
+    CALL(cuKernelSetCacheConfig(kernel, CU_FUNC_CACHE_PREFER_SHARED, 0));
+    CALL(cuFuncSetAttribute(function, (CUfunction_attribute)MOCK_NEWER_ATTRIBUTE, 3));
+    expect_cache((CUfunction)kernel, &job, CU_FUNC_CACHE_PREFER_L1);
+    REQUIRE(job.newer_attribute == 3);
+}
+
+TEST(a_twin_has_every_attribute_and_the_cache_preference) {
+    assert_string_equal(traced(RUN(change_settings, HT_ENV_LAUNCH_SKIP "=0"), "first"), "0 1");
+}
+
 static void use_one_name_twice(void) {
     mock_job jobs[] = {{.module = scenario_module(1)}, {.module = scenario_module(2)}};
     for (int i = 0; i < 2; i++)
@@ -216,6 +240,7 @@ int main(void) {
         SCENARIO(other_sms_keep_only_entry_and_exit),
         SCENARIO(only_launches_of_one_problem_are_compared),
         SCENARIO(kernel_handles_packed_arguments_and_late_settings_work),
+        SCENARIO(a_twin_has_every_attribute_and_the_cache_preference),
         SCENARIO(kernels_of_one_name_get_their_own_twins_or_none),
         SCENARIO(unloads_and_resets_lose_nothing),
         SCENARIO(threads_launch_side_by_side),

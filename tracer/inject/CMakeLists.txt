@@ -5,8 +5,8 @@ endif()
 ht_library(ht_inject
   SOURCES host/cuda_api.c host/hook.c host/host.c host/options.c host/output.c host/spawn.c
           device/buffer_pool.c device/context.c device/request.c
-          kernels/cache.c kernels/gate.c kernels/images.c kernels/patcher.c kernels/schedule.c
-          kernels/target.c kernels/twin_loading.c
+          kernels/attributes.c kernels/cache.c kernels/gate.c kernels/images.c kernels/patcher.c
+          kernels/schedule.c kernels/target.c kernels/twin_loading.c
           collect/activity.c collect/cupti_sharing.c collect/fingerprint.c collect/flight.c
           collect/graph_spans.c collect/heartbeat.c collect/lessons.c collect/muting.c
           collect/readback.c collect/snapshot.c collect/watchdog.c collect/worker.c

@@ -7,6 +7,7 @@
 #include "inject/graph/graph.h"
 #include "inject/graph/graph_launch.h"
 #include "inject/host/host.h"
+#include "inject/kernels/attributes.h"
 #include "inject/kernels/gate.h"
 #include "inject/kernels/twin_loading.h"
 #include "inject/launch/blocking_calls.h"
@@ -161,6 +162,23 @@ static void on_load(const CUpti_CallbackData *data, int source) {
         ht_images_call_end(loaded_module(data, source));
     else
         ht_images_call_end(NULL);
+}
+
+static void on_function_cache(const CUpti_CallbackData *data, int variant) {
+    (void)variant;
+    const cuFuncSetCacheConfig_params *call = data->functionParams;
+    on_load(data, FIRST_IS_FUNCTION);
+    if (succeeded(data))
+        ht_attributes_function_cache(ht_context_get(data->context), call->hfunc, call->config);
+}
+
+static void on_kernel_cache(const CUpti_CallbackData *data, int variant) {
+    (void)variant;
+    const cuKernelSetCacheConfig_params *call = data->functionParams;
+    on_load(data, FIRST_IS_FUNCTION);
+    if (succeeded(data))
+        ht_attributes_kernel_cache(ht_context_get(data->context), call->kernel, call->dev,
+                                   call->config);
 }
 
 static void on_unload(const CUpti_CallbackData *data, int is_module) {
@@ -352,6 +370,8 @@ static const watched_call WATCHED[HT_DRIVER_CALLS] = {
     CALL(cuKernelSetAttribute) = {on_load, SECOND_IS_FUNCTION}, // after two ints
     CALL(cuLibraryGetKernel) = {on_load, SECOND_IS_LIBRARY},
     CALL(cuLibraryGetGlobal) = {on_load, THIRD_IS_LIBRARY},
+    CALL(cuFuncSetCacheConfig) = {on_function_cache, 0},
+    CALL(cuKernelSetCacheConfig) = {on_kernel_cache, 0},
     CALL(cuModuleUnload) = {on_unload, true},
     CALL(cuLibraryUnload) = {on_unload, false},
 

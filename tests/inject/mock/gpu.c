@@ -80,6 +80,8 @@ static void start_kernel(const mock_work *work) {
     MOCK_REQUIRE(!module->code.is_twin ||
                      module->code.variable == (uintptr_t)&job->module->variable,
                  "a twin has a variable of its own");
+    job->cache = (int)(work->function->cache ? work->function->cache : work->function[-1].cache);
+    job->newer_attribute = work->function->attributes[MOCK_NEWER_ATTRIBUTE];
     job->runs++;
     job->twin_runs += module->code.is_twin;
     each_warp(work, enter_warp);

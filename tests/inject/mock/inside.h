@@ -37,7 +37,8 @@ struct CUfunc_st {
     bool is_kernel; // a CUkernel, whose function is the next one
     CUmodule module;
     const char *name;
-    int attributes[CU_FUNC_ATTRIBUTE_MAX];
+    int attributes[MOCK_NEWER_ATTRIBUTE + 1];
+    CUfunc_cache cache;
 };
 
 struct CUstream_st {

@@ -8,6 +8,10 @@
 
 #include <stdatomic.h>
 
+enum {
+    MOCK_NEWER_ATTRIBUTE = CU_FUNC_ATTRIBUTE_MAX, // of a function, as a later driver may have
+};
+
 // What cuModuleLoadData takes. The mock patcher writes one as the twin's cubin.
 typedef struct mock_code {
     uint64_t hash;     // of the real cubin
@@ -26,6 +30,7 @@ typedef struct mock_job {
     bool faults;
     bool keeps_writing; // records, for as long as it runs
     atomic_int runs, twin_runs;
+    int cache, newer_attribute; // of the function that last ran
 } mock_job;
 
 // Whether MOCK_QUIRK names this way of being another machine or driver.

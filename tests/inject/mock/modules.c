@@ -124,6 +124,8 @@ CUresult cuFuncGetParamInfo(CUfunction func, size_t paramIndex, size_t *paramOff
 }
 
 CUresult cuFuncGetAttribute(int *pi, CUfunction_attribute attrib, CUfunction hfunc) {
+    if ((int)attrib > MOCK_NEWER_ATTRIBUTE)
+        return CUDA_ERROR_INVALID_VALUE;
     *pi = hfunc->attributes[attrib];
     return CUDA_SUCCESS;
 }
@@ -131,6 +133,20 @@ CUresult cuFuncGetAttribute(int *pi, CUfunction_attribute attrib, CUfunction hfu
 CUresult cuFuncSetAttribute(CUfunction hfunc, CUfunction_attribute attrib, int value) {
     hfunc->attributes[attrib] = value;
     return CUDA_SUCCESS;
+}
+
+static CUresult set_cache(CUfunction handle, CUfunc_cache cache) {
+    handle->cache = cache;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuFuncSetCacheConfig(CUfunction hfunc, CUfunc_cache config) {
+    MOCK_CALL(cuFuncSetCacheConfig, set_cache(p.hfunc, p.config), hfunc, config);
+}
+
+CUresult cuKernelSetCacheConfig(CUkernel kernel, CUfunc_cache config, CUdevice dev) {
+    MOCK_CALL(cuKernelSetCacheConfig, set_cache((CUfunction)p.kernel, p.config), kernel, config,
+              dev);
 }
 
 CUresult mock_read_arguments(mock_work *work, void **parameters, void **extra) {

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "inject/host/host.h"
+#include "inject/kernels/attributes.h"
 #include "inject/kernels/twin_loading.h"
 
 // How long a launch waits for earlier ones to be read: long if the user named it.
@@ -130,7 +131,10 @@ ht_flight *ht_flight_open(ht_target *target, const ht_request *request, uint64_t
         return NULL;
     }
     target->flights++;
-    if (!ht_twin_loading_refresh(target, request->stream)) {
+    if (!ht_attributes_copy(target, request->handle))
+        ht_target_refuse(target, "its settings could not be given to its patched copy (%s)",
+                         ht_cuda_api_failure());
+    if (target->state != HT_TARGET_READY || !ht_twin_loading_refresh(target, request->stream)) {
         ht_flight_close(flight);
         return NULL;
     }

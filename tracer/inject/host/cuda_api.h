@@ -20,7 +20,7 @@
     X(cuFuncGetAttribute) X(cuFuncGetModule) X(cuFuncGetName) X(cuFuncGetParamInfo) X(cuFuncLoad) \
     X(cuFuncSetAttribute) X(cuGetErrorName) X(cuGraphChildGraphNodeGetGraph) X(cuGraphCreate) \
     X(cuGraphDestroy) X(cuGraphExecGetFlags) X(cuGraphExecKernelNodeSetParams) X(cuGraphGetNodes) \
-    X(cuGraphLaunch) X(cuPointerGetAttribute) \
+    X(cuFuncSetCacheConfig) X(cuGraphLaunch) X(cuPointerGetAttribute) \
     X(cuGraphKernelNodeGetAttribute) X(cuGraphKernelNodeGetParams) X(cuGraphNodeGetDependencies_v2) \
     X(cuGraphNodeGetEnabled) X(cuGraphNodeGetType) X(cuGreenCtxGetDevResource) \
     X(cuKernelGetFunction) X(cuLaunchCooperativeKernel) X(cuLaunchKernel) X(cuLaunchKernelEx) \

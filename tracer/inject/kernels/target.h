@@ -38,8 +38,12 @@ typedef struct ht_target {
     const char *name;
     uint64_t code; // equal for the same kernel of the same cubin
     ht_target_state state;
-    CUfunction original; // NULL until the program launches it
+    CUfunction original; // NULL until the program uses it
     ht_signature signature;
+    struct {
+        CUfunc_cache wanted, given; // by the program; to the twin
+        bool is_on_function;        // and not on the CUkernel
+    } cache;
 
     ht_arena arena; // holds the twin
     ht_twin twin;

@@ -183,27 +183,6 @@ void ht_twin_loading_if_quiet(ht_context *context) {
         load_wanted(context, NULL);
 }
 
-static bool copy_attributes(const ht_target *target) {
-    static const CUfunction_attribute settable[] = {
-        CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-        CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT,
-        CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED,
-        CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH,
-        CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT,
-        CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH,
-        CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE,
-    };
-    for (size_t i = 0; i < HT_COUNT(settable); i++) {
-        int wanted, actual;
-        if (!HT_CU(cuFuncGetAttribute, &wanted, settable[i], target->original) ||
-            !HT_CU(cuFuncGetAttribute, &actual, settable[i], target->twin_function) ||
-            (wanted != actual &&
-             !HT_CU(cuFuncSetAttribute, target->twin_function, settable[i], wanted)))
-            return false;
-    }
-    return true;
-}
-
 static bool copy_constants(const ht_target *target, CUstream stream) {
     for (uint32_t i = 0; i < target->twin.constant_count; i++) {
         const char *name = target->twin.constants[i];
@@ -228,7 +207,7 @@ static bool is_twin_of_original(const ht_target *target) {
 bool ht_twin_loading_refresh(ht_target *target, CUstream stream) {
     if (!is_twin_of_original(target))
         ht_target_refuse(target, "the driver and its cubin disagree about its parameters");
-    else if (!copy_attributes(target) || !copy_constants(target, stream))
+    else if (!copy_constants(target, stream))
         ht_target_refuse(target, "its settings could not be given to its patched copy (%s)",
                          ht_cuda_api_failure());
     return target->state == HT_TARGET_READY;

@@ -15,7 +15,7 @@ void ht_twin_loading_before(ht_context *context, CUstream stream);
 // The same, if the context is quiet already.
 void ht_twin_loading_if_quiet(ht_context *context);
 
-// Gives the twin the original's attributes, and in `stream` its __constant__ data.
+// Gives the twin the original's __constant__ data, in `stream`.
 bool ht_twin_loading_refresh(ht_target *target, CUstream stream);
 
 // The context is being destroyed, and takes the twins' modules with it.
