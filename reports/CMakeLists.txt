@@ -7,7 +7,7 @@ ht_library(ht_analysis
           diagnose/accounts.c diagnose/analysis.c diagnose/causes.c diagnose/phrases.c
           diagnose/comparison.c diagnose/counters.c
           diagnose/detail.c diagnose/findings.c diagnose/kernel_groups.c diagnose/occupancy.c
-          diagnose/predict.c diagnose/sweep.c diagnose/tally.c diagnose/typical_step.c
+          diagnose/predict.c diagnose/standstill.c diagnose/sweep.c diagnose/tally.c diagnose/typical_step.c
           diagnose/what_if.c diagnose/wording.c
   LINK ht_format_reader m)
 target_include_directories(ht_analysis PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})

@@ -6,7 +6,6 @@
 #include "base/numbers.h"
 #include "base/text.h"
 #include "destination.h"
-#include "diagnose/kernel_groups.h"
 #include "options.h"
 #include "render/diff.h"
 #include "render/export/export.h"
@@ -54,15 +53,7 @@ static bool find_launch(const ht_trace *trace, uint32_t id, const ht_traced_laun
 static bool write_svg(FILE *out, ht_trace *trace, const ht_traced_launch *launch, ht_error *error) {
     if (!trace->launch_count)
         return HT_FAIL(error, "the trace has no traced launch to draw; the text report says why");
-    for (size_t i = 0; !launch && i < trace->launch_count; i++)
-        launch = trace->launches[i].launch.flags & HT_LAUNCH_STUCK ? &trace->launches[i] : NULL;
-    if (!launch) {
-        ht_arena arena = {0};
-        size_t count;
-        launch = ht_kernel_groups(trace, &arena, &count)->representative;
-        ht_arena_free(&arena);
-    }
-    ht_analysis *analysis = ht_analyse(trace, launch, error);
+    ht_analysis *analysis = ht_analyse(trace, launch ? launch : ht_first_launch(trace), error);
     bool ok = analysis && ht_svg_write(out, analysis, error);
     ht_analysis_free(analysis);
     return ok;
@@ -108,6 +99,9 @@ static bool is_within_threshold(const ht_comparison *comparison, double limit_pc
     size_t over = 0, traced_only = 0;
     for (size_t i = 0; i < comparison->kernel_count; i++) {
         const ht_compared_kernel *pair = &comparison->kernels[i];
+        if (ht_compared_hang(pair))
+            return HT_FAIL(error, "%s: %s; `hopper-trace report` on that trace says why",
+                           ht_compared_hang(pair), pair->after.name);
         if (!isfinite(pair->change_pct))
             return HT_FAIL(error, "%s has no duration in one of the traces; record it again",
                            pair->after.name);

@@ -47,7 +47,7 @@ static void judge(ht_launch_result *verdict, const ht_analysis *analysis) {
     verdict->cause = finding ? finding->cause : HT_NONE;
     if (finding)
         verdict->label = ht_use_label(finding->cause);
-    else if (analysis && ht_launch_hung(analysis))
+    else if (analysis && analysis->hung)
         verdict->label = "hung";
     else if (analysis)
         verdict->label = analysis->verdict ? "tensor bound" : "not measured";

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "diagnose/kernel_groups.h"
+#include "diagnose/comparison.h"
 #include "pane.h"
 #include "timeline/units.h"
 
@@ -209,17 +209,12 @@ bool ht_follow_fault(ht_viewer *viewer, uint32_t index) {
     return true;
 }
 
-// A launch that hung; or else the kernel that took most of the program's time.
 bool ht_viewer_show_first_launch(ht_viewer *viewer) {
-    ht_trace *trace = viewer->document->trace;
-    if (trace->launch_count == 0)
+    ht_open_trace *document = viewer->document;
+    if (document->trace->launch_count == 0)
         return ht_viewer_show_tab(viewer, HT_TAB_PROGRAM);
-    for (size_t i = 0; i < trace->launch_count; i++)
-        if (trace->launches[i].launch.flags & HT_LAUNCH_STUCK)
-            return ht_viewer_show_launch(viewer, &trace->launches[i]) && ht_follow_fault(viewer, 0);
-    size_t count;
-    const ht_kernel_group *groups = ht_kernel_groups(trace, &viewer->document->arena, &count);
-    return ht_viewer_show_launch(viewer, groups[0].representative);
+    return ht_viewer_show_launch(viewer, ht_first_launch(document->trace)) &&
+           (!document->analysis->hung || ht_follow_fault(viewer, 0));
 }
 
 void ht_show_neighbouring_sm(ht_viewer *viewer, int direction) {

@@ -138,6 +138,15 @@ static void take_figures(ht_analysis *analysis, const ht_tally *tally) {
     analysis->tma_store_count = tally->stores;
 }
 
+static void note_hang(ht_analysis *analysis) {
+    bool stuck = analysis->launch->launch.flags & HT_LAUNCH_STUCK;
+    for (uint32_t i = 0; i < analysis->sm_count && !stuck; i++)
+        analysis->gave_up |= analysis->sms[i].standstill > 0;
+    analysis->hung = stuck || analysis->gave_up;
+    if (analysis->hung)
+        analysis->overhead_pct = NAN;
+}
+
 static bool analyse(ht_analysis *analysis, ht_arena *scratch, ht_error *error) {
     ht_model *model = analysis->model = HT_NEW(&analysis->arena, ht_model, 1);
     if (!ht_layout_build(&model->layout, analysis->trace, analysis->launch, &analysis->arena,
@@ -155,6 +164,7 @@ static bool analyse(ht_analysis *analysis, ht_arena *scratch, ht_error *error) {
     if (!tally || !ht_typical_steps_fold(analysis, error))
         return false;
     take_figures(analysis, tally);
+    note_hang(analysis);
     ht_findings_derive(analysis, tally, accounts);
     ht_phrases_choose(analysis, tally);
     ht_wording_write(analysis);

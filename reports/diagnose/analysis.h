@@ -62,6 +62,7 @@ typedef struct ht_sm_summary {
     uint32_t tiles;
     uint64_t events;
     ht_time begin, end;
+    ht_time standstill;          // a moment in waits that later gave up, or 0
     double cycles[HT_USE_COUNT]; // add up to the span
     ht_map_bin *map;             // HT_MAP_BINS of them
 } ht_sm_summary;
@@ -125,6 +126,9 @@ typedef struct ht_analysis {
     uint32_t sm_count;
     ht_cta_summary *ctas; // ascending by `cta`
     uint32_t cta_count;
+
+    bool hung;    // it was stuck when it was read, or its waits gave up
+    bool gave_up; // the second: it ended by itself
 
     // Of (available SMs) x duration. tensor_busy_pct and every lost_pct add up to 100. With no
     // WGMMA, or a hang, it is NAN, there are no findings, and the verdict is NULL.

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "diagnose/kernel_groups.h"
+#include "diagnose/standstill.h"
 
 typedef struct side {
     ht_trace *trace;
@@ -20,21 +20,111 @@ static side list_side(ht_trace *trace, ht_arena *arena) {
     return listed;
 }
 
-// With no untraced launch to go by, the warm traced ones have to do.
-static void take_durations(ht_compared_side *out, const ht_kernel_group *group,
-                           const ht_analysis *analysis, bool untraced) {
-    const ht_traced_launch *launch = group->representative;
-    out->untraced = untraced;
-    if (untraced) {
-        out->median_ns = (double)launch->untraced_median_ns;
-        out->min_ns = (double)launch->untraced_min_ns;
-        out->max_ns = (double)launch->untraced_max_ns;
-        out->samples = launch->untraced_count;
-        return;
-    }
-    out->median_ns = out->min_ns = out->max_ns = analysis->duration_ns;
-    out->samples = 1;
+// Only reading a launch's events tells whether its waits gave up, so that is left to one that took
+// far longer than the representative.
+const ht_traced_launch *ht_telling_launch(ht_trace *trace, const ht_kernel_group *group) {
+    const ht_traced_launch *typical = group->representative, *longest = typical;
     for (size_t i = 0; i < group->launch_count; i++) {
+        const ht_traced_launch *launch = group->launches[i];
+        if (launch->launch.flags & HT_LAUNCH_STUCK)
+            return launch;
+        longest = launch->duration_ns > longest->duration_ns ? launch : longest;
+    }
+    if (longest->duration_ns - typical->duration_ns < HT_LEAST_STANDSTILL / 2) // at 2 GHz
+        return typical;
+    ht_analysis *analysis = ht_analyse(trace, longest, NULL);
+    bool hung = analysis && analysis->hung;
+    ht_analysis_free(analysis);
+    return hung ? longest : typical;
+}
+
+const ht_traced_launch *ht_first_launch(ht_trace *trace) {
+    for (size_t i = 0; i < trace->launch_count; i++)
+        if (trace->launches[i].launch.flags & HT_LAUNCH_STUCK)
+            return &trace->launches[i];
+    ht_arena arena = {0};
+    size_t count;
+    const ht_traced_launch *launch =
+        ht_telling_launch(trace, ht_kernel_groups(trace, &arena, &count));
+    ht_arena_free(&arena);
+    return launch;
+}
+
+ht_compared_side ht_side_of_launch(const ht_analysis *analysis, const char *name) {
+    ht_compared_side one = {.launch = analysis->launch,
+                            .name = name,
+                            .verdict = analysis->verdict,
+                            .hung = analysis->hung,
+                            .samples = !analysis->hung,
+                            .cycles_per_ns = analysis->cycles_per_ns,
+                            .tensor_busy_pct = analysis->tensor_busy_pct};
+    one.median_ns = one.min_ns = one.max_ns = analysis->hung ? NAN : analysis->duration_ns;
+    for (unsigned use = 0; use < HT_USE_MISSING && !analysis->verdict; use++)
+        one.cycles[use] = NAN;
+    one.cycles[HT_USE_BUSY] = analysis->tensor_busy_cycles;
+    for (uint32_t i = 0; i < analysis->finding_count; i++)
+        one.cycles[analysis->findings[i].cause] = analysis->findings[i].lost_cycles;
+    return one;
+}
+
+static void take_untraced_durations(ht_compared_side *one) {
+    one->untraced = true;
+    one->median_ns = (double)one->launch->untraced_median_ns;
+    one->min_ns = (double)one->launch->untraced_min_ns;
+    one->max_ns = (double)one->launch->untraced_max_ns;
+    one->samples = one->launch->untraced_count;
+}
+
+static double spread_of(const ht_compared_side *one) {
+    return fmax(ht_spread_ns(one->min_ns, one->median_ns, one->max_ns, one->samples), 0);
+}
+
+ht_compared_kernel ht_compare_sides(ht_compared_side before, ht_compared_side after) {
+    if (before.launch->untraced_count && after.launch->untraced_count && !before.hung &&
+        !after.hung) {
+        take_untraced_durations(&before);
+        take_untraced_durations(&after);
+    }
+    return (ht_compared_kernel){before, after,
+                                .change_pct = 100 * (after.median_ns / before.median_ns - 1),
+                                .within_noise = fabs(after.median_ns - before.median_ns) <=
+                                                spread_of(&before) + spread_of(&after)};
+}
+
+const char *ht_compared_hang(const ht_compared_kernel *pair) {
+    if (pair->after.hung)
+        return pair->before.hung ? "Both hung" : "After hung";
+    return pair->before.hung ? "Before hung" : NULL;
+}
+
+static double change_of(const ht_compared_kernel *pair, unsigned use) {
+    return pair->after.cycles[use] - pair->before.cycles[use];
+}
+
+size_t ht_compared_uses(const ht_compared_kernel *pair, unsigned uses[HT_USE_COUNT]) {
+    size_t count = 0;
+    for (unsigned use = 0; use < HT_USE_MISSING && pair->before.verdict && pair->after.verdict;
+         use++) {
+        if (!(pair->before.cycles[use] > 0 || pair->after.cycles[use] > 0))
+            continue;
+        size_t at = count++;
+        for (; at && fabs(change_of(pair, uses[at - 1])) < fabs(change_of(pair, use)); at--)
+            uses[at] = uses[at - 1];
+        uses[at] = use;
+    }
+    return count;
+}
+
+// With no untraced launch to go by, the warm traced ones have to do.
+static bool describe(ht_compared_side *out, ht_trace *trace, const ht_kernel_group *group,
+                     ht_error *error) {
+    const ht_traced_launch *launch = ht_telling_launch(trace, group);
+    ht_analysis *analysis = ht_analyse(trace, launch, error);
+    if (!analysis)
+        return false;
+    *out = ht_side_of_launch(analysis, group->name);
+    ht_analysis_free(analysis);
+    for (size_t i = 0; i < group->launch_count && !out->hung; i++) {
         const ht_traced_launch *other = group->launches[i];
         if (other == launch || !other->duration_ns || other->launch.flags != launch->launch.flags)
             continue;
@@ -42,45 +132,18 @@ static void take_durations(ht_compared_side *out, const ht_kernel_group *group,
         out->max_ns = fmax(out->max_ns, (double)other->duration_ns);
         out->samples++;
     }
-}
-
-static bool describe(ht_compared_side *out, ht_trace *trace, const ht_kernel_group *group,
-                     bool untraced, ht_error *error) {
-    ht_analysis *analysis = ht_analyse(trace, group->representative, error);
-    if (!analysis)
-        return false;
-    out->launch = group->representative;
-    out->name = group->name;
-    out->verdict = analysis->verdict;
-    out->cycles_per_ns = analysis->cycles_per_ns;
-    out->tensor_busy_pct = analysis->tensor_busy_pct;
-    for (unsigned use = 0; use < HT_USE_MISSING && !analysis->verdict; use++)
-        out->cycles[use] = NAN;
-    out->cycles[HT_USE_BUSY] = analysis->tensor_busy_cycles;
-    for (uint32_t i = 0; i < analysis->finding_count; i++)
-        out->cycles[analysis->findings[i].cause] = analysis->findings[i].lost_cycles;
-    take_durations(out, group, analysis, untraced);
-    ht_analysis_free(analysis);
     return true;
-}
-
-static double spread_of(const ht_compared_side *one) {
-    return fmax(ht_spread_ns(one->min_ns, one->median_ns, one->max_ns, one->samples), 0);
 }
 
 static bool pair_up(ht_comparison *comparison, side *before, size_t i, side *after, size_t j,
                     ht_error *error) {
     before->matched[i] = after->matched[j] = true;
-    ht_compared_kernel *pair =
-        HT_PUSH(&comparison->arena, comparison->kernels, comparison->kernel_count);
-    bool untraced = before->groups[i].representative->untraced_count &&
-                    after->groups[j].representative->untraced_count;
-    if (!describe(&pair->before, before->trace, &before->groups[i], untraced, error) ||
-        !describe(&pair->after, after->trace, &after->groups[j], untraced, error))
+    ht_compared_side first, second;
+    if (!describe(&first, before->trace, &before->groups[i], error) ||
+        !describe(&second, after->trace, &after->groups[j], error))
         return false;
-    pair->change_pct = 100 * (pair->after.median_ns / pair->before.median_ns - 1);
-    pair->within_noise = fabs(pair->after.median_ns - pair->before.median_ns) <=
-                         spread_of(&pair->before) + spread_of(&pair->after);
+    *HT_PUSH(&comparison->arena, comparison->kernels, comparison->kernel_count) =
+        ht_compare_sides(first, second);
     return true;
 }
 
@@ -129,6 +192,8 @@ static const char **list_unmatched(const side *from, ht_arena *arena, size_t *co
 
 static int longest_first(const void *left, const void *right) {
     const ht_compared_kernel *a = left, *b = right;
+    if (!ht_compared_hang(a) != !ht_compared_hang(b))
+        return ht_compared_hang(a) ? -1 : 1;
     double first = fmax(a->before.median_ns, 0), second = fmax(b->before.median_ns, 0);
     if (first != second)
         return first > second ? -1 : 1;

@@ -3,12 +3,14 @@
 #define HT_DIAGNOSE_COMPARISON_H
 
 #include "diagnose/analysis.h"
+#include "diagnose/kernel_groups.h"
 
 // One kernel in one of the traces. A figure that was not measured is NAN.
 typedef struct ht_compared_side {
     const ht_traced_launch *launch; // the representative one; ht_analyse it to draw it
     const char *name;
     const char *verdict;
+    bool hung; // then `launch` is the one that did, and no duration or share is given
     double median_ns, min_ns, max_ns;
     uint32_t samples;
     bool untraced; // the three durations are of untraced launches; false if there was none
@@ -23,12 +25,27 @@ typedef struct ht_compared_kernel {
 } ht_compared_kernel;
 
 typedef struct ht_comparison {
-    ht_compared_kernel *kernels; // the longest first
+    ht_compared_kernel *kernels; // those that hung, and then the longest first
     size_t kernel_count;
     const char **only_before, **only_after; // short names of the kernels with no match
     size_t only_before_count, only_after_count;
     ht_arena arena;
 } ht_comparison;
+
+// The group's launch that hung, if one did; or else its representative.
+const ht_traced_launch *ht_telling_launch(ht_trace *trace, const ht_kernel_group *group);
+// What to show of a trace that has launches: one that hung, or else the kernel that took longest.
+const ht_traced_launch *ht_first_launch(ht_trace *trace);
+
+// One launch as a side, by its own duration. The side does not need the analysis afterwards.
+ht_compared_side ht_side_of_launch(const ht_analysis *analysis, const char *name);
+// Goes by untraced durations if both sides have them.
+ht_compared_kernel ht_compare_sides(ht_compared_side before, ht_compared_side after);
+// "After hung", "Before hung" or "Both hung"; NULL if neither did.
+const char *ht_compared_hang(const ht_compared_kernel *pair);
+
+// The uses that either side has, the largest change first. None unless both sides have shares.
+size_t ht_compared_uses(const ht_compared_kernel *pair, unsigned uses[HT_USE_COUNT]);
 
 // Matches kernels by name, or one against one. Fails if nothing matches.
 ht_comparison *ht_compare(ht_trace *before_trace, ht_trace *after_trace, ht_error *error);

@@ -85,8 +85,7 @@ void ht_findings_derive(ht_analysis *analysis, const ht_tally *tally, const ht_s
     ht_accounts accounts = ht_accounts_close(analysis, tally, by_sm, &analysis->arena);
     analysis->coverage_pct = coverage_pct(&accounts);
     analysis->tensor_busy_pct = analysis->tensor_busy_cycles = analysis->tflops = NAN;
-    if (!tally->tensor_cycles || !accounts.recorded_resident ||
-        analysis->launch->launch.flags & HT_LAUNCH_STUCK) {
+    if (!tally->tensor_cycles || !accounts.recorded_resident || analysis->hung) {
         analysis->stage_prediction_count = 0;
         return;
     }

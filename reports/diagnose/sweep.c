@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
+#include "diagnose/standstill.h"
 #include "diagnose/tally.h"
 #include "diagnose/what_if.h"
 #include "model/timing.h"
@@ -101,6 +102,7 @@ static void account_sm(worker *self, const ht_scene *scene, const ht_scene_sm *s
         account->cycles[blame->place][blame->use] += (double)(blame->end - blame->begin);
         summary->cycles[blame->use] += (double)(blame->end - blame->begin);
     }
+    summary->standstill = ht_standstill_of(scene, sm);
     draw_map(summary->map, analysis->span, blames, count);
     for (uint32_t i = 0; i < sm->cta_count; i++) {
         const ht_scene_cta *cta = &scene->ctas[sm->ctas[i]];

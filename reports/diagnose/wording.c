@@ -57,7 +57,9 @@ static const char *headline(ht_analysis *analysis) {
     if (top)
         return HT_SAY(analysis, "%s: %.0f%% of the time, worth %.2fx.",
                       ht_causes[top->cause].headline, top->lost_pct, top->predicted_speedup);
-    if (analysis->launch->launch.flags & HT_LAUNCH_STUCK)
+    if (analysis->gave_up)
+        return "The kernel hung until its waits gave up, so its time is not accounted for.";
+    if (analysis->hung)
         return "The kernel hung, so its time is not accounted for.";
     if (!analysis->verdict)
         return analysis->coverage_pct > 0 ? "No WGMMA was recorded, so tensor time is not measured."

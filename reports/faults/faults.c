@@ -187,11 +187,20 @@ static const char *tell_extent(const inquiry *asking, const ht_fault *fault) {
                                : text;
 }
 
+// Two mistakes of one kind differ in the line to change, or in what to do there.
+static bool is_same_mistake(const ht_fault *a, const ht_fault *b) {
+    const ht_kernel *ours = a->launch->kernel, *theirs = b->launch->kernel;
+    const ht_frame *first = a->cause_site ? ht_site_user_frame(ours, a->cause_site) : NULL;
+    const ht_frame *second = b->cause_site ? ht_site_user_frame(theirs, b->cause_site) : NULL;
+    return a->kind == b->kind && !strcmp(ours->name, theirs->name) &&
+           (a->hung != b->hung || ((first ? first->line : 0) == (second ? second->line : 0) &&
+                                   !strcmp(a->advice, b->advice)));
+}
+
 // A kernel's mistake is told once, from a launch that hung if there is one.
 static void fold(ht_faults *faults, ht_fault fault) {
     for (ht_fault *kept = faults->items; kept < faults->items + faults->count; kept++) {
-        if (kept->kind != fault.kind ||
-            strcmp(kept->launch->kernel->name, fault.launch->kernel->name) != 0)
+        if (!is_same_mistake(kept, &fault))
             continue;
         fault.launch_count = ++kept->launch_count;
         *kept = fault.hung && !kept->hung ? fault : *kept;

@@ -37,6 +37,8 @@ void ht_histogram_add(ht_histogram *histogram, int64_t value) {
     histogram->sum += (double)value;
     histogram->counts[bucket]++;
     histogram->sums[bucket] += (double)value;
+    double distance = (double)(value - ht_histogram_edge(bucket));
+    histogram->squares[bucket] += distance * distance;
 }
 
 void ht_histogram_merge(ht_histogram *into, const ht_histogram *from) {
@@ -48,7 +50,20 @@ void ht_histogram_merge(ht_histogram *into, const ht_histogram *from) {
     for (unsigned i = 0; i < HT_HISTOGRAM_BUCKETS; i++) {
         into->counts[i] += from->counts[i];
         into->sums[i] += from->sums[i];
+        into->squares[i] += from->squares[i];
     }
+}
+
+// `rank` is from 0 to 1.
+static double value_in_bucket(const ht_histogram *histogram, unsigned bucket, double rank) {
+    double edge = (double)ht_histogram_edge(bucket), count = histogram->counts[bucket];
+    double mean = histogram->sums[bucket] / count;
+    double variance = histogram->squares[bucket] / count - (mean - edge) * (mean - edge);
+    double value = mean + (rank - 0.5) * sqrt(12 * fmax(variance, 0));
+    double highest =
+        bucket + 1 < HT_HISTOGRAM_BUCKETS ? (double)ht_histogram_edge(bucket + 1) - 1 : INFINITY;
+    return fmin(fmax(value, fmax(edge, (double)histogram->min)),
+                fmin(highest, (double)histogram->max));
 }
 
 double ht_histogram_quantile(const ht_histogram *histogram, double quantile) {
@@ -56,7 +71,9 @@ double ht_histogram_quantile(const ht_histogram *histogram, double quantile) {
     for (unsigned i = 0; i < HT_HISTOGRAM_BUCKETS; i++) {
         seen += histogram->counts[i];
         if (histogram->counts[i] && (double)seen >= quantile * (double)histogram->count)
-            return histogram->sums[i] / histogram->counts[i];
+            return value_in_bucket(histogram, i,
+                                   1 - ((double)seen - quantile * (double)histogram->count) /
+                                           histogram->counts[i]);
     }
     return NAN;
 }

@@ -20,34 +20,22 @@ static double ns_of(const ht_compared_side *side, unsigned use) {
     return side->cycles[use] / side->cycles_per_ns;
 }
 
-static double change_of(const ht_compared_kernel *pair, unsigned use) {
-    return pair->after.cycles[use] - pair->before.cycles[use];
-}
-
-// The uses that either side has, the largest change first.
-static size_t rank_uses(const ht_compared_kernel *pair, unsigned uses[HT_USE_COUNT]) {
-    size_t count = 0;
-    for (unsigned use = 0; use < HT_USE_MISSING; use++) {
-        if (!(pair->before.cycles[use] > 0 || pair->after.cycles[use] > 0))
-            continue;
-        size_t at = count++;
-        for (; at && fabs(change_of(pair, uses[at - 1])) < fabs(change_of(pair, use)); at--)
-            uses[at] = uses[at - 1];
-        uses[at] = use;
-    }
-    return count;
-}
-
 static const char *with_sign(ht_page *page, double value, ht_figure figure) {
     return ht_must(ht_arena_printf(&page->arena, "%s%s", value >= 0.5 ? "+" : "", figure.text));
 }
 
 static const char *colour_of(const ht_page *page, const ht_compared_kernel *pair) {
-    return pair->within_noise ? "" : pair->change_pct > 0 ? page->bad : page->good;
+    return pair->within_noise ? "" : pair->change_pct < 0 ? page->good : page->bad;
 }
 
 static void write_side(ht_page *page, const char *label, const ht_compared_side *side) {
     ht_page_label(page, label);
+    if (side->hung) {
+        ht_page_item(page, "", "launch %u hung; `hopper-trace report` on its trace says why",
+                     side->launch->id);
+        ht_page_end_line(page);
+        return;
+    }
     ht_page_item(page, "", "%s", ht_figure_time(side->median_ns).text);
     const char *kind = side->untraced ? "untraced" : "traced";
     if (side->samples > 1)
@@ -65,14 +53,18 @@ static void write_in_full(ht_page *page, const ht_compared_kernel *pair) {
     fprintf(page->out, "%s%s", page->bold, ht_page_safe(page, pair->before.name));
     if (strcmp(pair->before.name, pair->after.name) != 0)
         fprintf(page->out, " -> %s", ht_page_safe(page, pair->after.name));
-    fprintf(page->out, "%s: %s%+.1f%% time (%.2fx)%s%s\n", page->plain, colour_of(page, pair),
-            pair->change_pct, pair->before.median_ns / pair->after.median_ns,
-            pair->within_noise ? ", within noise" : "", page->plain);
+    if (ht_compared_hang(pair))
+        fprintf(page->out, "%s: %s%s%s\n", page->plain, page->bad, ht_compared_hang(pair),
+                page->plain);
+    else
+        fprintf(page->out, "%s: %s%+.1f%% time (%.2fx)%s%s\n", page->plain, colour_of(page, pair),
+                pair->change_pct, pair->before.median_ns / pair->after.median_ns,
+                pair->within_noise ? ", within noise" : "", page->plain);
     write_side(page, "Before", &pair->before);
     write_side(page, "After", &pair->after);
 
     unsigned uses[HT_USE_COUNT];
-    size_t count = rank_uses(pair, uses);
+    size_t count = ht_compared_uses(pair, uses);
     if (count)
         fprintf(page->out, "%s%-20s %9s %9s %9s %10s%s\n", page->dim, "Cycles of each SM", "before",
                 "after", "change", "in time", page->plain);
@@ -90,17 +82,19 @@ static void write_in_full(ht_page *page, const ht_compared_kernel *pair) {
 
 static void write_row(ht_page *page, const ht_compared_kernel *pair) {
     unsigned uses[HT_USE_COUNT];
-    size_t count = rank_uses(pair, uses);
-    fprintf(page->out, "%s  %9s  %9s  %s%+7.1f%%%s  %s\n",
+    size_t count = ht_compared_uses(pair, uses);
+    char change[32] = "-";
+    if (!isnan(pair->change_pct))
+        snprintf(change, sizeof change, "%+.1f%%", pair->change_pct);
+    const char *remark = pair->within_noise ? "within noise" : count ? ht_use_label(uses[0]) : "";
+    fprintf(page->out, "%s  %9s  %9s  %s%8s%s  %s\n",
             ht_page_cell(page, pair->after.name, HT_MAX(page->width - ROW_WITHOUT_NAME, 20)),
             ht_figure_time(pair->before.median_ns).text, ht_figure_time(pair->after.median_ns).text,
-            colour_of(page, pair), pair->change_pct, page->plain,
-            pair->within_noise ? "within noise"
-            : count            ? ht_use_label(uses[0])
-                               : "");
+            colour_of(page, pair), change, page->plain,
+            ht_compared_hang(pair) ? ht_compared_hang(pair) : remark);
 }
 
-// The kernel that changed most comes first, in full.
+// A kernel that hung, or else the one that changed most, comes first, in full.
 static void write_table(ht_page *page, const ht_comparison *comparison) {
     const ht_compared_kernel *kernels = comparison->kernels, *most = kernels;
     size_t count = comparison->kernel_count;
@@ -149,6 +143,7 @@ static void put_side(ht_json *json, const char *key, const ht_compared_side *sid
     ht_json_object(json, key);
     ht_json_string(json, "kernel", ht_name_demangle(side->launch->kernel->name, arena));
     ht_json_uint(json, "launch", side->launch->id);
+    ht_json_bool(json, "hung", side->hung);
     ht_json_number(json, "median_ns", side->median_ns);
     ht_json_number(json, "min_ns", side->min_ns);
     ht_json_number(json, "max_ns", side->max_ns);
@@ -162,7 +157,7 @@ static void put_side(ht_json *json, const char *key, const ht_compared_side *sid
 
 static void put_causes(ht_json *json, const ht_compared_kernel *pair) {
     unsigned uses[HT_USE_COUNT];
-    size_t count = rank_uses(pair, uses);
+    size_t count = ht_compared_uses(pair, uses);
     ht_json_array(json, "causes");
     for (const unsigned *use = uses; use < uses + count; use++) {
         ht_json_object(json, NULL);
@@ -196,6 +191,7 @@ void ht_diff_write_json(FILE *out, const ht_comparison *comparison, double fail_
         ht_json_string(&json, "name", pair->after.name);
         ht_json_rounded(&json, "change_pct", pair->change_pct, 2);
         ht_json_bool(&json, "within_noise", pair->within_noise);
+        ht_json_string(&json, "hang", ht_compared_hang(pair));
         put_side(&json, "before", &pair->before, &arena);
         put_side(&json, "after", &pair->after, &arena);
         put_causes(&json, pair);

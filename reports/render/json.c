@@ -131,6 +131,7 @@ static void put_identity(ht_json *json, const ht_analysis *analysis, ht_arena *a
     put_triple(json, "cluster", traced->launch.cluster);
     ht_json_bool(json, "complete",
                  traced->complete && !(traced->launch.flags & HT_LAUNCH_UNFINISHED));
+    ht_json_bool(json, "hung", analysis->hung);
     ht_json_bool(json, "cold", traced->launch.flags & HT_LAUNCH_COLD);
 }
 

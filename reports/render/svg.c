@@ -177,7 +177,7 @@ static bool lay_out(figure *self, ht_error *error) {
         self->instance.sm = self->faults.items[0].sm;
     if (self->instance.sm != HT_NONE) {
         // A hang often lies between the CTAs of a cluster.
-        ht_sm_layout layout = {.links = true, .peers = ht_launch_hung(analysis)};
+        ht_sm_layout layout = {.links = true, .peers = analysis->hung};
         self->sm = ht_timeline_of_sm(analysis, self->instance.sm, layout, error);
         if (!self->sm)
             return false;

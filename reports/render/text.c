@@ -50,8 +50,7 @@ static void write_row(ht_page *page, const ht_kernel_group *group, const ht_anal
     else if (analysis->verdict)
         fprintf(page->out, "%stensor bound%s\n", page->good, page->plain);
     else
-        fputs(analysis->launch->launch.flags & HT_LAUNCH_STUCK ? "hung\n" : "no WGMMA\n",
-              page->out);
+        fputs(analysis->hung ? "hung\n" : "no WGMMA\n", page->out);
 }
 
 // The kernel whose fix would save the program most comes first, in brief, and then the table.

@@ -36,11 +36,18 @@ uint32_t ht_typical_sm(const ht_analysis *analysis) {
     return best ? best->sm : HT_NONE;
 }
 
+bool ht_cta_hung(const ht_analysis *analysis, const ht_cta_summary *cta) {
+    const ht_sm_summary *sm = ht_analysis_sm(analysis, cta->sm);
+    return analysis->hung &&
+           (!cta->exited ||
+            (sm && sm->standstill && cta->begin <= sm->standstill && sm->standstill < cta->end));
+}
+
 static const ht_cta_summary *unfinished_cta(const ht_analysis *analysis) {
     for (uint32_t i = 0; i < analysis->cta_count; i++) {
         const ht_cta_summary *cta = &analysis->ctas[i];
         const ht_sm_summary *sm = ht_analysis_sm(analysis, cta->sm);
-        if (!cta->exited && sm && sm->events)
+        if ((!cta->exited || ht_cta_hung(analysis, cta)) && sm && sm->events)
             return cta;
     }
     return NULL;
@@ -93,8 +100,10 @@ void ht_frame_instance(const ht_analysis *analysis, ht_instance instance, double
 bool ht_frame_hang(const ht_timeline *sm, double *begin, double *end) {
     double first = INFINITY, last = -INFINITY;
     for (const ht_row *row = sm->rows; row < sm->rows + sm->row_count; row++) {
-        size_t count = row->bars.count;
-        if (!count || row->bars.items[count - 1].paint != HT_PAINT_STUCK)
+        size_t count = row->bars.count; // up to the stuck wait, which more follow if it gave up
+        while (count && row->bars.items[count - 1].paint != HT_PAINT_STUCK)
+            count--;
+        if (!count)
             continue;
         last = fmax(last, (double)row->bars.items[count - 1].begin);
         // A warp with few bars has been parked since the start, and is no part of the loop.

@@ -105,8 +105,10 @@ static ht_builder lay_out_rows(const ht_analysis *analysis) {
 static ht_timeline *map_of_ctas(const ht_analysis *analysis) {
     ht_builder builder = lay_out_rows(analysis);
     builder.timeline->title = "Time with a CTA on every SM";
-    builder.timeline->caption =
-        ht_launch_hung(analysis) ? "A CTA that never exited is red from its start." : "";
+    builder.timeline->caption = analysis->gave_up
+                                    ? "A CTA whose waits gave up is red from its start."
+                                : analysis->hung ? "A CTA that never exited is red from its start."
+                                                 : "";
     for (uint32_t row = 0; row < builder.timeline->row_count; row++) {
         const ht_sm_summary *sm = ht_analysis_sm(analysis, builder.timeline->rows[row].sm);
         ht_paint gap =
@@ -114,8 +116,7 @@ static ht_timeline *map_of_ctas(const ht_analysis *analysis) {
         for (uint32_t i = 0; i < sm->cta_count; i++) {
             const ht_cta_summary *cta = &analysis->ctas[sm->ctas[i]];
             ht_builder_bar(&builder, row, ht_bar_plain(0, cta->begin, gap));
-            ht_paint paint =
-                ht_launch_hung(analysis) && !cta->exited ? HT_PAINT_STUCK : HT_PAINT_RUNNING;
+            ht_paint paint = ht_cta_hung(analysis, cta) ? HT_PAINT_STUCK : HT_PAINT_RUNNING;
             ht_builder_bar(&builder, row, ht_bar_plain(cta->begin, cta->end, paint));
         }
         ht_builder_bar(&builder, row, ht_bar_plain(0, analysis->span, gap));

@@ -75,11 +75,13 @@ static ht_bar bar_of_span(sm_view *view, const section *part, const ht_span *spa
 
 static void add_track(sm_view *view, const section *part, const ht_track *track, uint32_t row) {
     const ht_site *sites = view->analysis->launch->kernel->sites;
-    bool hung = ht_launch_hung(view->analysis);
+    ht_time standstill = part->detail->sm->standstill;
     for (size_t i = 0; i < track->span_count; i++) {
         const ht_span *span = &track->spans[i];
         ht_bar bar = bar_of_span(view, part, span, ht_paint_of_state(span->state));
-        if (hung && span->flags & HT_SPAN_UNFINISHED && span->site != HT_NONE) {
+        bool stuck = standstill ? span->begin <= standstill && standstill < span->end
+                                : view->analysis->hung && span->flags & HT_SPAN_UNFINISHED;
+        if (stuck && span->site != HT_NONE) {
             bar.paint = HT_PAINT_STUCK;
             bar.label = ht_builder_label(&view->builder, "stuck: %s",
                                          ht_builder_text(&view->builder, bar.label));

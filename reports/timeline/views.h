@@ -6,10 +6,6 @@
 #include "diagnose/analysis.h"
 #include "timeline/timeline.h"
 
-static inline bool ht_launch_hung(const ht_analysis *analysis) {
-    return analysis->launch->launch.flags & HT_LAUNCH_STUCK;
-}
-
 // Processes, streams and NVTX ranges. Ticks are ns after `*origin_ns`.
 ht_timeline *ht_timeline_of_program(ht_trace *trace, uint64_t *origin_ns, ht_error *error);
 
@@ -34,10 +30,11 @@ ht_timeline *ht_timeline_of_sm(const ht_analysis *analysis, uint32_t sm, ht_sm_l
 // kernel has no main loop.
 ht_timeline *ht_timeline_of_step(const ht_analysis *analysis, ht_error *error);
 
+bool ht_cta_hung(const ht_analysis *analysis, const ht_cta_summary *cta);
 // A fully recorded SM of median busy time; HT_NONE if there are no SMs.
 uint32_t ht_typical_sm(const ht_analysis *analysis);
-// What to show first: a CTA that never ended, the worst instance of the verdict, or else a moment
-// in a typical SM's main loop.
+// What to show first: a CTA that hung or never ended, the worst instance of the verdict, or else a
+// moment in a typical SM's main loop.
 ht_instance ht_telling_instance(const ht_analysis *analysis);
 // The range to show so that an instance has a few steps of context.
 void ht_frame_instance(const ht_analysis *analysis, ht_instance instance, double *begin,

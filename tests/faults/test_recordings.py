@@ -54,8 +54,8 @@ class Recordings(unittest.TestCase):
 
     def test_ctas_and_launches_are_folded(self):
         self.assertIn("In 1 of 132 CTAs. The rest finished.", text("relay_expect_more"))
-        both = text("relay_count_high", "relay_skip_release")
-        self.assertEqual(both.count(": missing arrival"), 1)
+        both = text("gemm_expect_more", "gemm_wrapped")
+        self.assertEqual(both.count(": missing bytes"), 1)
         self.assertIn("2 traced launches have this fault", both)
 
     def test_the_line_of_the_expect_is_given(self):

@@ -3,7 +3,7 @@ ht_unit_test(pictures-bars SOURCES test_bars.c LINK ht_timeline)
 ht_unit_test(pictures-palette SOURCES test_palette.c LINK ht_timeline)
 ht_unit_test(pictures-views SOURCES test_views.c LINK ht_picture_fixture)
 
-set(suites svg)
+set(suites hangs svg)
 if(TARGET ht_viewer)
   ht_unit_test(pictures-viewer SOURCES test_viewer.c LINK ht_picture_fixture ht_viewer)
   ht_test_program(bench-viewer SOURCES bench_viewer.c LINK ht_simulator ht_viewer)

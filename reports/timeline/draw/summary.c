@@ -17,10 +17,9 @@ void ht_draw_verdict(ht_canvas *canvas, ht_box *room, const ht_analysis *analysi
     double duration = isnan(analysis->duration_ns)
                           ? (double)analysis->span / analysis->cycles_per_ns
                           : analysis->duration_ns;
-    ht_cut_right(&line,
-                 ht_draw_text(canvas, line, type,
-                              ht_launch_hung(analysis) ? "hung" : ht_format_ns(duration).text) +
-                     24);
+    ht_cut_right(&line, ht_draw_text(canvas, line, type,
+                                     analysis->hung ? "hung" : ht_format_ns(duration).text) +
+                            24);
     type.align = HT_ALIGN_LEFT;
     ht_draw_text(canvas, line, type, analysis->name);
 
@@ -38,7 +37,7 @@ void ht_draw_verdict(ht_canvas *canvas, ht_box *room, const ht_analysis *analysi
                   device ? device : "GPU", analysis->cycles_per_ns);
 
     ht_cut_top(room, 8);
-    ht_ink ink = analysis->verdict_finding || ht_launch_hung(analysis) ? HT_INK_ALARM : HT_INK_TEXT;
+    ht_ink ink = analysis->verdict_finding || analysis->hung ? HT_INK_ALARM : HT_INK_TEXT;
     ht_draw_paragraph(canvas, room, ht_type_in(canvas, HT_FONT_HEADING, ink, HT_ALIGN_LEFT),
                       analysis->headline);
 }
