@@ -49,8 +49,45 @@ static const ht_field site_fields[] = {
     HT_STRING(ht_site, sass),
     HT_OPTIONAL_STRING(ht_site, label),
     HT_ARRAY(ht_site, frames, frame_count, HT_LIMIT_FRAMES, frame_schema),
+    HT_INTEGER(ht_site, loop),
+    HT_INTEGER(ht_site, bytes),
+    HT_INTEGER(ht_site, parameter),
+    HT_INTEGER(ht_site, accumulators),
+    HT_INTEGER(ht_site, shared_bytes),
 };
 static const ht_schema site_schema = HT_SCHEMA(ht_site, site_fields);
+
+static const ht_field work_fields[] = {
+    HT_INTEGER(ht_work, kind),
+    HT_INTEGER(ht_work, flags),
+    HT_INTEGER(ht_work, count),
+    HT_INTEGER(ht_work, cycles),
+    HT_INTEGER(ht_work, bytes),
+    HT_INTEGER(ht_work, parameter),
+    HT_ARRAY(ht_work, frames, frame_count, HT_LIMIT_FRAMES, frame_schema),
+};
+static const ht_schema work_schema = HT_SCHEMA(ht_work, work_fields);
+
+static const ht_field successor_fields[] = {
+    HT_INTEGER(ht_successor, block),
+};
+static const ht_schema successor_schema = HT_SCHEMA(ht_successor, successor_fields);
+
+static const ht_field block_fields[] = {
+    HT_INTEGER(ht_block, offset),
+    HT_INTEGER(ht_block, instructions),
+    HT_INTEGER(ht_block, loop),
+    HT_INTEGER(ht_block, reads_out),
+    HT_INTEGER(ht_block, renews),
+    HT_ARRAY(ht_block, next, next_count, HT_LIMIT_BLOCKS, successor_schema),
+    HT_ARRAY(ht_block, work, work_count, HT_LIMIT_BLOCKS, work_schema),
+};
+static const ht_schema block_schema = HT_SCHEMA(ht_block, block_fields);
+
+static const ht_field loop_fields[] = {
+    HT_INTEGER(ht_loop, parent),
+};
+static const ht_schema loop_schema = HT_SCHEMA(ht_loop, loop_fields);
 
 static const ht_field line_fields[] = {
     HT_INTEGER(ht_source_line, number),
@@ -72,11 +109,33 @@ static const ht_field kernel_fields[] = {
     HT_INTEGER(ht_kernel, static_shared_bytes),
     HT_ARRAY(ht_kernel, sites, site_count, HT_LIMIT_SITES, site_schema),
     HT_ARRAY(ht_kernel, files, file_count, HT_LIMIT_FILES, file_schema),
+    HT_ARRAY(ht_kernel, blocks, block_count, HT_LIMIT_BLOCKS, block_schema),
+    HT_ARRAY(ht_kernel, loops, loop_count, HT_LIMIT_LOOPS, loop_schema),
 };
 static const ht_schema kernel_schema = HT_SCHEMA(ht_kernel, kernel_fields);
 
 void ht_kernel_encode(const ht_kernel *kernel, ht_buffer *out) {
     ht_record_encode(&kernel_schema, kernel, out);
+}
+
+static bool are_frames_sound(const ht_kernel *kernel, const ht_frame *frames, uint32_t count) {
+    for (uint32_t depth = 0; depth < count; depth++)
+        if (frames[depth].file >= kernel->file_count)
+            return false;
+    return true;
+}
+
+static bool check_block(const ht_kernel *kernel, ht_block *block) {
+    bool sound = block->loop <= kernel->loop_count &&
+                 (block == kernel->blocks || block[-1].offset < block->offset);
+    for (uint32_t i = 0; i < block->next_count; i++)
+        sound &= block->next[i].block < kernel->block_count;
+    for (uint32_t i = 0; i < block->work_count; i++) {
+        ht_work *work = &block->work[i];
+        work->kind = work->kind < HT_WORK_KIND_COUNT ? work->kind : HT_WORK_OTHER;
+        sound &= are_frames_sound(kernel, work->frames, work->frame_count);
+    }
+    return sound;
 }
 
 bool ht_kernel_decode(ht_cursor *in, ht_arena *arena, ht_kernel *kernel) {
@@ -85,9 +144,12 @@ bool ht_kernel_decode(ht_cursor *in, ht_arena *arena, ht_kernel *kernel) {
     for (uint32_t i = 0; i < kernel->site_count; i++) {
         ht_site *site = &kernel->sites[i];
         ht_site_read_sass(site);
-        in->failed |= site->kind >= HT_SITE_KIND_COUNT;
-        for (uint32_t depth = 0; depth < site->frame_count; depth++)
-            in->failed |= site->frames[depth].file >= kernel->file_count;
+        in->failed |= site->kind >= HT_SITE_KIND_COUNT || site->loop > kernel->loop_count ||
+                      !are_frames_sound(kernel, site->frames, site->frame_count);
     }
+    for (uint32_t i = 0; i < kernel->block_count; i++)
+        in->failed |= !check_block(kernel, &kernel->blocks[i]);
+    for (uint32_t i = 0; i < kernel->loop_count; i++)
+        in->failed |= kernel->loops[i].parent > i;
     return !in->failed;
 }

@@ -48,6 +48,10 @@ enum {
     HT_SITE_NOT_COUNTABLE = 1 << 9,
     HT_SITE_A_IN_REGISTERS = 1 << 10, // of a batch's last WGMMA; B is always in shared memory
     HT_SITE_A_IN_SHARED = 1 << 11,
+    HT_SITE_TILED_MAP = 1 << 12, // a copy by a tensor map, which gives its bytes
+    HT_SITE_IM2COL_MAP = 1 << 13,
+    HT_SITE_MAP_IN_PARAMETER = 1 << 14, // its `parameter` is the map, and not a pointer to it
+    HT_SITE_STARTS_SUM = 1 << 15,       // a batch that adds to no earlier WGMMA's result
 };
 
 #define HT_NO_ARGUMENT UINT32_MAX
@@ -70,10 +74,76 @@ typedef struct ht_site {
     const char *label; // a region's name, a batch's shape, or NULL
     ht_frame *frames;  // the inline chain, innermost first; empty without -lineinfo
     uint32_t frame_count;
+    // These are 0 where they are not known.
+    uint32_t loop;  // the innermost
+    uint32_t bytes; // that a bulk copy moves or an arrival announces, if that is a constant
+    // The parameter that a copy's tensor map or global address comes from: its offset plus one.
+    uint32_t parameter;
+    uint32_t accumulators; // a bit for each of the tile's accumulators that a batch adds to
+    uint32_t shared_bytes; // that a batch's WGMMAs read from shared memory
     // Not stored: ht_kernel_decode reads these from `sass` and `label`.
-    uint32_t threads; // at a named barrier: 0 for the whole CTA, HT_NO_ARGUMENT if computed
-    char shape[32];   // of a batch's last WGMMA, as PTX has it: "m64n256k16 bf16"
+    uint32_t threads;      // at a named barrier: 0 for the whole CTA, HT_NO_ARGUMENT if computed
+    uint32_t mma_n, mma_k; // of a batch's last WGMMA
+    char shape[32];        // the same, as PTX has it: "m64n256k16 bf16"
 } ht_site;
+
+// Stored in traces: append, never renumber.
+typedef enum ht_work_kind {
+    HT_WORK_OTHER,
+    HT_WORK_INTEGER,
+    HT_WORK_MOVE,
+    HT_WORK_FP32,    // or half precision
+    HT_WORK_SPECIAL, // exponentials, reciprocals and the like
+    HT_WORK_CONVERSION,
+    HT_WORK_SHARED_LOAD,
+    HT_WORK_SHARED_STORE,
+    HT_WORK_GLOBAL_LOAD,
+    HT_WORK_GLOBAL_STORE,
+    HT_WORK_ASYNC_COPY, // cp.async
+    HT_WORK_SPILL,      // a load or store of local memory
+    HT_WORK_CALL,
+    HT_WORK_KIND_COUNT,
+} ht_work_kind;
+
+enum {
+    HT_WORK_ON_ACCUMULATOR = 1 << 0, // some of it copies or changes a WGMMA's result
+    HT_WORK_GUARDED = 1 << 1,        // all of it is predicated
+};
+
+// A block's instructions of one kind from one line.
+typedef struct ht_work {
+    ht_work_kind kind;
+    uint32_t flags;
+    uint32_t count;
+    uint32_t cycles;    // the sum of their stall counts: the least that they take
+    uint32_t bytes;     // that they move for each thread
+    uint32_t parameter; // as in ht_site
+    ht_frame *frames;
+    uint32_t frame_count;
+} ht_work;
+
+typedef struct ht_successor {
+    uint32_t block;
+} ht_successor;
+
+// Straight-line code. A site's instruction is the last of its block. A function that has no site
+// is left out, and its call leads on to the next instruction.
+typedef struct ht_block {
+    uint32_t offset, instructions;
+    uint32_t loop;      // the innermost
+    uint32_t reads_out; // the accumulators whose finished sums it takes
+    // Those whose next tile it leads to: it heads the loop that holds their main loop and read-out.
+    uint32_t renews;
+    ht_successor *next;
+    uint32_t next_count;
+    ht_work *work;
+    uint32_t work_count;
+} ht_block;
+
+// Loops are numbered from 1, each after the one that holds it.
+typedef struct ht_loop {
+    uint32_t parent; // or 0
+} ht_loop;
 
 typedef struct ht_source_line {
     uint32_t number;
@@ -96,6 +166,10 @@ typedef struct ht_kernel {
     uint32_t site_count;
     ht_source_file *files;
     uint32_t file_count;
+    ht_block *blocks; // ascending by offset; none in a trace from the first release
+    uint32_t block_count;
+    ht_loop *loops;
+    uint32_t loop_count;
 } ht_kernel;
 
 void ht_kernel_encode(const ht_kernel *kernel, ht_buffer *out);
@@ -104,7 +178,10 @@ bool ht_kernel_decode(ht_cursor *in, ht_arena *arena, ht_kernel *kernel);
 // The frame that a user would call the site's line: in their own code, not in a library header or
 // a one-line PTX wrapper. NULL without line information.
 const ht_frame *ht_site_user_frame(const ht_kernel *kernel, const ht_site *site);
-// That frame as "gemm.cu:61", or NULL.
+// The same for any inline chain, such as a work's.
+const ht_frame *ht_user_frame(const ht_kernel *kernel, const ht_frame *frames, uint32_t count);
+// As "gemm.cu:61", or NULL.
+const char *ht_frame_source(const ht_kernel *kernel, const ht_frame *frame, ht_arena *arena);
 const char *ht_site_source(const ht_kernel *kernel, const ht_site *site, ht_arena *arena);
 
 #endif

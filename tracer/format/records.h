@@ -3,6 +3,7 @@
 #define HT_FORMAT_RECORDS_H
 
 #include "format/kernel.h"
+#include "format/tensors.h"
 
 // A barrier operand: its address in shared memory, and the rank in the cluster of the CTA that
 // owns it. Where the lanes of a warp name different CTAs, the rank is one lane's.
@@ -110,6 +111,9 @@ typedef struct ht_launch {
     uint32_t available_sms; // fewer than the device has in a green context
     uint32_t ctas_per_sm;   // the occupancy limit, or 0 if unknown
     uint64_t graph_replay;  // which replay of its graph, from 1; 0 outside a graph
+    ht_tensor *tensors;     // ascending by parameter
+    uint32_t tensor_count;
+    const char *library; // the file whose code launched it, as "libcublasLt.so.13"; or NULL
 } ht_launch;
 
 typedef enum ht_activity_kind {

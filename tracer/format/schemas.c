@@ -1,6 +1,7 @@
 #include "format/schemas.h"
 
 #include "format/chunk.h"
+#include "format/limits.h"
 
 void ht_launch_totals_add(ht_launch_totals *totals, const ht_warp *warp) {
     totals->warps++;
@@ -44,6 +45,16 @@ static const ht_field note_fields[] = {
 };
 const ht_schema ht_note_schema = HT_SCHEMA(ht_note, note_fields);
 
+static const ht_field tensor_fields[] = {
+    HT_INTEGER(ht_tensor, parameter), HT_INTEGER(ht_tensor, kind),
+    HT_INTEGER(ht_tensor, address),   HT_INTEGER(ht_tensor, allocation_bytes),
+    HT_INTEGER(ht_tensor, words[0]),  HT_INTEGER(ht_tensor, words[1]),
+    HT_INTEGER(ht_tensor, words[2]),  HT_INTEGER(ht_tensor, words[3]),
+    HT_INTEGER(ht_tensor, words[4]),  HT_INTEGER(ht_tensor, words[5]),
+    HT_INTEGER(ht_tensor, words[6]),
+};
+static const ht_schema tensor_schema = HT_SCHEMA(ht_tensor, tensor_fields);
+
 static const ht_field launch_fields[] = {
     HT_INTEGER(ht_launch, correlation),
     HT_INTEGER(ht_launch, graph_node),
@@ -67,6 +78,8 @@ static const ht_field launch_fields[] = {
     HT_INTEGER(ht_launch, available_sms),
     HT_INTEGER(ht_launch, ctas_per_sm),
     HT_INTEGER(ht_launch, graph_replay),
+    HT_ARRAY(ht_launch, tensors, tensor_count, HT_LIMIT_TENSORS, tensor_schema),
+    HT_OPTIONAL_STRING(ht_launch, library),
 };
 const ht_schema ht_launch_schema = HT_SCHEMA(ht_launch, launch_fields);
 

@@ -27,6 +27,12 @@ static void read_shape(ht_site *site, const char *mnemonic) {
         snprintf(site->shape, sizeof site->shape, "%s", mnemonic);
         return;
     }
+    site->mma_n = (uint32_t)strtoul(n + 1, NULL, 10);
+    site->mma_k = (uint32_t)strtoul(k + 1, NULL, 10);
+    if (!site->shared_bytes) // the first release did not count them
+        site->shared_bytes =
+            site->mma_count * ht_wgmma_shared_bytes(site->mma_n, strstr(mnemonic, ".SP"),
+                                                    site->flags & HT_SITE_A_IN_REGISTERS);
     bool only_accumulator = type == strchr(k, '.'); // fp16 inputs go unnamed
     snprintf(site->shape, sizeof site->shape, "m%.*sn%.*sk%.*s %s%s", (int)(n - m), m,
              (int)(k - n - 1), n + 1, (int)strcspn(k + 1, "."), k + 1,

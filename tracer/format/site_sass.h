@@ -8,4 +8,9 @@
 // Fills in the fields and flags that follow from `sass` and `label`.
 void ht_site_read_sass(ht_site *site);
 
+// Whatever the type, a WGMMA reads 32 bytes of each row of A and B, and a sparse one 64 of B.
+static inline uint32_t ht_wgmma_shared_bytes(uint32_t n, bool sparse, bool a_in_registers) {
+    return 32 * (n * (sparse ? 2 : 1) + (a_in_registers ? 0 : 64));
+}
+
 #endif

@@ -18,15 +18,16 @@ static bool waits_for_others(ht_site_kind kind) {
 }
 
 // Whether the inlined call that frames[depth] lies in both waits for other warps and starts work.
-static bool is_pipeline_code(const ht_kernel *kernel, const ht_site *site, uint32_t depth) {
-    uint32_t callers = site->frame_count - depth - 1;
+static bool is_pipeline_code(const ht_kernel *kernel, const ht_frame *frames, uint32_t count,
+                             uint32_t depth) {
+    uint32_t callers = count - depth - 1;
     bool works = false, waits = false;
     // A consumer with no WGMMA shows only its releases, which a library's barrier class has too.
-    bool is_own_file = site->frames[depth].file == site->frames[site->frame_count - 1].file;
+    bool is_own_file = frames[depth].file == frames[count - 1].file;
     for (uint32_t i = 0; i < kernel->site_count && !(works && waits); i++) {
         const ht_site *other = &kernel->sites[i];
         if (other->frame_count <= callers ||
-            memcmp(other->frames + other->frame_count - callers, site->frames + depth + 1,
+            memcmp(other->frames + other->frame_count - callers, frames + depth + 1,
                    callers * sizeof(ht_frame)) != 0)
             continue;
         works |= starts_work(other->kind) || (is_own_file && is_release(other));
@@ -37,23 +38,30 @@ static bool is_pipeline_code(const ht_kernel *kernel, const ht_site *site, uint3
 
 // Wrappers are told by what they hold, not by their paths: a PTX wrapper, a barrier class and a
 // tiled copy each either wait or start work. The first function that does both is the pipeline.
-const ht_frame *ht_site_user_frame(const ht_kernel *kernel, const ht_site *site) {
+const ht_frame *ht_user_frame(const ht_kernel *kernel, const ht_frame *frames, uint32_t count) {
     const ht_frame *frame = NULL;
-    for (uint32_t depth = 0; depth < site->frame_count; depth++) {
-        if (!site->frames[depth].line)
+    for (uint32_t depth = 0; depth < count; depth++) {
+        if (!frames[depth].line)
             continue;
-        frame = &site->frames[depth];
-        if (is_pipeline_code(kernel, site, depth))
+        frame = &frames[depth];
+        if (is_pipeline_code(kernel, frames, count, depth))
             break;
     }
     return frame;
 }
 
-const char *ht_site_source(const ht_kernel *kernel, const ht_site *site, ht_arena *arena) {
-    const ht_frame *frame = ht_site_user_frame(kernel, site);
+const ht_frame *ht_site_user_frame(const ht_kernel *kernel, const ht_site *site) {
+    return ht_user_frame(kernel, site->frames, site->frame_count);
+}
+
+const char *ht_frame_source(const ht_kernel *kernel, const ht_frame *frame, ht_arena *arena) {
     if (!frame)
         return NULL;
     const char *path = kernel->files[frame->file].path;
     const char *slash = strrchr(path, '/');
     return ht_arena_printf(arena, "%s:%u", slash ? slash + 1 : path, frame->line);
+}
+
+const char *ht_site_source(const ht_kernel *kernel, const ht_site *site, ht_arena *arena) {
+    return ht_frame_source(kernel, ht_site_user_frame(kernel, site), arena);
 }

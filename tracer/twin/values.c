@@ -4,7 +4,6 @@ enum {
     EMPTY_BARRIER = 0x100000, // a new barrier's low word is (this - count) << 1
     BULK_UNIT = 16,
     MAP_VALUES = HT_RECORD_MAP_BOX_3_4 - HT_RECORD_MAP_ADDRESS + 1,
-    MAX_BOX_BYTES = 256 << 10,
 };
 
 size_t ht_values_after(const ht_record *records, size_t count) {
@@ -15,20 +14,9 @@ size_t ht_values_after(const ht_record *records, size_t count) {
     return values;
 }
 
-// A map holds each extent and stride less one. 0 for a layout whose size is not plain.
 static uint32_t box_bytes(const ht_record *fields) {
-    // u8, u16, u32, s32, u64, s64, f16, f32, f32.ftz, f64, bf16, tf32, tf32.ftz
-    static const uint8_t ELEMENT_BYTES[16] = {1, 2, 4, 4, 8, 8, 2, 4, 4, 8, 2, 4, 4};
-    uint32_t format = fields[0].value, strides = fields[1].value;
     uint64_t extents = fields[2].value | fields[3].value << 8 | (uint64_t)fields[4].value << 24;
-    uint32_t dimensions = (format >> 4 & 7) + 1;
-    bool interleaved = format >> 11 & 3;
-    if (interleaved || dimensions > 5 || (strides & 7))
-        return 0;
-    uint64_t bytes = ELEMENT_BYTES[format >> 7 & 15];
-    for (uint32_t i = 0; i < dimensions; i++)
-        bytes *= (extents >> 8 * i & 0xff) / ((strides >> 3 * i & 7) + 1) + 1;
-    return bytes <= MAX_BOX_BYTES ? (uint32_t)bytes : 0;
+    return ht_map_box_bytes(fields[0].value, fields[1].value, extents);
 }
 
 static uint32_t find_map(const ht_tensor_maps *maps, uint32_t address) {

@@ -196,6 +196,8 @@ static bool read_launch(part_reader *reader, const ht_chunk *chunk, ht_buffer *l
     if (!read_record(reader, chunk, &ht_launch_schema, &launch.launch) ||
         !link_launch(reader, &launch) || !check_geometry(&launch.launch, launch.device))
         return false;
+    for (uint32_t i = 0; i < launch.launch.tensor_count; i++)
+        ht_tensor_read_map(&launch.launch.tensors[i]);
     ht_stored_launch stored = {.chunks = {reader->chunks.source, chunk, chunk + 1}};
     while (stored.chunks.end < reader->chunks.end &&
            stored.chunks.end->header.type != HT_CHUNK_LAUNCH)
