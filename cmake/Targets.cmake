@@ -6,7 +6,9 @@ if(HT_SANITIZE OR HT_FUZZ)
   add_link_options("$<HOST_LINK:${sanitizers}>")
 endif()
 if(HT_FUZZ)
-  add_compile_options($<$<COMPILE_LANGUAGE:C>:-fsanitize=fuzzer-no-link>)
+  # Clang alone objects to NULL + 0, which is the end of every empty array here.
+  add_compile_options("$<$<COMPILE_LANGUAGE:C>:-fsanitize=fuzzer-no-link;-fno-sanitize=pointer-overflow>")
+  add_custom_target(fuzzers)
 endif()
 
 function(ht_configure target)
@@ -49,10 +51,25 @@ function(ht_test_program name)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 endfunction()
 
-# ht_fuzzer(NAME SOURCES file... [LINK library...]): a libFuzzer program, with HT_FUZZ.
+# ht_fuzzer(NAME SOURCES file... [LINK library...]): a libFuzzer program, with HT_FUZZ. Other builds
+# only compile it, so that it keeps up with the code.
 function(ht_fuzzer name)
   if(HT_FUZZ)
     ht_test_program(${name} ${ARGN})
     target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+    add_dependencies(fuzzers ${name})
+  else()
+    cmake_parse_arguments(ARG "" "" "SOURCES;LINK" ${ARGN})
+    add_library(${name} OBJECT ${ARG_SOURCES})
+    target_link_libraries(${name} PRIVATE ${ARG_LINK})
+    ht_configure(${name})
   endif()
+endfunction()
+
+# Adds a directory of CUDA programs. With HT_CUBINS_FROM it gives only what it would without nvcc.
+function(ht_add_device_code directory)
+  if(HT_CUBINS_FROM)
+    set(HT_HAVE_CUDA OFF)
+  endif()
+  add_subdirectory(${directory})
 endfunction()

@@ -8,6 +8,7 @@ preferred() { command -v "$@" | head -n 1 | grep . || echo "${@: -1}"; }
 clang_format=$(preferred clang-format-14 clang-format)
 clang_tidy=$(preferred clang-tidy-14 clang-tidy)
 ruff=$(preferred .deps/bin/ruff ruff)
+mypy=$(preferred .deps/mypy/bin/mypy mypy)
 
 on_files() {
     local patterns
@@ -16,13 +17,22 @@ on_files() {
 }
 sources='*.c *.h *.cu *.cuh'
 
-# Only the files that this machine builds can be analysed.
+# Only the files that this machine builds can be analysed. The analyser gives up on a function after
+# so many steps. Its own limit, 225000, takes six times as long, all in functions with loops.
 tidy() {
+    local limit=(--extra-arg={-Xclang,-analyzer-config,-Xclang,max-nodes="${ANALYSER_STEPS:-25000}"})
     git ls-files --cached --others --exclude-standard -- '*.c' | while read -r file; do
         grep -qF "/$file\"" "$1/compile_commands.json" && echo "$file"
-    done | xargs -d '\n' -n 4 -P "$(nproc)" "$clang_tidy" --quiet -p "$1" 2>&1 |
+    done | xargs -d '\n' -n 4 -P "$(nproc)" "$clang_tidy" --quiet -p "$1" "${limit[@]}" 2>&1 |
         sed '/^[0-9]* warnings* generated/d'
     return "${PIPESTATUS[2]}"
+}
+
+# Without CUDA there is no injected library to check.
+structure() {
+    local map=$1/inject.map
+    [[ -e $map ]] || map=
+    scripts/check_structure.py ${map:+"$map"}
 }
 
 failed=()
@@ -37,9 +47,11 @@ if [[ $1 == format ]]; then
     step biome npm run --silent format
 else
     step clang-format on_files "$sources" "$clang_format" --dry-run --Werror
-    step shellcheck on_files '*.sh *.bash .ci/run' shellcheck
+    step shellcheck on_files '*.sh *.sh.in *.bash .ci/run' shellcheck
     step "ruff format" "$ruff" format --check --quiet
     step "ruff check" "$ruff" check --quiet
+    step mypy on_files '*.py :!tests' "$mypy" --strict --no-error-summary --cache-dir "$2/mypy"
+    step structure structure "$2"
     step "biome and tsc" npm run --silent lint
     step clang-tidy tidy "$2"
 fi

@@ -17,7 +17,7 @@ static void weave(const char *text, ht_detail detail, ht_arena *arena) {
     ht_loop_order_mark(&program, &places, &loops, &probes, arena);
     ht_probe_table table;
     ht_woven woven;
-    if (!ht_sequence_probes(&program, &places, detail, &probes, &table, arena))
+    if (!ht_sequence_probes(&program, &places, detail, &probes, &table, arena).kind)
         ht_weave(&program, &loops, &probes,
                  (ht_resources){.detail = detail, .registers = 64, .id_bits = table.id_bits}, arena,
                  &woven);

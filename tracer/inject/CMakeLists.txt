@@ -1,3 +1,4 @@
+add_custom_target(injected) # the library, if it can be built
 if(NOT HT_HAVE_CUDA OR NOT HT_CUPTI_INCLUDE)
   return()
 endif()
@@ -20,6 +21,7 @@ target_include_directories(ht_inject SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS} $
 
 add_library(hopper-trace-inject MODULE entry.c nvtx.c)
 ht_configure(hopper-trace-inject)
+add_dependencies(injected hopper-trace-inject)
 target_link_libraries(hopper-trace-inject PRIVATE ht_inject)
 # Its thread and its handlers outlive any dlclose.
 target_link_options(hopper-trace-inject PRIVATE LINKER:-z,nodelete LINKER:--gc-sections
