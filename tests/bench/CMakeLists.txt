@@ -5,3 +5,9 @@ if(HT_HAVE_CUDA AND Python3_FOUND)
     COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/overhead.py
             --build ${PROJECT_BINARY_DIR})
 endif()
+
+if(TARGET gpu-cutlass)
+  add_custom_target(pairs-programs)
+  add_dependencies(pairs-programs programs trace-facts gpu-ladder gpu-patterns gpu-cutlass
+                   gpu-cutlass-variants gpu-cutlass-asserting)
+endif()

@@ -39,14 +39,23 @@ ht_gpu_program(truth CUBINS truth/truth.cu)
 ht_gpu_program(planted SOURCES planted/host.cu CUBINS planted/pair_styles.cu planted/solo_styles.cu)
 ht_gpu_program(ladder SOURCES libraries/ladder.cu LINK ht_ladder)
 ht_gpu_program(faults SOURCES faults/host.cu faults/copy.cu faults/gemm.cu)
+ht_gpu_program(patterns SOURCES patterns/attention.cu patterns/self_loading.cu patterns/specialized.cu)
+set_property(SOURCE patterns/specialized.cu APPEND PROPERTY COMPILE_OPTIONS -UNDEBUG)
+set_target_properties(gpu-patterns PROPERTIES EXCLUDE_FROM_ALL ON)
 
 if(HT_CUTLASS_INCLUDE)
-  ht_gpu_program(cutlass CUBINS libraries/cutlass_cooperative.cu libraries/cutlass_pingpong.cu
-                 LINK CUDA::cuda_driver)
-  target_include_directories(gpu-cutlass SYSTEM PRIVATE ${HT_CUTLASS_INCLUDE})
-  # With its assertions in, the compiler serializes CUTLASS's WGMMAs.
-  target_compile_definitions(gpu-cutlass PRIVATE NDEBUG)
-  target_compile_options(gpu-cutlass PRIVATE --expt-relaxed-constexpr)
+  ht_gpu_program(cutlass CUBINS libraries/cutlass_cooperative.cu libraries/cutlass_pingpong.cu)
+  # Only the benchmark of pairs builds these.
+  ht_gpu_program(cutlass-variants SOURCES libraries/cutlass_variants.cu)
+  ht_gpu_program(cutlass-asserting SOURCES libraries/cutlass_asserting.cu)
+  set_target_properties(gpu-cutlass-variants gpu-cutlass-asserting PROPERTIES EXCLUDE_FROM_ALL ON)
+  foreach(program gpu-cutlass gpu-cutlass-variants gpu-cutlass-asserting)
+    target_link_libraries(${program} PRIVATE CUDA::cuda_driver)
+    target_include_directories(${program} SYSTEM PRIVATE ${HT_CUTLASS_INCLUDE})
+    # With its assertions in, the compiler serializes CUTLASS's WGMMAs.
+    target_compile_definitions(${program} PRIVATE NDEBUG)
+    target_compile_options(${program} PRIVATE --expt-relaxed-constexpr)
+  endforeach()
 endif()
 
 find_package(Python3 COMPONENTS Interpreter)

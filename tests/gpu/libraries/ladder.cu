@@ -12,6 +12,7 @@ static void run_gemm(const ht_gemm_kernel &kernel) {
     gemm.c = device_zeros(out_bytes);
     gemm.bias = static_cast<float *>(device_zeros(sizeof(float) * gemm.n));
     gemm.scale = 1;
+    gemm.stages = option("stages", 0);
     gemm.workspace = device_zeros(HT_GEMM_WORKSPACE_BYTES);
     // The ping-pong rung's tiles overhang a matrix of this size.
     expect(&kernel == &ht_gemm_ping_pong ? "least_flops" : "flops",

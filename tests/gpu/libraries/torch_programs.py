@@ -1,4 +1,7 @@
-"""PyTorch and Triton workloads, with the command line and the output of support/harness.cuh."""
+"""PyTorch and Triton workloads, with the command line and the output of support/harness.cuh.
+
+A Triton case also takes bm, bn, bk, warps and stages. hash_all=0 hashes only the last launch.
+"""
 
 import fcntl
 import hashlib
@@ -52,10 +55,19 @@ def cudnn_attention() -> Prepared:
     return {"least_flops": ATTENTION_FLOPS}, launch
 
 
+def triton_settings(kernel: triton.JITFunction, tile: dict[str, int]) -> dict[str, int]:
+    defaults = tile | kernels.OPTIONS[kernel]
+    return {
+        name: OPTIONS.get(name.lower().removeprefix("num_"), value)
+        for name, value in defaults.items()
+    }
+
+
 def triton_matmul(kernel: triton.JITFunction) -> Prepared:
     a, b, c = random(M, K), random(N, K), random(M, N)
-    rows, columns, depth = kernels.MATMUL_TILE.values()
-    ctas = M // rows * (N // columns)
+    settings = triton_settings(kernel, kernels.MATMUL_TILE)
+    rows, columns, depth = (settings[name] for name in kernels.MATMUL_TILE)
+    ctas = triton.cdiv(M, rows) * triton.cdiv(N, columns)
     expected = {"flops": MATMUL_FLOPS}
     operands = [a, b, c]
     if kernel is kernels.specialized_matmul:
@@ -67,9 +79,6 @@ def triton_matmul(kernel: triton.JITFunction) -> Prepared:
     if kernel is kernels.persistent_matmul:
         ctas = min(ctas, torch.cuda.get_device_properties().multi_processor_count)
 
-    settings = kernels.MATMUL_TILE | kernels.OPTIONS[kernel]
-    settings["num_stages"] = OPTIONS.get("stages", settings["num_stages"])
-
     def launch() -> torch.Tensor:
         kernel[(ctas,)](*operands, M, N, K, **settings)
         return c
@@ -79,14 +88,14 @@ def triton_matmul(kernel: triton.JITFunction) -> Prepared:
 
 def triton_attention() -> Prepared:
     tensors = [random(HEADS * LENGTH, DEPTH) for _ in range(4)]
-    tile, kernel = kernels.ATTENTION_TILE, kernels.attention
-    heights = tile["BM"], tile["BN"], tile["BN"], tile["BM"]
+    settings = triton_settings(kernels.attention, kernels.ATTENTION_TILE)
+    heights = settings["BM"], settings["BN"], settings["BN"], settings["BM"]
     operands = [
         TensorDescriptor.from_tensor(t, [h, DEPTH]) for t, h in zip(tensors, heights, strict=True)
     ]
 
     def launch() -> torch.Tensor:
-        kernel[(LENGTH // tile["BM"], HEADS)](*operands, LENGTH, **tile, **kernels.OPTIONS[kernel])
+        kernels.attention[(LENGTH // settings["BM"], HEADS)](*operands, LENGTH, **settings)
         return tensors[-1]
 
     return {"flops": ATTENTION_FLOPS}, launch
@@ -97,6 +106,7 @@ CASES: dict[str, Callable[[], Prepared]] = {
     "torch_fp8": torch_fp8,
     "cudnn_attention": cudnn_attention,
     "triton_matmul": lambda: triton_matmul(kernels.tma_matmul),
+    "triton_constant": lambda: triton_matmul(kernels.constant_matmul),
     "triton_persistent": lambda: triton_matmul(kernels.persistent_matmul),
     "triton_specialized": lambda: triton_matmul(kernels.specialized_matmul),
     "triton_pointers": lambda: triton_matmul(kernels.pointer_matmul),
@@ -119,6 +129,7 @@ def run(name: str) -> None:
     for what, count in expected.items():
         print("expect", name, what, count)
     launches, burst = OPTIONS.get("launches", 4), OPTIONS.get("burst", 0)
+    hash_all = not burst and OPTIONS.get("hash_all", 1)
     for index in range(0, launches, burst or 1):
         if index == OPTIONS.get("alone_from"):
             fcntl.flock(LOCK, fcntl.LOCK_EX)
@@ -127,7 +138,7 @@ def run(name: str) -> None:
         for _ in range(burst or 1):
             output = launch()
         torch.cuda.synchronize()
-        if not burst or index + burst >= launches:
+        if hash_all or index + (burst or 1) >= launches:
             print("hash", name, index + max(burst - 1, 0), hash_and_poison(output), flush=True)
     fcntl.flock(LOCK, fcntl.LOCK_UN)
 

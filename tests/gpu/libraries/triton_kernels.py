@@ -1,4 +1,4 @@
-"""Triton kernels in the forms that users write: C = A @ B.T four ways, and attention."""
+"""Triton kernels in the forms that users write: C = A @ B.T five ways, and attention."""
 
 import triton
 import triton.language as tl
@@ -22,6 +22,14 @@ def tma_matmul(a, b, c, m, n, k, BM: tl.constexpr, BN: tl.constexpr, BK: tl.cons
         right = b.load([column * BN, step * BK])
         total = tl.dot(left, right.T, total)
     c.store([row * BM, column * BN], total.to(tl.bfloat16))
+
+
+@triton.jit
+def constant_matmul(
+    a, b, c, m, n, k: tl.constexpr, BM: tl.constexpr, BN: tl.constexpr, BK: tl.constexpr
+):
+    """tma_matmul with a constant k."""
+    tma_matmul(a, b, c, m, n, k, BM, BN, BK)
 
 
 @triton.jit
@@ -98,6 +106,7 @@ MATMUL_TILE = {"BM": 128, "BN": 256, "BK": 64}
 ATTENTION_TILE = {"BM": 128, "BN": 128, "D": 128}
 OPTIONS = {
     tma_matmul: {"num_warps": 8, "num_stages": 4},
+    constant_matmul: {"num_warps": 8, "num_stages": 4},
     persistent_matmul: {"num_warps": 8, "num_stages": 3},
     specialized_matmul: {"num_warps": 4, "num_stages": 3},
     pointer_matmul: {"num_warps": 8, "num_stages": 3},

@@ -1,0 +1,3 @@
+// The ping-pong GEMM as a build that forgets NDEBUG makes it.
+#undef NDEBUG
+#include "libraries/cutlass_pingpong.cu"
