@@ -54,6 +54,7 @@ static const ht_field site_fields[] = {
     HT_INTEGER(ht_site, parameter),
     HT_INTEGER(ht_site, accumulators),
     HT_INTEGER(ht_site, shared_bytes),
+    HT_INTEGER(ht_site, size_parameter),
 };
 static const ht_schema site_schema = HT_SCHEMA(ht_site, site_fields);
 

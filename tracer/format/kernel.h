@@ -79,8 +79,9 @@ typedef struct ht_site {
     uint32_t bytes; // that a bulk copy moves or an arrival announces, if that is a constant
     // The parameter that a copy's tensor map or global address comes from: its offset plus one.
     uint32_t parameter;
-    uint32_t accumulators; // a bit for each of the tile's accumulators that a batch adds to
-    uint32_t shared_bytes; // that a batch's WGMMAs read from shared memory
+    uint32_t accumulators;   // a bit for each of the tile's accumulators that a batch adds to
+    uint32_t shared_bytes;   // that a batch's WGMMAs read from shared memory
+    uint32_t size_parameter; // the one that holds an arrival's bytes, if they are no constant
     // Not stored: ht_kernel_decode reads these from `sass` and `label`.
     uint32_t threads;      // at a named barrier: 0 for the whole CTA, HT_NO_ARGUMENT if computed
     uint32_t mma_n, mma_k; // of a batch's last WGMMA

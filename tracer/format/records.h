@@ -114,6 +114,8 @@ typedef struct ht_launch {
     ht_tensor *tensors;     // ascending by parameter
     uint32_t tensor_count;
     const char *library; // the file whose code launched it, as "libcublasLt.so.13"; or NULL
+    ht_size_argument *sizes;
+    uint32_t size_count;
 } ht_launch;
 
 typedef enum ht_activity_kind {

@@ -55,6 +55,12 @@ static const ht_field tensor_fields[] = {
 };
 static const ht_schema tensor_schema = HT_SCHEMA(ht_tensor, tensor_fields);
 
+static const ht_field size_fields[] = {
+    HT_INTEGER(ht_size_argument, parameter),
+    HT_INTEGER(ht_size_argument, value),
+};
+static const ht_schema size_schema = HT_SCHEMA(ht_size_argument, size_fields);
+
 static const ht_field launch_fields[] = {
     HT_INTEGER(ht_launch, correlation),
     HT_INTEGER(ht_launch, graph_node),
@@ -80,6 +86,7 @@ static const ht_field launch_fields[] = {
     HT_INTEGER(ht_launch, graph_replay),
     HT_ARRAY(ht_launch, tensors, tensor_count, HT_LIMIT_TENSORS, tensor_schema),
     HT_OPTIONAL_STRING(ht_launch, library),
+    HT_ARRAY(ht_launch, sizes, size_count, HT_LIMIT_TENSORS, size_schema),
 };
 const ht_schema ht_launch_schema = HT_SCHEMA(ht_launch, launch_fields);
 

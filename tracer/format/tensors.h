@@ -33,6 +33,12 @@ typedef struct ht_tensor {
     uint64_t bytes;     // of the whole tensor
 } ht_tensor;
 
+// An argument that some site takes its bytes from.
+typedef struct ht_size_argument {
+    uint32_t parameter; // as above
+    uint32_t value;
+} ht_size_argument;
+
 void ht_tensor_read_map(ht_tensor *tensor);
 
 // A tensor map's box, from its 16-bit fields at 0x08 and 0x34 and the five bytes from 0x37.

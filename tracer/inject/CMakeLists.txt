@@ -8,7 +8,8 @@ ht_library(ht_inject
           device/buffer_pool.c device/context.c device/request.c
           kernels/attributes.c kernels/cache.c kernels/gate.c kernels/images.c kernels/patcher.c
           kernels/schedule.c kernels/target.c kernels/twin_loading.c
-          collect/activity.c collect/cupti_sharing.c collect/fingerprint.c collect/flight.c
+          collect/activity.c collect/arguments.c
+          collect/cupti_sharing.c collect/fingerprint.c collect/flight.c
           collect/graph_spans.c collect/heartbeat.c collect/lessons.c collect/muting.c
           collect/readback.c collect/snapshot.c collect/watchdog.c collect/worker.c
           launch/blocking_calls.c launch/counters.c launch/launch.c launch/range_profiler.c

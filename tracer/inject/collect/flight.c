@@ -138,6 +138,7 @@ ht_flight *ht_flight_open(ht_target *target, const ht_request *request, uint64_t
         ht_flight_close(flight);
         return NULL;
     }
+    ht_arguments_read(&flight->described, target, request, &flight->launch);
     for (uint32_t i = 0; i < count; i++)
         flight->arguments[i] = ht_request_argument(request, &target->signature, i);
     flight->arguments[count] = &flight->args;

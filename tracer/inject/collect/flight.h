@@ -2,6 +2,7 @@
 #ifndef HT_INJECT_COLLECT_FLIGHT_H
 #define HT_INJECT_COLLECT_FLIGHT_H
 
+#include "inject/collect/arguments.h"
 #include "inject/kernels/target.h"
 
 // The watchdog's. Times are from ht_steady_ns.
@@ -16,6 +17,7 @@ typedef struct ht_flight {
     struct ht_flight *next;
     ht_target *target;
     ht_launch launch;
+    ht_arguments described;
     uint64_t shape;
     uint64_t work_number;
     CUstream stream;

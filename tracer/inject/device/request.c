@@ -72,7 +72,7 @@ static bool is_mapped(uint64_t value) {
 
 // The size of a value does not tell: two 32-bit extents side by side can equal any address. But
 // device memory is reserved in the process's address space too, so the system can be asked.
-static bool is_address(uint64_t value) {
+bool ht_is_address(uint64_t value) {
     uint32_t high = value >> 32, low = (uint32_t)value;
     return high && high < 1U << 16 && (high >= 1U << 8 || low >= 1U << 24) && is_mapped(value);
 }
@@ -95,7 +95,7 @@ static uint64_t mix_argument(uint64_t hash, const uint8_t *bytes, uint32_t size)
     bool may_have_padding = size > 2 * sizeof word;
     for (; size >= sizeof word; size -= sizeof word, bytes += sizeof word) {
         memcpy(&word, bytes, sizeof word);
-        bool varies = is_address(word) || (may_have_padding && is_low_heap_address(word));
+        bool varies = ht_is_address(word) || (may_have_padding && is_low_heap_address(word));
         hash = mix(hash, varies ? UINT64_MAX - 1 : word);
     }
     word = 0;

@@ -38,6 +38,9 @@ void ht_request_set_attribute(ht_request *request, CUlaunchAttributeID id,
 bool ht_request_is_whole(const ht_request *request, const ht_signature *signature);
 void *ht_request_argument(const ht_request *request, const ht_signature *signature, uint32_t index);
 
+// Whether an argument's word may be an address, on the host or on a device.
+bool ht_is_address(uint64_t value);
+
 // Equal for launches whose durations can be compared: those of the same `code`, geometry and
 // arguments, where one address counts as any other. Never 0. The request must be whole.
 uint64_t ht_request_shape(const ht_request *request, const ht_signature *signature, uint64_t code);

@@ -141,7 +141,7 @@ static uint32_t destination_count(const ht_instruction *instruction) {
     return found;
 }
 
-static ht_address parse_address(const char *text) {
+ht_address ht_address_parse(const char *text) {
     ht_address address = HT_NO_ADDRESS;
     for (const char *term = text; term && *term != ']'; term = strpbrk(term + 1, "+]")) {
         unsigned id = register_at(term + 1);
@@ -173,7 +173,7 @@ static void parse_operands(const char *at, ht_arena *arena, ht_instruction *inst
         if (!address)
             address = strrchr(operand, '[');
     }
-    instruction->address = parse_address(address);
+    instruction->address = ht_address_parse(address);
 }
 
 void ht_instruction_parse(const char *text, ht_arena *arena, ht_instruction *instruction) {

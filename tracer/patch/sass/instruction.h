@@ -23,6 +23,8 @@ typedef struct ht_address {
 
 #define HT_NO_ADDRESS ((ht_address){HT_NO_REGISTER, HT_NO_REGISTER, 0})
 
+// From its opening bracket; `text` may be NULL.
+ht_address ht_address_parse(const char *text);
 ht_registers ht_address_registers(const ht_address *address);
 
 typedef struct ht_instruction {

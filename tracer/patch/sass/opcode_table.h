@@ -73,6 +73,13 @@ typedef uint64_t ht_classes;
 #define HT_STOPS_AT_BARRIER HT_CLASS(49)
 #define HT_IN_PROBES HT_CLASS(50) // probes may be made of it
 
+// For describing a kernel.
+#define HT_READS_CONSTANT HT_CLASS(59)
+#define HT_MULTIPLIES_AND_ADDS HT_CLASS(60)
+#define HT_SHIFTS_AND_ADDS HT_CLASS(61)
+#define HT_SELECTS HT_CLASS(62)
+#define HT_KEEPS_SUMS HT_CLASS(63) // its result is still an accumulator, if a source was
+
 #define HT_MAY_JUMP_INDIRECTLY (HT_JUMP_TABLE | HT_CALL | HT_RETURN)
 #define HT_ENDS_BLOCK (HT_BRANCH | HT_MAY_JUMP_INDIRECTLY | HT_EXIT)
 #define HT_COMMITS_COPIES (HT_COMMITS_LOADS | HT_COMMITS_STORES)
@@ -94,6 +101,7 @@ typedef struct ht_opcode {
     ht_unit unit;
     ht_target_form target;
     ht_site_kind site;
+    ht_work_kind work;         // arithmetic that names none is on integers
     uint8_t destination_width; // in registers; 0 if the modifiers say
     uint8_t widest_operand;    // likewise; 0 if it is not known
 } ht_opcode;

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "patch/sites/blocks.h"
 
 enum {
     CONTEXT_LINES = 4,
@@ -66,6 +67,7 @@ ht_kernel ht_describe_kernel(const ht_cubin *cubin, const ht_symbol *symbol,
         for (uint32_t frame = 0; frame < site->frame_count; frame++)
             ht_indexes_add(&site_lines[site->frames[frame].file], arena, site->frames[frame].line);
     }
+    ht_blocks_describe(program, places, &kernel, arena);
     for (uint32_t i = 0; i < program->file_count; i++) {
         kernel.files[i].path = program->files[i];
         quote_source(&kernel.files[i], &site_lines[i], arena);

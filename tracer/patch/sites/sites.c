@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cubin/opcodes.h"
+#include "format/site_sass.h"
 #include "patch/flow/polls.h"
 #include "patch/sites/regions.h"
 
@@ -153,6 +154,8 @@ static void add_work(const ht_instruction *wgmma, ht_site *site) {
     site->mma_count++;
     site->tensor_cycles += n / 2;
     site->flops += UINT64_C(2) * WGMMA_M * n * k;
+    site->shared_bytes += ht_wgmma_shared_bytes(n, ht_has_modifier(wgmma, "SP"),
+                                                ht_operand_register(wgmma, 1) != HT_NO_REGISTER);
     site->label = wgmma->mnemonic;
 }
 
