@@ -85,7 +85,7 @@ static uint32_t value_of(follower *follow, uint32_t at, int32_t location) {
         if (follow->values[made].location == location)
             return made;
     uint32_t index = follow->count;
-    *HT_PUSH(follow->arena, follow->values, follow->count) = (value){at, location, .web = index};
+    follow->values[follow->count++] = (value){at, location, .web = index};
     ht_indexes_add(&follow->made_by[at], follow->arena, index);
     return index;
 }
@@ -135,13 +135,14 @@ static follower follow_element(const ht_program *program, bool last, const bool 
     follower follow = {program,
                        arena,
                        is_reduction,
+                       .values = HT_NEW(arena, value, MOST_VALUES),
                        .made_by = HT_NEW(arena, ht_indexes, program->count),
                        .visitor = HT_NEW(arena, uint32_t, program->count),
                        .queue = HT_NEW(arena, uint32_t, program->count + 1)};
     for (uint32_t i = 0; i < program->count; i++) {
         const ht_instruction *wgmma = &program->code[i];
         if (program->nodes[i].reachable && !wgmma->never && ht_is(wgmma, HT_WGMMA) &&
-            width_of(wgmma) && register_of(wgmma, 0) != NO_LOCATION)
+            width_of(wgmma) && register_of(wgmma, 0) != NO_LOCATION && follow.count < MOST_VALUES)
             value_of(&follow, i, register_of(wgmma, 0) + (last ? (int32_t)width_of(wgmma) - 1 : 0));
     }
     for (uint32_t i = 0; i < follow.count; i++)
