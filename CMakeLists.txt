@@ -22,8 +22,8 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
 
-foreach(part tracer/base tracer/format tracer/cubin tracer/twin tracer/patch tracer/inject tracer/cli
-             reports viewer)
+foreach(part tracer/base tracer/format tracer/command tracer/cubin tracer/twin tracer/patch
+             tracer/inject tracer/cli reports viewer)
   add_subdirectory(${part})
 endforeach()
 ht_add_device_code(kernels)

@@ -5,7 +5,7 @@
 
 #include "base/numbers.h"
 #include "base/text.h"
-#include "destination.h"
+#include "command/destination.h"
 #include "options.h"
 #include "render/diff.h"
 #include "render/export/export.h"
@@ -80,6 +80,13 @@ static bool write_trace(FILE *out, const ht_report_options *options, ht_trace *t
                                 error);
 }
 
+static bool finish_output(const ht_report_options *options, ht_destination *to, bool ok,
+                          ht_error *error) {
+    if (ok && wants(options, "text"))
+        ht_destination_sign(to);
+    return ht_destination_close(to, ok, error);
+}
+
 static bool run_on_trace(const ht_report_options *options, ht_error *error) {
     ht_trace *trace = open_trace(options, options->traces, options->trace_count, error);
     if (!trace)
@@ -88,7 +95,7 @@ static bool run_on_trace(const ht_report_options *options, ht_error *error) {
     ht_destination to;
     bool ok = find_launch(trace, options->launch, &only, error) &&
               ht_destination_open(&to, options->output, error) &&
-              ht_destination_close(&to, write_trace(to.out, options, trace, only, error), error);
+              finish_output(options, &to, write_trace(to.out, options, trace, only, error), error);
     ht_trace_close(trace);
     return ok;
 }
@@ -130,7 +137,7 @@ static bool write_comparison(const ht_report_options *options, ht_trace *before,
         ht_html_write_diff(to.out, before, after, comparison);
     else
         ht_diff_write_text(to.out, comparison, options->all);
-    return ht_destination_close(&to, true, error);
+    return finish_output(options, &to, true, error);
 }
 
 static bool run_diff(const ht_report_options *options, ht_error *error) {

@@ -1,11 +1,13 @@
 #include "options.h"
 
-#include <getopt.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/arena.h"
+#include "command/endings.h"
+#include "command/own_files.h"
+#include "command/values.h"
 
 enum {
     FORMAT = 256,
@@ -24,7 +26,9 @@ enum {
 
 // An output's format follows from its name's ending, unless --format says otherwise.
 typedef struct format {
-    const char *name, *ending;
+    const char *name;
+    const char *spellings; // for --format
+    const char *ending;    // the format's name in command/endings.c
 } format;
 
 static const struct command {
@@ -46,7 +50,10 @@ static const struct command {
             "  --launch ID       only this launch; text and svg otherwise pick a typical warm one\n"
             "  --brief           text: the diagnosis without the figures behind it\n"
             "  --all             text: every kernel and note, however long that makes it\n",
-            {{"text", ".txt"}, {"json", ".json"}, {"html", ".html"}, {"svg", ".svg"}},
+            {{"text", "text txt", "text"},
+             {"json", "json", "json"},
+             {"html", "html htm", "html"},
+             {"svg", "svg", "svg"}},
             {COMMON_OPTIONS,
              {"launch", required_argument, NULL, LAUNCH},
              {"brief", no_argument, NULL, BRIEF},
@@ -66,7 +73,7 @@ static const struct command {
             "  --fail-over PERCENT   exit 1 if a kernel's median untraced time grew by more than "
             "this\n"
             "  --all                 text: every kernel in full\n",
-            {{"text", ".txt"}, {"json", ".json"}, {"html", ".html"}},
+            {{"text", "text txt", "text"}, {"json", "json", "json"}, {"html", "html htm", "html"}},
             {COMMON_OPTIONS,
              {"fail-over", required_argument, NULL, FAIL_OVER},
              {"all", no_argument, NULL, ALL}},
@@ -84,7 +91,9 @@ static const struct command {
             "  --launch ID       only this launch\n"
             "  --sms LIST        only these SMs, such as 0,8-15\n"
             "  --warps           a track for each warp, as well as for each role\n",
-            {{"perfetto", ".pftrace"}, {"chrome", ".json"}, {"csv", ".csv"}},
+            {{"perfetto", "perfetto pftrace", "perfetto"},
+             {"chrome", "chrome json", "json"},
+             {"csv", "csv", "csv"}},
             {COMMON_OPTIONS,
              {"launch", required_argument, NULL, LAUNCH},
              {"sms", required_argument, NULL, SMS},
@@ -97,17 +106,15 @@ const char *ht_report_usage(ht_report_command command) {
 }
 
 static bool take_launch(ht_report_options *options, const char *text, ht_error *error) {
-    char *end;
-    unsigned long long id = strtoull(text, &end, 10);
+    uint64_t id = 0;
+    bool valid = ht_value_whole(text, 1, UINT32_MAX, &id);
     options->launch = (uint32_t)id;
-    return (!*end && id && id <= UINT32_MAX) ||
-           HT_FAIL(error, "--launch takes a launch's id, from 1, not \"%s\"", text);
+    return valid || HT_FAIL(error, "--launch takes a launch's id, from 1, not \"%s\"", text);
 }
 
 static bool take_threshold(ht_report_options *options, const char *text, ht_error *error) {
-    char *end;
-    options->fail_over_pct = strtod(text, &end);
-    return (end != text && (!*end || !strcmp(end, "%")) && isfinite(options->fail_over_pct) &&
+    static const ht_value_unit percent[] = {{"%", 1}, {0}};
+    return (ht_value_measure(text, percent, &options->fail_over_pct) &&
             options->fail_over_pct >= 0) ||
            HT_FAIL(error, "--fail-over takes a percentage such as 2.5, not \"%s\"", text);
 }
@@ -128,21 +135,33 @@ static bool take_option(ht_report_options *options, int option, const char *word
     }
 }
 
+static const format *find_format(const struct command *command, const char *asked,
+                                 const ht_file_ending *ending) {
+    for (const format *known = command->formats; known->name; known++)
+        if (asked ? ht_value_choice(asked, known->spellings) >= 0
+                  : ending && !strcmp(ending->format, known->ending))
+            return known;
+    return NULL;
+}
+
 static bool settle_format(ht_report_options *options, ht_error *error) {
     const struct command *command = &COMMANDS[options->command];
-    const char *ending = options->output ? strrchr(options->output, '.') : NULL;
-    for (const format *known = command->formats; known->name; known++) {
-        if (options->format ? !strcmp(options->format, known->name)
-                            : ending && !strcmp(ending, known->ending)) {
-            options->format = known->name;
-            return true;
-        }
-    }
-    if (options->format)
+    const char *asked = options->format;
+    const ht_file_ending *ending = options->output ? ht_file_ending_of(options->output) : NULL;
+    const format *found = find_format(command, asked, ending);
+    if (asked && !found)
         return HT_FAIL(error, "%s writes %s, not \"%s\"", command->name, command->format_list,
-                       options->format);
-    options->format = "text";
-    return options->command != HT_COMMAND_EXPORT ||
+                       asked);
+    // One kind of text may go under another's name on request, but no reader would open these.
+    bool misleads =
+        ending && (!found || (ending->is_binary && strcmp(ending->format, found->ending) != 0));
+    // Writing over a trace is refused later, in plainer words.
+    if (misleads && ht_file_kind_of(options->output) != HT_FILE_TRACE)
+        return HT_FAIL(error, "the name %s is for %s, and %s writes %s%s", options->output,
+                       ending->format, command->name, found ? found->name : command->format_list,
+                       strcmp(ending->format, "png") ? "" : "; `view --screenshot` writes png");
+    options->format = found ? found->name : "text";
+    return found || options->command != HT_COMMAND_EXPORT ||
            HT_FAIL(error, "export needs --format: %s", command->format_list);
 }
 
@@ -153,6 +172,8 @@ static bool check_operands(ht_report_options *options, ht_error *error) {
         return HT_FAIL(error, "%s needs a trace", options->name);
     if (options->command == HT_COMMAND_EXPORT && !options->output)
         return HT_FAIL(error, "export needs -o FILE");
+    if (options->output && !*options->output)
+        return HT_FAIL(error, "the output's name is empty");
     if (options->output && !strcmp(options->output, "-"))
         options->output = NULL;
     return true;
@@ -171,8 +192,8 @@ bool ht_report_options_parse(ht_report_options *options, int argc, char **argv, 
     argc--;
     argv++;
     opterr = 0;
-    for (int option; (option = getopt_long(argc, argv, ":o:h", COMMANDS[options->command].options,
-                                           NULL)) != -1;) {
+    for (int option; (option = ht_getopt(argc, argv, ":o:h", COMMANDS[options->command].options,
+                                         NULL)) != -1;) {
         char letter[] = {'-', (char)optopt, '\0'};
         bool is_letter = option == '?' && optopt > 0 && optopt < FORMAT;
         if (!take_option(options, option, is_letter ? letter : argv[optind - 1], error))

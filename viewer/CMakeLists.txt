@@ -10,6 +10,6 @@ endif()
 ht_library(ht_viewer
   SOURCES details.c fonts.c frame.c histograms.c input.c jobs.c navigate.c opening.c pane.c pixels.c
           range.c save.c tab_diff.c tab_launch.c tab_program.c tab_sm.c viewer.c widgets.c window.c
-  LINK ht_svg PkgConfig::HT_SDL2 PkgConfig::HT_CAIRO Threads::Threads)
+  LINK ht_command ht_svg PkgConfig::HT_SDL2 PkgConfig::HT_CAIRO Threads::Threads)
 target_include_directories(ht_viewer PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 ht_program(hopper-trace-view SOURCES main.c LINK ht_viewer)

@@ -1,10 +1,10 @@
 // hopper-trace view
-#include <getopt.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"
+#include "command/values.h"
 #include "navigate.h"
 #include "pixels.h"
 #include "save.h"
@@ -41,19 +41,18 @@ typedef struct options {
 } options;
 
 static bool parse_number(const char *text, uint32_t least, uint32_t *number) {
-    char *end;
-    unsigned long long value = strtoull(text, &end, 10);
+    uint64_t value = 0;
+    bool valid = ht_value_whole(text, least, HT_NONE - 1, &value);
     *number = (uint32_t)value;
-    return *text >= '0' && *text <= '9' && !*end && value >= least && value < HT_NONE;
+    return valid;
 }
 
-static bool parse_pair(const char *text, char separator, double *first, double *second) {
-    char *middle, *end;
+static bool parse_pair(const char *text, const char *separators, double *first, double *second) {
+    char *middle;
     *first = strtod(text, &middle);
-    if (middle == text || *middle != separator)
-        return false;
-    *second = strtod(middle + 1, &end);
-    return end != middle + 1 && !*end && isfinite(*first) && isfinite(*second);
+    const char *separator = middle + strspn(middle, " ");
+    return middle != text && isfinite(*first) && *separator && strchr(separators, *separator) &&
+           ht_value_measure(separator + 1, NULL, second);
 }
 
 static bool has_picture_ending(const char *path) {
@@ -63,14 +62,14 @@ static bool has_picture_ending(const char *path) {
 
 // NULL, or what the option wants instead.
 static const char *apply_option(int code, const char *value, options *given, ht_viewer *viewer) {
-    char *end;
+    static const ht_value_unit factors[] = {{"x", 1}, {"%", 0.01}, {0}};
     switch (code) {
     case 'o':
         given->screenshot = value;
         return has_picture_ending(value) ? NULL : "a file name that ends in .png or .svg";
     case 'v':
         for (given->tab = 0; given->tab < HT_TAB_COUNT; given->tab++)
-            if (strcmp(value, ht_tab_views[given->tab]->name) == 0)
+            if (ht_value_choice(value, ht_tab_views[given->tab]->name) == 0)
                 return NULL;
         return "program, launch, sm, step or diff";
     case 'l': return parse_number(value, 0, &given->launch) ? NULL : "a launch's id";
@@ -78,26 +77,29 @@ static const char *apply_option(int code, const char *value, options *given, ht_
     case 'm': return parse_number(value, 0, &given->sm) ? NULL : "an SM's number";
     case 'f': return parse_number(value, 1, &given->finding) ? NULL : "a number from 1";
     case 'r':
-        return parse_pair(value, ':', &given->range.begin, &given->range.end) &&
+        return parse_pair(value, ":-", &given->range.begin, &given->range.end) &&
                        given->range.begin < given->range.end
                    ? NULL
                    : "two rising numbers, such as 1000:9000";
     case 'u':
-        viewer->in_ns = strcmp(value, "ns") == 0;
-        return viewer->in_ns || strcmp(value, "cycles") == 0 ? NULL : "cycles or ns";
+        viewer->in_ns = ht_value_choice(value, "ns") == 0;
+        return viewer->in_ns || ht_value_choice(value, "cycles") == 0 ? NULL : "cycles or ns";
     case 't':
-        viewer->theme = strcmp(value, "dark") == 0 ? HT_THEME_DARK : HT_THEME_LIGHT;
-        return viewer->theme == HT_THEME_DARK || strcmp(value, "light") == 0 ? NULL
-                                                                             : "light or dark";
+        viewer->theme = ht_value_choice(value, "dark") == 0 ? HT_THEME_DARK : HT_THEME_LIGHT;
+        return viewer->theme == HT_THEME_DARK || ht_value_choice(value, "light") == 0
+                   ? NULL
+                   : "light or dark";
     case 's':
-        return parse_pair(value, 'x', &viewer->width, &viewer->height) && viewer->width >= 480 &&
+        return parse_pair(value, "xX", &viewer->width, &viewer->height) && viewer->width >= 480 &&
                        viewer->height >= 320 &&
                        fmax(viewer->width, viewer->height) * 4 <= HT_MOST_PIXELS_ACROSS
                    ? NULL
                    : "a size from 480x320 to 4096x4096";
     default:
-        viewer->scale = given->scale = strtod(value, &end);
-        return !*end && given->scale >= 0.5 && given->scale <= 4 ? NULL : "a factor from 0.5 to 4";
+        if (!ht_value_measure(value, factors, &given->scale))
+            given->scale = 0;
+        viewer->scale = given->scale;
+        return given->scale >= 0.5 && given->scale <= 4 ? NULL : "a factor from 0.5 to 4";
     }
 }
 
@@ -112,7 +114,7 @@ static int parse_options(int argc, char **argv, options *given, ht_viewer *viewe
         {"scale", required_argument, NULL, 'z'},      {"help", no_argument, NULL, 'h'},
         {"version", no_argument, NULL, 'V'},          {0},
     };
-    for (int code, index = 0; (code = getopt_long(argc, argv, ":h", known, &index)) != -1;) {
+    for (int code, index = 0; (code = ht_getopt(argc, argv, ":h", known, &index)) != -1;) {
         if (code == 'h' || code == 'V') {
             fputs(code == 'h' ? usage : "hopper-trace " HT_VERSION "\n", stdout);
             return EXIT_SUCCESS;

@@ -6,7 +6,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/file.h"
+#include "base/bytes.h"
+#include "command/destination.h"
+#include "command/own_files.h"
 #include "frame.h"
 #include "pixels.h"
 #include "render/svg_canvas.h"
@@ -24,8 +26,19 @@ static bool encode_svg(ht_viewer *viewer, FILE *out, ht_error *error) {
     return ht_svg_paint(out, title, viewer->width, viewer->theme, paint_window, viewer, error);
 }
 
-static cairo_status_t write_bytes(void *out, const unsigned char *bytes, unsigned size) {
-    return fwrite(bytes, 1, size, out) == size ? CAIRO_STATUS_SUCCESS : CAIRO_STATUS_WRITE_ERROR;
+static cairo_status_t append_bytes(void *png, const unsigned char *bytes, unsigned size) {
+    ht_buffer_append(png, bytes, size);
+    return ((ht_buffer *)png)->failed ? CAIRO_STATUS_NO_MEMORY : CAIRO_STATUS_SUCCESS;
+}
+
+// Puts a comment, with its length and its CRC, before the chunk that ends every PNG.
+static void write_signed(FILE *out, const ht_buffer *png) {
+    static const char comment[] = "\0\0\0\x20"
+                                  "tEXtComment\0" HT_SIGNATURE "\xfb\x93\xc7\x78";
+    const size_t end_bytes = 12;
+    fwrite(png->data, 1, png->size - end_bytes, out);
+    fwrite(comment, 1, sizeof comment - 1, out);
+    fwrite(png->data + png->size - end_bytes, 1, end_bytes, out);
 }
 
 static bool encode_png(ht_viewer *viewer, FILE *out, ht_error *error) {
@@ -33,7 +46,11 @@ static bool encode_png(ht_viewer *viewer, FILE *out, ht_error *error) {
                                       (int)lround(viewer->height * viewer->scale), viewer->scale);
     ht_draw_window(viewer, &pixels->canvas);
     cairo_surface_mark_dirty(pixels->surface);
-    cairo_status_t status = cairo_surface_write_to_png_stream(pixels->surface, write_bytes, out);
+    ht_buffer png = {0};
+    cairo_status_t status = cairo_surface_write_to_png_stream(pixels->surface, append_bytes, &png);
+    if (status == CAIRO_STATUS_SUCCESS)
+        write_signed(out, &png);
+    ht_buffer_free(&png);
     ht_pixels_free(pixels);
     return status == CAIRO_STATUS_SUCCESS ||
            HT_FAIL(error, "cannot make the PNG: %s", cairo_status_to_string(status));
@@ -45,19 +62,15 @@ static bool ends_with(const char *text, const char *ending) {
 }
 
 bool ht_save_picture(ht_viewer *viewer, const char *path) {
-    char *bytes = NULL;
-    size_t size = 0;
+    ht_destination to;
     ht_error error;
-    FILE *out = ht_must(open_memstream(&bytes, &size));
+    if (!ht_destination_open(&to, path, &error))
+        return ht_viewer_fail(viewer, "%s", error.message);
     ht_xy pointer = viewer->pointer;
     viewer->pointer = HT_NOWHERE; // no tooltip in the picture
-    bool saved =
-        ends_with(path, ".svg") ? encode_svg(viewer, out, &error) : encode_png(viewer, out, &error);
+    bool saved = (ends_with(path, ".svg") ? encode_svg : encode_png)(viewer, to.out, &error);
     viewer->pointer = pointer;
-    fclose(out);
-    saved = saved && ht_file_replace(path, bytes, size, &error);
-    free(bytes);
-    if (!saved)
+    if (!ht_destination_close(&to, saved, &error))
         return ht_viewer_fail(viewer, "%s", error.message);
     ht_viewer_say(viewer, "Saved %s", path);
     return true;

@@ -5,7 +5,7 @@ set_target_properties(mock-cuda PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1
 ht_test_program(mock-traced SOURCES mock_traced.c LINK ht_sample_trace)
 ht_fuzzer(fuzz-fatbin SOURCES fuzz_fatbin.c LINK ht_fatbin ht_cubin ht_format_common)
 
-set(suites commands record install)
+set(suites commands files record install)
 if(HT_HAVE_CUDA AND HT_NVDISASM)
   list(APPEND suites inspect)
 endif()

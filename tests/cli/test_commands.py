@@ -33,7 +33,7 @@ class Usage(MockMachineTest):
             "-c 99999999999999999999",
             "--sms 3-1",
             "--sms 256",
-            "--sms 1,",
+            "--sms 1,,2",
             "--buffer 1",
             "--buffer 3G",
             "--buffer nan",

@@ -87,6 +87,21 @@ class Inspect(MockMachineTest):
         functions = subprocess.check_output(command, text=True).split("\n.text.")[1:]
         self.assertEqual(["SR_CLOCKLO" in text for text in functions], [True, True])
 
+    def test_patched_replaces_only_its_own_output(self):
+        cubin = shutil.copy(self.built / "k.cubin", self.work)
+        for _ in range(2):
+            self.run_tool("inspect", cubin, "--format", "JSON", "--patched", "out.cubin")
+        (self.work / "link").symlink_to("out.cubin")
+        before = {path: path.read_bytes() for path in self.work.iterdir()}
+        for source, output, cause in (
+            ("k.cubin", "k.cubin", "is the input"),
+            ("out.cubin", "link", "is the input"),
+            ("out.cubin", "k.cubin", "not a file that hopper-trace wrote"),
+        ):
+            result = self.run_tool("inspect", source, "--patched", output, status=1)
+            self.assert_one_message(result, cause)
+        self.assertEqual({path: path.read_bytes() for path in self.work.iterdir()}, before)
+
     def test_bad_input(self):
         cubin = self.built / "k.cubin"
         (self.work / "cut").write_bytes(cubin.read_bytes()[:999])

@@ -105,7 +105,7 @@ test("bad options are named, and leave no file", () => {
   for (const [options, status, message] of [
     [["--format", "xml"], 2, /perfetto/],
     [["--format", "csv", "--sms", "3-1"], 2, /--sms 3-1/],
-    [["--format", "csv", "--sms", "1,"], 2, /--sms 1,/],
+    [["--format", "csv", "--sms", "1,,2"], 2, /--sms 1,,2/],
     [["--format", "csv", "--sms", "300"], 2, /below 256/],
     [["--format", "csv", "--launch", "9"], 1, /launch 9/],
   ]) {

@@ -5,13 +5,15 @@
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
-bool ht_file_read_fd(int fd, ht_buffer *contents) {
+bool ht_file_read_past(int fd, size_t enough, ht_buffer *contents) {
     enum {
         STEP = 1 << 16
     };
-    for (;;) {
+    while (contents->size <= enough) {
         uint8_t *room = ht_buffer_extend(contents, STEP);
         if (!room) {
             errno = ENOMEM;
@@ -26,6 +28,11 @@ bool ht_file_read_fd(int fd, ht_buffer *contents) {
         if (got < 0 && errno != EINTR)
             return false;
     }
+    return true;
+}
+
+bool ht_file_read_fd(int fd, ht_buffer *contents) {
+    return ht_file_read_past(fd, SIZE_MAX, contents);
 }
 
 bool ht_file_read(const char *path, ht_buffer *contents, ht_error *error) {
@@ -53,7 +60,8 @@ bool ht_file_write_fd(int fd, const void *bytes, size_t size) {
 
 bool ht_file_replace(const char *path, const void *bytes, size_t size, ht_error *error) {
     char draft[PATH_MAX];
-    if (snprintf(draft, sizeof draft, "%s.%d.tmp", path, (int)gettid()) >= (int)sizeof draft)
+    if (snprintf(draft, sizeof draft, "%s.%d.tmp", path, (int)syscall(SYS_gettid)) >=
+        (int)sizeof draft)
         return HT_FAIL(error, "cannot write %s: the path is too long", path);
     int fd = open(draft, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0666);
     if (fd < 0)
@@ -65,4 +73,10 @@ bool ht_file_replace(const char *path, const void *bytes, size_t size, ht_error 
         unlink(draft);
     }
     return ok;
+}
+
+bool ht_file_is_same(const char *one, const char *other) {
+    struct stat a, b;
+    return stat(one, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
 }

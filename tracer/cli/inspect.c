@@ -3,20 +3,22 @@
 #include "base/text.h"
 #include "cli/catalogue.h"
 #include "cli/commands.h"
+#include "cli/kernel_file.h"
 #include "cli/locate.h"
 #include "cli/progress.h"
 #include "cli/site_list.h"
 #include "cli/usage.h"
+#include "command/destination.h"
+#include "command/endings.h"
+#include "command/values.h"
 #include "cubin/opcodes.h"
 #include "format/names.h"
 #include "patch/patch.h"
 
-#include <errno.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -64,8 +66,8 @@ static void parse_options(inspection *self, int argc, char **argv) {
         } else if (option == 'p') {
             self->patched_path = optarg;
         } else if (option == 'f') {
-            self->as_json = strcmp(optarg, "json") == 0;
-            if (!self->as_json && strcmp(optarg, "text") != 0)
+            self->as_json = ht_value_choice(optarg, "json") == 0;
+            if (!self->as_json && ht_value_choice(optarg, "text txt") < 0)
                 ht_usage_error("inspect", "--format takes text or json, not '%s'", optarg);
         } else {
             print_help();
@@ -75,6 +77,11 @@ static void parse_options(inspection *self, int argc, char **argv) {
     if (argc - optind != 1)
         ht_usage_error("inspect", "inspect takes one file");
     self->path = argv[optind];
+    const ht_file_ending *ending =
+        self->patched_path ? ht_file_ending_of(self->patched_path) : NULL;
+    if (ending)
+        ht_usage_error("inspect", "--patched writes a cubin, and the name %s is for %s",
+                       self->patched_path, ending->format);
 }
 
 static bool patch(inspection *self, const ht_catalogued_kernel *kernel, ht_arena *arena,
@@ -174,19 +181,25 @@ static bool make_catalogue(inspection *self, const ht_buffer *file, ht_arena *ar
     return ok || HT_FAIL(error, "%s %s", self->path, cause.message);
 }
 
-// In place, since the path may be a device or a link.
+static bool check_patched_path(const inspection *self, ht_error *error) {
+    if (self->patched_path && ht_file_is_same(self->path, self->patched_path))
+        return HT_FAIL(error, "%s is the input, which --patched would replace; choose another name",
+                       self->patched_path);
+    return ht_destination_check(self->patched_path, error);
+}
+
 static bool write_patched(const inspection *self, ht_error *error) {
-    FILE *out = fopen(self->patched_path, "wbe");
-    bool ok = out && fwrite(self->patched.data, self->patched.size, 1, out) == 1;
-    ok &= out && fclose(out) == 0;
-    return ok || HT_FAIL(error, "cannot write %s: %s", self->patched_path, strerror(errno));
+    ht_destination to;
+    if (!ht_destination_open(&to, self->patched_path, error))
+        return false;
+    fwrite(self->patched.data, self->patched.size, 1, to.out);
+    ht_destination_sign(&to); // past the end of the ELF file, where no reader looks
+    return ht_destination_close(&to, true, error);
 }
 
 static bool inspect(inspection *self, ht_buffer *file, ht_arena *arena, ht_error *error) {
-    struct stat status;
-    if (stat(self->path, &status) == 0 && (S_ISCHR(status.st_mode) || S_ISBLK(status.st_mode)))
-        return HT_FAIL(error, "%s is a device; give a file that holds kernels", self->path);
-    if (!ht_file_read(self->path, file, error) || !make_catalogue(self, file, arena, error))
+    if (!check_patched_path(self, error) || !ht_kernel_file_read(self->path, file, error) ||
+        !make_catalogue(self, file, arena, error))
         return false;
     const ht_catalogue *catalogue = &self->catalogue;
     if (self->patched_path && catalogue->count &&

@@ -1,6 +1,9 @@
 #include "cli/output.h"
 
+#include "base/file.h"
 #include "base/text.h"
+#include "command/own_files.h"
+#include "format/read/reader.h"
 #include "format/write/writer.h"
 
 #include <errno.h>
@@ -59,9 +62,10 @@ const char *ht_output_expand(const char *pattern, pid_t pid, ht_arena *arena, ht
     return NULL;
 }
 
-const char *ht_output_sibling(const char *path, const char *ending, ht_arena *arena) {
+// `path` with `ending` in place of ".htrace".
+static const char *sibling(const char *path, const char *ending, ht_arena *arena) {
     size_t length = strlen(path), extension = strlen(EXTENSION);
-    if (length > extension && strcmp(path + length - extension, EXTENSION) == 0)
+    if (length > extension && strcasecmp(path + length - extension, EXTENSION) == 0)
         length -= extension;
     return ht_must(ht_arena_printf(arena, "%.*s%s", (int)length, path, ending));
 }
@@ -105,20 +109,15 @@ static const char *make_directory(const char *parent, const char *stem, ht_arena
                : NULL;
 }
 
-static bool is_same_file(const struct stat *a, const struct stat *b) {
-    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
-}
-
 // Why the trace cannot be written at `path`, or NULL.
 static const char *find_obstacle(ht_output *output, const char *path, const char *program) {
-    struct stat program_status;
     if (path[strlen(path) - 1] == '/')
         return strerror(EISDIR);
     if (stat(path, &output->before) != 0)
         return errno == ENOENT ? NULL : strerror(errno);
     if (S_ISDIR(output->before.st_mode))
         return strerror(EISDIR);
-    if (stat(program, &program_status) == 0 && is_same_file(&program_status, &output->before))
+    if (ht_file_is_same(program, path))
         return "It is the program itself";
     return access(path, W_OK) == 0 ? NULL : strerror(errno);
 }
@@ -150,34 +149,74 @@ bool ht_output_prepare(ht_output *output, const char *pattern, const char *progr
     return output->parts != NULL;
 }
 
-// Keeps a recording from destroying one that the user is likely to want.
-static const char *make_room(const ht_output *output, const char *path, pid_t pid,
-                             ht_arena *arena) {
-    struct stat now;
-    if (lstat(path, &now) != 0 || !S_ISREG(now.st_mode))
-        return path;
-    if (!is_same_file(&now, &output->before) || now.st_mtime != output->before.st_mtime) {
-        const char *ending = ht_must(ht_arena_printf(arena, ".%d" EXTENSION, (int)pid));
-        const char *other = ht_output_sibling(path, ending, arena);
-        ht_say("%s was written by something else during this run, so the trace is %s", path, other);
-        return other;
-    }
-    if (output->by_default)
-        rename(path, ht_must(ht_arena_printf(arena, "%s.old", path)));
+static bool may_replace(const char *path) {
+    ht_file_kind kind = ht_file_kind_of(path);
+    return kind == HT_FILE_NOTHING_TO_LOSE || kind == HT_FILE_TRACE;
+}
+
+static bool has_launches(const char *path) {
+    ht_trace *trace = ht_file_kind_of(path) == HT_FILE_TRACE ? ht_trace_open(&path, 1, NULL) : NULL;
+    bool has = trace && trace->launch_count;
+    ht_trace_close(trace);
+    return has;
+}
+
+static const char *unused_name(const char *path, pid_t pid, ht_arena *arena) {
+    const char *ending = ht_must(ht_arena_printf(arena, ".%d" EXTENSION, (int)pid));
+    do
+        path = sibling(path, ending, arena);
+    while (access(path, F_OK) == 0);
     return path;
 }
 
+// Keeps a recording from destroying the user's file, or a trace that they are likely to want.
+static const char *make_room(const ht_output *output, const char *path, pid_t pid, bool is_empty,
+                             ht_arena *arena) {
+    struct stat now;
+    const struct stat *before = &output->before;
+    if (stat(path, &now) != 0 || !S_ISREG(now.st_mode))
+        return path;
+    const char *other = unused_name(path, pid, arena);
+    if (now.st_ino != before->st_ino || now.st_mtime != before->st_mtime) {
+        ht_say("%s was written by something else during this run, so the trace is %s", path, other);
+        return other;
+    }
+    if (!may_replace(path)) {
+        ht_say("%s is not a trace, so it is left alone and the trace is %s", path, other);
+        return other;
+    }
+    bool is_good = has_launches(path);
+    if (is_empty && is_good) {
+        const char *untraced = sibling(path, ".untraced" EXTENSION, arena);
+        other = may_replace(untraced) && !has_launches(untraced) ? untraced : other;
+        ht_say("%s is kept from an earlier run; this run's timeline is in %s", path, other);
+        return other;
+    }
+    const char *old = ht_must(ht_arena_printf(arena, "%s.old", path));
+    if (output->by_default && may_replace(old) && (is_good || !has_launches(old)))
+        rename(path, old);
+    return path;
+}
+
+const char *ht_output_page(const char *trace, ht_arena *arena) {
+    const char *page = sibling(trace, ".html", arena);
+    ht_file_kind kind = ht_file_kind_of(page);
+    return kind == HT_FILE_NOTHING_TO_LOSE || kind == HT_FILE_OUTPUT
+               ? page
+               : sibling(trace, EXTENSION ".html", arena);
+}
+
 const char *ht_output_join(const ht_output *output, pid_t pid, const char *const *parts,
-                           size_t count, ht_arena *arena) {
+                           size_t count, bool is_empty, ht_arena *arena) {
     const char *path = chosen_path(output, pid, arena);
     if (output->fallback)
         path = ht_must(ht_arena_printf(arena, "%s/%.200s", output->fallback,
-                                       ht_output_sibling(name_of(path, arena), EXTENSION, arena)));
+                                       sibling(name_of(path, arena), EXTENSION, arena)));
     // Recordings that end together take turns, where the file system allows it.
     int directory = open(directory_of(path, arena), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (directory >= 0)
         flock(directory, LOCK_EX);
-    path = make_room(output, path, pid, arena);
+    path = make_room(output, path, pid, is_empty, arena);
     ht_error error;
     bool ok = ht_trace_join(parts, count, path, &error);
     if (directory >= 0)

@@ -27,10 +27,11 @@ bool ht_output_prepare(ht_output *output, const char *pattern, const char *progr
                        ht_arena *arena);
 
 // Joins the parts into the trace and returns its path, or says why not and returns NULL.
+// `is_empty` says that they hold no traced launch.
 const char *ht_output_join(const ht_output *output, pid_t pid, const char *const *parts,
-                           size_t count, ht_arena *arena);
+                           size_t count, bool is_empty, ht_arena *arena);
 
-// `path` with `ending` in place of ".htrace".
-const char *ht_output_sibling(const char *path, const char *ending, ht_arena *arena);
+// The name of a trace's page: NAME.html, unless the user has a file of that name.
+const char *ht_output_page(const char *trace, ht_arena *arena);
 
 #endif

@@ -188,7 +188,7 @@ static bool run_reports(char *trace, char *page, bool with_text, ht_arena *arena
 static void report(recording *self, const char *path, bool has_launches) {
     ht_arena *arena = &self->arena;
     char *trace = ht_must(ht_arena_printf(arena, "%s%s", *path == '-' ? "./" : "", path));
-    char *page = (char *)ht_output_sibling(trace, ".html", arena);
+    char *page = (char *)ht_output_page(trace, arena);
     // A hang that ended the program has just been explained.
     bool has_news = has_launches && !(self->hangs.kills && self->hangs.count);
     bool has_page = !self->options.no_report && run_reports(trace, page, has_news, arena);
@@ -200,7 +200,8 @@ static void finish(recording *self, pid_t child) {
     ht_parts parts = ht_parts_collect(self->output.parts, &self->arena);
     ht_hangs_finish(&self->hangs, self->hangs.kills || self->options.no_report);
     bool has_launches = check_for_launches(self, &parts);
-    const char *path = ht_output_join(&self->output, child, parts.paths, parts.count, &self->arena);
+    const char *path =
+        ht_output_join(&self->output, child, parts.paths, parts.count, !has_launches, &self->arena);
     if (!path)
         return;
     ht_parts_remove(&parts);

@@ -2,10 +2,10 @@
 
 #include "cli/output.h"
 #include "cli/usage.h"
+#include "command/endings.h"
+#include "command/values.h"
 #include "format/limits.h"
 
-#include <ctype.h>
-#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -35,7 +35,7 @@ void ht_record_options_help(FILE *out) {
         "      --no-metrics          never read them\n"
         "\n"
         "Hangs (by default, a traced launch that is stuck after 10 s is explained):\n"
-        "      --hang-timeout SECONDS\n"
+        "      --hang-timeout TIME   in seconds, or such as 500ms or 2m:\n"
         "                            trace every launch, and explain one stuck after this long\n"
         "      --kill-on-hang        then kill its process\n",
         out);
@@ -49,74 +49,46 @@ static void print_help(void) {
     ht_record_options_help(stdout);
 }
 
-// Steps past the digits.
-static bool read_number(const char **text, uint64_t *number) {
-    if (!isdigit((unsigned char)**text))
-        return false;
-    char *end;
-    errno = 0;
-    *number = strtoull(*text, &end, 10);
-    *text = end;
-    return errno == 0;
-}
-
 static const char *parse_count(const char *option, const char *text, uint64_t least,
                                ht_arena *arena) {
-    const char *at = text;
     uint64_t count;
-    if (!read_number(&at, &count) || *at || count < least || count > INT32_MAX)
+    if (!ht_value_whole(text, least, INT32_MAX, &count))
         ht_usage_error("record", "%s takes a whole number from %" PRIu64 " to %d, not '%s'", option,
                        least, INT32_MAX, text);
     return ht_must(ht_arena_printf(arena, "%" PRIu64, count));
 }
 
 static const char *parse_buffer(const char *text, ht_arena *arena) {
-    static const char units[] = "KMG";
-    char *end;
-    double bytes = strtod(text, &end);
-    const char *unit = *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
-    if (unit) {
-        bytes *= 1 << 10 * (unit - units + 1);
-        end += end[1] == 'i' ? 2 : 1;
-    }
-    end += toupper((unsigned char)*end) == 'B';
-    if (*end || !(bytes >= 4096 && bytes <= 1U << 31))
+    static const ht_value_unit units[] = {{"b", 1},
+                                          {"k kb ki kib", 1 << 10},
+                                          {"m mb mi mib", 1 << 20},
+                                          {"g gb gi gib", 1 << 30},
+                                          {0}};
+    double bytes;
+    if (!ht_value_measure(text, units, &bytes) || bytes < 4096 || bytes > 1U << 31)
         ht_usage_error("record", "--buffer takes a size from 4K to 2G, such as 64M, not '%s'",
                        text);
     return ht_must(ht_arena_printf(arena, "%" PRIu64, (uint64_t)bytes));
 }
 
 static const char *parse_timeout(const char *text, ht_arena *arena) {
-    char *end;
-    double seconds = strtod(text, &end);
-    if (*end || !(seconds >= 0.01 && seconds <= 1e6))
-        ht_usage_error("record", "--hang-timeout takes seconds from 0.01 to 1000000, not '%s'",
+    static const ht_value_unit units[] = {{"ms msec", 1e-3},
+                                          {"s sec secs second seconds", 1},
+                                          {"m min mins minute minutes", 60},
+                                          {"h hr hour hours", 3600},
+                                          {0}};
+    double seconds;
+    if (!ht_value_measure(text, units, &seconds) || seconds < 0.01 || seconds > 1e6)
+        ht_usage_error("record",
+                       "--hang-timeout takes seconds from 0.01 to 1000000, or a time such as "
+                       "500ms or 2m, not '%s'",
                        text);
     return ht_must(ht_arena_printf(arena, "%" PRIu64, (uint64_t)(seconds * 1e9)));
 }
 
-static bool read_sms(const char *at, bool chosen[HT_LIMIT_SMS]) {
-    do {
-        uint64_t first, last;
-        if (!read_number(&at, &first))
-            return false;
-        last = first;
-        if (*at == '-') {
-            at++;
-            if (!read_number(&at, &last))
-                return false;
-        }
-        if (last < first || last >= HT_LIMIT_SMS)
-            return false;
-        while (first <= last)
-            chosen[first++] = true;
-    } while (*at++ == ',');
-    return !at[-1];
-}
-
 static const char *parse_sms(const char *text, ht_arena *arena) {
     bool chosen[HT_LIMIT_SMS] = {0};
-    if (!read_sms(text, chosen))
+    if (!ht_value_set(text, chosen, HT_LIMIT_SMS))
         ht_usage_error("record", "--sms takes SM ids below %d, such as 0-7,64, not '%s'",
                        HT_LIMIT_SMS, text);
     const char *list = "";
@@ -137,6 +109,12 @@ static const char *parse_output(const char *text, ht_arena *arena) {
     ht_error error;
     if (!ht_output_expand(text, 0, arena, &error))
         ht_usage_error("record", "%s", error.message);
+    const ht_file_ending *ending = ht_file_ending_of(text);
+    if (ending && ending != ht_file_ending_of(".htrace"))
+        ht_usage_error("record",
+                       "-o names the trace, and the name %s is for %s. End it in .htrace: the page "
+                       "goes beside it, and `report` and `export` write other formats",
+                       text, ending->format);
     return text;
 }
 
@@ -144,6 +122,33 @@ static const char *require(bool valid, const char *option, const char *wanted, c
     if (!valid)
         ht_usage_error("record", "%s takes %s, not '%s'", option, wanted, text);
     return text;
+}
+
+// The one of `words` that the text is, spelled as it is there.
+static const char *parse_word(const char *option, const char *text, const char *words,
+                              const char *wanted, ht_arena *arena) {
+    int index = ht_value_choice(text, words);
+    require(index >= 0, option, wanted, text);
+    while (index--)
+        words = strchr(words, ' ') + 1;
+    return ht_must(ht_arena_strndup(arena, words, strcspn(words, " ")));
+}
+
+static const char *parse_switch(const char *option, const char *text) {
+    int index = ht_value_choice(text, "off on no yes false true 0 1");
+    require(index >= 0, option, "on or off", text);
+    return index % 2 ? "on" : "off";
+}
+
+// Names, with commas or spaces between them.
+static const char *parse_metrics(const char *text, ht_arena *arena) {
+    const char *list = "";
+    for (char *rest = ht_must(ht_arena_strdup(arena, text)), *name;
+         (name = strsep(&rest, ", \t\r\n"));)
+        if (*name)
+            list = ht_must(ht_arena_printf(arena, "%s,%s", list, name));
+    require(*list, "--metrics", "counter names", text);
+    return list + 1;
 }
 
 enum {
@@ -170,17 +175,11 @@ static void apply(ht_record_options *options, int option, const char *text, ht_a
     case NVTX: options->nvtx = require(*text, "--nvtx", "a range's name", text); break;
     case SMS: options->sms = parse_sms(text, arena); break;
     case BUFFER: options->buffer = parse_buffer(text, arena); break;
-    case FROM_START:
-        options->from_start = require(strcmp(text, "on") == 0 || strcmp(text, "off") == 0,
-                                      "--profile-from-start", "on or off", text);
-        break;
+    case FROM_START: options->from_start = parse_switch("--profile-from-start", text); break;
     case DETAIL:
-        options->detail = require(strcmp(text, "pipeline") == 0 || strcmp(text, "full") == 0,
-                                  "--detail", "pipeline or full", text);
+        options->detail = parse_word("--detail", text, "pipeline full", "pipeline or full", arena);
         break;
-    case METRICS:
-        options->metrics = text ? require(*text, "--metrics", "counter names", text) : "on";
-        break;
+    case METRICS: options->metrics = text ? parse_metrics(text, arena) : "on"; break;
     case NO_METRICS: options->metrics = "off"; break;
     case HANG_TIMEOUT: options->hang_timeout = parse_timeout(text, arena); break;
     case KILL_ON_HANG: options->kill_on_hang = "1"; break;

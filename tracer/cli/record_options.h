@@ -11,7 +11,7 @@ typedef struct ht_record_options {
     char **command;     // ends with NULL
     const char *output; // before its % codes are expanded, or NULL
     bool no_report;
-    // In the forms that inject/settings.h gives, or NULL for the default.
+    // In the forms that base/settings.h gives, or NULL for the default.
     const char *kernel, *launch_skip, *launch_count, *launch_every, *nvtx, *from_start;
     const char *sms, *buffer, *detail, *metrics, *hang_timeout, *kill_on_hang;
 } ht_record_options;

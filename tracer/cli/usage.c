@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "command/values.h"
 
 #include <errno.h>
 #include <stdarg.h>
@@ -19,7 +20,7 @@ void ht_usage_error(const char *command, const char *format, ...) {
 }
 
 int ht_next_option(int argc, char **argv, const char *letters, const struct option *options) {
-    int option = getopt_long(argc, argv, letters, options, NULL);
+    int option = ht_getopt(argc, argv, letters, options, NULL);
     if (option == ':')
         ht_usage_error(argv[0], "%s needs a value", argv[optind - 1]);
     if (option == '?' && optopt && strncmp(argv[optind - 1], "--", 2) != 0)

@@ -2,6 +2,7 @@
 // libraries keep them in .nv_fatbin, __nv_relfatbin, .rodata and .ldata, and archives in members.
 #include "cubin/fatbin.h"
 
+#include <ar.h>
 #include <elf.h>
 #include <lz4.h>
 #include <string.h>
@@ -133,6 +134,12 @@ ht_fatbin_image *ht_fatbin_images(const void *file, size_t size, ht_arena *arena
     }
     *count = list.count;
     return list.images;
+}
+
+bool ht_fatbin_is_container(const void *head, size_t size) {
+    return size >= SARMAG &&
+           (memcmp(head, FATBIN_MAGIC, sizeof FATBIN_MAGIC - 1) == 0 ||
+            memcmp(head, ELFMAG, SELFMAG) == 0 || memcmp(head, ARMAG, SARMAG) == 0);
 }
 
 static bool unpack(const ht_fatbin_image *image, uint8_t *out) {

@@ -25,5 +25,7 @@ ht_fatbin_image *ht_fatbin_images(const void *file, size_t size, ht_arena *arena
 
 // Replaces the contents of `out`.
 bool ht_fatbin_unpack(const ht_fatbin_image *image, ht_buffer *out, ht_error *error);
+// Whether a file that begins so is a fatbin, an ELF file or an archive.
+bool ht_fatbin_is_container(const void *head, size_t size);
 
 #endif

@@ -77,7 +77,8 @@ int ht_sink_close(ht_sink *sink);
 // A file being read. Once it is open, reads may run on several threads.
 typedef struct ht_source {
     const char *name;
-    int fd; // or -1, for `bytes`
+    int fd; // or -1: parked, or in `bytes`
+    bool is_parked;
     const uint8_t *bytes;
     uint64_t size;
     ht_buffer piped; // the contents of a file that cannot seek
@@ -92,6 +93,8 @@ typedef struct ht_source {
 // Lists the chunks, from the index or else by a scan. Close the source even after a failure.
 bool ht_source_open(ht_source *source, const char *path, ht_error *error);
 bool ht_source_open_memory(ht_source *source, const void *bytes, size_t size, ht_error *error);
+// Gives back the descriptor. Each read then opens the file, and checksums show if it was replaced.
+void ht_source_park(ht_source *source);
 void ht_source_close(ht_source *source);
 // Whether chunks[index] is the first of a part. A part's chunks are contiguous.
 bool ht_source_starts_part(const ht_source *source, size_t index);

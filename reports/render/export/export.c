@@ -1,12 +1,12 @@
 // Walks the trace for a format: the program, and then each launch's summary and its SMs.
 #include "render/export/export.h"
 
-#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"
+#include "command/values.h"
 #include "format/limits.h"
 #include "render/export/rows.h"
 #include "timeline/views.h"
@@ -224,17 +224,9 @@ static bool export_all(exporter *export, ht_trace *trace) {
 
 static bool parse_sms(const char *list, bool *wanted, ht_error *error) {
     memset(wanted, !list, HT_LIMIT_SMS);
-    for (char *at = (char *)list; at;) {
-        unsigned long first = isdigit((uint8_t)*at) ? strtoul(at, &at, 10) : HT_LIMIT_SMS;
-        unsigned long last =
-            at[0] == '-' && isdigit((uint8_t)at[1]) ? strtoul(at + 1, &at, 10) : first;
-        if (first > last || last >= HT_LIMIT_SMS || (*at && *at != ','))
-            return HT_FAIL(error, "--sms %s: give SM ids below %d and ranges, such as 0,8-15", list,
-                           HT_LIMIT_SMS);
-        memset(wanted + first, true, last - first + 1);
-        at = *at ? at + 1 : NULL;
-    }
-    return true;
+    return !list || ht_value_set(list, wanted, HT_LIMIT_SMS) ||
+           HT_FAIL(error, "--sms %s: give SM ids below %d and ranges, such as 0,8-15", list,
+                   HT_LIMIT_SMS);
 }
 
 static bool read_options(exporter *export, const ht_export_options *options, ht_error *error) {

@@ -3,6 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    MOST_OPEN_FILES = 8,
+};
+
 static void list_parts(ht_trace *trace, const ht_source *source) {
     ht_trace_store *store = trace->store;
     trace->version = HT_MAX(trace->version, source->version);
@@ -160,9 +164,12 @@ ht_trace *ht_trace_open(const char *const *paths, size_t count, ht_error *error)
     ht_trace *trace = create(count);
     ht_trace_store *store = trace->store;
     bool ok = true;
-    for (size_t i = 0; i < count && ok; i++)
+    for (size_t i = 0; i < count && ok; i++) {
         ok = ht_source_open(&store->sources[store->source_count++],
                             ht_must(ht_arena_strdup(&store->arena, paths[i])), error);
+        if (i >= MOST_OPEN_FILES)
+            ht_source_park(&store->sources[i]);
+    }
     return finish_opening(trace, ok, error);
 }
 

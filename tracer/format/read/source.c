@@ -14,21 +14,31 @@
 #include <zstd.h>
 
 // Not mmap: a file that shrinks while it is open would then kill the reader.
-static bool read_at(const ht_source *source, uint64_t offset, void *bytes, size_t size) {
-    if (offset > source->size || size > source->size - offset)
-        return false;
-    if (source->fd < 0) {
-        if (size)
-            memcpy(bytes, source->bytes + offset, size);
-        return true;
-    }
+static bool read_fully(int fd, uint64_t offset, void *bytes, size_t size) {
     for (size_t done = 0; done < size;) {
-        ssize_t got = pread(source->fd, (char *)bytes + done, size - done, (off_t)(offset + done));
+        ssize_t got = pread(fd, (char *)bytes + done, size - done, (off_t)(offset + done));
         if (got == 0 || (got < 0 && errno != EINTR))
             return false;
         done += got > 0 ? (size_t)got : 0;
     }
     return true;
+}
+
+static bool read_at(const ht_source *source, uint64_t offset, void *bytes, size_t size) {
+    if (offset > source->size || size > source->size - offset)
+        return false;
+    if (source->fd >= 0)
+        return read_fully(source->fd, offset, bytes, size);
+    if (!source->is_parked) {
+        if (size)
+            memcpy(bytes, source->bytes + offset, size);
+        return true;
+    }
+    int fd = open(source->name, O_RDONLY | O_CLOEXEC);
+    bool ok = fd >= 0 && read_fully(fd, offset, bytes, size);
+    if (fd >= 0)
+        close(fd);
+    return ok;
 }
 
 static bool is_oversized(const ht_chunk_header *header) {
@@ -191,7 +201,12 @@ bool ht_source_open(ht_source *source, const char *path, ht_error *error) {
         return HT_FAIL(error, "%s is a device, not a trace", path);
     source->size = (uint64_t)status.st_size;
     if (!S_ISREG(status.st_mode)) {
-        if (!ht_file_read_fd(source->fd, &source->piped))
+        // A stream that is no trace may have no end.
+        ht_buffer *piped = &source->piped;
+        const size_t magic_size = strlen(HT_FILE_MAGIC);
+        if (!ht_file_read_past(source->fd, magic_size, piped) ||
+            (piped->size > magic_size && memcmp(piped->data, HT_FILE_MAGIC, magic_size) == 0 &&
+             !ht_file_read_fd(source->fd, piped)))
             return HT_FAIL(error, "cannot read %s: %s", path, strerror(errno));
         close(source->fd);
         source->fd = -1;
@@ -204,6 +219,14 @@ bool ht_source_open(ht_source *source, const char *path, ht_error *error) {
 bool ht_source_open_memory(ht_source *source, const void *bytes, size_t size, ht_error *error) {
     *source = (ht_source){.name = "the input", .fd = -1, .bytes = bytes, .size = size};
     return list_chunks(source, error);
+}
+
+void ht_source_park(ht_source *source) {
+    if (source->fd < 0)
+        return;
+    close(source->fd);
+    source->fd = -1;
+    source->is_parked = true;
 }
 
 bool ht_source_starts_part(const ht_source *source, size_t index) {

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -51,11 +52,13 @@ static bool join_into(int fd, const char *const *parts, size_t count, const char
 }
 
 bool ht_trace_join(const char *const *parts, size_t count, const char *path, ht_error *error) {
-    // A device, a pipe or a link is written in place; a file is replaced only by a whole trace.
+    // A device, a pipe or a link to nothing is written in place. A file, at the far end of any
+    // links, is replaced only by a whole trace.
     struct stat status;
-    bool in_place = lstat(path, &status) == 0 && !S_ISREG(status.st_mode);
-    char draft[PATH_MAX];
-    if (snprintf(draft, sizeof draft, "%s.%d.tmp", path, (int)getpid()) >= (int)sizeof draft)
+    char real[PATH_MAX], draft[PATH_MAX];
+    const char *file = realpath(path, real) ? real : path;
+    bool in_place = lstat(file, &status) == 0 && !S_ISREG(status.st_mode);
+    if (snprintf(draft, sizeof draft, "%s.%d.tmp", file, (int)getpid()) >= (int)sizeof draft)
         return HT_FAIL(error, "cannot write %s: the path is too long", path);
     int fd = in_place ? open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666)
                       : open(draft, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0666);
@@ -64,7 +67,7 @@ bool ht_trace_join(const char *const *parts, size_t count, const char *path, ht_
     bool ok = join_into(fd, parts, count, path, error);
     if (in_place)
         return ok;
-    if (ok && rename(draft, path) != 0)
+    if (ok && rename(draft, file) != 0)
         ok = HT_FAIL(error, "cannot write %s: %s", path, strerror(errno));
     if (!ok)
         unlink(draft);
