@@ -149,9 +149,7 @@ static void note_hang(ht_analysis *analysis) {
 
 static bool analyse(ht_analysis *analysis, ht_arena *scratch, ht_error *error) {
     ht_model *model = analysis->model = HT_NEW(&analysis->arena, ht_model, 1);
-    if (!ht_layout_build(&model->layout, analysis->trace, analysis->launch, &analysis->arena,
-                         error) ||
-        !ht_structure_infer(&model->structure, &model->layout, &analysis->arena, error))
+    if (!ht_model_build(model, analysis->trace, analysis->launch, &analysis->arena, error))
         return false;
     analysis->name = ht_name_short(analysis->launch->kernel->name, &analysis->arena);
     time_launch(analysis);

@@ -73,6 +73,7 @@ static void gather_loads(builder *build, ht_scene_fill *fill, uint32_t channel) 
         if (fill->last_local == HT_NONE)
             fill->issue = signal->time;
         fill->last_local = at;
+        fill->loads++;
         if (scene->ops[signal->op].site == signal->site)
             scene->ops[signal->op].fill = fill - scene->fills;
     }
@@ -119,7 +120,7 @@ static void add_fills(builder *build, const ht_stamp *firsts, size_t count) {
             .empty = barrier->empty,
             .first = first->op,
             .last_local = HT_NONE,
-
+            .bytes = structure->rings[barrier->ring].stage_bytes,
             .ring_previous = on_ring[barrier->ring],
             .release = HT_NONE,
             .local_release = HT_NONE,
@@ -263,4 +264,30 @@ void ht_fills_add(ht_scene *scene, const ht_channels *channels, uint32_t cta_ind
     if (cta->fill_count)
         mark_queued(scene, cta);
     free(build.fill_of);
+}
+
+ht_level *ht_scene_bytes_in_flight(const ht_scene *scene, uint32_t sm, ht_arena *arena,
+                                   size_t *count) {
+    // A stamp's `op` is the fill, and its `target` says whether it arrives.
+    ht_stamp *changes = ht_must(malloc((4 * (size_t)scene->fill_count + 1) * sizeof *changes));
+    size_t change_count = 0;
+    for (int arrives = 0; arrives < 2; arrives++)
+        for (uint32_t i = 0; i < scene->fill_count; i++) {
+            const ht_scene_fill *fill = &scene->fills[i];
+            if (scene->ctas[fill->cta].sm == sm && fill->bytes)
+                changes[change_count++] = (ht_stamp){arrives ? fill->ready : fill->issue, .op = i,
+                                                     .target = (uint8_t)arrives};
+        }
+    ht_stamps_sort(changes, change_count, changes + change_count);
+    ht_level *levels = HT_NEW(arena, ht_level, change_count + 1);
+    uint64_t bytes = 0;
+    *count = 0;
+    for (const ht_stamp *change = changes; change < changes + change_count; change++) {
+        uint32_t size = scene->fills[change->op].bytes;
+        bytes = change->target ? bytes - size : bytes + size;
+        *count += !*count || levels[*count - 1].time != change->time;
+        levels[*count - 1] = (ht_level){change->time, bytes};
+    }
+    free(changes);
+    return levels;
 }

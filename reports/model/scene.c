@@ -2,7 +2,17 @@
 
 #include <stdlib.h>
 
+#include "format/makers.h"
 #include "model/passes.h"
+
+bool ht_model_build(ht_model *model, ht_trace *trace, const ht_traced_launch *launch,
+                    ht_arena *arena, ht_error *error) {
+    model->code = ht_code_map(launch->kernel, arena);
+    model->traffic = ht_traffic_of_sites(launch, arena);
+    model->tensor_slowdown = (double)HT_FULL_TENSOR_RATE / ht_device_tensor_rate(launch->device);
+    return ht_layout_build(&model->layout, trace, launch, arena, error) &&
+           ht_structure_infer(&model->structure, &model->layout, arena, error);
+}
 
 // Lists the CTAs of the scene's SMs, each with its whole cluster.
 static void list_ctas(ht_scene *scene) {
@@ -91,6 +101,7 @@ static void mark_tiles(ht_scene *scene, ht_scene_cta *cta) {
         for (const ht_op *op = ops; op < ops + actor->op_count; op++) {
             if (op->flags & HT_OP_TILE_START && op->fill != HT_NONE)
                 take_turns |= !scene->fills[op->fill].shared;
+            cta->hands_over |= op->flags & HT_OP_HANDOFF;
             if (op->lead_in == HT_STATE_COMPUTE && op->begin > cta->known_from)
                 compute += op->begin - ht_lead_in_begin(scene, actor, op);
         }
@@ -119,6 +130,10 @@ static bool read_cluster(ht_scene *scene, uint32_t first, uint32_t end, bool eve
         if (!events)
             return false;
         ht_actors_add(scene, cta, events, every_warp && scene->ctas[cta].sm != HT_NONE);
+        if (scene->ctas[cta].sm != HT_NONE)
+            scene->ctas[cta].traffic =
+                ht_traffic_of_cta(&scene->model->traffic, &scene->model->code, layout, summary,
+                                  events, &scene->arena);
     }
     share_window(scene, first, end);
 

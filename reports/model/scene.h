@@ -9,12 +9,19 @@
 
 #include "model/stamps.h"
 #include "model/structure.h"
+#include "model/traffic.h"
 
 // What is known about a launch before its scenes are read.
 typedef struct ht_model {
     ht_layout layout;
+    ht_code code;
+    ht_traffic traffic;
     ht_structure structure;
+    double tensor_slowdown; // a batch's cycles on this device, over its site's tensor_cycles
 } ht_model;
+
+bool ht_model_build(ht_model *model, ht_trace *trace, const ht_traced_launch *launch,
+                    ht_arena *arena, ht_error *error);
 
 enum {
     HT_OP_BLOCKED = 1 << 8,
@@ -64,6 +71,8 @@ typedef struct ht_scene_fill {
     uint32_t release;        // the last signal that freed the stage, or HT_NONE
     uint32_t local_release;  // the last from this CTA, or HT_NONE
     uint32_t batch;          // the last that used it, or HT_NONE
+    uint32_t bytes;          // that land in this CTA; 0 if they are not known
+    uint32_t loads;          // that this CTA issued
     ht_time issue;           // of this CTA's first load, or else of `first`
     ht_time ready, used;     // the end of the first wait for it; the issue of the first batch
     ht_time released;        // by `release`, or else by the end of the math
@@ -97,10 +106,12 @@ typedef struct ht_scene_cta {
     uint32_t last_consumer; // the last to exit, or HT_NONE
     uint32_t tiles;
     uint64_t tma_loads, tma_stores;
+    ht_cta_traffic traffic; // unless it ran elsewhere
     ht_time begin, end, known_from;
     ht_time first_batch; // `end` if it has none
     ht_time compute;     // the most that one of its consumers spends in HT_STATE_COMPUTE
     bool takes_turns;    // its consumers each have tiles of their own
+    bool hands_over;     // its consumers pass a turn between them, as in any ping-pong
     bool straggler;      // it computes for much longer than a peer does
 } ht_scene_cta;
 
@@ -138,6 +149,16 @@ typedef struct ht_scene {
 bool ht_scene_read(ht_scene *scene, const ht_model *model, const uint32_t *sms, uint32_t sm_count,
                    bool every_warp, ht_error *error);
 void ht_scene_free(ht_scene *scene);
+
+typedef struct ht_level {
+    ht_time time;
+    uint64_t bytes; // until the next level's time
+} ht_level;
+
+// The bytes of the fills that an SM has issued and not yet seen arrive. Where a wait did not block,
+// that is an upper bound. `sm` is an index into the scene's.
+ht_level *ht_scene_bytes_in_flight(const ht_scene *scene, uint32_t sm, ht_arena *arena,
+                                   size_t *count);
 
 static inline ht_op *ht_actor_ops(const ht_scene *scene, const ht_actor *actor) {
     return scene->ops + actor->first_op;

@@ -21,8 +21,11 @@ typedef struct ht_ring_shape {
     uint32_t *barriers;     // each stage's full barrier, as an offset
     bool by_empty_barriers; // its empty one instead: the full ones are not tied to stages
     uint32_t load_site, wait_site;
-    uint64_t waits; // in the sample
-    bool per_step;  // turns with the main loop, rather than once a tile
+    uint64_t waits;        // in the sample
+    uint32_t stage_bytes;  // what a fill brings to a CTA; 0 if that is not known
+    double loads_per_fill; // that the CTA issues itself
+    bool of_copies;        // cp.async fills it, and it has no barriers
+    bool per_step;         // turns with the main loop, rather than once a tile
 } ht_ring_shape;
 
 typedef enum ht_barrier_kind {
@@ -46,7 +49,8 @@ typedef struct ht_structure {
     uint32_t ring_count;
     ht_barrier *barriers; // entry 0 stands for every barrier that the sample did not use
     uint32_t barrier_count;
-    uint16_t *barrier_at;      // [HT_BARRIER_SLOTS]
+    uint16_t *barrier_at;  // [HT_BARRIER_SLOTS]
+    double loads_per_step; // TMA and bulk loads, into all the rings that turn with the main loop
     bool loads_asynchronously; // by TMA or cp.async
     bool *waits_for_copies;    // by site: a wait for cp.async loads, not for TMA stores
 } ht_structure;

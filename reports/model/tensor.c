@@ -21,7 +21,8 @@ static void list_batches(ht_scene *scene) {
             ht_op *op = &scene->ops[at];
             if (!(op->flags & HT_OP_BATCH))
                 continue;
-            owed += scene->kernel->sites[op->site].tensor_cycles * scale;
+            owed += scene->kernel->sites[op->site].tensor_cycles * scale *
+                    scene->model->tensor_slowdown;
             ht_time cycles = (ht_time)owed;
             owed -= (double)cycles;
             op->link = scene->batch_count;

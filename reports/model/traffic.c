@@ -1,0 +1,99 @@
+#include "model/traffic.h"
+
+enum {
+    WARP_LANES = 32
+};
+
+typedef struct counter {
+    const ht_traffic *traffic;
+    const ht_code *code;
+    const ht_traced_launch *launch;
+    ht_cta_traffic total;
+} counter;
+
+static uint32_t tensor_at(const ht_launch *launch, uint32_t parameter) {
+    for (uint32_t i = 0; parameter && i < launch->tensor_count; i++)
+        if (launch->tensors[i].parameter == parameter)
+            return i;
+    return HT_NONE;
+}
+
+static ht_site_traffic site_traffic(const ht_launch *launch, const ht_site *site) {
+    ht_site_traffic found = {site->bytes, tensor_at(launch, site->parameter)};
+    for (uint32_t i = 0; site->size_parameter && i < launch->size_count; i++)
+        if (launch->sizes[i].parameter == site->size_parameter)
+            found.bytes = launch->sizes[i].value;
+    if (site->flags & HT_SITE_MAP_IN_PARAMETER && found.tensor != HT_NONE)
+        found.bytes = launch->tensors[found.tensor].box_bytes;
+    else if (site->flags & (HT_SITE_TILED_MAP | HT_SITE_IM2COL_MAP))
+        found.tensor = HT_NONE; // the parameter leads to the map, and not to its tensor
+    return found;
+}
+
+ht_traffic ht_traffic_of_sites(const ht_traced_launch *launch, ht_arena *arena) {
+    ht_traffic traffic = {HT_NEW(arena, ht_site_traffic, launch->kernel->site_count + 1)};
+    for (uint32_t i = 0; i < launch->kernel->site_count; i++)
+        traffic.sites[i] = site_traffic(&launch->launch, &launch->kernel->sites[i]);
+    return traffic;
+}
+
+static void add_bytes(counter *count, uint32_t tensor, bool stored, uint64_t bytes) {
+    *(stored ? &count->total.stored : &count->total.loaded) += bytes;
+    if (tensor != HT_NONE) {
+        ht_bytes *of_tensor = &count->total.of_tensor[tensor];
+        *(stored ? &of_tensor->stored : &of_tensor->loaded) += bytes;
+    }
+}
+
+static void add_route(counter *count, uint32_t from, uint32_t to, uint32_t warps) {
+    const ht_route *route = ht_route_between(count->code, from, to);
+    for (uint32_t i = 0; route && i < route->access_count; i++) {
+        const ht_access *access = &route->accesses[i];
+        add_bytes(count, tensor_at(&count->launch->launch, access->parameter),
+                  access->kind == HT_WORK_GLOBAL_STORE,
+                  (uint64_t)access->bytes * WARP_LANES * warps);
+    }
+}
+
+static void add_warp(counter *count, const ht_warp *warp, const ht_event *events, uint32_t copies) {
+    uint32_t from = HT_NONE;
+    for (const ht_event *event = events; event < events + warp->event_count; event++) {
+        if (from != HT_NONE || !warp->lost_records)
+            add_route(count, from, event->site, copies);
+        from = event->site;
+        ht_site_kind kind = count->launch->kernel->sites[event->site].kind;
+        if (kind != HT_SITE_TMA_LOAD && kind != HT_SITE_TMA_STORE)
+            continue;
+        const ht_site_traffic *site = &count->traffic->sites[event->site];
+        uint64_t bytes = event->flags & HT_EVENT_HAS_VALUE ? event->value : site->bytes;
+        add_bytes(count, site->tensor, kind == HT_SITE_TMA_STORE, bytes * copies);
+        count->total.unknown += bytes ? 0 : copies;
+    }
+    if (from != HT_NONE && warp->flags & HT_WARP_EXITED)
+        add_route(count, from, HT_NONE, copies);
+}
+
+ht_cta_traffic ht_traffic_of_cta(const ht_traffic *traffic, const ht_code *code,
+                                 const ht_layout *layout, const ht_cta_summary *cta,
+                                 const ht_event *events, ht_arena *arena) {
+    counter count = {traffic, code, layout->launch,
+                     .total.of_tensor =
+                         HT_NEW(arena, ht_bytes, layout->launch->launch.tensor_count)};
+    const ht_warp *warp = layout->warps + cta->first_warp, *end = warp + cta->warp_count;
+    for (; warp < end; events += warp++->event_count) {
+        uint32_t copies = 1;
+        while (warp + copies < end && warp[copies].flags & HT_WARP_MUTED)
+            copies++;
+        add_warp(&count, warp, events, copies);
+    }
+    return count.total;
+}
+
+uint32_t ht_copied_bytes(const ht_code *code, uint32_t from, uint32_t to) {
+    const ht_route *route = ht_route_between(code, from, to);
+    uint32_t bytes = 0;
+    for (uint32_t i = 0; route && i < route->access_count; i++)
+        if (route->accesses[i].kind == HT_WORK_ASYNC_COPY)
+            bytes += route->accesses[i].bytes * WARP_LANES;
+    return bytes;
+}

@@ -1,0 +1,40 @@
+// The bytes that a launch asks of the memory system, and the tensors that they belong to.
+#ifndef HT_MODEL_TRAFFIC_H
+#define HT_MODEL_TRAFFIC_H
+
+#include "model/code.h"
+#include "model/layout.h"
+
+// Of a TMA or bulk copy, or of an arrival that announces bytes.
+typedef struct ht_site_traffic {
+    uint32_t bytes;  // of one execution, a multicast counting once; 0 if they are not known
+    uint32_t tensor; // index into ht_launch.tensors, or HT_NONE
+} ht_site_traffic;
+
+typedef struct ht_traffic {
+    ht_site_traffic *sites;
+} ht_traffic;
+
+typedef struct ht_bytes {
+    uint64_t loaded, stored;
+} ht_bytes;
+
+// Of a CTA's recorded events. Plain accesses and cp.async are estimated from the code between
+// them, and a muted warp is taken to do as the one below it.
+typedef struct ht_cta_traffic {
+    uint64_t loaded, stored;
+    ht_bytes *of_tensor; // as far as the tensor is known
+    uint64_t unknown;    // copies whose bytes are not known, and are left out
+} ht_cta_traffic;
+
+// From the code and the launch's arguments. ht_structure_infer adds what the barriers are told.
+ht_traffic ht_traffic_of_sites(const ht_traced_launch *launch, ht_arena *arena);
+
+ht_cta_traffic ht_traffic_of_cta(const ht_traffic *traffic, const ht_code *code,
+                                 const ht_layout *layout, const ht_cta_summary *cta,
+                                 const ht_event *events, ht_arena *arena);
+
+// What a warp's cp.async copies bring on the way to a site. `from` is as for ht_route_between.
+uint32_t ht_copied_bytes(const ht_code *code, uint32_t from, uint32_t to);
+
+#endif
