@@ -70,7 +70,53 @@ static void need_a_later_launch(void) {
 TEST(counting_a_kernel_that_needs_a_later_launch_is_given_up) {
     const outcome *result = RUN(need_a_later_launch, HT_ENV_METRICS "=on");
     assert_int_equal(counted(result), 1 << 2);
-    assert_int_equal(notes(result, HT_NOTE_METRICS_UNAVAILABLE, "over a second"), 1);
+    assert_int_equal(notes(result, HT_NOTE_METRICS_UNAVAILABLE, "the kernel ran"), 1);
+}
+
+static void answer_each_launch(void) {
+    atomic_int flag;
+    mock_job job = {.module = scenario_module(2), .awaits = &flag};
+    for (int i = 0; i < 6; i++) {
+        flag = 0;
+        scenario_launch(scenario_function(job.module, "first"), &job, STEPS, NULL);
+        flag = 1;
+        CALL(cuCtxSynchronize());
+    }
+}
+
+TEST(a_kernel_that_waits_for_the_host_is_counted) {
+    assert_int_equal(counted(RUN(answer_each_launch, BY_DEFAULT)), 1 << 2);
+}
+
+static void clear_after_a_launch(void) {
+    static int word;
+    static mock_job job = {.milliseconds = 20};
+    job.module = scenario_module(2);
+    scenario_launch(scenario_function(job.module, "first"), &job, STEPS, NULL);
+    CALL(cuMemsetD32Async((CUdeviceptr)&word, 0, 1, NULL));
+    scenario_launch(scenario_function(job.module, "first"), &job, STEPS, NULL);
+}
+
+TEST(counts_leave_out_later_work_and_survive_an_exit_with_no_wait) {
+    const outcome *result =
+        RUN(clear_after_a_launch, HT_ENV_METRICS "=on", HT_ENV_LAUNCH_SKIP "=0");
+    assert_int_equal(counted(result), 1 << 0 | 1 << 1);
+    assert_int_equal(result->activity_count, 3);
+}
+
+static void launch_in_a_stream(void) {
+    mock_job job = {.module = scenario_module(2)};
+    scenario_launch(scenario_function(job.module, "first"), &job, STEPS, scenario_stream());
+    CALL(cuCtxSynchronize());
+}
+
+TEST(a_gpu_that_is_shared_out_gets_no_counters) {
+    expect_unavailable(HT_ENV_METRICS "=on", "MOCK_QUIRK=mps", "MPS");
+    const outcome *result =
+        RUN(launch_in_a_stream, HT_ENV_METRICS "=on", "MOCK_QUIRK=green-streams");
+    assert_string_equal(traced(result, "first"), "0");
+    assert_int_equal(counted(result), 0);
+    assert_int_equal(notes(result, HT_NOTE_METRICS_UNAVAILABLE, "green context"), 1);
 }
 
 int main(void) {
@@ -79,6 +125,9 @@ int main(void) {
         SCENARIO(on_request_the_first_launches_are_counted),
         SCENARIO(without_counters_the_trace_is_whole_and_says_why),
         SCENARIO(counting_a_kernel_that_needs_a_later_launch_is_given_up),
+        SCENARIO(a_kernel_that_waits_for_the_host_is_counted),
+        SCENARIO(counts_leave_out_later_work_and_survive_an_exit_with_no_wait),
+        SCENARIO(a_gpu_that_is_shared_out_gets_no_counters),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -83,12 +83,44 @@ TEST(a_node_that_the_program_sets_keeps_its_new_kernel) {
     assert_int_equal(trace->launches[1].event_count, CTAS * WARPS * 3);
 }
 
+static CUgraph capture_in_clusters(CUstream stream, mock_job *job, unsigned size) {
+    CUgraph graph;
+    CUlaunchAttribute cluster = {CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
+                                 .value.clusterDim = {size, 1, 1}};
+    CUlaunchConfig config = {CTAS, 1, 1, 32 * WARPS, 1, 1, 0, stream, &cluster, 1};
+    CALL(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
+    CALL(cuLaunchKernelEx(&config, scenario_function(job->module, "first"),
+                          (void *[]){&job, &(int){STEPS}}, NULL));
+    CALL(cuStreamEndCapture(stream, &graph));
+    return graph;
+}
+
+static void update_the_cluster_size(void) {
+    mock_job job = {.module = scenario_module(2)};
+    CUstream stream = scenario_stream();
+    CUgraphExec graph;
+    CALL(cuGraphInstantiateWithFlags(&graph, capture_in_clusters(stream, &job, 2), 0));
+    for (unsigned size = 2; size <= 3; size++) {
+        CALL(cuGraphExecUpdate(graph, capture_in_clusters(stream, &job, size), NULL));
+        replay(graph, stream, 1);
+        REQUIRE(job.cluster == 2);
+    }
+}
+
+TEST(a_swap_does_not_bring_in_a_cluster_size_that_the_driver_ignored) {
+    assert_string_equal(traced(RUN(update_the_cluster_size, NULL), "first"), "0");
+    const outcome *result = RUN(update_the_cluster_size, HT_ENV_LAUNCH_EVERY "=1");
+    assert_int_equal(notes(result, HT_NOTE_GAP, "1 of the 2 launches"), 1);
+    assert_int_equal(notes(result, HT_NOTE_GAP, "cluster size"), 1);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         SCENARIO(chosen_replays_are_traced_before_and_after_an_update),
         SCENARIO(named_launches_count_nodes_by_kernel),
         SCENARIO(a_node_that_cannot_be_swapped_runs_as_it_is),
         SCENARIO(a_node_that_the_program_sets_keeps_its_new_kernel),
+        SCENARIO(a_swap_does_not_bring_in_a_cluster_size_that_the_driver_ignored),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -105,6 +105,13 @@ TEST(a_capture_is_left_alone) {
     assert_string_equal(traced(result, "second"), "1");
 }
 
+TEST(launches_that_were_asked_for_and_missed_are_counted) {
+    const outcome *result = RUN(launch_during_a_capture, HT_ENV_LAUNCH_EVERY "=1");
+    assert_int_equal(notes(result, HT_NOTE_GAP, ""), 1);
+    assert_int_equal(notes(result, HT_NOTE_GAP, "1 of the 2 launches of second"), 1);
+    assert_int_equal(notes(result, HT_NOTE_GAP, "never idle"), 1);
+}
+
 static void on_child(int signal_number) {
     _Exit(signal_number);
 }
@@ -119,21 +126,6 @@ static void watch_for_children(void) {
 
 TEST(the_patcher_goes_unnoticed) {
     assert_int_equal(RUN(watch_for_children, NULL)->trace->launch_count, 6);
-}
-
-static void take_all_memory(void) {
-    CUdeviceptr address;
-    scenario_repeat(1);
-    REQUIRE(cuMemAlloc(&address, 17 << 20) == CUDA_ERROR_OUT_OF_MEMORY);
-    scenario_repeat(1);
-    CALL(cuMemAlloc(&address, 15 << 20));
-    scenario_repeat(1);
-}
-
-TEST(the_program_gets_the_pools_memory_if_it_needs_it) {
-    const outcome *result = RUN(take_all_memory, "MOCK_QUIRK=nearly-full-gpu");
-    assert_int_equal(result->trace->launch_count, 2);
-    assert_int_equal(notes(result, HT_NOTE_UNTRACED, "too little free memory"), 1);
 }
 
 static void expect_untraced(const char *variable, const char *reason) {
@@ -196,8 +188,8 @@ int main(void) {
         SCENARIO(kernels_that_wait_for_each_other_never_deadlock),
         SCENARIO(launches_behind_a_blocked_stream_are_not_held_for_long),
         SCENARIO(a_capture_is_left_alone),
+        SCENARIO(launches_that_were_asked_for_and_missed_are_counted),
         SCENARIO(the_patcher_goes_unnoticed),
-        SCENARIO(the_program_gets_the_pools_memory_if_it_needs_it),
         SCENARIO(a_kernel_without_a_twin_runs_and_says_why),
         SCENARIO(a_machine_that_cannot_trace_gets_one_message),
         SCENARIO(the_cache_is_used_repaired_and_private),

@@ -59,6 +59,7 @@ TEST(a_range_selects_launches) {
 }
 
 static int launches_seen, records_seen;
+static atomic_int clock_reads;
 
 static void on_callback(void *data, CUpti_CallbackDomain domain, CUpti_CallbackId id,
                         const void *details) {
@@ -86,6 +87,7 @@ static void take(CUcontext context, uint32_t stream, uint8_t *bytes, size_t size
 
 static uint64_t fast_clock(void) {
     struct timespec now;
+    clock_reads++;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return 3 * ((uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec);
 }
@@ -126,10 +128,74 @@ TEST(the_programs_profiler_works_and_the_gap_is_named) {
     assert_int_equal(notes(result, HT_NOTE_GAP, "its 5 launches"), 1);
     assert_int_equal(notes(result, HT_NOTE_GAP, "its 4 launches"), 1);
     assert_int_equal(result->activity_count, 4);
-    // The profiler's clock is still in place, and its ticks are turned into nanoseconds.
+    // The profiler's clock is no longer in place.
     const ht_traced_launch *last = &result->trace->launches[3];
     assert_in_range(last->start_ns, last->launch.host_ns - 100000000,
                     last->launch.host_ns + 10000000000);
+}
+
+// The calls that JAX's Mosaic profiler makes.
+static void measure_and_finalize(int count) {
+    CUpti_SubscriberHandle subscriber;
+    CALL(cuptiSubscribe(&subscriber, NULL, NULL));
+    CALL(cuptiActivityRegisterCallbacks(lend, take));
+    CALL(cuptiActivityEnable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL));
+    records_seen = 0;
+    launch(count);
+    CALL(cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED));
+    CALL(cuptiFinalize());
+    CALL(cuptiUnsubscribe(subscriber));
+    REQUIRE(records_seen == count);
+}
+
+static void take_turns_at_cupti(void) {
+    profile(1);
+    clock_reads = 0;
+    launch(1);
+    REQUIRE(clock_reads == 0);
+    measure_and_finalize(2);
+    REQUIRE(clock_reads > 0); // as it would be with no tracer: only finalizing removes a clock
+    clock_reads = 0;
+    measure_and_finalize(3);
+    launch(1);
+    REQUIRE(clock_reads == 0);
+}
+
+TEST(a_profiler_may_finalize_and_its_clock_serves_only_itself) {
+    assert_string_equal(traced(RUN(take_turns_at_cupti, HT_ENV_LAUNCH_SKIP "=0"), "first"), "1 7");
+}
+
+static void take_v2(uint8_t *bytes, size_t size, size_t used, const void *facts) {
+    REQUIRE(facts);
+    take(NULL, 0, bytes, size, used);
+}
+
+// Our headers may be too old to declare these.
+#define CALL_V2(name, ...) CALL(((CUptiResult(*)())dlsym(RTLD_DEFAULT, #name "_v2"))(__VA_ARGS__))
+
+static void use_the_second_versions(void) {
+    CUpti_SubscriberHandle subscriber;
+    launch(1);
+    CALL_V2(cuptiSubscribe, &subscriber, NULL, NULL, NULL);
+    CALL(mock_cupti_later_function(subscriber));
+    CALL_V2(cuptiActivityRegisterCallbacks, subscriber, lend, take_v2);
+    CALL_V2(cuptiActivityEnable, subscriber, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, NULL);
+    launch(3);
+    CALL_V2(cuptiActivityDisable, subscriber, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, NULL);
+    CALL(cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED));
+    CALL(cuptiUnsubscribe(subscriber));
+    launch(1);
+    REQUIRE(records_seen == 3);
+}
+
+TEST(a_profiler_may_use_the_functions_that_take_a_subscriber) {
+    const outcome *result = RUN(use_the_second_versions, HT_ENV_LAUNCH_SKIP "=0");
+    assert_string_equal(traced(result, "first"), "0 4");
+    assert_int_equal(result->activity_count, 2);
+}
+
+TEST(a_cupti_that_can_crash_in_a_flush_is_flushed_only_at_the_end) {
+    assert_int_equal(RUN(scenario_typical, "MOCK_QUIRK=cupti-13.0")->activity_count, 32);
 }
 
 int main(void) {
@@ -137,6 +203,9 @@ int main(void) {
         SCENARIO(ranges_are_in_the_timeline),
         SCENARIO(a_range_selects_launches),
         SCENARIO(the_programs_profiler_works_and_the_gap_is_named),
+        SCENARIO(a_profiler_may_finalize_and_its_clock_serves_only_itself),
+        SCENARIO(a_profiler_may_use_the_functions_that_take_a_subscriber),
+        SCENARIO(a_cupti_that_can_crash_in_a_flush_is_flushed_only_at_the_end),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

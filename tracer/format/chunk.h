@@ -3,6 +3,7 @@
 #define HT_FORMAT_CHUNK_H
 
 #include "base/error.h"
+#include "base/kept_file.h"
 #include "format/schema.h"
 
 #define HT_FILE_MAGIC "\x89HTRACE\n"
@@ -57,7 +58,7 @@ typedef struct ht_chunk {
 
 // A file being written. After a failure, `cause` holds its errno and nothing more is written.
 typedef struct ht_sink {
-    int fd;
+    ht_kept_file file;
     int cause;
     uint64_t offset;
     ht_buffer chunks; // an ht_chunk for each one written

@@ -4,15 +4,16 @@ if(NOT HT_HAVE_CUDA OR NOT HT_CUPTI_INCLUDE)
 endif()
 
 ht_library(ht_inject
-  SOURCES host/cuda_api.c host/hook.c host/host.c host/options.c host/output.c host/spawn.c
+  SOURCES host/cuda_api.c host/hook.c host/host.c host/options.c host/output.c host/signals.c
+          host/spare_stack.c host/spawn.c
           device/buffer_pool.c device/context.c device/request.c
           kernels/attributes.c kernels/cache.c kernels/gate.c kernels/images.c kernels/patcher.c
           kernels/schedule.c kernels/target.c kernels/twin_loading.c
-          collect/activity.c collect/arguments.c
-          collect/cupti_sharing.c collect/fingerprint.c collect/flight.c
-          collect/graph_spans.c collect/heartbeat.c collect/lessons.c collect/muting.c
+          collect/activity.c collect/arguments.c collect/counting.c collect/cupti_sharing.c
+          collect/cupti_v2.c collect/fingerprint.c collect/flight.c collect/graph_spans.c
+          collect/heartbeat.c collect/lessons.c collect/muting.c collect/range_profiler.c
           collect/readback.c collect/snapshot.c collect/watchdog.c collect/worker.c
-          launch/blocking_calls.c launch/counters.c launch/launch.c launch/range_profiler.c
+          launch/blocking_calls.c launch/counters.c launch/launch.c launch/out_of_memory.c
           launch/swap.c
           graph/graph.c graph/graph_launch.c graph/nodes.c
           callbacks.c calls.c ending.c

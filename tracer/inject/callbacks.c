@@ -7,6 +7,7 @@
 #include "inject/collect/worker.h"
 #include "inject/graph/graph.h"
 #include "inject/host/host.h"
+#include "inject/host/spare_stack.h"
 
 static CUpti_SubscriberHandle subscriber;
 
@@ -42,6 +43,20 @@ static void on_resource(CUpti_CallbackId id, const CUpti_ResourceData *data) {
         ht_graph_source_gone(graph->graph);
 }
 
+typedef struct callback {
+    CUpti_CallbackDomain domain;
+    CUpti_CallbackId id;
+    const void *data;
+} callback;
+
+static void handle(void *argument) {
+    const callback *call = argument;
+    if (call->domain == CUPTI_CB_DOMAIN_DRIVER_API)
+        ht_calls_handle(call->id, call->data);
+    else if (call->domain == CUPTI_CB_DOMAIN_RESOURCE && ht_worker_is_running())
+        on_resource(call->id, call->data);
+}
+
 static void CUPTIAPI dispatch(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id,
                               const void *data) {
     (void)unused;
@@ -51,10 +66,7 @@ static void CUPTIAPI dispatch(void *unused, CUpti_CallbackDomain domain, CUpti_C
     if (program_first && !ht_in_tracer)
         ht_cupti_sharing_notify(domain, id, data);
     int program_errno = errno;
-    if (domain == CUPTI_CB_DOMAIN_DRIVER_API)
-        ht_calls_handle(id, data);
-    else if (domain == CUPTI_CB_DOMAIN_RESOURCE && ht_worker_is_running())
-        on_resource(id, data);
+    ht_spare_stack_call(handle, &(callback){domain, id, data});
     errno = program_errno;
     if (!program_first && !(ht_in_tracer && domain == CUPTI_CB_DOMAIN_DRIVER_API))
         ht_cupti_sharing_notify(domain, id, data);
@@ -68,6 +80,7 @@ static bool is_watched(CUpti_CallbackDomain domain, CUpti_CallbackId id) {
 }
 
 static void enable_watched(void) {
+    ht_calls_choose();
     // An older CUPTI rejects the newest ids, which its driver's programs do not call.
     for (CUpti_CallbackId id = 0; id < HT_DRIVER_CALLS; id++)
         if (ht_calls_are_watching(id))

@@ -11,7 +11,9 @@
 #include "inject/kernels/gate.h"
 #include "inject/kernels/twin_loading.h"
 #include "inject/launch/blocking_calls.h"
+#include "inject/launch/counters.h"
 #include "inject/launch/launch.h"
+#include "inject/launch/out_of_memory.h"
 
 enum {
     PER_THREAD = 1 << 8, // added to a variant: a NULL stream is the thread's own
@@ -95,35 +97,10 @@ static void on_free(const CUpti_CallbackData *data, int variant) {
         ht_blocking_calls_free(context);
 }
 
-typedef enum memory_call {
-    ASKS,
-    ALLOCATES,
-    CREATES,
-} memory_call;
-
-// An allocation must not fail because of the buffer pool, which makes do with what is left.
-static void allocate_again(ht_context *context, const CUpti_CallbackData *data, memory_call call) {
-    const cuMemAlloc_v2_params *plain = data->functionParams;
-    const cuMemCreate_params *physical = data->functionParams;
-    CUresult *result = data->functionReturnValue;
-    pthread_mutex_lock(&context->lock);
-    ht_scope scope = ht_scope_enter(NULL);
-    if (ht_context_yield_memory(context, call == ALLOCATES ? plain->bytesize : physical->size)) {
-        *result = call == ALLOCATES ? ht_cuda_api.cuMemAlloc(plain->dptr, plain->bytesize)
-                                    : ht_cuda_api.cuMemCreate(physical->handle, physical->size,
-                                                              physical->prop, physical->flags);
-        ht_context_allocate(context);
-    }
-    ht_scope_leave(scope);
-    pthread_mutex_unlock(&context->lock);
-}
-
 // The buffer pool comes before the program looks at the free memory, so what it sees stays true.
-static void on_memory(const CUpti_CallbackData *data, int call) {
-    ht_context *context = ht_context_get(data->context);
-    if (context && call != ASKS && !is_entry(data) &&
-        *(const CUresult *)data->functionReturnValue == CUDA_ERROR_OUT_OF_MEMORY)
-        allocate_again(context, data, call);
+static void on_memory(const CUpti_CallbackData *data, int variant) {
+    (void)variant;
+    ht_context_get(data->context);
 }
 
 static CUmodule module_of_function(CUfunction handle) {
@@ -347,9 +324,9 @@ static const watched_call WATCHED[HT_DRIVER_CALLS] = {
     CALL(cuMemFree_v2) = {on_free, 0},
     CALL(cuMemFreeHost) = {on_free, 0},
 
-    CALL(cuMemGetInfo_v2) = {on_memory, ASKS},
-    CALL(cuMemAlloc_v2) = {on_memory, ALLOCATES},
-    CALL(cuMemCreate) = {on_memory, CREATES},
+    CALL(cuMemGetInfo_v2) = {on_memory, 0},
+    CALL(cuMemAlloc_v2) = {on_memory, 0},
+    CALL(cuMemCreate) = {on_memory, 0},
 
     CALL(cuModuleLoad) = {on_load, FIRST_IS_MODULE_OUT},
     CALL(cuModuleLoadData) = {on_load, FIRST_IS_MODULE_OUT},
@@ -406,19 +383,48 @@ static const watched_call WATCHED[HT_DRIVER_CALLS] = {
     CALL(cuDevicePrimaryCtxRelease_v2) = {on_close, RELEASES_DEVICE},
 };
 
+static bool is_watched[HT_DRIVER_CALLS];
+
+// There are over a hundred of these. They matter only because counters must not take them in.
+static bool moves_data(CUpti_CallbackId id) {
+    static const char *const families[] = {"cuMemcpy", "cuMemset", "cuMemPrefetch"};
+    const char *name = NULL;
+    ht_cuda_api.cuptiGetCallbackName(CUPTI_CB_DOMAIN_DRIVER_API, id, &name);
+    for (size_t i = 0; name && i < HT_COUNT(families); i++)
+        if (!strncmp(name, families[i], strlen(families[i])))
+            return true;
+    return false;
+}
+
+void ht_calls_choose(void) {
+    bool counts = ht_options()->metrics != HT_METRICS_OFF;
+    for (CUpti_CallbackId id = 0; id < HT_DRIVER_CALLS; id++)
+        is_watched[id] =
+            WATCHED[id].handle || ht_out_of_memory_watches(id) || (counts && moves_data(id));
+}
+
 bool ht_calls_are_watching(CUpti_CallbackId id) {
-    return id < HT_DRIVER_CALLS && WATCHED[id].handle;
+    return id < HT_DRIVER_CALLS && is_watched[id];
 }
 
 void ht_calls_handle(CUpti_CallbackId id, const CUpti_CallbackData *data) {
     if (ht_in_tracer || !ht_calls_are_watching(id))
         return;
+    const watched_call *call = &WATCHED[id];
     // The exit of a swapped call must still put it back when the process has begun to end.
-    bool swaps = WATCHED[id].handle == on_launch || WATCHED[id].handle == on_graph_launch;
+    bool swaps = call->handle == on_launch || call->handle == on_graph_launch;
     if (!ht_worker_is_running() && (is_entry(data) || !swaps))
         return;
     ht_in_tracer = true;
-    WATCHED[id].handle(data, WATCHED[id].variant);
+    if (is_entry(data) && call->handle != on_synchronise)
+        ht_counters_before_call(data->context);
+    // A handler is to see the call's last result, but a swapped call must be put back first.
+    if (!is_entry(data) && !swaps)
+        ht_out_of_memory_recover(id, data);
+    if (call->handle)
+        call->handle(data, call->variant);
+    if (!is_entry(data) && swaps)
+        ht_out_of_memory_recover(id, data);
     if (ht_contexts())
         ht_ending_watch_late();
     ht_in_tracer = false;

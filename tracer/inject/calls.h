@@ -8,6 +8,8 @@ enum {
     HT_DRIVER_CALLS = 1024, // their ids are below this
 };
 
+// Once, before the others.
+void ht_calls_choose(void);
 bool ht_calls_are_watching(CUpti_CallbackId id);
 void ht_calls_handle(CUpti_CallbackId id, const CUpti_CallbackData *data);
 

@@ -1,6 +1,5 @@
 #include "inject/ending.h"
 
-#include <signal.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -8,6 +7,7 @@
 #include "inject/collect/worker.h"
 #include "inject/host/hook.h"
 #include "inject/host/host.h"
+#include "inject/host/signals.h"
 
 static void finish_at_exit(void) {
     ht_worker_finish(HT_ENDING_NORMAL);
@@ -19,27 +19,14 @@ static void catch_up_at_exit(void) {
         ht_worker_catch_up(NULL);
 }
 
+static void finish_abruptly(void) {
+    ht_worker_finish(HT_ENDING_ABRUPT);
+}
+
 // Python's forked workers all end this way.
 static void finish_and_exit(int status) {
-    ht_worker_finish(HT_ENDING_ABRUPT);
+    finish_abruptly();
     syscall(SYS_exit_group, status);
-}
-
-static void finish_and_die(int signal_number) {
-    struct sigaction installed;
-    // A handler that the program added later may call ours, where it would skip the default.
-    if (sigaction(signal_number, NULL, &installed) || installed.sa_handler != finish_and_die)
-        return;
-    ht_worker_finish(HT_ENDING_ABRUPT);
-    signal(signal_number, SIG_DFL);
-    raise(signal_number);
-}
-
-// Only where the signal would end the program anyway.
-static void watch_signal(int signal_number) {
-    struct sigaction installed;
-    if (!sigaction(signal_number, NULL, &installed) && installed.sa_handler == SIG_DFL)
-        sigaction(signal_number, &(struct sigaction){.sa_handler = finish_and_die}, NULL);
 }
 
 void ht_ending_watch(void) {
@@ -47,10 +34,7 @@ void ht_ending_watch(void) {
                                     {"_Exit", finish_and_exit, NULL}};
     atexit(finish_at_exit);
     ht_hook_imports(exits, HT_COUNT(exits));
-    watch_signal(SIGINT);
-    watch_signal(SIGTERM);
-    watch_signal(SIGHUP);
-    watch_signal(SIGABRT);
+    ht_signals_watch(finish_abruptly);
 }
 
 static void watch_late(void) {

@@ -21,6 +21,7 @@
 #include "inject/ending.h"
 #include "inject/host/host.h"
 #include "inject/host/output.h"
+#include "inject/host/spare_stack.h"
 
 static bool is_alone(ht_error *error) {
     static const struct {
@@ -52,12 +53,13 @@ static bool attach(ht_error *error) {
     return true;
 }
 
-static void start(void) {
+static void start(void *unused) {
+    (void)unused;
     ht_error error;
     if (!ht_options()->parts)
         return;
     if (!ht_output_open(&error)) {
-        ht_say("%s", error.message);
+        HT_SAY("%s", error.message);
         return;
     }
     ht_in_tracer = true;
@@ -67,7 +69,7 @@ static void start(void) {
     if (ht_worker_start(ht_cupti_sharing_note_gap))
         ht_ending_watch();
     else
-        ht_say("cannot start a thread, so nothing is traced");
+        HT_SAY("cannot start a thread, so nothing is traced");
 }
 
 // The driver calls this from cuInit, because CUDA_INJECTION64_PATH names the library.
@@ -75,7 +77,7 @@ __attribute__((visibility("default"))) int InitializeInjection(void) {
     static atomic_flag called = ATOMIC_FLAG_INIT;
     int program_errno = errno;
     if (!atomic_flag_test_and_set(&called))
-        start();
+        ht_spare_stack_call(start, NULL);
     errno = program_errno;
     return 1;
 }

@@ -77,4 +77,24 @@ Case built("built", [] {
     });
 });
 
+// Whichever size the driver takes after such an update, a traced run must get the same.
+Case resized_clusters("resized_clusters", [] {
+    run_once([](const Work &work) {
+        const cudaStream_t stream = new_stream();
+        cudaGraphExec_t executable = nullptr;
+        for (const unsigned size : {2, 3, 6, 1}) {
+            cudaGraph_t graph;
+            cudaGraphExecUpdateResultInfo result;
+            cudaLaunchAttribute cluster = in_pairs();
+            cluster.val.clusterDim.x = size;
+            CHECK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+            launch_with(fold, cluster, stream, work, 1);
+            CHECK(cudaStreamEndCapture(stream, &graph));
+            CHECK(executable ? cudaGraphExecUpdate(executable, graph, &result)
+                             : cudaGraphInstantiate(&executable, graph));
+            replay(executable, stream, 4);
+        }
+    });
+});
+
 } // namespace

@@ -2,12 +2,14 @@
 
 import hashlib
 import os
+import sys
 from functools import partial
 
 os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"  # Other tests share the GPU.
 
 import jax  # noqa: E402
 import numpy as np  # noqa: E402
+from jax.experimental.mosaic.gpu import profiler  # noqa: E402
 from jax.experimental.pallas.ops.gpu import attention_mgpu, hopper_matmul_mgpu  # noqa: E402
 
 generator = np.random.default_rng(0)
@@ -16,7 +18,10 @@ generator = np.random.default_rng(0)
 def run(function, *shapes):
     operands = [jax.device_put(generator.standard_normal(s).astype(np.float16)) for s in shapes]
     compiled = jax.jit(function)
-    for _ in range(4):
+    for turn in range(4):
+        if turn == 1 and "profiled" in sys.argv:
+            _, milliseconds = profiler.measure(function)(*operands)
+            print("printed pallas", milliseconds > 0)
         print("hash pallas", hashlib.sha256(np.asarray(compiled(*operands))).hexdigest()[:16])
 
 

@@ -103,9 +103,9 @@ def million(test):
     test.remarks.append(f"{sizes} MiB")
 
 
-def counted(test, options, launches):
+def counted(test, options, launches, *words):
     with COUNTERS:
-        recording = complete(test, "repeated", options, f"launches={launches}")
+        recording = complete(test, "repeated", options, f"launches={launches}", *words)
     for launch in recording.launches:
         test.equal("has counters", bool(launch["metrics"]), bool(launch["flags"] & COUNTED))
     strangers = {
@@ -121,6 +121,9 @@ def counters(test):
         raise Unavailable("this user may not read the GPU's counters")
     test.equal("notes", [note["text"] for note in recording.notes("metrics")], [])
     test.equal("counted by default", {k: len(v) for k, v in found.items()}, {2: 9})
+    back_to_back, found = counted(test, [], 20, "burst=10")
+    test.equal("counted in a burst", list(found), [10])
+    test.equal("folds", sum("fold" in x["name"] for x in back_to_back.activities("kernel")), 20)
     _, found = counted(test, ["--metrics=sm__ctas_launched,sm__warps_launched.sum"], 3)
     wanted = {"sm__ctas_launched.sum": 6, "sm__warps_launched.sum": 24}
     test.equal("counted on request", found, {0: wanted, 2: wanted})

@@ -67,6 +67,12 @@ def pallas(test):
     test.check(len(all_traced(test, script("jax", "pallas.py"), 1).launches) >= 4, "few launches")
 
 
+def pallas_profiled(test):
+    recording = record_healthy(test, script("jax", "pallas.py", "profiled"), NO_COUNTERS)
+    test.equal("timed", recording.run.lines("printed", "pallas"), [["True"]] * 2)
+    test.check(recording.says("gap", "own profiler"), "the trace does not say what it missed")
+
+
 def nvrtc(test):
     all_traced(test, script("cupy", "nvrtc.py"), 1)
 
@@ -118,7 +124,7 @@ def mpirun(test):
 
 
 def tests():
-    slow = train_compiled, pallas, autotune, launcher, torchrun, train
+    slow = train_compiled, pallas, pallas_profiled, autotune, launcher, torchrun, train
     rest = profile_first, profile_later, special_matmuls, attention_backward, nvrtc, mpirun
     for function in *slow, *rest:
         yield f"framework_{function.__name__}", function

@@ -1,4 +1,4 @@
-// The mock's range profiler. Every metric is the number of kernels launched in the range.
+// The mock's range profiler. Every metric is how many kernels, memsets and copies the range held.
 #include "inside.h"
 
 static enum {
@@ -7,13 +7,13 @@ static enum {
     STARTED,
     PUSHED
 } state;
-static int launches_before, launches_in_range;
+static int traffic_before, traffic_in_range;
 static size_t pass_count;
 
 // CUPTI runs a kernel of its own here, under the correlation of the call that it is in.
 static void end_range(void) {
     static struct CUfunc_st helper = {.name = "WaitNs"};
-    launches_in_range = mock_launches - launches_before;
+    traffic_in_range = mock_traffic - traffic_before;
     mock_record(&(mock_work){.function = &helper}, 0, mock_correlation(), mock_timestamp());
 }
 
@@ -23,7 +23,7 @@ static void end_range(void) {
         MOCK_REQUIRE(mock_is_idle(), #function " could have deadlocked");                          \
         state = to;                                                                                \
         if ((to) == PUSHED)                                                                        \
-            launches_before = mock_launches;                                                       \
+            traffic_before = mock_traffic;                                                         \
         if ((from) == PUSHED)                                                                      \
             end_range();                                                                           \
         return CUPTI_SUCCESS;                                                                      \
@@ -53,7 +53,10 @@ CUptiResult cuptiRangeProfilerEnable(CUpti_RangeProfiler_Enable_Params *pParams)
 }
 
 CUptiResult cuptiProfilerInitialize(CUpti_Profiler_Initialize_Params *pParams) {
-    (void)pParams;
+    // The real one needs a deep stack too.
+    volatile char scratch[256 << 10];
+    for (size_t i = sizeof scratch; i; i -= 1024)
+        scratch[i - 1] = (char)pParams->structSize;
     return mock_quirk("counters-denied") ? CUPTI_ERROR_INSUFFICIENT_PRIVILEGES : CUPTI_SUCCESS;
 }
 
@@ -80,6 +83,6 @@ CUptiResult cuptiProfilerHostGetNumOfPasses(CUpti_Profiler_Host_GetNumOfPasses_P
 CUptiResult
 cuptiProfilerHostEvaluateToGpuValues(CUpti_Profiler_Host_EvaluateToGpuValues_Params *pParams) {
     for (size_t i = 0; i < pParams->numMetrics; i++)
-        pParams->pMetricValues[i] = launches_in_range;
+        pParams->pMetricValues[i] = traffic_in_range;
     return CUPTI_SUCCESS;
 }

@@ -135,7 +135,7 @@ static void deliver(void) {
 }
 
 CUptiResult cuptiActivityFlushAll(uint32_t flag) {
-    (void)flag;
+    MOCK_REQUIRE(flag || !mock_quirk("cupti-13.0"), "a flush that could have been avoided crashed");
     pthread_mutex_lock(&lock);
     deliver();
     pthread_mutex_unlock(&lock);
@@ -176,4 +176,34 @@ CUptiResult cuptiGetStreamIdEx(CUcontext context, CUstream stream, uint8_t perTh
                                uint32_t *streamId) {
     *streamId = mock_stream(stream)->id;
     return context && !perThreadStream ? CUPTI_SUCCESS : CUPTI_ERROR_INVALID_STREAM;
+}
+
+CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t cbid, const char **name) {
+    (void)domain;
+    *name = cbid == CUPTI_DRIVER_TRACE_CBID_cuMemsetD32Async ? "cuMemsetD32Async" : "a call";
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetVersion(uint32_t *version) {
+    *version = mock_quirk("cupti-13.0") ? 130000 : 130200;
+    return CUPTI_SUCCESS;
+}
+
+// The program's calls of these must never get this far.
+#define FATAL(name)                                                                                \
+    __attribute__((visibility("default"))) int fatal_##name(void) __asm__(#name);                  \
+    int fatal_##name(void) {                                                                       \
+        MOCK_REQUIRE(false, #name " ended the tracer's use of CUPTI");                             \
+        return 0;                                                                                  \
+    }
+
+FATAL(cuptiFinalize)
+FATAL(cuptiSubscribe_v2)
+FATAL(cuptiActivityRegisterCallbacks_v2)
+FATAL(cuptiActivityEnable_v2)
+FATAL(cuptiActivityDisable_v2)
+
+CUptiResult mock_cupti_later_function(CUpti_SubscriberHandle subscriber) {
+    MOCK_REQUIRE(subscriber == (CUpti_SubscriberHandle)&listener, "a foreign subscriber handle");
+    return CUPTI_SUCCESS;
 }

@@ -59,6 +59,8 @@ CUresult cuDeviceGetAttribute(int *pi, CUdevice_attribute attrib, CUdevice dev) 
     *pi = attrib == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT ? 4 : 0;
     if (attrib == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)
         *pi = mock_quirk("ampere") ? 8 : 9;
+    if (attrib == CU_DEVICE_ATTRIBUTE_MPS_ENABLED)
+        *pi = mock_quirk("mps");
     return CUDA_SUCCESS;
 }
 
@@ -72,7 +74,11 @@ CUresult cuDevicePrimaryCtxReset(CUdevice dev) {
     MOCK_CALL(cuDevicePrimaryCtxReset_v2, reset(), dev);
 }
 
-static size_t used_bytes, newest_bytes;
+static size_t used_bytes;
+static struct {
+    CUdeviceptr address;
+    size_t size;
+} allocations[64];
 
 CUresult cuMemGetInfo(size_t *free, size_t *total) {
     *total = mock_quirk("nearly-full-gpu") ? 16 << 20 : (size_t)80 << 30;
@@ -80,32 +86,71 @@ CUresult cuMemGetInfo(size_t *free, size_t *total) {
     return CUDA_SUCCESS;
 }
 
+static void *map(size_t size) {
+    return mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1,
+                0);
+}
+
 CUresult cuMemAllocHost(void **pp, size_t bytesize) {
     require_unsafe_call_allowed();
     MOCK_REQUIRE(mock_is_idle(), "an allocation could have deadlocked");
-    *pp = mmap(NULL, bytesize, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE,
-               -1, 0);
+    *pp = map(bytesize);
     return CUDA_SUCCESS;
 }
 
-static CUresult allocate(CUdeviceptr *address, size_t size) {
+CUresult mock_allocate(CUdeviceptr *address, size_t size) {
+    static size_t count;
     size_t free_bytes, total_bytes;
     cuMemGetInfo(&free_bytes, &total_bytes);
     if (size > free_bytes)
         return CUDA_ERROR_OUT_OF_MEMORY;
-    used_bytes += newest_bytes = size;
-    return cuMemAllocHost((void **)address, size);
+    MOCK_REQUIRE(count < sizeof allocations / sizeof *allocations, "too many allocations");
+    used_bytes += allocations[count].size = size;
+    *address = allocations[count++].address = (CUdeviceptr)map(size);
+    return CUDA_SUCCESS;
+}
+
+static CUresult allocate_now(CUdeviceptr *address, size_t size) {
+    require_unsafe_call_allowed();
+    MOCK_REQUIRE(mock_is_idle(), "an allocation could have deadlocked");
+    return mock_allocate(address, size);
 }
 
 CUresult cuMemAlloc(CUdeviceptr *dptr, size_t bytesize) {
-    MOCK_CALL(cuMemAlloc_v2, allocate(p.dptr, p.bytesize), dptr, bytesize);
+    MOCK_CALL(cuMemAlloc_v2, allocate_now(p.dptr, p.bytesize), dptr, bytesize);
 }
 
-// Of the newest allocation only.
+CUresult cuMemAllocAsync(CUdeviceptr *dptr, size_t bytesize, CUstream hStream) {
+    MOCK_CALL(cuMemAllocAsync, mock_allocate(p.dptr, p.bytesize), dptr, bytesize, hStream);
+}
+
+CUresult cuMemAllocPitch(CUdeviceptr *dptr, size_t *pPitch, size_t WidthInBytes, size_t Height,
+                         unsigned ElementSizeBytes) {
+    MOCK_CALL(cuMemAllocPitch_v2, allocate_now(p.dptr, (*p.pPitch = p.WidthInBytes) * p.Height),
+              dptr, pPitch, WidthInBytes, Height, ElementSizeBytes);
+}
+
 CUresult cuMemFree(CUdeviceptr dptr) {
     MOCK_REQUIRE(mock_is_idle(), "freeing could have deadlocked");
-    used_bytes -= newest_bytes;
-    return munmap((void *)dptr, newest_bytes) ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS;
+    require_unsafe_call_allowed();
+    size_t i = 0;
+    while (allocations[i].address != dptr)
+        i++;
+    used_bytes -= allocations[i].size;
+    allocations[i].address = 0;
+    return munmap((void *)dptr, allocations[i].size) ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS;
+}
+
+static CUresult fill(CUdeviceptr address, CUstream stream) {
+    static int zero;
+    mock_enqueue(mock_stream(stream), &(mock_work){.to = (int *)address, .from = &zero});
+    mock_traffic++;
+    return CUDA_SUCCESS;
+}
+
+// Of one word, with zero.
+CUresult cuMemsetD32Async(CUdeviceptr dstDevice, unsigned ui, size_t N, CUstream hStream) {
+    MOCK_CALL(cuMemsetD32Async, fill(p.dstDevice, p.hStream), dstDevice, ui, N, hStream);
 }
 
 // Fresh pages are zero already, and untouched ones cost nothing.
@@ -135,6 +180,7 @@ CUresult cuMemcpy2DAsync(const CUDA_MEMCPY2D *pCopy, CUstream hStream) {
     while (copies_locked)
         usleep(50);
     MOCK_REQUIRE(!mock_stream(hStream)->queued, "a copy went into a stream of the program's");
+    mock_traffic++;
     bool to_host = pCopy->dstMemoryType == CU_MEMORYTYPE_HOST;
     const char *from = to_host ? (const char *)pCopy->srcDevice : pCopy->srcHost;
     char *to = to_host ? pCopy->dstHost : (char *)pCopy->dstDevice;
@@ -164,6 +210,12 @@ CUresult cuStreamCreate(CUstream *phStream, unsigned Flags) {
     uint32_t index = count++;
     streams[index].id = 13 + index;
     *phStream = &streams[index];
+    return CUDA_SUCCESS;
+}
+
+CUresult cuStreamGetGreenCtx(CUstream hStream, CUgreenCtx *phCtx) {
+    bool is_green = mock_quirk("green-streams") && mock_stream(hStream) != mock_stream(NULL);
+    *phCtx = is_green ? (CUgreenCtx)hStream : NULL;
     return CUDA_SUCCESS;
 }
 

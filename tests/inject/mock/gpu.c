@@ -24,7 +24,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static item *queue, **queue_end = &queue;
 static atomic_int queued;
 atomic_bool mock_faulted;
-atomic_int mock_launches;
+atomic_int mock_traffic;
 
 static double now(void) {
     struct timespec time;
@@ -82,6 +82,7 @@ static void start_kernel(const mock_work *work) {
                  "a twin has a variable of its own");
     job->cache = (int)(work->function->cache ? work->function->cache : work->function[-1].cache);
     job->newer_attribute = work->function->attributes[MOCK_NEWER_ATTRIBUTE];
+    job->cluster = (int)work->cluster;
     job->runs++;
     job->twin_runs += module->code.is_twin;
     each_warp(work, enter_warp);
@@ -144,7 +145,7 @@ void mock_enqueue(CUstream stream, const mock_work *work) {
     pthread_mutex_lock(&lock);
     if (!thread)
         pthread_create(&thread, NULL, run, NULL);
-    mock_launches += work->function != NULL;
+    mock_traffic += work->function != NULL;
     stream->queued++;
     queued++;
     *queue_end = added;

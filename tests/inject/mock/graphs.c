@@ -119,9 +119,10 @@ CUresult cuGraphKernelNodeGetParams(CUgraphNode hNode, CUDA_KERNEL_NODE_PARAMS *
 
 CUresult cuGraphKernelNodeGetAttribute(CUgraphNode hNode, CUkernelNodeAttrID attr,
                                        CUkernelNodeAttrValue *value_out) {
-    (void)attr;
     index_of(hNode);
     memset(value_out, 0, sizeof *value_out);
+    if (attr == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION)
+        value_out->clusterDim.x = hNode->work.cluster;
     return CUDA_SUCCESS;
 }
 
@@ -141,11 +142,14 @@ CUptiResult cuptiGetGraphNodeId(CUgraphNode node, uint64_t *nodeId) {
 }
 
 static CUresult copy_nodes(CUgraph to, CUgraph from) {
-    to->count = from->count;
     for (size_t i = 0; i < from->count; i++) {
+        uint32_t cluster = (to->count ? to : from)->nodes[i].work.cluster;
         to->nodes[i].work = from->nodes[i].work;
+        to->nodes[i].work.pending_cluster = from->nodes[i].work.cluster;
+        to->nodes[i].work.cluster = cluster;
         to->nodes[i].work.node_id = (uint64_t)to->id << 32 | i;
     }
+    to->count = from->count;
     return CUDA_SUCCESS;
 }
 
@@ -175,8 +179,13 @@ CUresult cuGraphExecUpdate(CUgraphExec hGraphExec, CUgraph hGraph,
 
 static CUresult set_node(CUgraphExec exec, CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS *to) {
     mock_work *current = &exec->copy.nodes[index_of(node)].work;
-    mock_work work = {to->func, to->gridDimX, to->blockDimX, to->sharedMemBytes,
-                      .node_id = current->node_id};
+    mock_work work = {to->func,
+                      to->gridDimX,
+                      to->blockDimX,
+                      to->sharedMemBytes,
+                      .node_id = current->node_id,
+                      .cluster = current->pending_cluster,
+                      .pending_cluster = current->pending_cluster};
     CUresult result = mock_read_arguments(&work, to->kernelParams, to->extra);
     if (result == CUDA_SUCCESS)
         *current = work;

@@ -56,10 +56,13 @@ typedef struct mock_work {
     ht_probe_args probes;
     int *to, *from;
     uint64_t node_id;
+    uint32_t cluster,
+        pending_cluster; // the second, from a graph update, waits for the node to be set
 } mock_work;
 
 extern CUcontext mock_context;
-extern atomic_int mock_captures, mock_launches;
+extern atomic_int mock_captures;
+extern atomic_int mock_traffic; // how many kernels, memsets and copies of records there have been
 extern atomic_bool mock_faulted;
 
 void mock_enter(mock_call *call, const void *parameters);
@@ -69,6 +72,7 @@ uint32_t mock_correlation(void);
 uint64_t mock_timestamp(void);
 void mock_record(const mock_work *work, uint32_t stream, uint32_t correlation, uint64_t start);
 
+CUresult mock_allocate(CUdeviceptr *address, size_t size);
 CUstream mock_stream(CUstream handle);
 void mock_enqueue(CUstream stream, const mock_work *work);
 bool mock_is_idle(void);

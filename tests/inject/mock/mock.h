@@ -27,14 +27,17 @@ typedef struct mock_job {
     int constant;    // and this value in its module's "constant"
     atomic_int *raises, *awaits;
     int milliseconds;
+    size_t stack_bytes; // of device memory, which its launch allocates
     bool faults;
     bool keeps_writing; // records, for as long as it runs
     atomic_int runs, twin_runs;
-    int cache, newer_attribute; // of the function that last ran
+    int cache, newer_attribute, cluster; // of its last run
 } mock_job;
 
 // Whether MOCK_QUIRK names this way of being another machine or driver.
 bool mock_quirk(const char *name);
+// One that a later CUPTI may add, and that the tracer cannot know.
+CUptiResult mock_cupti_later_function(CUpti_SubscriberHandle subscriber);
 bool mock_graph_is_destroyed(CUgraph graph);
 #pragma GCC visibility pop
 

@@ -169,6 +169,8 @@ CUresult mock_read_arguments(mock_work *work, void **parameters, void **extra) {
 static CUresult launch(mock_work work, CUstream handle, void **parameters, void **extra) {
     CUresult result = mock_read_arguments(&work, parameters, extra);
     CUstream stream = mock_stream(handle);
+    if (result == CUDA_SUCCESS && work.job->stack_bytes)
+        result = mock_allocate(&(CUdeviceptr){0}, work.job->stack_bytes);
     if (result == CUDA_SUCCESS && stream->capture)
         mock_capture(stream->capture, &work);
     else if (result == CUDA_SUCCESS)
@@ -191,9 +193,16 @@ CUresult cuLaunchKernel(CUfunction f, unsigned gridDimX, unsigned gridDimY, unsi
               hStream, kernelParams, extra);
 }
 
+// Its only attribute can be the cluster's size.
+static mock_work configured(CUfunction function, const CUlaunchConfig *config) {
+    mock_work work = WORK(function, config);
+    work.cluster = config->numAttrs ? config->attrs->value.clusterDim.x : 0;
+    return work;
+}
+
 CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction f, void **kernelParams,
                           void **extra) {
     MOCK_CALL(cuLaunchKernelEx,
-              launch(WORK(p.f, p.config), p.config->hStream, p.kernelParams, p.extra), config, f,
-              kernelParams, extra);
+              launch(configured(p.f, p.config), p.config->hStream, p.kernelParams, p.extra), config,
+              f, kernelParams, extra);
 }

@@ -1,6 +1,5 @@
 #include "format/chunk.h"
 
-#include "base/file.h"
 #include "base/hash.h"
 #include "format/limits.h"
 #include "format/schemas.h"
@@ -8,7 +7,6 @@
 
 #include <errno.h>
 #include <string.h>
-#include <unistd.h>
 #include <zstd.h>
 
 static void fail(ht_sink *sink, int cause) {
@@ -17,13 +15,13 @@ static void fail(ht_sink *sink, int cause) {
 }
 
 static void put(ht_sink *sink, const void *bytes, size_t size) {
-    if (!sink->cause && !ht_file_write_fd(sink->fd, bytes, size))
+    if (!sink->cause && !ht_kept_file_write(&sink->file, sink->offset, bytes, size))
         fail(sink, errno);
     sink->offset += size;
 }
 
 void ht_sink_open(ht_sink *sink, int fd) {
-    *sink = (ht_sink){.fd = fd, .packer = ZSTD_createCCtx()};
+    *sink = (ht_sink){.file.fd = fd, .packer = ZSTD_createCCtx()};
     if (sink->packer) {
         ZSTD_CCtx_setParameter(sink->packer, ZSTD_c_compressionLevel, 1);
         // Short matches among noisy time differences cost more than the literals they replace.
@@ -90,7 +88,7 @@ static void write_index(ht_sink *sink) {
 
 int ht_sink_close(ht_sink *sink) {
     write_index(sink);
-    if (close(sink->fd) != 0)
+    if (!ht_kept_file_close(&sink->file))
         fail(sink, errno);
     ZSTD_freeCCtx(sink->packer);
     ht_buffer_free(&sink->chunks);

@@ -70,6 +70,7 @@ ht_writer *ht_writer_open(const char *path, const ht_process *process, ht_error 
     }
     memcpy(writer->path, path, path_size);
     ht_sink_open(&writer->sink, fd);
+    writer->sink.file = ht_kept_file_adopt(fd, writer->path);
     write_record(writer, HT_CHUNK_PROCESS, 0, &ht_process_schema, process);
     if (!writer->sink.cause)
         return writer;

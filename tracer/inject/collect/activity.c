@@ -11,6 +11,8 @@
 enum {
     BUFFER_BYTES = 1 << 20,
     MAX_WAITING_BUFFERS = 256,
+    HIDDEN_STRETCHES = 64,
+    FAULTY_VERSION = 130000, // CUDA 13.0 before Update 1
     MAX_TAGS = 1 << 21,
     HIDDEN_EXTRAS = 0x7fffffff, // in place of a graph node
 };
@@ -22,14 +24,14 @@ static const CUpti_ActivityKind KINDS[] = {
     CUPTI_ACTIVITY_KIND_MEMSET,
 };
 
-typedef struct clock_reading {
-    uint64_t ticks, wall_ns;
-} clock_reading;
+typedef struct stretch {
+    uint32_t device;
+    uint64_t start_ns, end_ns;
+} stretch;
 
 typedef struct record_buffer {
     struct record_buffer *next;
     size_t size;
-    clock_reading first, last; // of someone else's clock; zero for CUPTI's own
     _Alignas(8) uint8_t bytes[BUFFER_BYTES];
 } record_buffer;
 
@@ -37,26 +39,15 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static record_buffer *waiting, **waiting_end = &waiting;
 static size_t waiting_count;
 static ht_map lent; // a client that came before us may have left CUPTI a buffer of its own
-static CUpti_TimestampCallbackFunc foreign_clock;
-static clock_reading foreign_origin;
 static ht_map tags; // a shape, whose lowest bit is replaced by whether the twin ran
+
+// The worker's. The newest few, since their records come within a moment.
+static stretch hidden[HIDDEN_STRETCHES];
+static size_t hidden_count;
 
 // Held while asking CUPTI for records, so that we never flush them to another client.
 static pthread_mutex_t control = PTHREAD_MUTEX_INITIALIZER;
 static atomic_bool recording;
-
-static clock_reading read_foreign_clock(void) {
-    return foreign_clock ? (clock_reading){foreign_clock(), ht_wall_ns()} : (clock_reading){0};
-}
-
-void ht_activity_use_clock(CUpti_TimestampCallbackFunc clock) {
-    pthread_mutex_lock(&lock);
-    if (clock != foreign_clock) {
-        foreign_clock = clock;
-        foreign_origin = read_foreign_clock();
-    }
-    pthread_mutex_unlock(&lock);
-}
 
 static void CUPTIAPI lend_buffer(uint8_t **bytes, size_t *size, size_t *max_records) {
     record_buffer *buffer = malloc(sizeof *buffer);
@@ -90,8 +81,6 @@ static void CUPTIAPI take_buffer(CUcontext context, uint32_t stream, uint8_t *by
     if (kept) {
         buffer->next = NULL;
         buffer->size = size;
-        buffer->first = foreign_origin;
-        buffer->last = read_foreign_clock();
         *waiting_end = buffer;
         waiting_end = &buffer->next;
         waiting_count++;
@@ -124,9 +113,15 @@ void ht_activity_stop(void) {
     pthread_mutex_unlock(&control);
 }
 
+// That version can crash in a flush, so there CUPTI is left to hand over its buffers as they fill.
+static bool may_flush_at_will(void) {
+    uint32_t version = 0;
+    return !HT_CUPTI(cuptiGetVersion, &version) || version != FAULTY_VERSION;
+}
+
 void ht_activity_request(bool forced) {
     pthread_mutex_lock(&control);
-    if (recording)
+    if (recording && (forced || may_flush_at_will()))
         HT_CUPTI(cuptiActivityFlushAll, forced ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
     pthread_mutex_unlock(&control);
 }
@@ -166,10 +161,22 @@ void ht_activity_hide_extras(uint32_t correlation) {
 
 static bool is_hidden_extra(const ht_activity *item) {
     pthread_mutex_lock(&lock);
-    bool hidden =
+    bool is_hidden =
         !item->graph_node && ht_map_get(&tags, tag_key((uint32_t)item->correlation, HIDDEN_EXTRAS));
     pthread_mutex_unlock(&lock);
-    return hidden;
+    return is_hidden;
+}
+
+void ht_activity_hide_stretch(uint32_t device, uint64_t start_ns, uint64_t end_ns) {
+    hidden[hidden_count++ % HIDDEN_STRETCHES] = (stretch){device, start_ns, end_ns};
+}
+
+static bool is_in_hidden_stretch(const ht_activity *item) {
+    for (const stretch *at = hidden; at < hidden + HT_MIN(hidden_count, HIDDEN_STRETCHES); at++)
+        if (item->device == at->device && item->start_ns >= at->start_ns &&
+            item->end_ns <= at->end_ns)
+            return true;
+    return false;
 }
 
 uint32_t ht_activity_graph_node(uint64_t id) {
@@ -222,16 +229,10 @@ static bool convert(const CUpti_Activity *record, ht_activity *item) {
     } else {
         return false;
     }
+    if (!(item->flags & HT_ACTIVITY_TRACED) && is_in_hidden_stretch(item))
+        return false;
     // A forced flush also delivers work that has not ended.
     return item->start_ns && item->end_ns >= item->start_ns && !ht_stream_is_own(item->stream);
-}
-
-static uint64_t to_wall_ns(const record_buffer *buffer, uint64_t ticks) {
-    if (buffer->last.ticks <= buffer->first.ticks)
-        return ticks;
-    double rate = (double)(buffer->last.wall_ns - buffer->first.wall_ns) /
-                  (double)(buffer->last.ticks - buffer->first.ticks);
-    return buffer->last.wall_ns - (uint64_t)(int64_t)(rate * (int64_t)(buffer->last.ticks - ticks));
 }
 
 static void write_buffer(record_buffer *buffer, void (*ended)(uint64_t, uint32_t)) {
@@ -242,8 +243,6 @@ static void write_buffer(record_buffer *buffer, void (*ended)(uint64_t, uint32_t
         ht_activity item;
         if (!convert(record, &item))
             continue;
-        item.start_ns = to_wall_ns(buffer, item.start_ns);
-        item.end_ns = to_wall_ns(buffer, item.end_ns);
         ht_buffer_append(&items, &item, sizeof item);
         if (item.graph_node)
             ht_graph_spans_add(&item);

@@ -1,6 +1,7 @@
 #include "inject/collect/cupti_sharing.h"
 
 #include "inject/collect/activity.h"
+#include "inject/collect/cupti_v2.h"
 #include "inject/collect/worker.h"
 #include "inject/host/hook.h"
 #include "inject/host/host.h"
@@ -54,13 +55,13 @@ static CUptiResult subscribe(CUpti_SubscriberHandle *handle, CUpti_CallbackFunc 
     HT_DEBUG("the program subscribes to CUPTI");
     listener.data = data;
     listener.function = function;
-    *handle = (CUpti_SubscriberHandle)&listener;
+    // Our own, so that it is good in any function of a later CUPTI that we do not know.
+    *handle = subscriber;
     return CUPTI_SUCCESS;
 }
 
 static bool is_listener(CUpti_SubscriberHandle handle, CUpti_CallbackDomain domain) {
-    return handle == (CUpti_SubscriberHandle)&listener && listener.subscribed &&
-           (unsigned)domain < DOMAINS;
+    return handle == subscriber && listener.subscribed && (unsigned)domain < DOMAINS;
 }
 
 static CUptiResult enable_callback(uint32_t enable, CUpti_SubscriberHandle handle,
@@ -98,13 +99,14 @@ static CUptiResult get_callback_state(uint32_t *enabled, CUpti_SubscriberHandle 
     return CUPTI_SUCCESS;
 }
 
+// CUPTI allows this after cuptiFinalize too, which has already ended the subscription.
 static CUptiResult unsubscribe(CUpti_SubscriberHandle handle) {
-    CUptiResult result = enable_all_domains(0, handle);
-    if (result == CUPTI_SUCCESS) {
-        listener.function = NULL;
-        listener.subscribed = false;
-    }
-    return result;
+    if (handle != subscriber)
+        return CUPTI_ERROR_INVALID_PARAMETER;
+    enable_all_domains(0, handle);
+    listener.function = NULL;
+    listener.subscribed = false;
+    return CUPTI_SUCCESS;
 }
 
 void ht_cupti_sharing_note_gap(void) {
@@ -130,9 +132,8 @@ static void hand_over(void) {
     ht_gate_yield(true);
     pause_recording();
     collector.since_ns = ht_steady_ns();
-    if (collector.clock && HT_CUPTI(cuptiActivityRegisterTimestampCallback, collector.clock))
-        ht_activity_use_clock(collector.clock);
-    collector.clock = NULL;
+    if (collector.clock)
+        HT_CUPTI(cuptiActivityRegisterTimestampCallback, collector.clock);
     if (collector.request)
         HT_CUPTI(cuptiActivityRegisterCallbacks, collector.request, collector.complete);
 }
@@ -147,6 +148,9 @@ static void take_back_if_done(void) {
     HT_DEBUG("the activity records are ours again");
     ht_cupti_sharing_note_gap();
     collector.since_ns = 0;
+    // The program's clock may count in other units, or be in a library that it unloads.
+    if (collector.clock)
+        HT_CUPTI(cuptiActivityRegisterTimestampCallback, ht_wall_ns);
     ht_activity_start();
     ht_gate_yield(false);
 }
@@ -168,11 +172,9 @@ static CUptiResult register_clock(CUpti_TimestampCallbackFunc clock) {
     if (!clock)
         return CUPTI_ERROR_INVALID_PARAMETER;
     pthread_mutex_lock(&lock);
-    CUptiResult result = CUPTI_SUCCESS;
-    if (!collector.since_ns)
-        collector.clock = clock;
-    else if (!(result = ht_cuda_api.cuptiActivityRegisterTimestampCallback(clock)))
-        ht_activity_use_clock(clock);
+    collector.clock = clock;
+    CUptiResult result =
+        collector.since_ns ? ht_cuda_api.cuptiActivityRegisterTimestampCallback(clock) : 0;
     pthread_mutex_unlock(&lock);
     return result;
 }
@@ -244,12 +246,15 @@ static CUptiResult set_attribute(CUpti_ActivityAttribute attribute, size_t *size
 
 // Ends only the program's use of CUPTI.
 static CUptiResult finalize(void) {
-    unsubscribe((CUpti_SubscriberHandle)&listener);
+    unsubscribe(subscriber);
     pthread_mutex_lock(&lock);
     for (unsigned kind = 0; kind < KINDS; kind++)
         if (collector.kinds[kind])
             disable_kind(kind);
     flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+    collector.request = NULL;
+    collector.complete = NULL;
+    collector.clock = NULL;
     pthread_mutex_unlock(&lock);
     return CUPTI_SUCCESS;
 }
@@ -284,4 +289,5 @@ void ht_cupti_sharing_start(CUpti_SubscriberHandle ours,
     is_ours = is_our_callback;
     ht_hook_exports(ht_cuda_api.cupti_library, hooks, HT_COUNT(hooks));
     ht_hook_imports(hooks, HT_COUNT(hooks));
+    ht_cupti_v2_adapt();
 }

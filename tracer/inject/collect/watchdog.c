@@ -129,7 +129,7 @@ static void advise(const ht_target *suspect, uint64_t busy_ns, bool at_end) {
     if (text && at_end)
         ht_post_note(HT_NOTE_PROBLEM, NULL, "%s", text);
     else if (text)
-        ht_say("%s", text);
+        HT_SAY("%s", text);
     ht_arena_free(&arena);
 }
 

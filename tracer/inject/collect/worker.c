@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "inject/collect/activity.h"
+#include "inject/collect/counting.h"
 #include "inject/collect/graph_spans.h"
 #include "inject/collect/heartbeat.h"
 #include "inject/collect/readback.h"
@@ -120,11 +121,13 @@ static void pass_the_lead(ht_context *context) {
 static size_t sweep(bool giving_up) {
     admit_arrivals();
     size_t landed = 0;
+    const ht_context *counted = ht_counting_tend(giving_up);
     for (ht_flight **link = &flights; *link;) {
         ht_flight *flight = *link;
         ht_context *context = flight->target->context;
         ht_launch_progress progress;
-        if (!visit(flight, giving_up && (ending || context->closing), &progress)) {
+        if (context == counted ||
+            !visit(flight, giving_up && (ending || context->closing), &progress)) {
             link = &flight->next;
             continue;
         }
@@ -214,7 +217,8 @@ static void *work(void *unused) {
         }
         // Polling takes at most a fifth of the time, however many launches are queued.
         if (!sweep(false))
-            rest(flights ? POLL_INTERVAL + 4 * (ht_steady_ns() - start) : FLUSH_INTERVAL);
+            rest(flights || ht_counting_context() ? POLL_INTERVAL + 4 * (ht_steady_ns() - start)
+                                                  : FLUSH_INTERVAL);
     }
     finish();
     if (condemned)
@@ -252,6 +256,7 @@ void ht_worker_follow(ht_flight *flight) {
              (unsigned long long)flight->shape, flight->warp_count, flight->args.ring_count,
              flight->args.ring_bytes);
     target->warm = true;
+    target->traced_launches++;
     if (!target->context->flights++)
         take_the_lead(flight);
     ht_flight *newest = arrivals;

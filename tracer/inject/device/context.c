@@ -56,6 +56,7 @@ static void describe_device(ht_context *context, CUdevice handle) {
         .warps_per_sm = ATTRIBUTE(MAX_THREADS_PER_MULTIPROCESSOR) / 32,
         .ctas_per_sm = ATTRIBUTE(MAX_BLOCKS_PER_MULTIPROCESSOR),
     };
+    context->is_under_mps = ATTRIBUTE(MPS_ENABLED);
 #undef ATTRIBUTE
     ht_post_device(&device);
     context->device = device.ordinal;
@@ -114,20 +115,6 @@ bool ht_context_wait_read(const ht_context *context, uint64_t patience_ns) {
     while (context->flights && ht_steady_ns() < deadline)
         ht_sleep(POLL_INTERVAL);
     return !context->flights;
-}
-
-bool ht_context_yield_memory(ht_context *context, uint64_t wanted_bytes) {
-    size_t free_bytes = 0, total_bytes;
-    if (!context->memory.pool.size || !HT_CU(cuMemGetInfo, &free_bytes, &total_bytes) ||
-        wanted_bytes > free_bytes + context->memory.pool.size ||
-        !ht_context_wait_quiet(context, CU_STREAM_LEGACY) ||
-        !ht_context_wait_read(context, HT_SECOND) ||
-        ht_buffer_pool_free_bytes(&context->memory.pool) != context->memory.pool.size ||
-        !HT_CU(cuMemFree, context->memory.pool.address))
-        return false;
-    HT_DEBUG("gave the buffer pool to the program");
-    context->memory.pool.size = 0;
-    return true;
 }
 
 ht_context *ht_contexts(void) {
@@ -241,9 +228,13 @@ bool ht_context_is_busy(ht_context *context) {
             ht_cuda_api.cuEventQuery(context->all_work) == CUDA_ERROR_NOT_READY);
 }
 
+bool ht_context_wait_idle(ht_context *context, uint64_t patience_ns) {
+    return !captures && wait_for_all_work(context, patience_ns);
+}
+
 bool ht_context_is_quiet(ht_context *context) {
     // Even in an idle context the event takes a moment, and the worker may be in a copy.
-    return !captures && wait_for_all_work(context, 2 * HT_MILLISECOND);
+    return ht_context_wait_idle(context, 2 * HT_MILLISECOND);
 }
 
 bool ht_stream_is_own(uint32_t stream_id) {
@@ -251,6 +242,10 @@ bool ht_stream_is_own(uint32_t stream_id) {
         if (context->memory.stream_id == stream_id)
             return true;
     return false;
+}
+
+bool ht_stream_is_green(CUstream stream) {
+    return green_context(stream);
 }
 
 uint32_t ht_stream_sm_count(const ht_context *context, CUstream stream) {
@@ -272,6 +267,10 @@ void ht_capture_begin(void) {
 
 void ht_capture_end(void) {
     captures--;
+}
+
+bool ht_capture_is_under_way(void) {
+    return captures;
 }
 
 bool ht_stream_is_capturing(CUstream stream) {

@@ -20,7 +20,7 @@ typedef struct ht_context {
     CUcontext handle;
     struct ht_context *parent; // of a green context, which shares the parent's modules and memory
     uint32_t device, sm_count;
-    bool is_hopper;
+    bool is_hopper, is_under_mps;
     atomic_bool closing, destroyed;
     atomic_uint open_calls; // that add work
     atomic_uint flights;    // traced launches not yet read back
@@ -44,9 +44,6 @@ ht_context *ht_contexts(void);
 
 // With the lock held and the context quiet. Does nothing if the buffer pool is there.
 bool ht_context_allocate(ht_context *context);
-// With the lock held. Frees the buffer pool, leaving the context quiet, if that is safe and would
-// make room for an allocation of the program's that failed.
-bool ht_context_yield_memory(ht_context *context, uint64_t wanted_bytes);
 
 // Waits until the worker has read every traced launch.
 bool ht_context_wait_read(const ht_context *context, uint64_t patience_ns);
@@ -54,16 +51,19 @@ bool ht_context_wait_read(const ht_context *context, uint64_t patience_ns);
 // With the lock held. Waits a bounded time for the context to become quiet: long for `stream`,
 // whose work the next launch would follow anyway, and briefly for the rest.
 bool ht_context_wait_quiet(ht_context *context, CUstream stream);
+bool ht_context_wait_idle(ht_context *context, uint64_t patience_ns);
 bool ht_context_is_quiet(ht_context *context);
 // Whether it surely has work in flight.
 bool ht_context_is_busy(ht_context *context);
 
 bool ht_stream_is_own(uint32_t stream_id);
+bool ht_stream_is_green(CUstream stream);
 uint32_t ht_stream_sm_count(const ht_context *context, CUstream stream);
 
 // Captures are counted over the whole process.
 void ht_capture_begin(void);
 void ht_capture_end(void);
+bool ht_capture_is_under_way(void);
 bool ht_stream_is_capturing(CUstream stream);
 
 #endif

@@ -1,6 +1,7 @@
 #include "inject/graph/graph.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "inject/collect/activity.h"
 #include "inject/graph/nodes.h"
@@ -91,6 +92,11 @@ static void take_nodes(ht_graph *graph, ht_graph *from) {
         node->handle = old.handle;
         node->number = old.number;
         node->obstacle = old.obstacle ? old.obstacle : node->obstacle;
+        // The driver can keep the old size until the node is next set, as a swap would do.
+        if (memcmp(old.request.geometry.cluster, node->request.geometry.cluster,
+                   sizeof old.request.geometry.cluster) != 0)
+            node->obstacle = "an update of its graph changed its cluster size. Instantiate the "
+                             "graph again instead";
         changed |= node->target != NULL;
     }
     if (changed && graph->schedule.traced && graph->restarts < MAX_RESTARTS) {

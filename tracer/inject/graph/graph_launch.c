@@ -28,6 +28,8 @@ static bool admit(const ht_graph *graph, ht_graph_node *node) {
     const char *obstacle = graph->obstacle ? graph->obstacle : node->obstacle;
     if (obstacle)
         node->target->why_not = obstacle;
+    if (obstacle && ht_options()->exact)
+        ht_target_step(node->target);
     return !obstacle;
 }
 
@@ -56,7 +58,7 @@ static size_t choose(ht_graph *graph) {
     size_t count = 0;
     for (ht_graph_node *node = graph->nodes; node < graph->nodes + graph->node_count; node++) {
         bool admitted = admit(graph, node);
-        node->chosen = admitted && (exact ? ht_schedule_step(&node->target->schedule) : whole);
+        node->chosen = admitted && (exact ? ht_target_step(node->target) : whole);
         if (node->chosen || (admitted && exact && ht_schedule_has_more(&node->target->schedule)))
             ht_twin_loading_want(node->target);
         count += node->chosen;

@@ -21,7 +21,7 @@ static void *find(void *library, const char *name, const char **missing) {
 #define FIND(name) ht_cuda_api.name = find(library, QUOTE(name), &missing);
 
 static bool load_driver(ht_error *error) {
-    void *library = dlopen("libcuda.so.1", RTLD_LAZY);
+    void *library = ht_cuda_api.driver_library = dlopen("libcuda.so.1", RTLD_LAZY);
     if (!library)
         return HT_FAIL(error, "cannot load the NVIDIA driver's libcuda.so.1: %s", dlerror());
     const char *missing = NULL;

@@ -24,7 +24,7 @@
     X(cuGraphKernelNodeGetAttribute) X(cuGraphKernelNodeGetParams) X(cuGraphNodeGetDependencies_v2) \
     X(cuGraphNodeGetEnabled) X(cuGraphNodeGetType) X(cuGreenCtxGetDevResource) \
     X(cuKernelGetFunction) X(cuLaunchCooperativeKernel) X(cuLaunchKernel) X(cuLaunchKernelEx) \
-    X(cuLibraryGetModule) X(cuMemAlloc) X(cuMemAllocHost) X(cuMemCreate) X(cuMemFree) \
+    X(cuLibraryGetModule) X(cuMemAlloc) X(cuMemAllocHost) X(cuMemFree) \
     X(cuMemGetInfo) X(cuMemcpy2DAsync) X(cuMemcpyDtoDAsync) X(cuMemsetD8Async) \
     X(cuModuleGetFunction) X(cuModuleGetGlobal) X(cuModuleLoadData) X(cuModuleUnload) \
     X(cuOccupancyMaxActiveBlocksPerMultiprocessor) X(cuStreamCreate) X(cuStreamGetGreenCtx) \
@@ -36,7 +36,7 @@
     X(cuptiActivityGetNextRecord) X(cuptiActivityGetNumDroppedRecords) \
     X(cuptiActivityRegisterCallbacks) X(cuptiActivityRegisterTimestampCallback) \
     X(cuptiEnableCallback) X(cuptiEnableDomain) X(cuptiGetGraphNodeId) X(cuptiGetResultString) \
-    X(cuptiGetStreamIdEx) X(cuptiSubscribe)
+    X(cuptiGetCallbackName) X(cuptiGetStreamIdEx) X(cuptiGetVersion) X(cuptiSubscribe)
 
 // Without these there are no counters, and everything else works.
 #define HT_COUNTER_FUNCTIONS(X) \
@@ -59,7 +59,7 @@ typedef struct ht_cuda_api_table {
     HT_DRIVER_FUNCTIONS(HT_CUDA_API_POINTER)
     HT_CUPTI_FUNCTIONS(HT_CUDA_API_POINTER)
     HT_COUNTER_FUNCTIONS(HT_CUDA_API_POINTER)
-    void *cupti_library;
+    void *driver_library, *cupti_library;
     bool has_counters;
 } ht_cuda_api_table;
 

@@ -20,6 +20,12 @@ typedef struct object_list {
     ht_arena arena;
 } object_list;
 
+typedef struct hook_set {
+    const ht_hook *hooks;
+    size_t count;
+    bool by_address;
+} hook_set;
+
 typedef struct protection_query {
     uintptr_t address;
     int protection; // 0 if no object holds the address
@@ -47,14 +53,15 @@ static int find_protection(struct dl_phdr_info *object, size_t size, void *argum
     return query->protection;
 }
 
-static void overwrite(uintptr_t address, uintptr_t value) {
+static bool overwrite(uintptr_t address, uintptr_t value) {
     protection_query query = {.address = address};
     void *page = (void *)page_of(address);
     if (!dl_iterate_phdr(find_protection, &query) ||
         mprotect(page, 1, query.protection | PROT_WRITE))
-        return;
+        return false;
     __atomic_store_n((uintptr_t *)address, value, __ATOMIC_SEQ_CST);
     mprotect(page, 1, query.protection);
+    return true;
 }
 
 static uintptr_t dynamic_value(const struct link_map *object, Elf64_Sxword tag) {
@@ -71,7 +78,7 @@ static const void *dynamic_table(const struct link_map *object, Elf64_Sxword tag
 }
 
 static void hook_table(const struct link_map *object, Elf64_Sxword table, Elf64_Sxword size,
-                       const ht_hook *hooks, size_t count) {
+                       const hook_set *set) {
     const Elf64_Rela *relocations = dynamic_table(object, table);
     const Elf64_Sym *symbols = dynamic_table(object, DT_SYMTAB);
     const char *names = dynamic_table(object, DT_STRTAB);
@@ -81,9 +88,11 @@ static void hook_table(const struct link_map *object, Elf64_Sxword table, Elf64_
         const Elf64_Sym *symbol = &symbols[ELF64_R_SYM(relocations[i].r_info)];
         if (!IS_IMPORT(ELF64_R_TYPE(relocations[i].r_info)) || symbol->st_shndx != SHN_UNDEF)
             continue;
-        for (const ht_hook *hook = hooks; hook < hooks + count; hook++)
-            if (!strcmp(names + symbol->st_name, hook->name))
-                overwrite(object->l_addr + relocations[i].r_offset, (uintptr_t)hook->replacement);
+        void **slot = (void **)(object->l_addr + relocations[i].r_offset);
+        for (const ht_hook *hook = set->hooks; hook < set->hooks + set->count; hook++)
+            if (set->by_address ? *slot && *slot == *hook->original
+                                : !strcmp(names + symbol->st_name, hook->name))
+                overwrite((uintptr_t)slot, (uintptr_t)hook->replacement);
     }
 }
 
@@ -96,7 +105,7 @@ static int list_object(struct dl_phdr_info *object, size_t size, void *argument)
     return 0;
 }
 
-void ht_hook_imports(const ht_hook *hooks, size_t count) {
+static void hook_objects(const hook_set *set) {
     object_list list = {0};
     dl_iterate_phdr(list_object, &list);
     const char **names = (const char **)list.names.data;
@@ -105,8 +114,8 @@ void ht_hook_imports(const ht_hook *hooks, size_t count) {
         void *handle = dlopen(*names[i] ? names[i] : NULL, RTLD_LAZY | RTLD_NOLOAD);
         struct link_map *object;
         if (handle && !dlinfo(handle, RTLD_DI_LINKMAP, &object) && object->l_ld != _DYNAMIC) {
-            hook_table(object, DT_JMPREL, DT_PLTRELSZ, hooks, count);
-            hook_table(object, DT_RELA, DT_RELASZ, hooks, count);
+            hook_table(object, DT_JMPREL, DT_PLTRELSZ, set);
+            hook_table(object, DT_RELA, DT_RELASZ, set);
         }
         if (handle)
             dlclose(handle);
@@ -116,17 +125,32 @@ void ht_hook_imports(const ht_hook *hooks, size_t count) {
     ht_arena_free(&list.arena);
 }
 
+void ht_hook_imports(const ht_hook *hooks, size_t count) {
+    hook_objects(&(hook_set){hooks, count, false});
+}
+
+void ht_hook_direct_imports(const ht_hook *hooks, size_t count) {
+    hook_objects(&(hook_set){hooks, count, true});
+}
+
+// Returns whether it found one more name of the function, and moved it.
+static bool move_symbol(void *function, void *replacement) {
+    const Elf64_Sym *symbol = NULL;
+    Dl_info found;
+    if (!dladdr1(function, &found, (void **)&symbol, RTLD_DL_SYMENT) || !symbol ||
+        found.dli_saddr != function)
+        return false;
+    return overwrite((uintptr_t)&symbol->st_value,
+                     symbol->st_value + (uintptr_t)replacement - (uintptr_t)function);
+}
+
 void ht_hook_exports(void *library, const ht_hook *hooks, size_t count) {
     for (const ht_hook *hook = hooks; hook < hooks + count; hook++) {
         void *function = dlsym(library, hook->name);
-        const Elf64_Sym *symbol = NULL;
-        Dl_info found;
         if (hook->original)
             *hook->original = function;
-        if (function && dladdr1(function, &found, (void **)&symbol, RTLD_DL_SYMENT) && symbol &&
-            !strcmp(found.dli_sname, hook->name))
-            overwrite((uintptr_t)&symbol->st_value,
-                      symbol->st_value + (uintptr_t)hook->replacement - (uintptr_t)function);
+        while (function && move_symbol(function, hook->replacement)) {
+        }
     }
     dlerror();
 }

@@ -14,7 +14,12 @@ typedef struct ht_hook {
 // In the objects that are loaded now, other than this library.
 void ht_hook_imports(const ht_hook *hooks, size_t count);
 
-// For whoever looks a name up in `library` from now on, by dlsym or by being linked to it.
+// Only the imports that lead straight to a hook's original, under whichever name. Someone else's
+// wrapper around the function stays in place.
+void ht_hook_direct_imports(const ht_hook *hooks, size_t count);
+
+// For whoever looks a name up in `library` from now on, by dlsym or by being linked to it. The
+// function's other names follow.
 void ht_hook_exports(void *library, const ht_hook *hooks, size_t count);
 
 #endif

@@ -6,8 +6,6 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "base/text.h"
-
 static uint64_t read_clock(clockid_t clock) {
     struct timespec now;
     clock_gettime(clock, &now);
@@ -31,9 +29,21 @@ bool ht_thread_start(pthread_t *thread, void *(*body)(void *), void *argument) {
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    bool started = !pthread_create(thread, NULL, body, argument);
+    // The default size is the program's to set.
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, HT_STACK_BYTES);
+    bool started = !pthread_create(thread, &attributes, body, argument);
+    pthread_attr_destroy(&attributes);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return started;
+}
+
+bool ht_stderr_is_unchanged(void) {
+    const struct stat *first = &ht_options()->error_stream;
+    struct stat now;
+    return !fstat(STDERR_FILENO, &now) && now.st_dev == first->st_dev &&
+           now.st_ino == first->st_ino;
 }
 
 void ht_debug_print(const char *format, ...) {
@@ -43,5 +53,5 @@ void ht_debug_print(const char *format, ...) {
     vsnprintf(line, sizeof line, format, args);
     va_end(args);
     double seconds = (double)(ht_steady_ns() % (1000 * HT_SECOND)) / HT_SECOND;
-    ht_say("[%d/%d %.4f] %s", (int)getpid(), (int)gettid(), seconds, line);
+    HT_SAY("[%d/%d %.4f] %s", (int)getpid(), (int)gettid(), seconds, line);
 }

@@ -122,6 +122,7 @@ static void read_options(void) {
     options.buffer_bytes = DEFAULT_BUFFER_BYTES;
     read_number(HT_ENV_BUFFER, &options.buffer_bytes);
     options.buffer_bytes = HT_MIN(options.buffer_bytes, MAX_BUFFER_BYTES);
+    fstat(STDERR_FILENO, &options.error_stream);
     read_selection();
     read_sms();
     read_metrics();

@@ -3,6 +3,7 @@
 #define HT_INJECT_HOST_OPTIONS_H
 
 #include <regex.h>
+#include <sys/stat.h>
 
 #include "base/error.h"
 #include "format/records.h"
@@ -29,8 +30,9 @@ typedef struct ht_inject_options {
     uint64_t hang_timeout_ns;
     bool hang_timeout_given, kill_on_hang;
     ht_metrics_mode metrics;
-    const char *metric_list; // NULL for the default counters
-    ht_error mistake;        // why a setting could not be read, or empty
+    const char *metric_list;  // NULL for the default counters
+    struct stat error_stream; // standard error, as it was at the start
+    ht_error mistake;         // why a setting could not be read, or empty
 } ht_inject_options;
 
 const ht_inject_options *ht_options(void);

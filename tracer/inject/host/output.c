@@ -172,6 +172,6 @@ void ht_output_close(void) {
     ht_error error;
     // The trace cannot carry this message, so it goes to the user directly.
     if (!ht_writer_close(writer, &error))
-        ht_say("%s", error.message);
+        HT_SAY("%s", error.message);
     writer = NULL;
 }

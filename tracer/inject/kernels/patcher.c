@@ -107,7 +107,7 @@ static bool run_patcher(ht_twin_order *job, const workspace *files, ht_buffer *e
 static bool patch(ht_twin_order *job, ht_buffer *encoded) {
     ht_arena scratch = {0};
     if (ht_options()->progress)
-        ht_say("patching %s", ht_name_short(job->name, &scratch));
+        HT_SAY("patching %s", ht_name_short(job->name, &scratch));
     workspace files;
     bool ok = open_workspace(&files, &scratch, &job->error);
     if (ok) {

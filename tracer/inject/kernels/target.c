@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/hash.h"
+#include "format/names.h"
 #include "inject/host/host.h"
 #include "inject/host/output.h"
 
@@ -121,6 +122,12 @@ ht_target *ht_target_find(ht_context *context, CUfunction handle) {
     return target;
 }
 
+bool ht_target_step(ht_target *target) {
+    bool chosen = ht_schedule_step(&target->schedule);
+    target->chosen_launches += chosen;
+    return chosen;
+}
+
 void ht_target_refuse(ht_target *target, const char *format, ...) {
     if (target->state == HT_TARGET_REFUSED || target->state == HT_TARGET_GONE)
         return;
@@ -164,11 +171,25 @@ void ht_target_note_refusal(ht_target *target) {
     ht_post_note(HT_NOTE_UNTRACED, target->name, "%s", target->why_not);
 }
 
+static void note_missed(const ht_target *target) {
+    unsigned long long chosen = target->chosen_launches, traced = target->traced_launches;
+    ht_arena arena = {0};
+    // By default, a launch that cannot be traced passes its turn on.
+    if (ht_options()->exact && traced < chosen)
+        ht_post_note(HT_NOTE_GAP, target->name,
+                     "%llu of the %llu launches of %s that were asked for ran untraced, the last "
+                     "because %s",
+                     chosen - traced, chosen, ht_name_short(target->name, &arena), target->why_not);
+    ht_arena_free(&arena);
+}
+
 void ht_targets_note_untraced(void) {
     pthread_mutex_lock(&linking);
     for (const ht_context *context = ht_contexts(); context; context = context->next)
         for (const ht_target *target = context->kernels.targets; target; target = target->next)
-            if (target->original && target->why_not && !target->traced)
+            if (target->traced)
+                note_missed(target);
+            else if (target->original && target->why_not)
                 ht_post_note(HT_NOTE_UNTRACED, target->name, "%s", target->why_not);
     pthread_mutex_unlock(&linking);
 }

@@ -55,6 +55,8 @@ typedef struct ht_target {
     atomic_bool warm;        // the twin has been launched
     bool synchronised_after; // the program has waited for it before adding other work
     uint32_t counted_launches, counter_failures;
+    bool is_uncountable;
+    _Atomic uint64_t chosen_launches, traced_launches;
     const char *_Atomic why_not; // the last launch went untraced; NULL if there was none
     bool refusal_noted;
     atomic_bool traced;
@@ -73,6 +75,9 @@ ht_target *ht_target_find(ht_context *context, CUfunction handle);
 // Another kernel of the same module. NULL without memory.
 ht_target *ht_target_sibling(const ht_target *target, const char *name);
 
+// Counts a launch while the gate is open, and says whether the schedule chooses it.
+bool ht_target_step(ht_target *target);
+
 // It will never be traced from now on.
 void ht_target_refuse(ht_target *target, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
@@ -81,7 +86,7 @@ void ht_target_release(ht_target *target);
 
 // Says now what is settled, in case the process is killed before the end.
 void ht_target_note_refusal(ht_target *target);
-// Posts a note for each kernel that was launched and never traced.
+// Posts a note for each kernel that was launched and never traced, or not as often as asked.
 void ht_targets_note_untraced(void);
 
 #endif

@@ -1,12 +1,8 @@
 #include "inject/launch/counters.h"
 
-#include <sched.h>
-
+#include "inject/collect/counting.h"
 #include "inject/host/host.h"
 #include "inject/host/output.h"
-#include "inject/launch/range_profiler.h"
-
-static const uint64_t KERNEL_PATIENCE = HT_SECOND;
 
 enum {
     MAX_ATTEMPTS = 3,
@@ -14,9 +10,14 @@ enum {
     FIRST_EXTRA_LAUNCH = 4,
 };
 
-// The context whose range is open. It stays open past a launch that outlasts our patience.
-static ht_context *_Atomic counting_in;
-static atomic_bool unavailable;
+void ht_counters_before_call(CUcontext current) {
+    ht_context *context = ht_counting_context();
+    if (!context || ht_context_get(current) != context)
+        return;
+    pthread_mutex_lock(&context->lock);
+    ht_counting_make_way(context);
+    pthread_mutex_unlock(&context->lock);
+}
 
 // Waiting around this launch then keeps nothing from running beside it.
 static bool runs_alone(const ht_context *context, const ht_request *request) {
@@ -24,11 +25,13 @@ static bool runs_alone(const ht_context *context, const ht_request *request) {
                                                !(request->flags & HT_LAUNCH_DEPENDENT));
 }
 
-bool ht_counters_wanted(const ht_target *target, const ht_request *request, bool chosen) {
+static bool may_try(const ht_target *target) {
+    return ht_options()->metrics != HT_METRICS_OFF && ht_counting_is_available() &&
+           !target->is_uncountable && target->counter_failures < MAX_ATTEMPTS;
+}
+
+static bool is_due(const ht_target *target, const ht_request *request, bool chosen) {
     const ht_inject_options *options = ht_options();
-    if (options->metrics == HT_METRICS_OFF || unavailable || target->state != HT_TARGET_READY ||
-        target->counter_failures >= MAX_ATTEMPTS)
-        return false;
     if (options->metrics == HT_METRICS_ON)
         return chosen && (options->exact || target->counted_launches < 2);
     bool may_add = !options->exact && target->schedule.seen > FIRST_EXTRA_LAUNCH;
@@ -37,78 +40,53 @@ bool ht_counters_wanted(const ht_target *target, const ht_request *request, bool
            runs_alone(target->context, request);
 }
 
-static void give_up(const ht_error *error) {
-    unavailable = true;
-    ht_post_note(HT_NOTE_METRICS_UNAVAILABLE, NULL, "%s", error->message);
+// Why the counts would not be those of this launch, or NULL.
+static const char *obstacle(const ht_context *context, CUstream stream) {
+    if (context->is_under_mps)
+        return "the GPU is shared through MPS, so other processes' work would be counted too";
+    if (ht_stream_is_green(stream))
+        return "the kernel ran in a green context, and the counters are those of the whole GPU";
+    return NULL;
+}
+
+bool ht_counters_wanted(ht_target *target, const ht_request *request, bool chosen) {
+    if (target->state != HT_TARGET_READY || !may_try(target) || !is_due(target, request, chosen))
+        return false;
+    const char *why_not = obstacle(target->context, request->stream);
+    if (why_not) {
+        target->counter_failures++;
+        ht_post_note(HT_NOTE_METRICS_UNAVAILABLE, target->name, "%s", why_not);
+    }
+    return !why_not;
 }
 
 void ht_counters_synchronised(ht_context *context) {
+    ht_counting_synchronised(context);
     ht_target *last = context->counters.last_launched;
-    bool learns = ht_options()->metrics == HT_METRICS_AUTO && !unavailable && last && last->warm &&
-                  !last->synchronised_after && last->counter_failures < MAX_ATTEMPTS;
-    if (!learns && counting_in != context)
+    if (ht_options()->metrics != HT_METRICS_AUTO || !last || !last->warm ||
+        last->synchronised_after || !may_try(last))
         return;
     ht_scope scope = ht_scope_enter(context->handle);
     // What the program waited for may have been another stream.
-    bool quiet = ht_context_is_quiet(context);
-    if (learns) {
-        last->synchronised_after = quiet;
-        last->counter_failures += !quiet;
-    }
-    if (quiet && counting_in == context) {
-        ht_range_discard();
-        counting_in = NULL;
-    }
+    last->synchronised_after = ht_context_is_quiet(context);
+    last->counter_failures += !last->synchronised_after;
     ht_scope_leave(scope);
 }
 
-bool ht_counters_begin(ht_target *target, CUstream stream) {
-    ht_context *context = target->context, *nobody = NULL;
-    if (!atomic_compare_exchange_strong(&counting_in, &nobody, context))
+bool ht_counters_begin(ht_target *target) {
+    if (ht_counting_context())
         return false;
-    ht_error error;
+    ht_context *context = target->context;
     ht_scope scope = ht_scope_enter(NULL);
     // The worker's copies would count as the kernel's traffic.
-    bool alone = ht_context_wait_quiet(context, stream) && ht_context_wait_read(context, HT_SECOND);
-    bool begun = alone && ht_range_begin(context->handle, context->device, &error);
+    bool alone = ht_context_wait_idle(context, ht_counting_patience_ns()) &&
+                 ht_context_wait_read(context, HT_SECOND);
+    bool begun = alone && ht_counting_open(target);
     ht_scope_leave(scope);
     target->counted_launches += begun;
     target->counter_failures += !begun;
-    if (alone && !begun)
-        give_up(&error);
-    if (!alone && ht_options()->metrics == HT_METRICS_ON)
+    if (!alone && (ht_options()->metrics == HT_METRICS_ON || !may_try(target)))
         ht_post_note(HT_NOTE_METRICS_UNAVAILABLE, target->name,
                      "other work was running at its launch, and would have been counted too");
-    if (!begun)
-        counting_in = NULL;
     return begun;
-}
-
-// Spins, since the range's elapsed cycles include the time until we notice.
-static CUresult wait_for_kernel(CUstream stream) {
-    uint64_t deadline = ht_steady_ns() + KERNEL_PATIENCE;
-    CUresult state;
-    while ((state = ht_cuda_api.cuStreamQuery(stream)) == CUDA_ERROR_NOT_READY &&
-           ht_steady_ns() < deadline)
-        sched_yield();
-    return state;
-}
-
-void ht_counters_end(ht_context *context, CUstream stream, uint64_t correlation, bool launched) {
-    ht_scope scope = ht_scope_enter(NULL);
-    CUresult state = wait_for_kernel(stream);
-    ht_error error;
-    if (state == CUDA_ERROR_NOT_READY) {
-        context->counters.last_launched->counter_failures = MAX_ATTEMPTS;
-        ht_post_note(HT_NOTE_METRICS_UNAVAILABLE, context->counters.last_launched->name,
-                     "it ran for over a second, and waiting longer could have held up a launch "
-                     "that it needs");
-    } else if (state != CUDA_SUCCESS || !launched) {
-        ht_range_discard();
-    } else if (!ht_range_end(correlation, &error)) {
-        give_up(&error);
-    }
-    if (state != CUDA_ERROR_NOT_READY)
-        counting_in = NULL;
-    ht_scope_leave(scope);
 }

@@ -1,6 +1,7 @@
 #include "inject/launch/launch.h"
 
 #include "inject/collect/activity.h"
+#include "inject/collect/counting.h"
 #include "inject/collect/watchdog.h"
 #include "inject/collect/worker.h"
 #include "inject/host/host.h"
@@ -8,6 +9,7 @@
 #include "inject/kernels/twin_loading.h"
 #include "inject/launch/blocking_calls.h"
 #include "inject/launch/counters.h"
+#include "inject/launch/out_of_memory.h"
 
 // From a call's entry to its exit.
 static _Thread_local ht_context *working_in;
@@ -20,6 +22,7 @@ static _Thread_local struct {
 
 void ht_work_begin(ht_context *context, ht_target *launched, CUstream stream) {
     ht_work_end();
+    ht_counting_spoil(context);
     context->open_calls++;
     context->blocking.work_count++;
     context->counters.last_launched = launched;
@@ -50,6 +53,8 @@ void ht_work_enter(const CUpti_CallbackData *data) {
 bool ht_launch_admit(ht_target *target) {
     target->launches++;
     ht_watchdog_work(target->context, target);
+    if (target->state == HT_TARGET_REFUSED && ht_gate_is_open())
+        ht_target_step(target); // so that the launches which it misses are counted
     if (target->state == HT_TARGET_REFUSED || target->state == HT_TARGET_GONE)
         return false;
     const char *closed = ht_gate_reason();
@@ -74,7 +79,7 @@ bool ht_launch_is_ready(ht_target *target) {
 static ht_flight *choose(ht_target *target, const ht_request *request, uint64_t shape) {
     if (!ht_launch_admit(target))
         return NULL;
-    bool chosen = ht_schedule_step(&target->schedule);
+    bool chosen = ht_target_step(target);
     // Loading ahead of a chosen launch lets that one run with no wait before it.
     if (chosen || ht_schedule_has_more(&target->schedule))
         ht_twin_loading_want(target);
@@ -91,7 +96,7 @@ static ht_flight *choose(ht_target *target, const ht_request *request, uint64_t 
         return NULL;
     if (chosen)
         ht_schedule_traced(&target->schedule);
-    current.counted = wants_counters && ht_counters_begin(target, request->stream);
+    current.counted = wants_counters && ht_counters_begin(target);
     flight->launch.flags |= current.counted ? HT_LAUNCH_COUNTED : 0;
     return flight;
 }
@@ -123,6 +128,7 @@ void ht_launch_enter(const CUpti_CallbackData *data, ht_launch_call call, bool p
         return;
     ht_blocking_calls_launch(context, &current.request);
     pthread_mutex_lock(&context->lock);
+    ht_counting_make_way(context); // another thread may have had the lock for a counted launch
     ht_target *target = ht_target_find(context, current.request.handle);
     if (target)
         consider(target, data->correlationId);
@@ -159,7 +165,7 @@ void ht_launch_exit(const CUpti_CallbackData *data, ht_launch_call call) {
     ht_flight *flight = current.flight;
     if (current.counted) {
         ht_context *context = flight->target->context;
-        ht_counters_end(context, current.request.stream, data->correlationId, !*result);
+        ht_counting_launched(data->correlationId, *result == CUDA_SUCCESS);
         pthread_mutex_unlock(&context->lock);
         current.counted = false;
     }
@@ -185,6 +191,7 @@ void ht_synchronised(const CUpti_CallbackData *data) {
     pthread_mutex_lock(&context->lock);
     context->counters.has_new_work = false;
     ht_counters_synchronised(context);
+    ht_out_of_memory_renew_pool(context);
     ht_twin_loading_if_quiet(context);
     pthread_mutex_unlock(&context->lock);
 }

@@ -1,6 +1,6 @@
 // CUPTI's range profiler, reduced to one range at a time. It leaves the GPU's clocks alone.
-#ifndef HT_INJECT_LAUNCH_RANGE_PROFILER_H
-#define HT_INJECT_LAUNCH_RANGE_PROFILER_H
+#ifndef HT_INJECT_COLLECT_RANGE_PROFILER_H
+#define HT_INJECT_COLLECT_RANGE_PROFILER_H
 
 #include "inject/host/cuda_api.h"
 

@@ -1,4 +1,4 @@
-#include "inject/launch/range_profiler.h"
+#include "inject/collect/range_profiler.h"
 
 #include <math.h>
 #include <stdlib.h>

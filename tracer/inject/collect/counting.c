@@ -1,0 +1,154 @@
+#include "inject/collect/counting.h"
+
+#include "inject/collect/activity.h"
+#include "inject/collect/heartbeat.h"
+#include "inject/collect/range_profiler.h"
+#include "inject/host/host.h"
+#include "inject/host/output.h"
+
+// How long a counted kernel may go unseen by the watchdog.
+static const uint64_t KERNEL_PATIENCE = HT_SECOND;
+static const uint64_t WORKER_PATIENCE = 2 * HT_SECOND;
+static const uint64_t SPOILED_INTERVAL = 200 * HT_MILLISECOND;
+
+static ht_context *_Atomic open_in;
+static atomic_bool unavailable;
+static struct {
+    ht_target *target;
+    uint64_t correlation;
+    _Atomic uint64_t launched_ns; // 0 until the launch call is over
+    _Atomic uint64_t next_look_ns;
+    atomic_bool is_spoiled;
+} range;
+
+ht_context *ht_counting_context(void) {
+    ht_context *context = open_in;
+    return context && !context->destroyed ? context : NULL;
+}
+
+bool ht_counting_is_available(void) {
+    return !unavailable;
+}
+
+uint64_t ht_counting_patience_ns(void) {
+    return ht_options()->metrics == HT_METRICS_ON ? 2 * HT_SECOND : 100 * HT_MILLISECOND;
+}
+
+static void give_up(const ht_error *error) {
+    unavailable = true;
+    ht_post_note(HT_NOTE_METRICS_UNAVAILABLE, NULL, "%s", error->message);
+}
+
+static void forget_range(void) {
+    range.launched_ns = range.next_look_ns = 0;
+    range.is_spoiled = false;
+    open_in = NULL;
+}
+
+bool ht_counting_open(ht_target *target) {
+    ht_context *context = target->context, *nobody = NULL;
+    if (!atomic_compare_exchange_strong(&open_in, &nobody, context))
+        return false;
+    ht_error error;
+    range.target = target;
+    if (ht_range_begin(context->handle, context->device, &error))
+        return true;
+    give_up(&error);
+    forget_range();
+    return false;
+}
+
+void ht_counting_launched(uint64_t correlation, bool succeeded) {
+    range.correlation = correlation;
+    if (succeeded) {
+        range.launched_ns = ht_steady_ns();
+        return;
+    }
+    ht_scope scope = ht_scope_enter(NULL);
+    ht_range_discard();
+    ht_scope_leave(scope);
+    forget_range();
+}
+
+static void spoil(const char *why) {
+    if (!atomic_exchange(&range.is_spoiled, true))
+        ht_post_note(HT_NOTE_METRICS_UNAVAILABLE, range.target->name, "%s", why);
+}
+
+void ht_counting_spoil(ht_context *context) {
+    if (open_in == context && range.launched_ns)
+        spoil("the program added other work while the kernel ran, which would have been counted "
+              "too. Synchronise after its launch");
+}
+
+// CUPTI runs work of its own when a range closes. On the worker, that is in none of the program's
+// calls, and so cannot be taken for theirs.
+static void await_closing(ht_context *context) {
+    uint64_t launched_ns = range.launched_ns;
+    range.next_look_ns = 0;
+    pthread_mutex_unlock(&context->lock);
+    for (uint64_t deadline = ht_steady_ns() + WORKER_PATIENCE;
+         range.launched_ns == launched_ns && ht_steady_ns() < deadline;)
+        ht_sleep(100 * HT_MICROSECOND);
+    pthread_mutex_lock(&context->lock);
+}
+
+void ht_counting_make_way(ht_context *context) {
+    if (open_in != context || range.is_spoiled)
+        return;
+    ht_scope scope = ht_scope_enter(context->handle);
+    if (ht_context_wait_idle(context, ht_counting_patience_ns()))
+        await_closing(context);
+    ht_scope_leave(scope);
+    ht_counting_spoil(context);
+}
+
+void ht_counting_synchronised(ht_context *context) {
+    if (open_in != context)
+        return;
+    ht_scope scope = ht_scope_enter(context->handle);
+    // What the program waited for may have been another stream.
+    if (ht_context_is_quiet(context))
+        await_closing(context);
+    ht_scope_leave(scope);
+}
+
+static void close_range(const ht_context *context) {
+    uint64_t start = ht_wall_ns();
+    ht_error error;
+    ht_heartbeat();
+    if (range.is_spoiled)
+        ht_range_discard();
+    else if (!ht_range_end(range.correlation, &error))
+        give_up(&error);
+    ht_heartbeat();
+    ht_activity_hide_stretch(context->device, start, ht_wall_ns());
+    HT_DEBUG("closed the counters in %.1f ms", (double)(ht_wall_ns() - start) / HT_MILLISECOND);
+    range.target->is_uncountable |= range.is_spoiled;
+    forget_range();
+}
+
+static void close_if_idle(ht_context *context) {
+    if (ht_steady_ns() < range.next_look_ns || pthread_mutex_trylock(&context->lock))
+        return;
+    ht_scope scope = ht_scope_enter(context->handle);
+    if (ht_context_is_quiet(context))
+        close_range(context);
+    else if (range.is_spoiled)
+        range.next_look_ns = ht_steady_ns() + SPOILED_INTERVAL;
+    ht_scope_leave(scope);
+    pthread_mutex_unlock(&context->lock);
+}
+
+ht_context *ht_counting_tend(bool giving_up) {
+    uint64_t launched_ns = range.launched_ns;
+    ht_context *context = ht_counting_context();
+    if (!launched_ns || !context)
+        return NULL;
+    close_if_idle(context);
+    if (range.launched_ns != launched_ns)
+        return NULL;
+    if (giving_up || ht_steady_ns() - launched_ns > KERNEL_PATIENCE)
+        spoil("the kernel ran for over a second, and then had to be watched for a hang");
+    return range.is_spoiled ? NULL : context;
+}
