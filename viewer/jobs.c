@@ -45,12 +45,12 @@ static void judge(ht_launch_result *verdict, const ht_analysis *analysis) {
     const ht_finding *finding = analysis ? analysis->verdict_finding : NULL;
     verdict->tensor_busy_pct = analysis ? analysis->tensor_busy_pct : NAN;
     verdict->cause = finding ? finding->cause : HT_NONE;
-    if (finding)
-        verdict->label = ht_use_label(finding->cause);
+    if (analysis && analysis->verdict)
+        verdict->label = analysis->verdict_label;
     else if (analysis && analysis->hung)
         verdict->label = "hung";
     else if (analysis)
-        verdict->label = analysis->verdict ? "tensor bound" : "not measured";
+        verdict->label = "not measured";
     else
         verdict->label = "unreadable";
     verdict->known = true;

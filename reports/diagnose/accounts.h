@@ -28,9 +28,9 @@ ht_accounts ht_accounts_close(const ht_analysis *analysis, const ht_tally *tally
 // The cycles of the average available SM.
 double ht_accounts_mean(const ht_accounts *accounts, unsigned use);
 
-// The launch's speed-up without a cause, and with more stages.
-double ht_predict_without(const ht_accounts *accounts, ht_cause cause);
-double ht_predict_with_stages(const ht_accounts *accounts, uint32_t extra_stages);
+// These fill in the speed-ups. The second takes an index into the stage predictions.
+void ht_predict_finding(const ht_accounts *accounts, ht_finding *finding);
+void ht_predict_depth(const ht_accounts *accounts, uint32_t index);
 
 static inline double ht_estimate_idle(const ht_sm_estimate *sm) {
     return sm->resident - sm->inside[HT_USE_BUSY];

@@ -133,6 +133,8 @@ static void take_figures(ht_analysis *analysis, const ht_tally *tally) {
     analysis->ideal_tile_cycles = ht_histogram_quantile(&tally->tile_work, 0.5);
     analysis->steps_per_tile =
         tally->whole_tiles ? (double)tally->steps_in_tiles / (double)tally->whole_tiles : NAN;
+    double loads = analysis->model->structure.loads_per_step;
+    analysis->loads_per_step = loads ? loads : NAN;
     analysis->wgmma_count = tally->wgmmas;
     analysis->tma_load_count = tally->loads;
     analysis->tma_store_count = tally->stores;
@@ -151,6 +153,7 @@ static bool analyse(ht_analysis *analysis, ht_arena *scratch, ht_error *error) {
     ht_model *model = analysis->model = HT_NEW(&analysis->arena, ht_model, 1);
     if (!ht_model_build(model, analysis->trace, analysis->launch, &analysis->arena, error))
         return false;
+    model->spilling = ht_spilling_sites(analysis->launch->kernel, &analysis->arena);
     analysis->name = ht_name_short(analysis->launch->kernel->name, &analysis->arena);
     time_launch(analysis);
     list_sms(analysis);

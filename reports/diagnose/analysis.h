@@ -3,7 +3,9 @@
 #ifndef HT_DIAGNOSE_ANALYSIS_H
 #define HT_DIAGNOSE_ANALYSIS_H
 
+#include "base/numbers.h"
 #include "diagnose/causes.h"
+#include "diagnose/floor.h"
 #include "format/read/reader.h"
 #include "model/histogram.h"
 #include "model/layout.h"
@@ -74,12 +76,19 @@ typedef struct ht_instance {
     ht_time begin, end;
 } ht_instance;
 
+// Where the gain depends on how the fix is made, it lies between these. Otherwise both are NAN.
+typedef struct ht_speedup_range {
+    double least, most;
+} ht_speedup_range;
+
 typedef struct ht_finding {
     ht_cause cause;
+    ht_because because;
     double lost_pct;
     double lost_cycles;       // on the average available SM
     double tracing_cycles;    // how many of those tracing itself is estimated to have added
     double predicted_speedup; // NAN for `unexplained`
+    ht_speedup_range range;
     bool alarm;
     bool within_noise;    // the gain is smaller than the launch-to-launch spread
     uint64_t count;       // of bubbles
@@ -93,7 +102,9 @@ typedef struct ht_finding {
 // The first ring with another number of stages.
 typedef struct ht_stage_prediction {
     uint32_t stages;
+    uint32_t resident_ctas; // that an SM would then hold
     double predicted_speedup;
+    ht_speedup_range range;
 } ht_stage_prediction;
 
 typedef struct ht_occupancy {
@@ -138,8 +149,10 @@ typedef struct ht_analysis {
     double reassigned_tail_pct; // tail in `sms` that the findings count under the last SM's causes
     ht_finding *findings;       // the largest lost_pct first
     uint32_t finding_count;
-    const char *verdict;               // a cause's name, or "tensor_bound"
-    const ht_finding *verdict_finding; // NULL unless the verdict is a cause
+    const char *verdict;               // a cause's name, "tensor_bound" or "bandwidth_bound"
+    const char *verdict_label;         // the same for people
+    const ht_finding *verdict_finding; // NULL unless the verdict is a cause; not always an alarm
+    const char *advice;                // for a verdict that is no cause; or NULL
     const char *headline;              // the verdict as a sentence; never NULL
     ht_stage_prediction *stage_predictions;
     uint32_t stage_prediction_count;
@@ -152,7 +165,13 @@ typedef struct ht_analysis {
     uint64_t tiles;
     uint64_t wgmma_count, tma_load_count, tma_store_count; // recorded; a WGMMA once a warpgroup
     double tflops;
-    ht_histogram *state_cycles; // [HT_STATE_COUNT]: the lengths of single spans
+    double loads_per_step;
+    double padding_pct; // of the math, what boxes hold beyond their tensors
+    ht_bytes_moved bytes;
+    ht_floor floor;
+    ht_roofline roofline;
+    const char *floor_text, *bytes_text; // the two as phrases; never NULL
+    ht_histogram *state_cycles;          // [HT_STATE_COUNT]: the lengths of single spans
     ht_histogram bubble_cycles;
     ht_occupancy occupancy;
 
@@ -171,6 +190,9 @@ void ht_analysis_free(ht_analysis *analysis);
 // How far durations stray from their median: the nearer of their extremes, since outliers, such as
 // the first launch after a pause, fall on one side. With two durations it is their distance.
 double ht_spread_ns(double min, double median, double max, uint32_t count);
+
+// "1.45x", or "1.2-1.6x" with a range; empty for NAN.
+ht_figure ht_speedup_text(double predicted, ht_speedup_range range);
 
 // NULL if that SM was not available to the launch.
 static inline const ht_sm_summary *ht_analysis_sm(const ht_analysis *analysis, uint32_t sm) {

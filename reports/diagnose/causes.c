@@ -1,58 +1,112 @@
 #include "diagnose/causes.h"
 
-#define WAITS_FOR_DATA "waits of {each} cycles for data"
+#include <stddef.h>
+
+#define IS(trait) HT_TRAIT(trait)
+#define BECAUSE(name) HT_TRAIT_OF_BECAUSE(HT_BECAUSE_##name)
 
 // clang-format off
+#define WAITS_FOR_DATA {0, "waits of {each} cycles for data"}
+#define OTHER_CALL {IS(CLOSED), "Only the call can change: try another shape, alignment or type."}
+#define ADD_STAGES \
+    {IS(TRITON), "Raise num_stages by {stages_to_add}."}, \
+    {IS(CUTLASS), "Raise the stage count to {best_stages}."}, \
+    {0, "Use {best_stages} stages."}
+
 const ht_cause_row ht_causes[HT_USE_COUNT] = {
     [HT_CAUSE_NO_OVERLAP] = {
         "no_overlap", "no overlap", "Loads do not overlap the math",
         HT_EDIT_DEEP_RING | HT_EDIT_NO_COPY_WAIT | HT_EDIT_KEEP_IN_FLIGHT,
-        {{0, "each load takes {latency} cycles"}, {0, WAITS_FOR_DATA}},
-        {{0, "Load ahead into a ring of stages, best from a producer warp."}}},
+        {{0, "each load takes {latency} cycles"}, WAITS_FOR_DATA},
+        {OTHER_CALL,
+         {IS(TRITON), "Raise num_stages by {stages_to_add}."},
+         {IS(TRITON), "Use num_stages=3 or more, with a smaller BLOCK_K if they do not fit."},
+         {IS(PRODUCER), "Load ahead into a ring of more stages."},
+         {0, "Load ahead into a ring of stages, best from a producer warp."}}},
     [HT_CAUSE_SHALLOW_RING] = {
         "shallow_ring", "shallow ring", "The ring is too shallow to hide the load latency",
         HT_EDIT_DEEP_RING | HT_EDIT_NO_COPY_WAIT,
-        {{0, "{stages} cannot hide loads of {latency} cycles"}, {0, WAITS_FOR_DATA}},
-        {{0, "Use more stages, or smaller ones."}}},
+        {{0, "{stages} cannot hide loads of {latency} cycles"}, WAITS_FOR_DATA},
+        {OTHER_CALL, ADD_STAGES,
+         {IS(TRITON), "Halve BLOCK_K, so that num_stages can be larger."},
+         {IS(CUTLASS), "Halve the tile's K, so that more stages fit."},
+         {0, "Use more stages, of a smaller size."}}},
     [HT_CAUSE_MEMORY_BOUND] = {
         "memory_bound", "memory bound", "Memory cannot keep up",
-        HT_EDIT_UNQUEUED_LOADS | HT_EDIT_NO_COPY_WAIT,
-        {{0, "queued loads take {latency} cycles (p90 {latency_p90})"}, {0, WAITS_FOR_DATA}},
-        {{HT_TRAIT_CLUSTER, "Load less: a larger tile, or an L2-friendly tile order."},
+        HT_EDIT_UNQUEUED_LOADS | HT_EDIT_NO_COPY_WAIT | HT_EDIT_LESS_TRAFFIC,
+        {{0, "queued loads take {latency} cycles (p90 {latency_p90})"}, WAITS_FOR_DATA},
+        {{0, "Pad the rows of {odd_row} bytes to a multiple of 128: loads straddle cache lines."},
+         {IS(NO_REUSE), "It loads each byte about once, so only fewer bytes can help."},
+         OTHER_CALL,
+         {IS(TRITON), "Load less: a larger BLOCK_M or BLOCK_N, or a grouped tile order."},
+         {IS(CUTLASS) | IS(CLUSTER), "Load less: a larger tile shape, or a swizzled tile order."},
+         {IS(CUTLASS), "Load less: a cluster shape of 2x1, or a larger tile shape."},
+         {IS(CLUSTER), "Load less: a larger tile, or an L2-friendly tile order."},
          {0, "Load less: a larger tile, an L2-friendly tile order, or multicast."}}},
     [HT_CAUSE_SLOW_PRODUCER] = {
         "slow_producer", "slow producer", "Loads are issued late",
         HT_EDIT_PROMPT_LOADS,
-        {{0, "free stages wait {refill} cycles (p90 {refill_p90})"}, {0, WAITS_FOR_DATA}},
-        {{0, "Hoist index work out of the load loop, and prefetch descriptors."}}},
+        {{BECAUSE(MANY_LOADS), "{loads_per_step} loads a step, issued one after another"},
+         {0, "free stages wait {refill} cycles (p90 {refill_p90})"}, WAITS_FOR_DATA},
+        {OTHER_CALL,
+         {BECAUSE(MANY_LOADS) | IS(CUTLASS), "Use a shared-memory layout that TMA fills in one box."},
+         {BECAUSE(MANY_LOADS), "Load each tile as one large box."},
+         {IS(TRITON), "Hoist index work out of the loop, and make its sizes tl.constexpr."},
+         {0, "Hoist index work out of the load loop, and prefetch descriptors."}}},
     [HT_CAUSE_LATE_RELEASE] = {
         "late_release", "late release", "Stages are released late",
         HT_EDIT_PROMPT_RELEASE,
-        {{0, "stages are held {hold} cycles (p90 {hold_p90})"}, {0, WAITS_FOR_DATA}},
-        {{0, "Release a stage as soon as the WGMMAs that read it are done."}}},
+        {{0, "stages are held {hold} cycles (p90 {hold_p90})"}, WAITS_FOR_DATA},
+        {OTHER_CALL,
+         {IS(TRITON), "Raise num_stages, with a smaller BLOCK_K if they do not fit."},
+         {0, "Release a stage as soon as the WGMMAs that read it are done."}}},
     [HT_CAUSE_ISSUE_GAP] = {
         "issue_gap", "issue gap", "Nothing is in flight between batches of WGMMAs",
         HT_EDIT_KEEP_IN_FLIGHT,
         {{0, "data is ready; gaps of {each} cycles"}},
-        {{HT_TRAIT_SEVERAL_CONSUMERS, "Keep a group in flight, or let the consumers drift apart."},
+        {OTHER_CALL,
+         {IS(TRITON), "Do more math in a step: a larger BLOCK_K or BLOCK_N."},
+         {IS(ISSUES_AHEAD), "Do more math in a step, or less between its batches."},
+         {IS(SEVERAL_CONSUMERS), "Keep a group in flight, or let the consumers drift apart."},
          {0, "Keep a group in flight (wait_group 1), or add a second consumer."}}},
     [HT_CAUSE_SERIALIZED_WGMMA] = {
         "serialized_wgmma", "serialized WGMMA", "The compiler has serialized the WGMMAs",
         HT_EDIT_KEEP_IN_FLIGHT,
-        {{0, "each is waited for; gaps of {each} cycles"}},
-        {{0, "See ptxas's warning: remove calls, or cut registers."}}},
+        {{0, "each is waited for, because of {serializer}"},
+         {0, "each is waited for; gaps of {each} cycles"}},
+        {OTHER_CALL,
+         {IS(TRITON), "Remove the device_assert or device_print{call_at}."},
+         {IS(TRITON) | BECAUSE(SPILLS), "Raise num_warps, or use smaller blocks."},
+         {IS(TRITON), "Make the loop's bound a tl.constexpr, and leave the sum to tl.dot alone."},
+         {0, "Remove the call{call_at}: for an assert, build with -DNDEBUG."},
+         {BECAUSE(SPILLS), "Give the consumers more registers, or use a smaller tile."},
+         {0, "Leave the accumulators alone{use_at} until their WGMMAs have been waited for."},
+         {0, "See ptxas's warning: remove calls, or cut registers."}}},
     [HT_CAUSE_EXPOSED_COMPUTE] = {
         "exposed_compute", "exposed compute", "Other work in the main loop is not hidden",
         HT_EDIT_KEEP_IN_FLIGHT,
-        {{0, "no consumer issues, {each} cycles at a time"}},
-        {{0, "Overlap it with WGMMAs: ping-pong consumers, or issue ahead."}}},
+        {{0, "no consumer issues, {each} cycles at a time; mostly {because}"},
+         {0, "no consumer issues, {each} cycles at a time"}},
+        {OTHER_CALL,
+         {IS(TRITON) | IS(SEVERAL_CONSUMERS),
+          "Do less between the dots, or fit two CTAs on an SM (smaller blocks, num_warps=4)."},
+         {IS(TRITON), "Do less between the dots, or fit more CTAs on an SM (smaller blocks)."},
+         {IS(TAKES_TURNS), "The consumers take turns already: shorten that work, or add a third."},
+         {IS(ISSUES_AHEAD), "Overlap it with another consumer's WGMMAs (ping-pong), or shorten it."},
+         {0, "Overlap it with WGMMAs: ping-pong consumers, or issue ahead."}}},
     [HT_CAUSE_EXPOSED_EPILOGUE] = {
         "exposed_epilogue", "exposed epilogue", "The epilogue is not hidden",
         HT_EDIT_NO_EPILOGUE,
-        {{0, "{each_tile} idle cycles a tile"}},
-        {{HT_TRAIT_TMA_STORE | HT_TRAIT_NO_MATH_TO_SPARE,
-          "Shorten it: there is no more math to hide it behind."},
-         {HT_TRAIT_TMA_STORE, "Hide it: ping-pong, or store during the next tile's math."},
+        {{0, "{each_tile} idle cycles a tile; mostly {because}"},
+         {0, "{each_tile} idle cycles a tile"}},
+        {OTHER_CALL,
+         {IS(TMA_STORE) | IS(NO_MATH_TO_SPARE), "Shorten it: there is no more math to hide it behind."},
+         {IS(TRITON) | IS(TMA_STORE), "Hide it: fit two CTAs on an SM, or store the tile in halves."},
+         {IS(TRITON), "Store through a tensor descriptor, or fit two CTAs on an SM."},
+         {IS(CUTLASS) | IS(TMA_STORE), "Hide it: use the ping-pong schedule."},
+         {IS(CUTLASS), "Use a TMA epilogue schedule."},
+         {IS(TMA_STORE), "Hide it: ping-pong, or store during the next tile's math."},
+         {IS(NO_MATH_TO_SPARE), "Store through TMA."},
          {0, "Store through TMA, or hide it behind another tile (ping-pong)."}}},
     [HT_CAUSE_PROLOGUE] = {
         "prologue", "prologue", "Start-up is not hidden",
@@ -60,50 +114,118 @@ const ht_cause_row ht_causes[HT_USE_COUNT] = {
         {{0, "{each_cta} cycles a CTA, {launch} to launch"},
          {0, "CTA start-up, and {launch} cycles to launch"},
          {0, "from each CTA's entry to its first WGMMA"}},
-        {{HT_TRAIT_ONE_WAVE, "Issue the first loads sooner, or use dependent launch."},
+        {{IS(CLOSED), "Give each call more work: batch or fuse small ones."},
+         {IS(ONE_WAVE) | IS(DEPENDENT), "Issue the first loads sooner, or give a launch more work."},
+         {IS(ONE_WAVE), "Issue the first loads sooner, or use dependent launch."},
+         {IS(TRITON), "Make it persistent: one program an SM, with a loop over the tiles."},
+         {IS(CUTLASS), "Use a persistent schedule: cooperative or ping-pong."},
+         {IS(DEPENDENT), "Use a persistent kernel."},
          {0, "Use a persistent kernel, or programmatic dependent launch."}}},
     [HT_CAUSE_HANDOFF] = {
         "handoff", "hand-off", "Consumers hand over their turn late",
         HT_EDIT_NO_HANDOFF,
         {{0, "a consumer waits its turn for {each} idle cycles"}},
-        {{0, "Hand over right after the last WGMMA is issued, or retile."}}},
+        {OTHER_CALL, {0, "Hand over right after the last WGMMA is issued, or retile."}}},
     [HT_CAUSE_SLOW_PEER] = {
         "slow_peer", "slow peer", "A slower CTA holds back its cluster",
         HT_EDIT_NO_PEER_WAIT,
         {{0, "held up by a cluster peer, {each} cycles at a time"}},
-        {{0, "Balance the CTAs' work, or use a smaller cluster."}}},
+        {OTHER_CALL, {0, "Balance the CTAs' work, or use a smaller cluster."}}},
     [HT_CAUSE_FIXUP_WAIT] = {
         "fixup_wait", "fix-up wait", "CTAs spin on other SMs' partial results",
         HT_EDIT_NO_SPIN,
         {{0, "spins on global memory, {each} cycles at a time"}},
-        {{0, "Use fewer splits, or reduce in a kernel of its own."}}},
+        {OTHER_CALL, {0, "Use fewer splits, or reduce in a kernel of its own."}}},
     [HT_CAUSE_TAIL] = {
         "tail", "tail", "SMs finish at different times",
         HT_EDIT_EVEN_ENDS,
-        {{0, "the last wave fills {last_wave} SMs"},
+        {{BECAUSE(UNEVEN_TILES), "tiles differ in length, and some SMs get more work"},
+         {0, "the last wave fills {last_wave} SMs"},
          {0, "the first SM ends {end_spread} cycles before the last"}},
-        {{0, "Pick tiles that divide evenly over the SMs, or use stream-K."}}},
+        {{IS(CLOSED), "Choose a shape whose tiles fill whole waves of SMs, or batch the calls."},
+         {BECAUSE(UNEVEN_TILES), "Start the longest tiles first, or pair long ones with short ones."},
+         {IS(SPLIT_K), "Pick tiles or splits that divide evenly over the SMs."},
+         {IS(TRITON), "Pick BLOCK_M and BLOCK_N so that the tiles fill whole waves of SMs."},
+         {IS(CUTLASS), "Pick a tile shape that fills whole waves of SMs, or the stream-K scheduler."},
+         {0, "Pick tiles that divide evenly over the SMs, or use stream-K."}}},
     [HT_CAUSE_IDLE_SMS] = {
         "idle_sms", "idle SMs", "Some SMs get no work",
         HT_EDIT_ALL_SMS,
         {{0, "{unused_sms_get} no CTA"}, {0, "some SMs start late, or run CTAs with no WGMMA"}},
-        {{0, "Launch more CTAs: smaller tiles, stream-K, or smaller clusters."}}},
+        {{IS(CLOSED), "Use a larger shape, or batch the calls."},
+         {IS(TRITON), "Launch more programs: a smaller BLOCK_M or BLOCK_N, or split K."},
+         {IS(SPLIT_K), "Launch more CTAs: smaller tiles, or more splits."},
+         {IS(CUTLASS), "Use a smaller tile shape, or the stream-K scheduler."},
+         {IS(CLUSTER), "Launch more CTAs: smaller tiles, stream-K, or smaller clusters."},
+         {0, "Launch more CTAs: smaller tiles, or stream-K."}}},
     [HT_CAUSE_LAUNCH_WAIT] = {
         "launch_wait", "launch wait", "CTAs wait for the kernel before them",
         HT_EDIT_NO_LAUNCH_WAIT,
         {{0, "parked for {each} cycles behind the kernel before"}},
-        {{0, "Trigger the launch earlier there, or do more before the wait."}}},
+        {{IS(CLOSED), "Speed up the kernel before it: this time overlaps that one's."},
+         {0, "Trigger the launch earlier there, or do more before the wait."}}},
+    [HT_CAUSE_REGISTER_SPILLS] = {
+        "register_spills", "register spills", "Registers spill",
+        HT_EDIT_KEEP_IN_FLIGHT | HT_EDIT_UNQUEUED_LOADS | HT_EDIT_PROMPT_LOADS | HT_EDIT_NO_SPILLS |
+            HT_EDIT_LESS_TRAFFIC,
+        {{0, "{spills_in_loop} spill instructions in the main loop"},
+         {0, "{spills} spill instructions"}},
+        {OTHER_CALL,
+         {IS(TRITON), "Use num_warps={twice_the_warps}, or a smaller BLOCK_M or BLOCK_N."},
+         {IS(TRITON), "Use a smaller BLOCK_M or BLOCK_N."},
+         {IS(CUTLASS) | IS(TAKES_TURNS), "Use a smaller tile shape, or the cooperative schedule."},
+         {IS(CUTLASS), "Use a smaller tile shape."},
+         {IS(PRODUCER), "Give the consumers more registers (setmaxnreg), or use a smaller tile."},
+         {0, "Use a smaller tile, or share it between more warpgroups."}}},
+    [HT_CAUSE_OPERAND_BOUND] = {
+        "operand_bound", "operand bound", "Shared memory cannot feed the WGMMAs",
+        HT_EDIT_WIDE_WGMMAS,
+        {{0, "{wgmma} reads for {read_cycles} cycles, and computes for {math_cycles}"},
+         {0, "WGMMAs read for longer than they compute"}},
+        {OTHER_CALL,
+         {IS(TRITON), "Use a larger BLOCK_N than {narrow_n}: 64 or more."},
+         {0, "Use wider WGMMAs than n = {narrow_n}: 64 or more. In CUTLASS, odd widths need "
+             "CUTE_SM90_EXTENDED_MMA_SHAPES_ENABLED."},
+         {0, "Use the widest WGMMAs that fit, or keep A in registers."}}},
     [HT_CAUSE_UNEXPLAINED] = {
         "unexplained", "unexplained", "Idle time fits no known cause",
         0,
-        {{HT_TRAIT_AT_WGMMA,
-          "WGMMAs run slower than their peak rate, as when shared memory cannot feed them"},
+        {{IS(AT_WGMMA), "WGMMAs run slower than their math and their reads account for"},
          {0, "no known cause, {each} cycles at a time"}},
         {{0, "Look at the worst instance on the timeline."}}},
     [HT_USE_BUSY] = {.name = "tensor_busy", .label = "tensor cores busy"},
     [HT_USE_MISSING] = {.name = "missing", .label = "not recorded"},
 };
+
+const ht_phrase ht_bandwidth_advice[HT_MOST_PHRASES] = {
+    {0, "Move fewer bytes (a narrower type, fusion), or use a larger batch: {padding} of the math "
+        "is padding."},
+    {0, "Move fewer bytes (a narrower type, fusion), or do more with them (a larger batch)."},
+};
 // clang-format on
+
+static const struct {
+    const char *name, *label;
+} BECAUSES[HT_BECAUSE_COUNT] = {
+    [HT_BECAUSE_SPILLS] = {"spills", "spills"},
+    [HT_BECAUSE_BANK_CONFLICTS] = {"bank_conflicts", "bank conflicts"},
+    [HT_BECAUSE_SPECIAL_FUNCTION] = {"special_function", "special functions"},
+    [HT_BECAUSE_FP32_MATH] = {"fp32_math", "FP32 math"},
+    [HT_BECAUSE_CONVERSIONS] = {"conversions", "conversions"},
+    [HT_BECAUSE_GLOBAL_ACCESS] = {"global_access", "global loads and stores"},
+    [HT_BECAUSE_INDEX_MATH] = {"index_math", "index math"},
+    [HT_BECAUSE_MANY_LOADS] = {"many_loads", "many loads"},
+    [HT_BECAUSE_UNEVEN_TILES] = {"uneven_tiles", "uneven tiles"},
+    [HT_BECAUSE_PARTIAL_WAVE] = {"partial_wave", "a partial wave"},
+};
+
+const char *ht_because_name(ht_because because) {
+    return BECAUSES[because].name;
+}
+
+const char *ht_because_label(ht_because because) {
+    return BECAUSES[because].label;
+}
 
 uint32_t ht_edits_without(ht_cause_set causes) {
     uint32_t edits = 0;

@@ -22,6 +22,8 @@ typedef enum ht_cause {
     HT_CAUSE_TAIL,
     HT_CAUSE_IDLE_SMS,
     HT_CAUSE_LAUNCH_WAIT,
+    HT_CAUSE_REGISTER_SPILLS,
+    HT_CAUSE_OPERAND_BOUND,
     HT_CAUSE_UNEXPLAINED,
     HT_CAUSE_COUNT,
 } ht_cause;
@@ -32,6 +34,25 @@ enum {
     HT_USE_MISSING, // a CTA ran, but what its tensor cores did is not known
     HT_USE_COUNT,
 };
+
+// What lies behind a cause.
+typedef enum ht_because {
+    HT_BECAUSE_UNKNOWN,
+    HT_BECAUSE_SPILLS,
+    HT_BECAUSE_BANK_CONFLICTS,
+    HT_BECAUSE_SPECIAL_FUNCTION,
+    HT_BECAUSE_FP32_MATH,
+    HT_BECAUSE_CONVERSIONS,
+    HT_BECAUSE_GLOBAL_ACCESS,
+    HT_BECAUSE_INDEX_MATH,
+    HT_BECAUSE_MANY_LOADS,
+    HT_BECAUSE_UNEVEN_TILES,
+    HT_BECAUSE_PARTIAL_WAVE,
+    HT_BECAUSE_COUNT,
+} ht_because;
+
+const char *ht_because_name(ht_because because);  // "fp32_math"; NULL for the unknown
+const char *ht_because_label(ht_because because); // "FP32 math"
 
 typedef uint32_t ht_cause_set;
 #define HT_CAUSE_BIT(cause) ((ht_cause_set)1 << (cause))
@@ -50,20 +71,36 @@ enum {
     HT_EDIT_NO_PEER_WAIT = 1 << 9,    // no CTA waits for its cluster, and the gain is shared
     HT_EDIT_NO_SPIN = 1 << 10,        // the same for spins on global memory
     HT_EDIT_NO_LAUNCH_WAIT = 1 << 11, // griddepcontrol.wait passes at once
+    HT_EDIT_WIDE_WGMMAS = 1 << 12,    // a batch takes only its math's time
+    HT_EDIT_NO_SPILLS = 1 << 13,      // an epilogue is shorter by its spills
     // These two move work between SMs, so they need no run of the scene.
-    HT_EDIT_EVEN_ENDS = 1 << 12,
-    HT_EDIT_ALL_SMS = 1 << 13,
+    HT_EDIT_EVEN_ENDS = 1 << 14,
+    HT_EDIT_ALL_SMS = 1 << 15,
+    HT_EDIT_LESS_TRAFFIC = 1 << 16, // only the bytes that it must move limit the gain
 };
 
 // What is so of a kernel or a finding, and decides which sentence fits it.
-enum {
-    HT_TRAIT_TMA_STORE = 1 << 0,
-    HT_TRAIT_NO_MATH_TO_SPARE = 1 << 1, // nothing more could run beside its epilogue
-    HT_TRAIT_ONE_WAVE = 1 << 2,
-    HT_TRAIT_SEVERAL_CONSUMERS = 1 << 3,
-    HT_TRAIT_CLUSTER = 1 << 4,
-    HT_TRAIT_AT_WGMMA = 1 << 5, // the finding's site is a WGMMA or a wait for one
-};
+typedef enum ht_trait {
+    HT_TRAIT_TRITON,
+    HT_TRAIT_CUTLASS,
+    HT_TRAIT_CLOSED, // a library's kernel, which its user cannot change
+    HT_TRAIT_PRODUCER,
+    HT_TRAIT_SEVERAL_CONSUMERS,
+    HT_TRAIT_TAKES_TURNS,  // ping-pong, by tiles or by steps
+    HT_TRAIT_ISSUES_AHEAD, // its main loop keeps WGMMAs in flight
+    HT_TRAIT_TMA_STORE,
+    HT_TRAIT_NO_MATH_TO_SPARE, // nothing more could run beside its epilogue
+    HT_TRAIT_ONE_WAVE,
+    HT_TRAIT_CLUSTER,
+    HT_TRAIT_SPLIT_K, // it waits for other CTAs' partial results
+    HT_TRAIT_DEPENDENT,
+    HT_TRAIT_NO_REUSE, // it loads little more than it must
+    HT_TRAIT_AT_WGMMA, // the finding's site is a WGMMA or a wait for one
+    HT_TRAIT_FIRST_BECAUSE,
+} ht_trait;
+
+#define HT_TRAIT(name) ((uint32_t)1 << HT_TRAIT_##name)
+#define HT_TRAIT_OF_BECAUSE(because) ((uint32_t)1 << (HT_TRAIT_FIRST_BECAUSE + (because)))
 
 // A sentence fits if the kernel has all of its traits and every {figure} in it is known; phrases.c
 // lists the figures. Of several, the first that fits is used, so the last must always fit.
@@ -84,6 +121,8 @@ typedef struct ht_cause_row {
 } ht_cause_row;
 
 extern const ht_cause_row ht_causes[HT_USE_COUNT];
+// For a launch that is at the card's bandwidth, which is no cause's fault.
+extern const ht_phrase ht_bandwidth_advice[HT_MOST_PHRASES];
 
 // The edits that remove all of the causes together.
 uint32_t ht_edits_without(ht_cause_set causes);

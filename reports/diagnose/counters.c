@@ -58,11 +58,17 @@ static void read_sms(reader *read) {
         ADD(read, "instructions", "%.2f a cycle", instructions / active);
 }
 
+double ht_dram_bytes_per_ns(const ht_device *device) {
+    double peak = 2e-6 * device->memory_clock_khz * device->memory_bus_bits / 8;
+    return peak > 0 ? peak : NAN;
+}
+
 static void read_memory(reader *read) {
     const ht_device *device = read->analysis->launch->device;
     double ns = read->analysis->duration_ns;
     double dram = take_sum(read, "dram__bytes_read") + take_sum(read, "dram__bytes_write");
-    double peak = 2e-6 * device->memory_clock_khz * device->memory_bus_bits / 8; // bytes per ns
+    double peak = ht_dram_bytes_per_ns(device);
+    read->counters->dram_bytes = dram;
     if (!isnan(dram) && peak > 0)
         ADD(read, "DRAM", "%.1f MB, %.0f GB/s (%.0f%% of peak)", dram / 1e6, dram / ns,
             100 * dram / ns / peak);
@@ -72,6 +78,7 @@ static void read_memory(reader *read) {
     if (!isnan(l2))
         ADD(read, "L2", "%.1f MB, %.0f GB/s", l2 / 1e6, l2 / ns);
     double conflicts = take_sum(read, "l1tex__data_bank_conflicts_pipe_lsu_mem_shared");
+    read->counters->bank_conflicts = conflicts;
     if (!isnan(conflicts))
         ADD(read, "bank conflicts", "%s", ht_figure_count(conflicts).text);
 }
@@ -90,7 +97,10 @@ static const ht_traced_launch *nearest_counted(const ht_analysis *analysis) {
 }
 
 ht_counters ht_counters_read(const ht_analysis *analysis, ht_arena *arena) {
-    ht_counters counters = {.launch = nearest_counted(analysis), .tensor_busy_cycles = NAN};
+    ht_counters counters = {.launch = nearest_counted(analysis),
+                            .tensor_busy_cycles = NAN,
+                            .dram_bytes = NAN,
+                            .bank_conflicts = NAN};
     if (!counters.launch) {
         const ht_part *part = analysis->launch->part;
         counters.unavailable = "not collected; record with --metrics";
@@ -103,6 +113,10 @@ ht_counters ht_counters_read(const ht_analysis *analysis, ht_arena *arena) {
     reader read = {&counters, analysis, arena, HT_NEW(arena, bool, counters.launch->metric_count)};
     read_sms(&read);
     read_memory(&read);
+    // A persistent kernel has one geometry for every problem.
+    counters.same_work =
+        counters.launch == analysis->launch ||
+        fabs(counters.tensor_busy_cycles / analysis->tensor_busy_cycles - 1) < HT_SAME_WORK;
     for (size_t i = 0; i < counters.launch->metric_count; i++)
         if (!read.taken[i])
             ADD(&read, counters.launch->metrics[i].name, "%.6g", counters.launch->metrics[i].value);

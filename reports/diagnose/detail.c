@@ -243,6 +243,9 @@ ht_sm_detail *ht_sm_detail_read(const ht_analysis *analysis, uint32_t sm, ht_err
             add_track(&build, &scene.actors[i]);
     add_tensor_spans(&build);
     add_fills(&build);
+    if (analysis->ring_count && analysis->model->structure.rings->stage_bytes)
+        detail->in_flight =
+            ht_scene_bytes_in_flight(&scene, 0, &detail->arena, &detail->in_flight_count);
     add_peers(&build, &scene.arena);
     ht_scene_free(&scene);
     return detail;

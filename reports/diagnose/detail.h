@@ -3,6 +3,7 @@
 #define HT_DIAGNOSE_DETAIL_H
 
 #include "diagnose/analysis.h"
+#include "model/scene.h"
 
 enum {
     HT_SPAN_BEGIN_DERIVED = HT_EVENT_BEGIN_DERIVED,
@@ -92,6 +93,8 @@ typedef struct ht_sm_detail {
     size_t fill_count;
     ht_edge *edges; // grouped by fill
     size_t edge_count;
+    ht_level *in_flight; // the bytes of its loads over time; none if their sizes are not known
+    size_t in_flight_count;
     uint32_t *peers; // the other SMs that ran CTAs of the same clusters, ascending
     size_t peer_count;
     ht_arena arena;

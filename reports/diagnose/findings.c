@@ -52,14 +52,19 @@ static void add_finding(ht_analysis *analysis, const ht_accounts *accounts, ht_c
     finding->tracing_cycles =
         isnan(analysis->overhead_pct) ? NAN : lost * accounts->inflation[cause];
     finding->lost_pct = 100 * lost / (double)analysis->duration;
-    finding->predicted_speedup = round(ht_predict_without(accounts, cause) * 1e4) / 1e4;
-    finding->alarm = finding->predicted_speedup >= HT_ALARM_SPEEDUP;
-    finding->within_noise = (finding->predicted_speedup - 1) * 100 < analysis->noise_pct;
     finding->count = tally->count;
     finding->worst = tally->worst;
     finding->site = heaviest_site(kernel, tally->site_cycles);
     if (finding->site != HT_NONE)
         finding->source = ht_site_source(kernel, &kernel->sites[finding->site], &analysis->arena);
+}
+
+static void weigh_finding(ht_analysis *analysis, const ht_tally *tally, const ht_accounts *accounts,
+                          ht_finding *finding) {
+    finding->because = ht_because_find(analysis, tally, finding);
+    ht_predict_finding(accounts, finding);
+    finding->alarm = finding->predicted_speedup >= HT_ALARM_SPEEDUP;
+    finding->within_noise = (finding->predicted_speedup - 1) * 100 < analysis->noise_pct;
 }
 
 static double coverage_pct(const ht_accounts *accounts) {
@@ -71,35 +76,62 @@ static double coverage_pct(const ht_accounts *accounts) {
     return resident ? 100 * (1 - missing / resident) : 0;
 }
 
+// The largest finding that is an alarm, or unexplained and not small. With neither, and the tensor
+// cores often idle, the causes hide each other, and the largest stands for them.
+static const ht_finding *leading_finding(const ht_analysis *analysis) {
+    for (uint32_t i = 0; i < analysis->finding_count; i++) {
+        const ht_finding *finding = &analysis->findings[i];
+        if (finding->alarm ||
+            (finding->cause == HT_CAUSE_UNEXPLAINED && finding->lost_pct >= HT_UNEXPLAINED_PCT))
+            return finding;
+    }
+    bool by_math =
+        analysis->tensor_busy_pct >= HT_TENSOR_BOUND_PCT &&
+        (analysis->floor.limit == HT_LIMIT_BY_TENSOR || analysis->floor.limit == HT_LIMIT_BY_DRAM);
+    return by_math || !analysis->finding_count ? NULL : analysis->findings;
+}
+
 static void give_verdict(ht_analysis *analysis) {
     if (analysis->finding_count)
         qsort(analysis->findings, analysis->finding_count, sizeof *analysis->findings, by_loss);
-    for (uint32_t i = analysis->finding_count; i--;)
-        if (analysis->findings[i].alarm)
-            analysis->verdict_finding = &analysis->findings[i];
-    analysis->verdict =
-        analysis->verdict_finding ? ht_use_name(analysis->verdict_finding->cause) : "tensor_bound";
+    bool streams = analysis->floor.at_bandwidth;
+    const ht_finding *top = analysis->verdict_finding = streams ? NULL : leading_finding(analysis);
+    analysis->verdict = top       ? ht_use_name(top->cause)
+                        : streams ? "bandwidth_bound"
+                                  : "tensor_bound";
+    analysis->verdict_label = top       ? ht_use_label(top->cause)
+                              : streams ? "bandwidth bound"
+                                        : "tensor bound";
+}
+
+static void measure_math(ht_analysis *analysis, const ht_tally *tally,
+                         const ht_accounts *accounts) {
+    double busy = ht_accounts_mean(accounts, HT_USE_BUSY), duration = (double)analysis->duration;
+    analysis->tensor_busy_cycles = busy;
+    analysis->tensor_busy_pct = 100 * busy / duration;
+    analysis->reassigned_tail_pct =
+        -100 * accounts->borrowed[HT_CAUSE_TAIL] / analysis->sm_count / duration;
+    double flops = busy * analysis->sm_count * tally->flops / tally->tensor_cycles;
+    analysis->tflops = flops / analysis->duration_ns / 1e3;
 }
 
 void ht_findings_derive(ht_analysis *analysis, const ht_tally *tally, const ht_sm_account *by_sm) {
     ht_accounts accounts = ht_accounts_close(analysis, tally, by_sm, &analysis->arena);
     analysis->coverage_pct = coverage_pct(&accounts);
     analysis->tensor_busy_pct = analysis->tensor_busy_cycles = analysis->tflops = NAN;
-    if (!tally->tensor_cycles || !accounts.recorded_resident || analysis->hung) {
+    bool has_math = tally->tensor_cycles && accounts.recorded_resident && !analysis->hung;
+    if (has_math)
+        measure_math(analysis, tally, &accounts);
+    ht_floor_find(analysis, tally, &accounts);
+    if (!has_math) {
         analysis->stage_prediction_count = 0;
         return;
     }
-    double busy = ht_accounts_mean(&accounts, HT_USE_BUSY), duration = (double)analysis->duration;
-    analysis->tensor_busy_cycles = busy;
-    analysis->tensor_busy_pct = 100 * busy / duration;
-    analysis->reassigned_tail_pct =
-        -100 * accounts.borrowed[HT_CAUSE_TAIL] / analysis->sm_count / duration;
-    double flops = busy * analysis->sm_count * tally->flops / tally->tensor_cycles;
-    analysis->tflops = flops / analysis->duration_ns / 1e3;
-
     for (ht_cause cause = 0; cause < HT_CAUSE_COUNT; cause++)
         add_finding(analysis, &accounts, cause, &tally->causes[cause]);
+    for (uint32_t i = 0; i < analysis->finding_count; i++)
+        weigh_finding(analysis, tally, &accounts, &analysis->findings[i]);
     give_verdict(analysis);
     for (uint32_t i = 0; i < analysis->stage_prediction_count; i++)
-        analysis->stage_predictions[i].predicted_speedup = ht_predict_with_stages(&accounts, i + 1);
+        ht_predict_depth(&accounts, i);
 }

@@ -1,4 +1,5 @@
-// How many CTAs an SM held, what kept it from holding more, and how many more stages would fit.
+// How many CTAs an SM held, what kept it from holding more, and what other depths of ring would
+// fit.
 #include "diagnose/parts.h"
 
 enum {
@@ -12,7 +13,8 @@ static uint32_t warps_per_cta(const ht_launch *launch) {
     return HT_MIN(HT_MAX((threads + WARP_LANES - 1) / WARP_LANES, 1UL), (uint64_t)HT_MOST_WARPS);
 }
 
-static void find_limit(ht_occupancy *occupancy, const ht_traced_launch *traced) {
+// For a CTA with this much shared memory; 0 if the trace does not tell.
+static uint32_t cta_limit(const ht_traced_launch *traced, uint64_t shared_bytes, const char **by) {
     const ht_device *device = traced->device;
     uint64_t warps = warps_per_cta(&traced->launch);
     uint64_t grants = (uint64_t)traced->kernel->registers * WARP_LANES / REGISTERS_PER_GRANT +
@@ -21,37 +23,51 @@ static void find_limit(ht_occupancy *occupancy, const ht_traced_launch *traced) 
         const char *name;
         uint64_t available, needed;
     } limits[] = {
-        {"shared memory", device->shared_bytes_per_sm,
-         (uint64_t)occupancy->shared_bytes + RESERVED_SHARED_BYTES},
+        {"shared memory", device->shared_bytes_per_sm, shared_bytes + RESERVED_SHARED_BYTES},
         {"registers", device->registers_per_sm, grants * REGISTERS_PER_GRANT * warps},
         {"warps", device->warps_per_sm, warps},
         {"CTA slots", device->ctas_per_sm, 1},
     };
-    occupancy->limited_by = "CTA slots";
+    uint32_t limit = 0;
+    *by = "CTA slots";
     for (size_t i = 0; i < HT_COUNT(limits); i++) {
         uint32_t fit = limits[i].needed ? limits[i].available / limits[i].needed : 0;
-        if (fit && (!occupancy->cta_limit || fit < occupancy->cta_limit)) {
-            occupancy->cta_limit = fit;
-            occupancy->limited_by = limits[i].name;
+        if (fit && (!limit || fit < limit)) {
+            limit = fit;
+            *by = limits[i].name;
         }
     }
-    if (traced->launch.ctas_per_sm)
-        occupancy->cta_limit = traced->launch.ctas_per_sm;
+    return limit;
 }
 
-// A stage's size is not recorded. It is at most the CTA's shared memory over the number of stages.
-static void list_stage_counts(ht_analysis *analysis) {
-    const ht_device *device = analysis->launch->device;
+// Where its size is not recorded, a stage is at most the CTA's shared memory over their number.
+static int64_t stage_bytes(const ht_analysis *analysis) {
+    const ht_structure *structure = &analysis->model->structure;
+    int64_t bytes = 0;
+    for (uint32_t i = 0; i < structure->ring_count; i++)
+        bytes += structure->rings[i].per_step || !i ? structure->rings[i].stage_bytes : 0;
+    return bytes ? bytes : analysis->occupancy.shared_bytes / analysis->rings->stages;
+}
+
+static void list_depths(ht_analysis *analysis) {
     const ht_occupancy *occupancy = &analysis->occupancy;
-    if (!analysis->ring_count || !occupancy->shared_bytes)
+    if (!analysis->ring_count || !occupancy->shared_bytes || !occupancy->sms_used)
         return;
-    uint32_t stages = analysis->rings[0].stages;
-    int64_t room = device->shared_bytes_per_sm / HT_MAX(occupancy->resident_ctas, 1U);
-    room = HT_MIN(room - RESERVED_SHARED_BYTES, (int64_t)device->shared_bytes_per_cta);
-    for (uint32_t extra = 1; extra <= HT_MOST_EXTRA_STAGES; extra++)
-        if ((int64_t)occupancy->shared_bytes / stages * (stages + extra) <= room)
-            HT_PUSH(&analysis->arena, analysis->stage_predictions, analysis->stage_prediction_count)
-                ->stages = stages + extra;
+    const char *by;
+    uint32_t now = cta_limit(analysis->launch, occupancy->shared_bytes, &by);
+    uint32_t offered = (analysis->cta_count + occupancy->sms_used - 1) / occupancy->sms_used;
+    for (int64_t extra = -HT_MOST_FEWER_STAGES; extra <= HT_MOST_EXTRA_STAGES; extra++) {
+        int64_t stages = analysis->rings->stages + extra;
+        int64_t shared =
+            HT_MAX(occupancy->shared_bytes + extra * stage_bytes(analysis), (int64_t)0);
+        if (!extra || stages < 1 || shared > analysis->launch->device->shared_bytes_per_cta)
+            continue;
+        uint32_t fit = cta_limit(analysis->launch, shared, &by), ctas = occupancy->resident_ctas;
+        if (fit != now)
+            ctas = fit < now ? HT_MIN(ctas, fit) : HT_MAX(ctas, HT_MIN(fit, offered));
+        *HT_PUSH(&analysis->arena, analysis->stage_predictions, analysis->stage_prediction_count) =
+            (ht_stage_prediction){.stages = stages, .resident_ctas = HT_MAX(ctas, 1U)};
+    }
 }
 
 void ht_occupancy_measure(ht_analysis *analysis) {
@@ -64,8 +80,10 @@ void ht_occupancy_measure(ht_analysis *analysis) {
         occupancy->resident_ctas = HT_MAX(occupancy->resident_ctas, analysis->sms[i].slot_count);
     }
     occupancy->resident_warps = occupancy->resident_ctas * warps_per_cta(&traced->launch);
-    find_limit(occupancy, traced);
+    occupancy->cta_limit = cta_limit(traced, occupancy->shared_bytes, &occupancy->limited_by);
+    if (traced->launch.ctas_per_sm)
+        occupancy->cta_limit = traced->launch.ctas_per_sm;
     if (occupancy->resident_ctas < occupancy->cta_limit)
         occupancy->limited_by = "grid size";
-    list_stage_counts(analysis);
+    list_depths(analysis);
 }

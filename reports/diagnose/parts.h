@@ -2,7 +2,8 @@
 #ifndef HT_DIAGNOSE_PARTS_H
 #define HT_DIAGNOSE_PARTS_H
 
-#include "diagnose/tally.h"
+#include "diagnose/accounts.h"
+#include "format/code.h"
 
 #define HT_SAY(analysis, ...)                                                                      \
     ((const char *)ht_must(ht_arena_printf(&(analysis)->arena, __VA_ARGS__)))
@@ -10,6 +11,13 @@
 // Occupancy, and which stage counts are worth predicting.
 void ht_occupancy_measure(ht_analysis *analysis);
 bool ht_typical_steps_fold(ht_analysis *analysis, ht_error *error);
+// The bytes, the floor and the roofline.
+void ht_floor_find(ht_analysis *analysis, const ht_tally *tally, const ht_accounts *accounts);
+// The least time that a real kernel takes to move the launch's bytes, or only those that it must.
+double ht_reachable_ns(const ht_analysis *analysis, bool with_less_traffic);
+ht_because ht_because_find(ht_analysis *analysis, const ht_tally *tally, const ht_finding *finding);
+// The HT_TRAITs of the kernel.
+uint32_t ht_traits_find(const ht_analysis *analysis, const ht_tally *tally);
 // The accounting, the findings with their predictions, and the verdict.
 void ht_findings_derive(ht_analysis *analysis, const ht_tally *tally, const ht_sm_account *by_sm);
 // Each finding's evidence and fix.

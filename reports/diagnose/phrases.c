@@ -84,26 +84,91 @@ static void know_finding(subject *about, const ht_finding *finding, const ht_cau
     if (analysis->coverage_pct == 100)
         know_count(about, "each_cta", cause->cycles / analysis->cta_count);
     know_ring(about, ring_of(analysis, finding));
-    if (finding->site == HT_NONE)
-        return;
-    const ht_site *site = &analysis->launch->kernel->sites[finding->site];
-    if (ht_site_is_batch(site) || site->kind == HT_SITE_WGMMA_WAIT)
-        about->traits |= HT_TRAIT_AT_WGMMA;
+    know(about, "because", ht_because_label(finding->because));
+    about->traits |= HT_TRAIT_OF_BECAUSE(finding->because);
 }
 
-static uint32_t kernel_traits(const ht_analysis *analysis, const ht_tally *tally) {
-    uint32_t consumers = 0, slots = 0;
-    for (uint32_t i = 0; i < analysis->role_count; i++)
-        consumers += ht_role_does_math(analysis->roles[i].kind);
-    for (uint32_t i = 0; i < analysis->sm_count; i++)
-        slots += analysis->sms[i].slot_count;
-    bool one_wave = analysis->cta_count <= slots;
-    bool none_to_spare = tally->ctas_taking_turns || tally->stores_in_loop ||
-                         (one_wave && tally->whole_tiles <= tally->consumers);
-    return (analysis->tma_store_count ? HT_TRAIT_TMA_STORE : 0) |
-           (none_to_spare ? HT_TRAIT_NO_MATH_TO_SPARE : 0) | (one_wave ? HT_TRAIT_ONE_WAVE : 0) |
-           (consumers > 1 ? HT_TRAIT_SEVERAL_CONSUMERS : 0) |
-           (analysis->model->layout.cluster_size > 1 ? HT_TRAIT_CLUSTER : 0);
+static const char *place_of(const subject *about, const ht_work *work) {
+    const ht_kernel *kernel = about->analysis->launch->kernel;
+    const char *source = ht_frame_source(
+        kernel, ht_user_frame(kernel, work->frames, work->frame_count), &about->analysis->arena);
+    return source ? HT_SAY(about->analysis, " at %s", source) : "";
+}
+
+static void know_serializer(subject *about, const ht_site *batch) {
+    static const char *const names[] = {[HT_SERIALIZER_CALL] = "a call",
+                                        [HT_SERIALIZER_SPILLS] = "spills",
+                                        [HT_SERIALIZER_ACCUMULATOR_USE] =
+                                            "a use of the accumulator"};
+    ht_serializer serializer = ht_serializer_of(about->analysis->launch->kernel, batch);
+    if (!serializer.work)
+        return;
+    const char *place = place_of(about, serializer.work);
+    know(about, "serializer", HT_SAY(about->analysis, "%s%s", names[serializer.kind], place));
+    know(about, "call_at", serializer.kind == HT_SERIALIZER_CALL ? place : NULL);
+    know(about, "use_at", serializer.kind == HT_SERIALIZER_ACCUMULATOR_USE ? place : NULL);
+}
+
+static void know_site(subject *about, const ht_site *site) {
+    enum {
+        WIDE_ENOUGH = 64
+    };
+    uint32_t spills =
+        ht_loop_work(about->analysis->launch->kernel, site->loop, HT_WORK_SPILL).count;
+    if (spills && site->loop)
+        know_count(about, "spills_in_loop", spills);
+    about->traits |=
+        ht_site_is_batch(site) || site->kind == HT_SITE_WGMMA_WAIT ? HT_TRAIT(AT_WGMMA) : 0;
+    if (!ht_site_is_batch(site))
+        return;
+    if (site->flags & HT_SITE_SERIALIZED)
+        know_serializer(about, site);
+    know(about, "wgmma", *site->shape ? site->shape : NULL);
+    know_count(about, "math_cycles", (double)site->tensor_cycles / site->mma_count);
+    know_count(about, "read_cycles",
+               (double)site->shared_bytes / HT_SHARED_BYTES_PER_CYCLE / site->mma_count);
+    if (site->mma_n && site->mma_n < WIDE_ENOUGH)
+        know_count(about, "narrow_n", site->mma_n);
+}
+
+// The fewest stages that gain nearly as much as any number does.
+static void know_stages(subject *about) {
+    const ht_analysis *analysis = about->analysis;
+    const ht_stage_prediction *best = NULL;
+    for (uint32_t i = 0; i < analysis->stage_prediction_count; i++) {
+        const ht_stage_prediction *other = &analysis->stage_predictions[i];
+        if (other->stages > analysis->rings->stages &&
+            other->predicted_speedup >= HT_ALARM_SPEEDUP * (best ? best->predicted_speedup : 1))
+            best = other;
+    }
+    if (!best)
+        return;
+    know_count(about, "best_stages", best->stages);
+    know_count(about, "stages_to_add", best->stages - analysis->rings->stages);
+}
+
+static void know_kernel(subject *about, const ht_tally *tally) {
+    enum {
+        LINE_BYTES = 128,
+        FEW_WARPS = 4
+    };
+    const ht_analysis *analysis = about->analysis;
+    const ht_launch *launch = &analysis->launch->launch;
+    for (uint32_t i = 0; i < launch->tensor_count; i++) {
+        const ht_tensor *tensor = &launch->tensors[i];
+        uint64_t row = tensor->extents[0] * tensor->element_bytes;
+        if (tensor->rank > 1 && row > LINE_BYTES && row % LINE_BYTES &&
+            (double)tally->tensors[i].loaded > tally->loaded / 4)
+            know(about, "odd_row", HT_SAY(about->analysis, "%llu", (unsigned long long)row));
+    }
+    if (analysis->occupancy.resident_warps <= FEW_WARPS * analysis->occupancy.resident_ctas)
+        know_count(about, "twice_the_warps", 2 * FEW_WARPS);
+    if (analysis->padding_pct >= HT_MUCH_PADDING_PCT)
+        know(about, "padding", HT_SAY(about->analysis, "%.0f%%", analysis->padding_pct));
+    know_count(about, "spills", analysis->launch->kernel->spill_instructions);
+    know_count(about, "loads_per_step", round(analysis->loads_per_step));
+    know_stages(about);
+    know_sms(about);
 }
 
 static const char *figure(const subject *about, const char *name, size_t length) {
@@ -136,12 +201,16 @@ static const char *first_that_fits(const subject *about, const ht_phrase *phrase
 }
 
 void ht_phrases_choose(ht_analysis *analysis, const ht_tally *tally) {
-    subject kernel = {.analysis = analysis, .traits = kernel_traits(analysis, tally)};
-    know_sms(&kernel);
+    subject kernel = {.analysis = analysis, .traits = ht_traits_find(analysis, tally)};
+    know_kernel(&kernel, tally);
+    if (analysis->floor.at_bandwidth)
+        analysis->advice = first_that_fits(&kernel, ht_bandwidth_advice);
     for (uint32_t i = 0; i < analysis->finding_count; i++) {
         ht_finding *finding = &analysis->findings[i];
         subject about = kernel;
         know_finding(&about, finding, &tally->causes[finding->cause]);
+        if (finding->site != HT_NONE)
+            know_site(&about, &analysis->launch->kernel->sites[finding->site]);
         finding->evidence = first_that_fits(&about, ht_causes[finding->cause].evidence);
         finding->fix = first_that_fits(&about, ht_causes[finding->cause].advice);
     }

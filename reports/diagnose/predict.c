@@ -1,36 +1,36 @@
 // From each SM's gain in a what-if to the launch's speed-up.
 #include <math.h>
 
-#include "diagnose/accounts.h"
+#include "diagnose/parts.h"
 #include "model/timing.h"
 
 // A gain found in the recorded part of an SM's time, carried over to all of it.
-static double whole_gain(const ht_accounts *accounts, uint32_t sm, ht_cause cause,
-                         uint32_t extra_stages) {
+static double whole_gain(const ht_accounts *accounts, uint32_t sm, unsigned trial) {
     const ht_sm_account *account = &accounts->by_sm[sm];
-    double gain = extra_stages ? account->stage_gain[extra_stages - 1] : account->gain[cause];
-    unsigned like = extra_stages || !ht_account_inside(account, cause) ? HT_USE_BUSY : cause;
+    double gain = account->gain[trial];
+    unsigned like =
+        trial >= HT_CAUSE_COUNT || !ht_account_inside(account, trial) ? HT_USE_BUSY : trial;
     return ht_account_inside(account, like)
                ? gain * accounts->sms[sm].inside[like] / ht_account_inside(account, like)
                : 0;
 }
 
 // The launch ends with its last SM.
-static double span_after(const ht_accounts *accounts, ht_cause cause, uint32_t extra_stages) {
+static double span_after(const ht_accounts *accounts, unsigned trial) {
     const ht_analysis *analysis = accounts->analysis;
     double total_gain = 0, total_idle = 0, span = 0;
     for (uint32_t i = 0; i < analysis->sm_count; i++) {
         if (accounts->sms[i].recorded) {
-            total_gain += whole_gain(accounts, i, cause, extra_stages);
+            total_gain += whole_gain(accounts, i, trial);
             total_idle += ht_estimate_idle(&accounts->sms[i]);
         }
     }
     for (uint32_t i = 0; i < analysis->sm_count; i++) {
         double gain = accounts->sms[i].recorded
-                          ? whole_gain(accounts, i, cause, extra_stages)
+                          ? whole_gain(accounts, i, trial)
                           : total_gain * ht_estimate_idle(&accounts->sms[i]) / fmax(total_idle, 1);
-        if (!extra_stages)
-            gain += accounts->by_sm[i].cycles[HT_PLACE_OUTSIDE][cause];
+        if (trial < HT_CAUSE_COUNT)
+            gain += accounts->by_sm[i].cycles[HT_PLACE_OUTSIDE][trial];
         if (analysis->sms[i].cta_count)
             span = fmax(span, (double)analysis->sms[i].end - gain);
     }
@@ -41,9 +41,9 @@ static double span_after(const ht_accounts *accounts, ht_cause cause, uint32_t e
 static double span_without_spins(const ht_accounts *accounts) {
     double gain = 0;
     for (uint32_t i = 0; i < accounts->analysis->sm_count; i++)
-        gain += accounts->sms[i].recorded ? whole_gain(accounts, i, HT_CAUSE_FIXUP_WAIT, 0) : 0;
+        gain += accounts->sms[i].recorded ? whole_gain(accounts, i, HT_CAUSE_FIXUP_WAIT) : 0;
     double evenly = (double)accounts->analysis->span * (1 - gain / accounts->recorded_resident);
-    return fmin(evenly, span_after(accounts, HT_CAUSE_FIXUP_WAIT, 0));
+    return fmin(evenly, span_after(accounts, HT_CAUSE_FIXUP_WAIT));
 }
 
 static double span_without_tail(const ht_accounts *accounts) {
@@ -83,28 +83,63 @@ static double speedup_outside(const ht_analysis *analysis, double span) {
 static double speedup_inside(const ht_accounts *accounts, ht_cause cause, double span) {
     double gain = ((double)accounts->analysis->span - span) * (1 - accounts->inflation[cause]);
     double untraced = (double)accounts->analysis->duration - accounts->added;
-    return fmax(untraced / fmax(untraced - gain, 1), 1);
+    return untraced / fmax(untraced - gain, 1);
 }
 
-double ht_predict_without(const ht_accounts *accounts, ht_cause cause) {
+static double speedup_without(const ht_accounts *accounts, ht_cause cause) {
     uint32_t edits = ht_causes[cause].edits;
-    if (!edits)
-        return NAN;
     if (edits & HT_EDIT_EVEN_ENDS)
         return speedup_outside(accounts->analysis, span_without_tail(accounts));
     if (edits & HT_EDIT_ALL_SMS)
         return speedup_outside(accounts->analysis, span_with_all_sms(accounts));
     return speedup_inside(accounts, cause,
                           edits & HT_EDIT_NO_SPIN ? span_without_spins(accounts)
-                                                  : span_after(accounts, cause, 0));
+                                                  : span_after(accounts, cause));
 }
 
-double ht_predict_with_stages(const ht_accounts *accounts, uint32_t extra_stages) {
+// A faster loop meets the next limit.
+static double within_reach(const ht_analysis *analysis, double speedup, uint32_t edits) {
+    double most = analysis->roofline.ns / ht_reachable_ns(analysis, edits & HT_EDIT_LESS_TRAFFIC);
+    speedup = speedup > most ? fmin(speedup, fmax(most, 1)) : speedup;
+    return round(speedup * 1e4) / 1e4;
+}
+
+void ht_predict_finding(const ht_accounts *accounts, ht_finding *finding) {
+    uint32_t edits = ht_causes[finding->cause].edits;
+    finding->predicted_speedup = finding->range.least = finding->range.most = NAN;
+    if (edits)
+        finding->predicted_speedup = within_reach(
+            accounts->analysis, fmax(speedup_without(accounts, finding->cause), 1), edits);
+}
+
+// Each resident CTA is taken to fill the same share of the time that the others leave idle.
+static double span_with_residents(const ht_accounts *accounts, uint32_t index) {
+    const ht_analysis *analysis = accounts->analysis;
+    double span = span_after(accounts, HT_TRIAL_FIRST_DEPTH + index);
+    double now = analysis->occupancy.resident_ctas,
+           then = analysis->stage_predictions[index].resident_ctas;
+    double work = fmin(
+        analysis->tensor_busy_cycles * analysis->sm_count / analysis->occupancy.sms_used, span);
+    if (then == now)
+        return span;
+    if (then > now)
+        return work / (1 - pow(1 - work / span, then / now));
+    double alone = fmax(span_after(accounts, HT_TRIAL_FIRST_DEPTH_ALONE + index), span);
+    double idle = fmin(1 - work / alone, 0.99);
+    double kept = (1 - pow(idle, then - 1)) / (1 - pow(idle, now - 1));
+    return 1 / (1 / alone + kept * (1 / span - 1 / alone));
+}
+
+void ht_predict_depth(const ht_accounts *accounts, uint32_t index) {
     static const ht_cause eased[] = {HT_CAUSE_NO_OVERLAP, HT_CAUSE_SHALLOW_RING,
                                      HT_CAUSE_LATE_RELEASE};
     ht_cause most = eased[0];
     for (size_t i = 1; i < HT_COUNT(eased); i++)
         most = ht_accounts_mean(accounts, eased[i]) > ht_accounts_mean(accounts, most) ? eased[i]
                                                                                        : most;
-    return speedup_inside(accounts, most, span_after(accounts, most, extra_stages));
+    ht_stage_prediction *depth = &accounts->analysis->stage_predictions[index];
+    depth->range.least = depth->range.most = NAN;
+    depth->predicted_speedup =
+        within_reach(accounts->analysis,
+                     speedup_inside(accounts, most, span_with_residents(accounts, index)), 0);
 }

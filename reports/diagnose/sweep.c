@@ -133,6 +133,32 @@ static void share_evenly(ht_time *gains, uint32_t count) {
         gains[i] = sum / count;
 }
 
+static void try_depths(const sweep *shared, const ht_scene *scene, ht_what_if *what_if,
+                       ht_time *gains) {
+    const ht_analysis *analysis = shared->analysis;
+    double most = most_lost(shared, scene, HT_CAUSE_SHALLOW_RING) +
+                  most_lost(shared, scene, HT_CAUSE_NO_OVERLAP) +
+                  most_lost(shared, scene, HT_CAUSE_LATE_RELEASE);
+    for (uint32_t i = 0; i < analysis->stage_prediction_count; i++) {
+        const ht_stage_prediction *depth = &analysis->stage_predictions[i];
+        ht_change change = {.extra_stages = (int32_t)(depth->stages - analysis->rings->stages)};
+        if (change.extra_stages < 0 || most > (double)analysis->span * HT_NEGLIGIBLE_SHARE) {
+            ht_what_if_run(what_if, change, gains);
+            for (uint32_t j = 0; j < scene->sm_count; j++)
+                account_of(shared, scene->sms[j].id)->gain[HT_TRIAL_FIRST_DEPTH + i] =
+                    change.extra_stages < 0 ? HT_MIN((double)gains[j], 0.0)
+                                            : bounded(gains[j], most);
+        }
+        change.one_at_a_time = depth->resident_ctas < analysis->occupancy.resident_ctas;
+        if (!change.one_at_a_time)
+            continue;
+        ht_what_if_run(what_if, change, gains);
+        for (uint32_t j = 0; j < scene->sm_count; j++)
+            account_of(shared, scene->sms[j].id)->gain[HT_TRIAL_FIRST_DEPTH_ALONE + i] =
+                (double)gains[j];
+    }
+}
+
 static void predict(const sweep *shared, ht_scene *scene) {
     double negligible = (double)shared->analysis->span * HT_NEGLIGIBLE_SHARE;
     ht_what_if *what_if = ht_what_if_prepare(scene);
@@ -151,14 +177,7 @@ static void predict(const sweep *shared, ht_scene *scene) {
                 most > negligible ? bounded(gains[i], most) : ht_account_inside(account, cause);
         }
     }
-    double most = most_lost(shared, scene, HT_CAUSE_SHALLOW_RING) +
-                  most_lost(shared, scene, HT_CAUSE_NO_OVERLAP) +
-                  most_lost(shared, scene, HT_CAUSE_LATE_RELEASE);
-    for (uint32_t i = 0; i < shared->analysis->stage_prediction_count && most > negligible; i++) {
-        ht_what_if_run(what_if, (ht_change){.extra_stages = i + 1}, gains);
-        for (uint32_t j = 0; j < scene->sm_count; j++)
-            account_of(shared, scene->sms[j].id)->stage_gain[i] = bounded(gains[j], most);
-    }
+    try_depths(shared, scene, what_if, gains);
 }
 
 static void *work(void *argument) {

@@ -5,6 +5,7 @@
 ht_tally *ht_tally_new(const ht_model *model, ht_arena *arena) {
     ht_tally *tally = HT_NEW(arena, ht_tally, 1);
     tally->rings = HT_NEW(arena, ht_ring_tally, model->structure.ring_count);
+    tally->tensors = HT_NEW(arena, ht_bytes, model->layout.launch->launch.tensor_count + 1);
     tally->role_cycles =
         ht_must(ht_arena_alloc(arena, model->structure.role_count, sizeof *tally->role_cycles));
     for (int cause = 0; cause < HT_CAUSE_COUNT; cause++)
@@ -32,6 +33,7 @@ void ht_tally_merge(ht_tally *into, const ht_tally *from, const ht_model *model)
         into->causes[i].cycles += from->causes[i].cycles;
         add_all(into->causes[i].site_cycles, from->causes[i].site_cycles,
                 model->layout.launch->kernel->site_count);
+        add_all(into->causes[i].mix, from->causes[i].mix, HT_BECAUSE_COUNT);
         keep_worse(&into->causes[i].worst, &from->causes[i].worst);
     }
     for (uint32_t i = 0; i < model->structure.ring_count; i++) {
@@ -52,17 +54,38 @@ void ht_tally_merge(ht_tally *into, const ht_tally *from, const ht_model *model)
     ht_histogram_merge(&into->tiles, &from->tiles);
     ht_histogram_merge(&into->step_work, &from->step_work);
     ht_histogram_merge(&into->tile_work, &from->tile_work);
+    ht_histogram_merge(&into->tile_steps, &from->tile_steps);
+    for (uint32_t i = 0; i < model->layout.launch->launch.tensor_count; i++) {
+        into->tensors[i].loaded += from->tensors[i].loaded;
+        into->tensors[i].stored += from->tensors[i].stored;
+    }
+    into->loaded += from->loaded;
+    into->stored += from->stored;
+    into->unknown_copies += from->unknown_copies;
+    into->least_read_cycles += from->least_read_cycles;
     into->cta_cycles += from->cta_cycles;
     into->flops += from->flops;
     into->tensor_cycles += from->tensor_cycles;
     into->consumers += from->consumers;
     into->ctas_taking_turns += from->ctas_taking_turns;
+    into->ctas_handing_over += from->ctas_handing_over;
     into->whole_tiles += from->whole_tiles;
     into->steps_in_tiles += from->steps_in_tiles;
     into->wgmmas += from->wgmmas;
     into->loads += from->loads;
     into->stores += from->stores;
     into->stores_in_loop += from->stores_in_loop;
+}
+
+static void tally_mix(ht_tally *tally, const ht_scene *scene, const ht_actor *actor,
+                      const ht_op *op, ht_time cycles) {
+    bool loads = scene->model->structure.roles[actor->role].kind == HT_ROLE_PRODUCER;
+    ht_cause cause = loads ? HT_CAUSE_SLOW_PRODUCER : ht_cause_of_lead_in(scene, actor, op);
+    double shares[HT_BECAUSE_COUNT];
+    if (cycles <= HT_SHORT_RUN || cause == HT_CAUSE_COUNT || !ht_code_mix(scene, actor, op, shares))
+        return;
+    for (ht_because because = 0; because < HT_BECAUSE_COUNT; because++)
+        tally->causes[cause].mix[because] += round(shares[because] * (double)cycles);
 }
 
 static void tally_states(ht_tally *tally, const ht_scene *scene, const ht_actor *actor) {
@@ -72,6 +95,7 @@ static void tally_states(ht_tally *tally, const ht_scene *scene, const ht_actor 
     for (const ht_op *op = ops; op < ops + actor->op_count; now = op++->end) {
         cycles[op->lead_in] += (double)(op->begin - now);
         cycles[op->state] += (double)(op->end - op->begin);
+        tally_mix(tally, scene, actor, op, op->begin - now);
         if (op->state != HT_STATE_RUNNING)
             ht_histogram_add(&tally->states[op->state], op->end - op->begin);
         if (op->lead_in == HT_STATE_COMPUTE)
@@ -105,6 +129,17 @@ static void add_period(ht_histogram *periods, ht_histogram *works, const ht_scen
     ht_histogram_add(works, llround((double)(until - scene->batches[from->link].work) / scale));
 }
 
+// A wider WGMMA reads its A once for more of B.
+static double least_read_cycles(const ht_site *batch) {
+    enum {
+        A_BYTES = 2048,
+        WIDEST = 256
+    };
+    double a = batch->flags & HT_SITE_A_IN_SHARED ? (double)batch->mma_count * A_BYTES : 0;
+    return fmax(batch->shared_bytes - a * (1 - (double)batch->mma_n / WIDEST), 0) /
+           HT_SHARED_BYTES_PER_CYCLE;
+}
+
 // Steps and tiles are timed from first batch to first batch; the last tile ends at the exit.
 // Consumers that take turns finish a tile each in the time between two of one's own.
 static void tally_periods(ht_tally *tally, const ht_scene *scene, const ht_actor *actor) {
@@ -122,6 +157,7 @@ static void tally_periods(ht_tally *tally, const ht_scene *scene, const ht_actor
             if (!exits || !cta->takes_turns)
                 add_period(&tally->tiles, &tally->tile_work, scene, sm, tile, op,
                            cta->takes_turns ? cta->consumer_count : 1);
+            ht_histogram_add(&tally->tile_steps, steps);
             tally->whole_tiles++;
             tally->steps_in_tiles += steps;
         }
@@ -136,7 +172,8 @@ static void tally_periods(ht_tally *tally, const ht_scene *scene, const ht_actor
         const ht_site *site = &scene->kernel->sites[op->site];
         tally->wgmmas += site->mma_count;
         tally->flops += (double)site->flops;
-        tally->tensor_cycles += site->tensor_cycles;
+        tally->tensor_cycles += site->tensor_cycles * scene->model->tensor_slowdown;
+        tally->least_read_cycles += least_read_cycles(site);
         if (step_due && step && step->begin >= cta->known_from)
             add_period(&tally->steps, &tally->step_work, scene, sm, step, op, 1);
         steps += step_due;
@@ -159,12 +196,24 @@ static void tally_fill(ht_ring_tally *ring, const ht_scene *scene, const ht_scen
         ht_histogram_add(&ring->refill, fill->issue - scene->fills[fill->previous].released);
 }
 
+static void tally_traffic(ht_tally *tally, const ht_scene *scene, const ht_scene_cta *cta) {
+    tally->loaded += (double)cta->traffic.loaded;
+    tally->stored += (double)cta->traffic.stored;
+    tally->unknown_copies += cta->traffic.unknown;
+    for (uint32_t i = 0; i < scene->model->layout.launch->launch.tensor_count; i++) {
+        tally->tensors[i].loaded += cta->traffic.of_tensor[i].loaded;
+        tally->tensors[i].stored += cta->traffic.of_tensor[i].stored;
+    }
+}
+
 void ht_tally_scene(ht_tally *tally, const ht_scene *scene) {
     for (const ht_scene_cta *cta = scene->ctas; cta < scene->ctas + scene->cta_count; cta++) {
         if (cta->sm == HT_NONE)
             continue;
         tally->consumers += cta->consumer_count;
         tally->ctas_taking_turns += cta->takes_turns;
+        tally->ctas_handing_over += cta->hands_over;
+        tally_traffic(tally, scene, cta);
         tally->loads += cta->tma_loads;
         tally->stores += cta->tma_stores;
         tally->cta_cycles += (double)(cta->end - cta->known_from);

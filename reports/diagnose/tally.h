@@ -6,14 +6,20 @@
 #include "diagnose/blame/blame.h"
 
 enum {
-    HT_MOST_EXTRA_STAGES = 3
+    HT_MOST_EXTRA_STAGES = 3,
+    HT_MOST_FEWER_STAGES = 2,
+    HT_MOST_DEPTHS = HT_MOST_EXTRA_STAGES + HT_MOST_FEWER_STAGES,
+    // A trial is a what-if: without a cause, with one of the stage predictions' depths, or with
+    // that and one CTA at a time.
+    HT_TRIAL_FIRST_DEPTH = HT_CAUSE_COUNT,
+    HT_TRIAL_FIRST_DEPTH_ALONE = HT_TRIAL_FIRST_DEPTH + HT_MOST_DEPTHS,
+    HT_TRIAL_COUNT = HT_TRIAL_FIRST_DEPTH_ALONE + HT_MOST_DEPTHS,
 };
 
 // One SM's time. Only the thread that reads the SM writes it.
 typedef struct ht_sm_account {
     double cycles[HT_PLACE_COUNT][HT_USE_COUNT];
-    double gain[HT_CAUSE_COUNT]; // by replay, in the recorded time
-    double stage_gain[HT_MOST_EXTRA_STAGES];
+    double gain[HT_TRIAL_COUNT]; // in the recorded time
 } ht_sm_account;
 
 static inline double ht_account_inside(const ht_sm_account *account, unsigned use) {
@@ -24,7 +30,8 @@ typedef struct ht_cause_tally {
     uint64_t count;
     uint64_t pieces; // of its bubbles inside CTAs, one for each site in each
     double cycles;
-    double *site_cycles; // by site
+    double *site_cycles;          // by site
+    double mix[HT_BECAUSE_COUNT]; // the cycles of the code that can cause it, idle or not
     ht_instance worst;
 } ht_cause_tally;
 
@@ -39,10 +46,14 @@ typedef struct ht_tally {
     ht_cause_tally causes[HT_CAUSE_COUNT];
     ht_ring_tally *rings;
     double (*role_cycles)[HT_STATE_COUNT];
-    ht_histogram states[HT_STATE_COUNT], bubbles, steps, tiles, step_work, tile_work;
+    ht_histogram states[HT_STATE_COUNT], bubbles, steps, tiles, step_work, tile_work, tile_steps;
     double cta_cycles, flops, tensor_cycles;
-    uint64_t consumers, ctas_taking_turns, whole_tiles, steps_in_tiles, wgmmas, loads, stores,
-        stores_in_loop;
+    double least_read_cycles; // of the WGMMAs' operands, were they as wide as can be
+    double loaded, stored;
+    ht_bytes *tensors; // as in ht_launch
+    uint64_t unknown_copies;
+    uint64_t consumers, ctas_taking_turns, ctas_handing_over, whole_tiles, steps_in_tiles, wgmmas,
+        loads, stores, stores_in_loop;
 } ht_tally;
 
 ht_tally *ht_tally_new(const ht_model *model, ht_arena *arena);

@@ -24,6 +24,7 @@ struct ht_what_if {
     interval *ops;       // as replayed
     uint32_t *next_op;   // by actor
     ht_time *entry_gain; // by CTA
+    ht_time *slot_free;  // by CTA: one at a time, when its own math will be done
     queue *batches, *sms;
 };
 
@@ -49,6 +50,7 @@ ht_what_if *ht_what_if_prepare(ht_scene *scene) {
     what_if->entry_gain = HT_NEW(arena, ht_time, scene->cta_count);
     what_if->batches = HT_NEW(arena, queue, scene->batch_count);
     what_if->sms = HT_NEW(arena, queue, scene->sm_count);
+    what_if->slot_free = HT_NEW(arena, ht_time, scene->cta_count);
     what_if->order = HT_NEW(arena, ht_stamp, 2 * (size_t)scene->op_count);
     for (uint32_t i = 0; i < scene->actor_count; i++) {
         const ht_actor *actor = &scene->actors[i];
@@ -93,7 +95,12 @@ static ht_time lead_in_cycles(const ht_what_if *what_if, const ht_actor *actor, 
     if (is_relieved(what_if, op))
         cycles = HT_MIN(cycles, (ht_time)HT_SHORT_RUN);
     switch (op->lead_in) {
-    case HT_STATE_EPILOGUE: return edits(what_if, HT_EDIT_NO_EPILOGUE) ? 0 : cycles;
+    case HT_STATE_EPILOGUE: {
+        double mix[HT_BECAUSE_COUNT];
+        if (edits(what_if, HT_EDIT_NO_SPILLS) && ht_code_mix(what_if->scene, actor, op, mix))
+            cycles -= (ht_time)((double)cycles * mix[HT_BECAUSE_SPILLS]);
+        return edits(what_if, HT_EDIT_NO_EPILOGUE) ? 0 : cycles;
+    }
     case HT_STATE_COMPUTE:
         return what_if->change.without &
                        HT_CAUSE_BIT(ht_cause_of_compute(what_if->scene, actor, op))
@@ -103,7 +110,11 @@ static ht_time lead_in_cycles(const ht_what_if *what_if, const ht_actor *actor, 
     }
     if (what_if->scene->actors[actor->lead].consumer)
         return edits(what_if, HT_EDIT_KEEP_IN_FLIGHT) ? 0 : cycles;
-    return edits(what_if, HT_EDIT_PROMPT_LOADS) ? HT_MIN(cycles, (ht_time)HT_WAIT_PASS) : cycles;
+    if (!edits(what_if, HT_EDIT_PROMPT_LOADS))
+        return cycles;
+    bool another_box = op->kind == HT_SITE_TMA_LOAD && op > ht_actor_ops(what_if->scene, actor) &&
+                       op[-1].kind == HT_SITE_TMA_LOAD;
+    return another_box ? 0 : HT_MIN(cycles, (ht_time)HT_WAIT_PASS);
 }
 
 // When a signal is sent in the replay. One from an SM outside the scene holds nothing up.
@@ -125,8 +136,40 @@ static ht_time signal_time(const ht_what_if *what_if, uint32_t index) {
                                   : signal->time - op->end + what_if->ops[at].end;
 }
 
+// With fewer stages, a fill has to wait for the stage that a later one takes now; 0 if it need not.
+// Consumers that drift apart in a deep ring keep together in a shallow one, so each is taken to
+// wait for its own release, and then for the others' math on that stage.
+static ht_time later_load_time(const ht_what_if *what_if, const ht_actor *actor,
+                               const ht_op *wait) {
+    const ht_scene *scene = what_if->scene;
+    const ht_scene_fill *fill = &scene->fills[wait->fill];
+    const ht_ring_shape *ring = &scene->model->structure.rings[fill->ring];
+    int32_t stages = HT_MAX((int32_t)ring->stages + what_if->change.extra_stages, 1);
+    for (; stages && fill->ring_previous != HT_NONE; stages--)
+        fill = &scene->fills[fill->ring_previous];
+    uint32_t freed = fill - scene->fills;
+    ht_time released = 0;
+    for (const ht_op *op = wait - 1;
+         !stages && ring->per_step && op >= ht_actor_ops(scene, actor) && op->end >= fill->issue;
+         op--) {
+        if (op->fill == HT_NONE)
+            continue;
+        ht_time end = what_if->ops[op - scene->ops].end;
+        if (op->state == HT_STATE_RUNNING && scene->fills[op->fill].previous == freed)
+            return end; // it loads the stage itself
+        if (op->kind == HT_SITE_MBARRIER_ARRIVE && op->fill == freed)
+            released = end;
+        if (!(op->flags & HT_OP_BATCH) || !actor->consumer || op->fill > freed)
+            continue;
+        uint32_t others = fill->shared ? scene->ctas[actor->cta].consumer_count - 1 : 0;
+        return HT_MAX(released, what_if->batches[op->link].replayed + HT_WAKE) +
+               others * scene->batches[op->link].cycles + HT_PROMPT_REFILL;
+    }
+    return 0;
+}
+
 // With more stages, a load goes out when one that many fills earlier does now.
-static ht_time data_time(const ht_what_if *what_if, const ht_op *wait) {
+static ht_time data_time(const ht_what_if *what_if, const ht_actor *actor, const ht_op *wait) {
     const ht_scene *scene = what_if->scene;
     const ht_scene_fill *fill = &scene->fills[wait->fill];
     ht_time latency = wait->end - scene->signals[fill->last].time;
@@ -141,8 +184,11 @@ static ht_time data_time(const ht_what_if *what_if, const ht_op *wait) {
         scene->ctas[fill->cta].predecessor != HT_NONE)
         return 0;
     bool deep = edits(what_if, HT_EDIT_DEEP_RING);
-    uint32_t extra = deep ? HT_DEEP_RING : what_if->change.extra_stages;
-    for (; extra && fill->ring_previous != HT_NONE; extra--)
+    int32_t extra = deep ? HT_DEEP_RING : what_if->change.extra_stages;
+    ht_time later = extra < 0 ? later_load_time(what_if, actor, wait) : 0;
+    if (later)
+        return later + HT_MIN(latency, (ht_time)HT_UNQUEUED_LOAD);
+    for (; extra > 0 && fill->ring_previous != HT_NONE; extra--)
         fill = &scene->fills[fill->ring_previous];
     bool alone = edits(what_if, HT_EDIT_NO_PEER_WAIT) && fill->last_local != HT_NONE;
     return signal_time(what_if, alone ? fill->last_local : fill->last) + latency;
@@ -179,7 +225,8 @@ static ht_time drain_time(const ht_what_if *what_if, const ht_op *wait) {
         return 0;
     const queue *math = &what_if->batches[wait->link];
     ht_time delay = wait->end - math->recorded;
-    return math->replayed + (wait->flags & HT_OP_BLOCKED && !is_relieved(what_if, wait)
+    return math->replayed + (wait->flags & HT_OP_BLOCKED && !is_relieved(what_if, wait) &&
+                                     !edits(what_if, HT_EDIT_WIDE_WGMMAS)
                                  ? delay
                                  : HT_MIN(delay, (ht_time)HT_WGMMA_DRAIN));
 }
@@ -211,7 +258,7 @@ static ht_time wait_end(const ht_what_if *what_if, const ht_actor *actor, const 
     if (op->kind == HT_SITE_WGMMA_WAIT)
         ready = drain_time(what_if, op);
     else if (op->state == HT_STATE_FULL_WAIT && op->fill != HT_NONE)
-        ready = data_time(what_if, op);
+        ready = data_time(what_if, actor, op);
     else if (what_if->scene->signals[op->link].time > op->begin || !(op->flags & HT_OP_BLOCKED))
         ready = barrier_time(what_if, actor, op);
     else
@@ -227,13 +274,19 @@ static ht_time issue_end(ht_what_if *what_if, const ht_actor *actor, const ht_op
                          ht_time begin) {
     const ht_scene *scene = what_if->scene;
     queue *sm = &what_if->sms[scene->ctas[actor->cta].sm];
-    ht_time cycles = scene->batches[op->link].cycles;
+    const ht_batch *batch = &scene->batches[op->link];
+    ht_time cycles = ht_fed_cycles(scene, batch);
     sm->recorded = HT_MAX(sm->recorded, op->begin) + cycles;
-    sm->replayed = HT_MAX(sm->replayed, begin) + cycles;
+    cycles = edits(what_if, HT_EDIT_WIDE_WGMMAS) ? batch->cycles : cycles;
+    ht_time *own = &what_if->slot_free[actor->cta];
+    *own = sm->replayed =
+        HT_MAX(what_if->change.one_at_a_time ? *own : sm->replayed, begin) + cycles;
     what_if->batches[op->link] = *sm;
     ht_time least = (ht_time)scene->kernel->sites[op->site].mma_count * HT_WGMMA_ISSUE;
+    if (edits(what_if, HT_EDIT_WIDE_WGMMAS))
+        least = HT_MIN(least, (ht_time)HT_WAIT_PASS);
     ht_time distance = op->end - sm->recorded;
-    if (edits(what_if, HT_EDIT_KEEP_IN_FLIGHT) || is_relieved(what_if, op))
+    if (edits(what_if, HT_EDIT_KEEP_IN_FLIGHT | HT_EDIT_WIDE_WGMMAS) || is_relieved(what_if, op))
         distance = HT_MIN(distance, -cycles / 2);
     return HT_MAX(begin + HT_MIN(op->end - op->begin, least), sm->replayed + distance);
 }
@@ -273,22 +326,27 @@ void ht_what_if_run(ht_what_if *what_if, ht_change change, ht_time *gains) {
     for (uint32_t i = 0; i < scene->actor_count; i++)
         what_if->next_op[i] = scene->actors[i].first_op;
     for (uint32_t i = 0; i < scene->cta_count; i++)
-        what_if->entry_gain[i] = 0;
+        what_if->entry_gain[i] = what_if->slot_free[i] = 0;
     for (uint32_t i = 0; i < scene->sm_count; i++)
         what_if->sms[i] = (queue){0};
     for (size_t i = 0; i < what_if->count; i++)
         run_op(what_if, &what_if->order[i]);
 
     for (uint32_t i = 0; i < scene->sm_count; i++) {
-        ht_time recorded = 0, replayed = 0;
+        ht_time recorded = 0, replayed = 0,
+                in_a_row = scene->sms[i].cta_count ? scene->ctas[*scene->sms[i].ctas].begin : 0;
         for (uint32_t j = 0; j < scene->sms[i].cta_count; j++) {
             const ht_scene_cta *cta = &scene->ctas[scene->sms[i].ctas[j]];
             recorded = HT_MAX(recorded, cta->end);
             replayed = HT_MAX(replayed, cta->end - exit_gain(what_if, cta));
+            ht_time entry =
+                cta->predecessor == HT_NONE ? cta->begin : scene->ctas[cta->predecessor].end;
+            in_a_row += cta->end - exit_gain(what_if, cta) -
+                        (entry - what_if->entry_gain[cta - scene->ctas]);
         }
         // The math must still be done, even where no warp waits for it any more.
         ht_time math = HT_MIN(what_if->sms[i].recorded, recorded) -
                        (what_if->sms[i].recorded - what_if->sms[i].replayed);
-        gains[i] = recorded - HT_MAX(replayed, math);
+        gains[i] = recorded - (change.one_at_a_time ? in_a_row : HT_MAX(replayed, math));
     }
 }

@@ -7,7 +7,8 @@
 
 typedef struct ht_change {
     ht_cause_set without;
-    uint32_t extra_stages; // in every ring that turns with the main loop
+    int32_t extra_stages; // in every ring; fewer if negative
+    bool one_at_a_time;   // an SM runs its CTAs one after another
 } ht_change;
 
 typedef struct ht_what_if ht_what_if;

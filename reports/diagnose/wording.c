@@ -1,9 +1,11 @@
 // The sentences about a whole launch: its shape, the headline and the caveats.
 #include <math.h>
-#include <string.h>
+#include <stdio.h>
 
 #include "base/numbers.h"
+#include "diagnose/counters.h"
 #include "diagnose/parts.h"
+#include "format/makers.h"
 #include "model/timing.h"
 
 #define COUNT(value) ht_figure_count(value).text
@@ -52,11 +54,73 @@ static void write_shape(ht_analysis *analysis) {
                      HT_SAY(analysis, "cluster of %u", analysis->model->layout.cluster_size));
 }
 
+ht_figure ht_speedup_text(double predicted, ht_speedup_range range) {
+    ht_figure figure = {""};
+    if (!isnan(range.least))
+        snprintf(figure.text, sizeof figure.text, "%.1f-%.1fx", range.least, range.most);
+    else if (!isnan(predicted))
+        snprintf(figure.text, sizeof figure.text, "%.2fx", predicted);
+    return figure;
+}
+
+static const char *size_text(ht_analysis *analysis, double bytes) {
+    return bytes >= 1e9   ? HT_SAY(analysis, "%.2f GB", bytes / 1e9)
+           : bytes >= 1e8 ? HT_SAY(analysis, "%.0f MB", bytes / 1e6)
+           : bytes >= 1e5 ? HT_SAY(analysis, "%.1f MB", bytes / 1e6)
+                          : HT_SAY(analysis, "%.0f KB", bytes / 1e3);
+}
+
+static const char *bytes_text(ht_analysis *analysis) {
+    const ht_bytes_moved *bytes = &analysis->bytes;
+    const char *text = isnan(bytes->loaded) ? "sizes not recorded"
+                                            : HT_SAY(analysis, "%s loaded, %s stored",
+                                                     size_text(analysis, bytes->loaded),
+                                                     size_text(analysis, bytes->stored));
+    if (bytes->dram_measured)
+        text = HT_SAY(analysis, "%s; DRAM %s (measured)", text, size_text(analysis, bytes->dram));
+    else if (bytes->dram > 0)
+        text = HT_SAY(analysis, "%s; DRAM about %s (estimated)", text,
+                      size_text(analysis, bytes->dram));
+    else if (!isnan(bytes->dram))
+        text = HT_SAY(analysis, "%s; it may all stay in L2", text);
+    double loads = round(analysis->loads_per_step);
+    if (loads > 0)
+        text = HT_SAY(analysis, "%s; %.0f load%s a step", text, loads, ht_plural(loads));
+    if (analysis->padding_pct >= 1)
+        text = HT_SAY(analysis, "%s; %.0f%% of the math is padding", text, analysis->padding_pct);
+    return text;
+}
+
+static const char *floor_text(ht_analysis *analysis) {
+    const ht_floor *floor = &analysis->floor;
+    if (isnan(floor->ns))
+        return "not known, as the bytes that it must move are not";
+    const char *doubt = floor->estimated                           ? " (estimated)"
+                        : isnan(floor->limit_ns[HT_LIMIT_BY_DRAM]) ? " (DRAM's is not known)"
+                                                                   : "";
+    return HT_SAY(analysis, "%s, set by %s%s: at best %.2fx", ht_figure_time(floor->ns).text,
+                  ht_limit_label(floor->limit), doubt, floor->max_speedup);
+}
+
+static const char *cause_headline(ht_analysis *analysis, const ht_finding *top) {
+    const char *cause = ht_causes[top->cause].headline;
+    if (top->cause == HT_CAUSE_UNEXPLAINED)
+        return HT_SAY(analysis, "%s: %.0f%% of the time is unexplained.", cause, top->lost_pct);
+    if (!top->alarm)
+        return HT_SAY(analysis, "%s: %.0f%% of the time, but no single fix is worth 3%%.", cause,
+                      top->lost_pct);
+    return HT_SAY(analysis, "%s: %.0f%% of the time, worth %s.", cause, top->lost_pct,
+                  ht_speedup_text(top->predicted_speedup, top->range).text);
+}
+
 static const char *headline(ht_analysis *analysis) {
-    const ht_finding *top = analysis->verdict_finding;
-    if (top)
-        return HT_SAY(analysis, "%s: %.0f%% of the time, worth %.2fx.",
-                      ht_causes[top->cause].headline, top->lost_pct, top->predicted_speedup);
+    const ht_floor *floor = &analysis->floor;
+    if (analysis->verdict_finding)
+        return cause_headline(analysis, analysis->verdict_finding);
+    if (floor->at_bandwidth)
+        return HT_SAY(analysis, "At the %s limit (%s%.0f%% of its peak): at best %.2fx.",
+                      ht_limit_label(floor->limit), floor->estimated ? "an estimated " : "",
+                      100 / floor->max_speedup, floor->max_speedup);
     if (analysis->gave_up)
         return "The kernel hung until its waits gave up, so its time is not accounted for.";
     if (analysis->hung)
@@ -64,18 +128,28 @@ static const char *headline(ht_analysis *analysis) {
     if (!analysis->verdict)
         return analysis->coverage_pct > 0 ? "No WGMMA was recorded, so tensor time is not measured."
                                           : "No events were recorded.";
-    if (analysis->finding_count && analysis->findings->cause == HT_CAUSE_UNEXPLAINED &&
-        analysis->findings->lost_pct >= 3)
-        return HT_SAY(analysis,
-                      "No known cause is worth 3%%, but %.0f%% of the time is unexplained.",
-                      analysis->findings->lost_pct);
-    return analysis->tensor_busy_pct >= HT_TENSOR_BOUND_PCT
-               ? "Tensor bound: no single fix is worth 3%."
-               : "No single fix is worth 3%: the causes hide each other.";
+    if (analysis->padding_pct >= HT_MUCH_PADDING_PCT)
+        return HT_SAY(analysis, "Tensor bound, but %.0f%% of the math is padding.",
+                      analysis->padding_pct);
+    return "Tensor bound: no single fix is worth 3%.";
 }
 
 static void add_caveat(ht_analysis *analysis, const char *text) {
     *HT_PUSH(&analysis->arena, analysis->caveats, analysis->caveat_count) = text;
+}
+
+static void doubt_figures(ht_analysis *analysis) {
+    ht_counters counters = ht_counters_read(analysis, &analysis->arena);
+    if (counters.launch == analysis->launch &&
+        fabs(analysis->tensor_busy_cycles / counters.tensor_busy_cycles - 1) > HT_COUNTER_AGREES)
+        add_caveat(analysis,
+                   HT_SAY(analysis,
+                          "The trace has %s busy tensor cycles an SM, but the hardware counted %s: "
+                          "do not rely on this diagnosis.",
+                          COUNT(analysis->tensor_busy_cycles), COUNT(counters.tensor_busy_cycles)));
+    if (analysis->verdict && isnan(analysis->floor.ns))
+        add_caveat(analysis, "It waits for memory, and its floor is not known: it may be at the "
+                             "card's limit already, and then no gain here is real.");
 }
 
 static void write_caveats(ht_analysis *analysis) {
@@ -103,7 +177,8 @@ static void write_caveats(ht_analysis *analysis) {
     if (flags & HT_WARP_CLOCK_AMBIGUOUS)
         add_caveat(analysis, "Some waits were so long that their lengths are estimates.");
     const ht_finding *top = analysis->verdict_finding;
-    if (top && top->site != HT_NONE && !top->source)
+    if (top && top->site != HT_NONE && !top->source &&
+        ht_language_of(launch->kernel, &launch->launch) != HT_LANGUAGE_CLOSED_LIBRARY)
         add_caveat(analysis,
                    "The kernel has no line information; compile it with -lineinfo to get lines.");
     if (analysis->reassigned_tail_pct >= 3)
@@ -126,5 +201,8 @@ static void write_caveats(ht_analysis *analysis) {
 void ht_wording_write(ht_analysis *analysis) {
     write_shape(analysis);
     analysis->headline = headline(analysis);
+    analysis->floor_text = floor_text(analysis);
+    analysis->bytes_text = bytes_text(analysis);
+    doubt_figures(analysis);
     write_caveats(analysis);
 }

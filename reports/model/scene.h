@@ -18,6 +18,7 @@ typedef struct ht_model {
     ht_traffic traffic;
     ht_structure structure;
     double tensor_slowdown; // a batch's cycles on this device, over its site's tensor_cycles
+    bool *spilling;         // by site: its loop is slowed by spills. The diagnosis judges that
 } ht_model;
 
 bool ht_model_build(ht_model *model, ht_trace *trace, const ht_traced_launch *launch,

@@ -31,6 +31,8 @@ enum {
     // overlaps another may be much longer, and then the difference is not accounted for.
     HT_LONGEST_LAUNCH_OVERHEAD_NS = 20000,
     HT_CLOCK_DISAGREEMENT_NS = 2000,
+    HT_FEW_LOADS = 8, // in a step: a producer is not to blame for the time that these take
+    HT_SHARED_BYTES_PER_CYCLE = 128,
     HT_DEEP_RING = 8, // the extra stages that hide any latency
 };
 
@@ -44,5 +46,21 @@ enum {
 #define HT_SAME_WORK 0.03         // SMs whose tensor time differs by less had the same work
 #define HT_ROOM_FOR_WORK 0.9      // an unrecorded SM may be this busy and still be taken as typical
 #define HT_MOST_INFLATION 0.9     // of a cause's cycles, the most that is put down to tracing
+#define HT_MOSTLY 0.4             // the largest part of something explains it from this share
+#define HT_UNEVEN_TILES 1.5       // long tiles over short ones, in steps
+#define HT_UNEXPLAINED_PCT 3      // from here it is the verdict, unless an alarm is larger
+#define HT_COUNTER_AGREES 0.05    // how far the trace's tensor time may be from the counter's
+#define HT_MUCH_PADDING_PCT 10    // of the math: worth a mention
+
+// Floors.
+#define HT_LITTLE_REUSE 1.3              // bytes moved over bytes needed
+#define HT_L2_RATE (5120.0 / (50 << 20)) // bytes a cycle, for each byte of L2
+#define HT_DRAM_REACH 0.92               // of the nominal peak, what a long stream gets
+#define HT_L2_REACH 0.85
+#define HT_FIRST_BYTES_NS 3000 // from a launch until its stream is flowing, and to wind it down
+#define HT_NEAR_REACH 1.15     // within this of what its bytes can reach, a launch is at bandwidth
+#define HT_FAR_FROM_FLOOR 2    // unless it is so short that starting takes as long as they do
+#define HT_QUEUED_SHARE 0.1    // of a launch: with this much `memory_bound`, memory holds it up
+#define HT_L2_AT_EASE 0.5      // of its peak: below this, L2 makes no load queue
 
 #endif

@@ -96,11 +96,24 @@ static void put_instance(ht_json *json, const ht_launch *launch, const ht_instan
     ht_json_end(json);
 }
 
+static void put_speedup(ht_json *json, double predicted, ht_speedup_range range) {
+    ht_json_rounded(json, "predicted_speedup", predicted, 4);
+    if (isnan(range.least)) {
+        ht_json_null(json, "speedup_range");
+        return;
+    }
+    ht_json_array(json, "speedup_range");
+    ht_json_rounded(json, NULL, range.least, 4);
+    ht_json_rounded(json, NULL, range.most, 4);
+    ht_json_end(json);
+}
+
 static void put_finding(ht_json *json, const ht_analysis *analysis, const ht_finding *finding) {
     ht_json_object(json, NULL);
     ht_json_string(json, "cause", ht_use_name(finding->cause));
+    ht_json_string(json, "because", ht_because_name(finding->because));
     ht_json_rounded(json, "lost_pct", finding->lost_pct, PERCENT_DECIMALS);
-    ht_json_rounded(json, "predicted_speedup", finding->predicted_speedup, 4);
+    put_speedup(json, finding->predicted_speedup, finding->range);
     ht_json_string(json, "source", finding->source);
     ht_json_rounded(json, "lost_cycles", finding->lost_cycles, 1);
     ht_json_rounded(json, "tracing_cycles", finding->tracing_cycles, 1);
@@ -180,9 +193,41 @@ static void put_occupancy(ht_json *json, const ht_analysis *analysis) {
     ht_json_end(json);
 }
 
+static void put_bytes(ht_json *json, const ht_bytes_moved *bytes) {
+    if (isnan(bytes->loaded) && isnan(bytes->dram)) {
+        ht_json_null(json, "bytes");
+        return;
+    }
+    ht_json_object(json, "bytes");
+    ht_json_number(json, "loaded", bytes->loaded);
+    ht_json_number(json, "stored", bytes->stored);
+    ht_json_number(json, "needed", round(bytes->needed));
+    ht_json_number(json, "dram", round(bytes->dram));
+    ht_json_bool(json, "dram_measured", bytes->dram_measured);
+    ht_json_end(json);
+}
+
+static void put_floor(ht_json *json, const ht_floor *floor) {
+    ht_json_number(json, "max_speedup", floor->max_speedup);
+    if (isnan(floor->ns)) {
+        ht_json_null(json, "floor");
+        return;
+    }
+    ht_json_object(json, "floor");
+    ht_json_number(json, "ns", round(floor->ns));
+    ht_json_string(json, "limit", ht_limit_name(floor->limit));
+    ht_json_bool(json, "estimated", floor->estimated);
+    ht_json_object(json, "limit_ns");
+    for (ht_limit limit = 0; limit < HT_LIMIT_KIND_COUNT; limit++)
+        ht_json_number(json, ht_limit_name(limit), round(floor->limit_ns[limit]));
+    ht_json_end(json);
+    ht_json_end(json);
+}
+
 static void put_diagnosis(ht_json *json, const ht_analysis *analysis) {
     ht_json_string(json, "verdict", analysis->verdict);
     ht_json_string(json, "headline", analysis->headline);
+    ht_json_string(json, "advice", analysis->advice);
     ht_json_array(json, "findings");
     for (uint32_t i = 0; i < analysis->finding_count; i++)
         put_finding(json, analysis, &analysis->findings[i]);
@@ -190,9 +235,10 @@ static void put_diagnosis(ht_json *json, const ht_analysis *analysis) {
     ht_json_array(json, "stage_predictions");
     for (uint32_t i = 0; i < analysis->stage_prediction_count; i++) {
         ht_json_object(json, NULL);
-        ht_json_uint(json, "stages", analysis->stage_predictions[i].stages);
-        ht_json_rounded(json, "predicted_speedup", analysis->stage_predictions[i].predicted_speedup,
-                        4);
+        const ht_stage_prediction *depth = &analysis->stage_predictions[i];
+        ht_json_uint(json, "stages", depth->stages);
+        put_speedup(json, depth->predicted_speedup, depth->range);
+        ht_json_uint(json, "resident_ctas", depth->resident_ctas);
         ht_json_end(json);
     }
     ht_json_end(json);
@@ -207,6 +253,10 @@ static void put_launch(ht_json *json, const ht_analysis *analysis) {
     ht_json_object(json, NULL);
     put_identity(json, analysis, &arena);
     put_totals(json, analysis);
+    ht_json_rounded(json, "loads_per_step", analysis->loads_per_step, 2);
+    ht_json_rounded(json, "padding_pct", analysis->padding_pct, 2);
+    put_bytes(json, &analysis->bytes);
+    put_floor(json, &analysis->floor);
     put_occupancy(json, analysis);
     ht_json_array(json, "roles");
     for (uint32_t i = 0; i < analysis->role_count; i++)

@@ -44,11 +44,11 @@ static void write_row(ht_page *page, const ht_kernel_group *group, const ht_anal
             ht_page_cell(page, group->name, name_width),
             ht_figure_count(group->program_launches ? (double)group->program_launches : NAN).text,
             ht_figure_time(analysis->duration_ns).text, busy);
-    if (top)
-        fprintf(page->out, "%s%-16s%s %.2fx\n", page->bad, ht_use_label(top->cause), page->plain,
-                top->predicted_speedup);
+    if (top && top->alarm)
+        fprintf(page->out, "%s%-16s%s %s\n", page->bad, ht_use_label(top->cause), page->plain,
+                ht_speedup_text(top->predicted_speedup, top->range).text);
     else if (analysis->verdict)
-        fprintf(page->out, "%stensor bound%s\n", page->good, page->plain);
+        fprintf(page->out, "%s%s%s\n", top ? "" : page->good, analysis->verdict_label, page->plain);
     else
         fputs(analysis->hung ? "hung\n" : "no WGMMA\n", page->out);
 }
@@ -66,7 +66,7 @@ static bool write_table(report *text, const ht_kernel_group *groups, size_t coun
         if (!(analyses[analysed] = analysis))
             break;
         name_width = HT_MAX(name_width, ht_page_text_width(ht_page_safe(page, group->name)));
-        double saved = analysis->verdict_finding
+        double saved = analysis->verdict_finding && analysis->verdict_finding->alarm
                            ? fmax(group->program_ns, analysis->duration_ns) *
                                  (1 - 1 / analysis->verdict_finding->predicted_speedup)
                            : 0;

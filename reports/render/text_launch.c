@@ -1,6 +1,7 @@
 #include "render/text_launch.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/numbers.h"
 #include "diagnose/counters.h"
@@ -14,6 +15,12 @@ enum {
     MOST_RINGS = 3
 };
 static const double SMALLEST_SHOWN_PCT = 0.5;
+
+static void write_sentence(ht_page *page, const char *label, const char *text) {
+    ht_page_label(page, label);
+    ht_page_words(page, text);
+    ht_page_end_line(page);
+}
 
 static void write_heading(ht_page *page, const ht_analysis *analysis, const char *name) {
     const ht_traced_launch *launch = analysis->launch;
@@ -46,14 +53,14 @@ static void write_heading(ht_page *page, const ht_analysis *analysis, const char
 }
 
 static void write_finding(ht_page *page, const ht_kernel *kernel, const ht_finding *finding,
-                          bool with_fix) {
-    char gain[16] = "";
-    if (!isnan(finding->predicted_speedup))
-        snprintf(gain, sizeof gain, "%.2fx%s", finding->predicted_speedup,
-                 finding->within_noise ? "~" : "");
+                          int gain_width, bool with_fix) {
+    char gain[64];
+    snprintf(gain, sizeof gain, "%s%s",
+             ht_speedup_text(finding->predicted_speedup, finding->range).text,
+             finding->within_noise ? "~" : "");
     fputs(finding->alarm ? page->bold : "", page->out);
-    page->column = page->indent = fprintf(page->out, "%6.1f%%  %-16s  %-6s ", finding->lost_pct,
-                                          ht_use_label(finding->cause), gain);
+    page->column = page->indent = fprintf(page->out, "%6.1f%%  %-16s  %-*s ", finding->lost_pct,
+                                          ht_use_label(finding->cause), gain_width, gain);
     if (finding->source)
         ht_page_item(page, "", "%s:", finding->source);
     else if (finding->site != HT_NONE)
@@ -85,6 +92,10 @@ static void write_findings(ht_page *page, const ht_analysis *analysis, bool brie
     double rest = 0;
     uint32_t others = 0;
     bool noisy = false;
+    int gain_width = (int)strlen("1.00x~");
+    for (uint32_t i = 0; i < analysis->finding_count; i++)
+        if (is_shown(analysis, i, brief) && !isnan(analysis->findings[i].range.least))
+            gain_width = (int)strlen("1.0-2.0x");
     for (uint32_t i = 0; i < analysis->finding_count; i++) {
         const ht_finding *finding = &analysis->findings[i];
         if (!is_shown(analysis, i, brief)) {
@@ -92,7 +103,7 @@ static void write_findings(ht_page *page, const ht_analysis *analysis, bool brie
             others++;
             continue;
         }
-        write_finding(page, analysis->launch->kernel, finding,
+        write_finding(page, analysis->launch->kernel, finding, gain_width,
                       brief ? finding == analysis->verdict_finding : finding->alarm);
         noisy |= finding->within_noise;
     }
@@ -105,13 +116,20 @@ static void write_findings(ht_page *page, const ht_analysis *analysis, bool brie
 
 static void write_stage_predictions(ht_page *page, const ht_analysis *analysis, bool brief) {
     uint32_t count = analysis->stage_prediction_count;
-    if (!count ||
-        (brief && analysis->stage_predictions[count - 1].predicted_speedup < HT_ALARM_SPEEDUP))
-        return;
-    ht_page_label(page, "More stages");
+    bool gains = false;
     for (uint32_t i = 0; i < count; i++)
-        ht_page_item(page, ",", "%.2fx with %u", analysis->stage_predictions[i].predicted_speedup,
-                     analysis->stage_predictions[i].stages);
+        gains |= analysis->stage_predictions[i].predicted_speedup >= HT_ALARM_SPEEDUP;
+    if (!count || (brief && !gains))
+        return;
+    ht_page_label(page, "Stages");
+    for (uint32_t i = 0; i < count; i++) {
+        const ht_stage_prediction *depth = &analysis->stage_predictions[i];
+        ht_page_item(page, ",", "%s with %u",
+                     ht_speedup_text(depth->predicted_speedup, depth->range).text, depth->stages);
+        if (depth->resident_ctas != analysis->occupancy.resident_ctas)
+            ht_page_item(page, "", "(%u CTA%s an SM)", depth->resident_ctas,
+                         ht_plural(depth->resident_ctas));
+    }
     ht_page_end_line(page);
 }
 
@@ -217,6 +235,10 @@ static void write_counters(ht_page *page, const ht_analysis *analysis) {
 }
 
 static void write_figures(ht_page *page, const ht_analysis *analysis) {
+    if (!analysis->hung) {
+        write_sentence(page, "Floor", analysis->floor_text);
+        write_sentence(page, "Bytes", analysis->bytes_text);
+    }
     write_pace(page, analysis);
     bool several = analysis->ring_count > 1 && !analysis->rings[1].loaded_once;
     for (uint32_t i = 0; i < HT_MIN(analysis->ring_count, (uint32_t)MOST_RINGS); i++) {
@@ -234,6 +256,10 @@ static void write_figures(ht_page *page, const ht_analysis *analysis) {
 
 void ht_text_launch(ht_page *page, const ht_analysis *analysis, const char *name, bool brief) {
     write_heading(page, analysis, name);
+    if (analysis->advice) {
+        ht_page_words(page, analysis->advice);
+        ht_page_end_line(page);
+    }
     if (!brief)
         fputc('\n', page->out);
     if (analysis->verdict)
@@ -244,9 +270,6 @@ void ht_text_launch(ht_page *page, const ht_analysis *analysis, const char *name
         write_stage_predictions(page, analysis, true);
     else if (analysis->cta_count)
         write_figures(page, analysis);
-    for (uint32_t i = 0; i < analysis->caveat_count; i++) {
-        ht_page_label(page, "Note");
-        ht_page_words(page, analysis->caveats[i]);
-        ht_page_end_line(page);
-    }
+    for (uint32_t i = 0; i < analysis->caveat_count; i++)
+        write_sentence(page, "Note", analysis->caveats[i]);
 }

@@ -49,7 +49,7 @@ class Planted(unittest.TestCase):
                 self.assertEqual(one.top, one.cause)
                 self.assertFalse(one.control_alarm)
                 verdict = accuracy.planted_launch(one.name)["verdict"]
-                self.assertEqual(verdict, one.cause if one.predicted_speedup else "tensor_bound")
+                self.assertEqual(verdict, one.cause)
 
     def test_sizes_are_within_5_percent(self):
         for one in accuracy.outcomes():

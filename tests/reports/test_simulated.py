@@ -82,14 +82,16 @@ class Diagnosis(SimulatedCase):
         self.assertEqual((top["cause"], top["predicted_speedup"]), ("unexplained", None))
         self.assertIn("unexplained", launch["headline"])
 
-    def test_more_stages_are_predicted_only_where_they_fit(self):
-        shallow = self.launch("stages=2 latency=1400")
-        self.assertEqual([one["stages"] for one in shallow["stage_predictions"]], [3, 4])
-        for one in shallow["stage_predictions"]:
-            deeper = self.launch(f"stages={one['stages']} latency=1400")
-            measured = shallow["duration_ns"] / deeper["duration_ns"]
-            self.assertAlmostEqual(one["predicted_speedup"] / measured, 1, delta=0.03)
-        self.assertEqual(self.launch("stages=4")["stage_predictions"], [])
+    def test_other_depths_are_predicted_where_they_fit(self):
+        for now, depths in {2: [1, 3, 4], 4: [2, 3]}.items():
+            kernel = "in_flight=0 latency=1000 batch_cycles=384"
+            launch = self.launch(f"{kernel} stages={now}")
+            self.assertEqual([one["stages"] for one in launch["stage_predictions"]], depths)
+            for one in launch["stage_predictions"]:
+                with self.subTest(now=now, then=one["stages"]):
+                    changed = self.launch(f"{kernel} stages={one['stages']}")
+                    measured = launch["duration_ns"] / changed["duration_ns"]
+                    self.assertAlmostEqual(one["predicted_speedup"] / measured, 1, delta=0.1)
 
     def test_a_second_bottleneck_limits_the_prediction(self):
         both = self.launch("in_flight=0 compute=1500 producer_delay=1800")

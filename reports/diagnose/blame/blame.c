@@ -9,6 +9,7 @@ typedef struct sm_timeline {
     ht_buffer *out;
     ht_time now;
     size_t next_burst;
+    ht_blame feeding; // ends when the operands of the bursts so far have all been read
 } sm_timeline;
 
 static void append(ht_buffer *out, ht_blame blame) {
@@ -21,6 +22,27 @@ static void pass_until(sm_timeline *timeline, ht_time end, unsigned use, ht_blam
     timeline->now = HT_MAX(timeline->now, end);
 }
 
+// Bursts hold only the math. Where operands take longer to read, the queue behind them is longer.
+static void feed(sm_timeline *timeline, const ht_burst *burst) {
+    const ht_batch *batch = &timeline->scene->batches[burst->batch];
+    ht_time fed = ht_fed_cycles(timeline->scene, batch), cycles = burst->end - burst->begin;
+    ht_blame *feeding = &timeline->feeding;
+    if (fed > batch->cycles) {
+        cycles = (ht_time)((double)cycles * (double)fed / (double)batch->cycles);
+        feeding->actor = batch->actor;
+        feeding->site = timeline->scene->ops[batch->op].site;
+    }
+    feeding->end = HT_MAX(feeding->end, burst->begin) + cycles;
+}
+
+static void account_feeding(sm_timeline *timeline, ht_time until) {
+    const ht_blame *feeding = &timeline->feeding;
+    until = HT_MIN(until, feeding->end);
+    append(timeline->out, (ht_blame){timeline->now, until, feeding->actor, feeding->site, HT_NONE,
+                                     HT_CAUSE_OPERAND_BOUND, HT_PLACE_INSIDE});
+    timeline->now = HT_MAX(timeline->now, until);
+}
+
 // Accounts for the time until `last` exits, all through which some CTA is resident.
 static void account_residency(sm_timeline *timeline, const ht_scene_cta *last) {
     const ht_scene *scene = timeline->scene;
@@ -31,6 +53,8 @@ static void account_residency(sm_timeline *timeline, const ht_scene_cta *last) {
         if (op->begin >= last->end)
             break;
         ht_time begin = HT_MIN(burst->begin, last->end), end = HT_MIN(burst->end, last->end);
+        account_feeding(timeline, begin);
+        feed(timeline, burst);
         if (begin > timeline->now) {
             ht_walk walk = {scene, timeline->out, timeline->now, begin, HT_PLACE_INSIDE};
             ht_walk_from_batch(&walk, batch);
@@ -39,6 +63,7 @@ static void account_residency(sm_timeline *timeline, const ht_scene_cta *last) {
                                          op->fill, HT_USE_BUSY, HT_PLACE_INSIDE});
         timeline->now = HT_MAX(timeline->now, end);
     }
+    account_feeding(timeline, last->end);
     if (last->end > timeline->now) {
         ht_walk walk = {scene, timeline->out, timeline->now, last->end, HT_PLACE_CLOSING};
         ht_walk_from_exit(&walk, last);
@@ -121,7 +146,8 @@ static void hide_unknown(const ht_scene *scene, const ht_scene_sm *sm, ht_buffer
 
 size_t ht_blame_sm(const ht_scene *scene, const ht_scene_sm *sm, ht_buffer *out) {
     out->size = 0;
-    account_all(&(sm_timeline){.scene = scene, .sm = sm, .out = out});
+    account_all(&(sm_timeline){
+        .scene = scene, .sm = sm, .out = out, .feeding = {.actor = HT_NONE, .site = HT_NONE}});
     bool known = true;
     for (uint32_t i = 0; i < sm->cta_count; i++)
         known &= scene->ctas[sm->ctas[i]].known_from == scene->ctas[sm->ctas[i]].begin;

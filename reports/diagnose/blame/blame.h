@@ -2,8 +2,8 @@
 #ifndef HT_DIAGNOSE_BLAME_BLAME_H
 #define HT_DIAGNOSE_BLAME_BLAME_H
 
-#include "diagnose/causes.h"
-#include "model/scene.h"
+#include "diagnose/blame/code_mix.h"
+#include "model/timing.h"
 
 typedef enum ht_blame_place {
     HT_PLACE_INSIDE,  // a CTA is resident, and more math follows
@@ -22,9 +22,23 @@ typedef struct ht_blame {
 // Replaces the contents of `out` with ht_blames that cover 0 to the span. Returns their number.
 size_t ht_blame_sm(const ht_scene *scene, const ht_scene_sm *sm, ht_buffer *out);
 
+static inline bool ht_op_spills(const ht_scene *scene, const ht_op *op) {
+    return op->kind != HT_SITE_EXIT && scene->model->spilling[op->site];
+}
+
+// How long a batch holds the tensor cores: for its math, or until its operands have been read.
+static inline ht_time ht_fed_cycles(const ht_scene *scene, const ht_batch *batch) {
+    const ht_site *site = &scene->kernel->sites[scene->ops[batch->op].site];
+    double math = site->tensor_cycles * scene->model->tensor_slowdown;
+    double reads = (double)site->shared_bytes / HT_SHARED_BYTES_PER_CYCLE;
+    return reads > math && math ? (ht_time)((double)batch->cycles * reads / math) : batch->cycles;
+}
+
 // Whose fault it is if the tensor cores idle during the HT_STATE_COMPUTE that leads in to an op.
 static inline ht_cause ht_cause_of_compute(const ht_scene *scene, const ht_actor *actor,
                                            const ht_op *op) {
+    if (ht_op_spills(scene, op))
+        return HT_CAUSE_REGISTER_SPILLS;
     if (scene->ctas[actor->cta].straggler)
         return HT_CAUSE_SLOW_PEER;
     if (op->flags & HT_OP_NEAR_EPILOGUE)
@@ -32,6 +46,18 @@ static inline ht_cause ht_cause_of_compute(const ht_scene *scene, const ht_actor
     // With no asynchronous load anywhere, the work before a barrier is how the operands get there.
     bool stages = !scene->model->structure.loads_asynchronously && op->kind == HT_SITE_BARRIER_SYNC;
     return stages ? HT_CAUSE_NO_OVERLAP : HT_CAUSE_EXPOSED_COMPUTE;
+}
+
+// The same for any lead-in; HT_CAUSE_COUNT for a loop's overhead, and for time that was not
+// recorded.
+static inline ht_cause ht_cause_of_lead_in(const ht_scene *scene, const ht_actor *actor,
+                                           const ht_op *op) {
+    switch (op->lead_in) {
+    case HT_STATE_PROLOGUE: return HT_CAUSE_PROLOGUE;
+    case HT_STATE_COMPUTE: return ht_cause_of_compute(scene, actor, op);
+    case HT_STATE_EPILOGUE: return HT_CAUSE_EXPOSED_EPILOGUE;
+    default: return HT_CAUSE_COUNT;
+    }
 }
 
 // One cause's part in a late fill.

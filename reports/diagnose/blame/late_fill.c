@@ -45,6 +45,7 @@ static void blame_loader(const ht_scene *scene, const ht_stamp *load, ht_time fr
     const ht_actor *loader = &scene->actors[load->actor];
     const ht_op *first = ht_actor_ops(scene, loader), *op = &scene->ops[load->op];
     ht_time running = 0;
+    uint32_t loads = 0, fill = HT_NONE;
     for (int left = FURTHEST_BACK; left && op >= first && op->end > freed; left--, op--) {
         ht_cause cause = cause_of_loader_wait(scene, loader, op);
         if (cause != HT_CAUSE_COUNT)
@@ -55,8 +56,12 @@ static void blame_loader(const ht_scene *scene, const ht_stamp *load, ht_time fr
             add_share(&excess[HT_CAUSE_EXPOSED_EPILOGUE], before, load->actor, op[-1].site);
         else if (op->lead_in != HT_STATE_MISSING)
             running += before;
-        // Work done on time for other stages is no excuse, but no fault either.
-        if (op->kind == HT_SITE_TMA_LOAD)
+        if (op->kind != HT_SITE_TMA_LOAD)
+            continue;
+        // A few loads on time for each stage are no excuse, but no fault either.
+        loads = op->fill == fill ? loads + 1 : 1;
+        fill = op->fill;
+        if (loads <= HT_FEW_LOADS)
             running -= HT_MIN(before, (ht_time)HT_LOAD_ISSUE);
     }
     add_share(&excess[HT_CAUSE_SLOW_PRODUCER], running - HT_PROMPT_REFILL, load->actor, load->site);

@@ -24,6 +24,12 @@ static ht_blame blame_on(const ht_scene *scene, const ht_actor *actor, const ht_
         .actor = actor - scene->actors, .site = ht_op_site(op), .fill = HT_NONE, .use = cause};
 }
 
+// Its reads leave shared memory no time to spare, so any other use of it delays the WGMMAs too.
+static bool is_starved(const ht_scene *scene, const ht_op *op) {
+    const ht_batch *batch = &scene->batches[op->link];
+    return ht_fed_cycles(scene, batch) > batch->cycles;
+}
+
 // A warp that is held in a WGMMA's issue, or in a wait for one, shows that the queue is not empty.
 static void note_stall(const ht_scene *scene, const ht_actor *actor, ht_time begin, ht_time end,
                        ht_blame *stall) {
@@ -35,14 +41,20 @@ static void note_stall(const ht_scene *scene, const ht_actor *actor, ht_time beg
     if (op->kind == HT_SITE_WGMMA_WAIT && op->link != HT_NONE && op->end - HT_WGMMA_DRAIN > begin) {
         until = op->end - HT_WGMMA_DRAIN / 2;
     } else if (op->flags & HT_OP_BATCH &&
-               op->end - op->begin > HT_SLOWEST_ISSUE(scene->batches[op->link].cycles)) {
+               op->end - op->begin >
+                   HT_SLOWEST_ISSUE(ht_fed_cycles(scene, &scene->batches[op->link]))) {
         until = op->end;
         // Such a batch can have other work between its WGMMAs.
         if (scene->kernel->sites[op->site].flags & HT_SITE_A_IN_REGISTERS)
             cause = HT_CAUSE_EXPOSED_COMPUTE;
     }
+    if (until > begin && is_starved(scene, op)) {
+        cause = HT_CAUSE_OPERAND_BOUND;
+        op = &scene->ops[scene->batches[op->link].op];
+    }
     if (HT_MIN(until, end) > stall->end) {
-        *stall = blame_on(scene, actor, op, cause);
+        *stall =
+            blame_on(scene, actor, op, ht_op_spills(scene, op) ? HT_CAUSE_REGISTER_SPILLS : cause);
         stall->begin = begin;
         stall->end = HT_MIN(until, end);
     }
@@ -50,6 +62,8 @@ static void note_stall(const ht_scene *scene, const ht_actor *actor, ht_time beg
 
 // An issue gap is blamed on the wait that drained the tensor cores, if there is one.
 static ht_blame own_gap(const ht_scene *scene, ht_position ender, ht_time end) {
+    if (ht_op_spills(scene, ender.op))
+        return blame_on(scene, ender.actor, ender.op, HT_CAUSE_REGISTER_SPILLS);
     if (scene->kernel->sites[ender.op->site].flags & HT_SITE_SERIALIZED)
         return blame_on(scene, ender.actor, ender.op, HT_CAUSE_SERIALIZED_WGMMA);
     const ht_op *first = ht_actor_ops(scene, ender.actor), *blamed = ender.op;
@@ -57,6 +71,9 @@ static ht_blame own_gap(const ht_scene *scene, ht_position ender, ht_time end) {
          end <= ender.op->begin && op > first && !((--op)->flags & HT_OP_BATCH);)
         if (op->kind == HT_SITE_WGMMA_WAIT)
             blamed = op;
+    bool drains = blamed != ender.op && !scene->kernel->sites[blamed->site].argument;
+    if (!drains && is_starved(scene, ender.op))
+        return blame_on(scene, ender.actor, ender.op, HT_CAUSE_OPERAND_BOUND);
     return blame_on(scene, ender.actor, blamed, HT_CAUSE_ISSUE_GAP);
 }
 

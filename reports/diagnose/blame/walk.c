@@ -83,13 +83,10 @@ static void explain_startup(ht_walk *walk, const ht_scene_cta *cta) {
 }
 
 static unsigned use_of_lead_in(const ht_scene *scene, ht_position at) {
-    switch (at.op->lead_in) {
-    case HT_STATE_PROLOGUE: return HT_CAUSE_PROLOGUE;
-    case HT_STATE_COMPUTE: return ht_cause_of_compute(scene, at.actor, at.op);
-    case HT_STATE_EPILOGUE: return HT_CAUSE_EXPOSED_EPILOGUE;
-    case HT_STATE_MISSING: return HT_USE_MISSING;
-    default: return OVERHEAD;
-    }
+    ht_cause cause = ht_cause_of_lead_in(scene, at.actor, at.op);
+    if (cause != HT_CAUSE_COUNT)
+        return cause;
+    return at.op->lead_in == HT_STATE_MISSING ? HT_USE_MISSING : OVERHEAD;
 }
 
 // Code between two sites is known by the one before it, or by the store that it leads to.

@@ -63,9 +63,11 @@ function verdictCell(launch) {
   const fault = faultOf(launch)?.label ?? (hung && "hung");
   if (fault) return el("span.badge", fault);
   if (verdict === null) return el("span.muted", block === null ? "not in this page" : "no WGMMA");
-  const key = verdict === "tensor_bound" ? "busy" : verdict;
-  const paint = report.paints.findIndex((paint) => paint.key === key);
-  return keyEntry(paint, key === "busy" ? "tensor bound" : report.paints[paint].label);
+  const paint = report.paints.findIndex((paint) => paint.key === verdict);
+  if (paint >= 0) return keyEntry(paint, report.paints[paint].label);
+  // The other verdicts say that the kernel is at one of the card's limits.
+  const busy = report.paints.findIndex((paint) => paint.key === "busy");
+  return keyEntry(busy, verdict.replace("_", " "));
 }
 
 /**

@@ -1,0 +1,65 @@
+// What lies behind a finding.
+#include <math.h>
+
+#include "diagnose/counters.h"
+#include "diagnose/parts.h"
+
+// Each conflict costs shared memory a cycle.
+static bool banks_conflict(ht_analysis *analysis, const ht_finding *finding) {
+    ht_counters counters = ht_counters_read(analysis, &analysis->arena);
+    return counters.same_work &&
+           counters.bank_conflicts / analysis->sm_count >= HT_MOSTLY * finding->lost_cycles;
+}
+
+static ht_because from_code(ht_analysis *analysis, const ht_finding *finding, const double *mix) {
+    if (mix[HT_BECAUSE_BANK_CONFLICTS] > 0 && !mix[HT_BECAUSE_GLOBAL_ACCESS] &&
+        banks_conflict(analysis, finding))
+        return HT_BECAUSE_BANK_CONFLICTS;
+    ht_because most = HT_BECAUSE_UNKNOWN;
+    double total = 0;
+    for (ht_because because = 0; because < HT_BECAUSE_COUNT; because++) {
+        total += mix[because];
+        most = mix[because] > mix[most] ? because : most;
+    }
+    return mix[most] >= HT_MOSTLY * total && most != HT_BECAUSE_BANK_CONFLICTS ? most
+                                                                               : HT_BECAUSE_UNKNOWN;
+}
+
+// With tiles of one length, an SM that had less work had fewer of them. With neither, the SMs only
+// ran at different speeds.
+static ht_because from_tiles(const ht_analysis *analysis, const ht_tally *tally) {
+    const ht_histogram *steps = &tally->tile_steps;
+    if (ht_histogram_quantile(steps, 0.9) > HT_UNEVEN_TILES * ht_histogram_quantile(steps, 0.1))
+        return HT_BECAUSE_UNEVEN_TILES;
+    const ht_sm_summary *other = NULL;
+    for (const ht_sm_summary *sm = analysis->sms; sm < analysis->sms + analysis->sm_count; sm++) {
+        if (!sm->cta_count || sm->cycles[HT_USE_MISSING])
+            continue;
+        if (other && other->tiles != sm->tiles)
+            return HT_BECAUSE_PARTIAL_WAVE;
+        other = sm;
+    }
+    return HT_BECAUSE_UNKNOWN;
+}
+
+ht_because ht_because_find(ht_analysis *analysis, const ht_tally *tally,
+                           const ht_finding *finding) {
+    const ht_kernel *kernel = analysis->launch->kernel;
+    switch (finding->cause) {
+    case HT_CAUSE_REGISTER_SPILLS: return HT_BECAUSE_SPILLS;
+    case HT_CAUSE_TAIL: return from_tiles(analysis, tally);
+    case HT_CAUSE_SERIALIZED_WGMMA:
+        return finding->site != HT_NONE &&
+                       ht_serializer_of(kernel, &kernel->sites[finding->site]).kind ==
+                           HT_SERIALIZER_SPILLS
+                   ? HT_BECAUSE_SPILLS
+                   : HT_BECAUSE_UNKNOWN;
+    case HT_CAUSE_SLOW_PRODUCER:
+        if (analysis->loads_per_step > HT_FEW_LOADS &&
+            analysis->loads_per_step * HT_LOAD_ISSUE > analysis->ideal_step_cycles)
+            return HT_BECAUSE_MANY_LOADS;
+        break;
+    default: break;
+    }
+    return from_code(analysis, finding, tally->causes[finding->cause].mix);
+}

@@ -1,0 +1,170 @@
+#include <math.h>
+
+#include "diagnose/counters.h"
+#include "diagnose/parts.h"
+
+const char *ht_limit_name(ht_limit limit) {
+    static const char *const names[] = {"tensor", "dram", "l2", "shared"};
+    return names[limit];
+}
+
+const char *ht_limit_label(ht_limit limit) {
+    static const char *const labels[] = {"the tensor cores", "DRAM", "L2", "shared memory"};
+    return labels[limit];
+}
+
+// How much of the boxes that cover a tensor lies inside it.
+static double inside_share(const ht_tensor *tensor) {
+    double share = 1;
+    for (uint32_t axis = 0; tensor->kind == HT_TENSOR_TILED_MAP && axis < tensor->rank; axis++) {
+        double extent = (double)tensor->extents[axis], box = tensor->box[axis];
+        if (extent && box)
+            share *= extent / (ceil(extent / box) * box);
+    }
+    return share;
+}
+
+// A pointer's tensor ends, at the latest, where its allocation does or the next one begins.
+static double size_of(const ht_launch *launch, const ht_tensor *tensor) {
+    uint64_t mapped = 0, room = tensor->allocation_bytes;
+    for (const ht_tensor *at = launch->tensors; at < launch->tensors + launch->tensor_count; at++) {
+        if (at->address == tensor->address)
+            mapped = HT_MAX(mapped, at->bytes);
+        else if (at->address > tensor->address)
+            room = HT_MIN(room, at->address - tensor->address);
+    }
+    return (double)(mapped ? mapped : room);
+}
+
+// Each tensor gives what is asked of it, up to its size. Bytes whose tensor is not known may come
+// from any that nothing else was asked of.
+static void weigh_tensors(ht_analysis *analysis, const ht_tally *tally, double scale) {
+    const ht_launch *launch = &analysis->launch->launch;
+    ht_bytes_moved *bytes = &analysis->bytes;
+    double homeless = bytes->through_l2 = bytes->loaded + bytes->stored, unclaimed = 0, needed = 0;
+    for (uint32_t i = 0; i < launch->tensor_count; i++) {
+        const ht_tensor *tensor = &launch->tensors[i];
+        double asked = 0;
+        bool first = true;
+        for (uint32_t j = 0; j < launch->tensor_count; j++) {
+            if (launch->tensors[j].address != tensor->address)
+                continue;
+            first &= j >= i;
+            asked += scale * (double)(tally->tensors[j].loaded + tally->tensors[j].stored) *
+                     inside_share(&launch->tensors[j]);
+        }
+        double own = scale * (double)(tally->tensors[i].loaded + tally->tensors[i].stored);
+        homeless -= own;
+        bytes->through_l2 -= own * (1 - inside_share(tensor));
+        needed += first ? fmin(asked, size_of(launch, tensor)) : 0;
+        unclaimed += first && !asked ? size_of(launch, tensor) : 0;
+        if (tally->tensors[i].loaded && tensor->is_map && tensor->rank > 1 && tally->wgmmas)
+            analysis->padding_pct = fmax(analysis->padding_pct, 100 * (1 - inside_share(tensor)));
+    }
+    needed += fmin(fmax(homeless, 0), unclaimed);
+    bytes->needed = needed > 0 ? needed : NAN;
+}
+
+// What fits in L2 may all be there from before, or none of it. Loads that queue although L2 has
+// rate to spare come from further away.
+static double estimate_dram(const ht_analysis *analysis, double queued_share) {
+    const ht_roofline *roof = &analysis->roofline;
+    double needed = analysis->bytes.needed, l2 = analysis->launch->device->l2_bytes;
+    bool from_afar = queued_share >= HT_QUEUED_SHARE &&
+                     analysis->bytes.through_l2 < HT_L2_AT_EASE * roof->l2_bytes_per_ns * roof->ns;
+    double most = roof->dram_bytes_per_ns * roof->ns;
+    if ((needed > 2 * l2 || from_afar) && needed <= most)
+        return needed;
+    // With more than DRAM could have brought, the sizes are too large and say nothing.
+    return needed - l2 <= most ? fmax(needed - l2, 0) : NAN;
+}
+
+static void count_bytes(ht_analysis *analysis, const ht_tally *tally, const ht_accounts *accounts) {
+    ht_bytes_moved *bytes = &analysis->bytes;
+    double scale = tally->tensor_cycles ? analysis->roofline.flops / tally->flops
+                                        : 100 / analysis->coverage_pct;
+    if (tally->loaded + tally->stored > 0 && !tally->unknown_copies && isfinite(scale)) {
+        bytes->loaded = round(scale * tally->loaded);
+        bytes->stored = round(scale * tally->stored);
+        weigh_tensors(analysis, tally, scale);
+    }
+    double queued = ht_accounts_mean(accounts, HT_CAUSE_MEMORY_BOUND) / (double)analysis->duration;
+    ht_counters counters = ht_counters_read(analysis, &analysis->arena);
+    bytes->dram_measured = counters.same_work && !isnan(counters.dram_bytes);
+    bytes->dram = bytes->dram_measured ? counters.dram_bytes
+                                       : estimate_dram(analysis, tally->wgmmas ? queued : 1);
+}
+
+static void draw_roof(ht_analysis *analysis, const ht_tally *tally) {
+    const ht_device *device = analysis->launch->device;
+    double flops = analysis->tflops * 1e3 * analysis->duration_ns;
+    double dram = ht_dram_bytes_per_ns(device);
+    analysis->roofline = (ht_roofline){
+        .flops = flops,
+        .ns = isnan(analysis->untraced_duration_ns) ? analysis->duration_ns
+                                                    : analysis->untraced_duration_ns,
+        .peak_flops_per_ns =
+            tally->wgmmas ? flops / analysis->tensor_busy_cycles * analysis->cycles_per_ns : NAN,
+        .dram_bytes_per_ns = dram,
+        .l2_bytes_per_ns =
+            device->l2_bytes ? device->l2_bytes * HT_L2_RATE * analysis->cycles_per_ns : NAN,
+    };
+}
+
+// DRAM need not give what was in L2, nor anything twice.
+static double unavoidable_dram(const ht_bytes_moved *bytes) {
+    return isnan(bytes->needed) || isnan(bytes->dram) ? NAN : fmin(bytes->needed, bytes->dram);
+}
+
+static double dram_time(const ht_analysis *analysis, double bytes) {
+    return HT_FIRST_BYTES_NS + bytes / (HT_DRAM_REACH * analysis->roofline.dram_bytes_per_ns);
+}
+
+double ht_reachable_ns(const ht_analysis *analysis, bool with_less_traffic) {
+    const ht_bytes_moved *bytes = &analysis->bytes;
+    double dram = with_less_traffic ? unavoidable_dram(bytes) : bytes->dram;
+    double l2 = with_less_traffic ? bytes->needed : bytes->through_l2;
+    double l2_time = HT_FIRST_BYTES_NS + l2 / (HT_L2_REACH * analysis->roofline.l2_bytes_per_ns);
+    return fmax(fmax(dram_time(analysis, dram), l2_time), analysis->floor.ns);
+}
+
+static void lay_floor(ht_analysis *analysis, const ht_tally *tally, const ht_accounts *accounts) {
+    const ht_roofline *roof = &analysis->roofline;
+    const ht_bytes_moved *bytes = &analysis->bytes;
+    ht_floor *floor = &analysis->floor;
+    double math =
+        roof->flops / roof->peak_flops_per_ns * (1 - fmax(analysis->padding_pct, 0) / 100);
+    floor->limit_ns[HT_LIMIT_BY_TENSOR] = math;
+    floor->limit_ns[HT_LIMIT_BY_DRAM] = unavoidable_dram(bytes) / roof->dram_bytes_per_ns;
+    floor->limit_ns[HT_LIMIT_BY_L2] = bytes->needed / roof->l2_bytes_per_ns;
+    floor->limit_ns[HT_LIMIT_BY_SHARED] = math * tally->least_read_cycles / tally->tensor_cycles;
+    // A kernel that waits for memory has a floor that only its bytes can give.
+    if (isnan(floor->limit_ns[HT_LIMIT_BY_DRAM]) &&
+        ht_accounts_mean(accounts, HT_CAUSE_MEMORY_BOUND) >=
+            HT_QUEUED_SHARE * (double)analysis->duration)
+        return;
+    for (ht_limit limit = 0; limit < HT_LIMIT_KIND_COUNT; limit++) {
+        if (floor->limit_ns[limit] > 0 && !(floor->limit_ns[limit] <= floor->ns)) {
+            floor->ns = floor->limit_ns[limit];
+            floor->limit = limit;
+        }
+    }
+    floor->ns = floor->ns > roof->ns ? roof->ns : floor->ns;
+    floor->max_speedup = round(roof->ns / floor->ns * 1e4) / 1e4;
+    floor->estimated =
+        floor->limit == HT_LIMIT_BY_DRAM ? !bytes->dram_measured : floor->limit == HT_LIMIT_BY_L2;
+    floor->at_bandwidth = (floor->limit == HT_LIMIT_BY_DRAM || floor->limit == HT_LIMIT_BY_L2) &&
+                          floor->max_speedup <= HT_FAR_FROM_FLOOR &&
+                          roof->ns <= HT_NEAR_REACH * ht_reachable_ns(analysis, true);
+}
+
+void ht_floor_find(ht_analysis *analysis, const ht_tally *tally, const ht_accounts *accounts) {
+    analysis->bytes = (ht_bytes_moved){NAN, NAN, NAN, NAN, NAN, false};
+    analysis->floor = (ht_floor){.ns = NAN, .limit_ns = {NAN, NAN, NAN, NAN}, .max_speedup = NAN};
+    analysis->padding_pct = NAN;
+    draw_roof(analysis, tally);
+    if (analysis->hung || !accounts->recorded_resident)
+        return;
+    count_bytes(analysis, tally, accounts);
+    lay_floor(analysis, tally, accounts);
+}

@@ -1,0 +1,40 @@
+// What a kernel does already, and what it is written in, so that advice can fit it.
+#include "diagnose/parts.h"
+#include "format/makers.h"
+
+static uint32_t from_code(const ht_kernel *kernel, const ht_launch *launch) {
+    ht_language language = ht_language_of(kernel, launch);
+    uint32_t traits = (language == HT_LANGUAGE_TRITON ? HT_TRAIT(TRITON) : 0) |
+                      (language == HT_LANGUAGE_CUTLASS ? HT_TRAIT(CUTLASS) : 0) |
+                      (language == HT_LANGUAGE_CLOSED_LIBRARY ? HT_TRAIT(CLOSED) : 0) |
+                      (launch->flags & HT_LAUNCH_DEPENDENT ? HT_TRAIT(DEPENDENT) : 0);
+    for (const ht_site *site = kernel->sites; site < kernel->sites + kernel->site_count; site++)
+        traits |= site->kind == HT_SITE_WGMMA_WAIT && site->argument ? HT_TRAIT(ISSUES_AHEAD) : 0;
+    return traits;
+}
+
+static uint32_t from_roles(const ht_analysis *analysis) {
+    uint32_t consumers = 0, traits = 0;
+    for (uint32_t i = 0; i < analysis->role_count; i++) {
+        consumers += ht_role_does_math(analysis->roles[i].kind);
+        traits |= analysis->roles[i].kind == HT_ROLE_PRODUCER ? HT_TRAIT(PRODUCER) : 0;
+    }
+    return traits | (consumers > 1 ? HT_TRAIT(SEVERAL_CONSUMERS) : 0);
+}
+
+uint32_t ht_traits_find(const ht_analysis *analysis, const ht_tally *tally) {
+    uint32_t slots = 0;
+    for (uint32_t i = 0; i < analysis->sm_count; i++)
+        slots += analysis->sms[i].slot_count;
+    bool one_wave = analysis->cta_count <= slots;
+    bool none_to_spare = tally->ctas_taking_turns || tally->stores_in_loop ||
+                         (one_wave && tally->whole_tiles <= tally->consumers);
+    bool no_reuse = analysis->bytes.through_l2 <= HT_LITTLE_REUSE * analysis->bytes.needed;
+    return from_code(analysis->launch->kernel, &analysis->launch->launch) | from_roles(analysis) |
+           (tally->ctas_taking_turns || tally->ctas_handing_over ? HT_TRAIT(TAKES_TURNS) : 0) |
+           (analysis->tma_store_count ? HT_TRAIT(TMA_STORE) : 0) |
+           (none_to_spare ? HT_TRAIT(NO_MATH_TO_SPARE) : 0) | (one_wave ? HT_TRAIT(ONE_WAVE) : 0) |
+           (analysis->model->layout.cluster_size > 1 ? HT_TRAIT(CLUSTER) : 0) |
+           (tally->states[HT_STATE_SPIN_WAIT].count ? HT_TRAIT(SPLIT_K) : 0) |
+           (no_reuse ? HT_TRAIT(NO_REUSE) : 0);
+}
