@@ -8,6 +8,7 @@ option(HT_REQUIRE_ALL "Fail rather than leave out a part that this machine canno
 option(HT_WERROR "Treat compiler warnings as errors" OFF)
 option(HT_SANITIZE "Build host code with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(HT_FUZZ "Build the libFuzzer programs; needs Clang" OFF)
+set(HT_CUDA_HEADERS "" CACHE PATH "Build the tracer from the CUDA, CUPTI and NVTX headers below this")
 set(HT_CUBINS_FROM "" CACHE PATH "Compile no test kernel, and take the cubins of this other build")
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)

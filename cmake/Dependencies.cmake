@@ -4,10 +4,21 @@
 set(HT_DEPS ${PROJECT_SOURCE_DIR}/.deps)
 find_package(Threads REQUIRED)
 
+# Where scripts/setup.sh puts what apt could not install.
+if(NOT HT_PREFIX)
+  set(HT_PREFIX ${HT_DEPS}/env)
+endif()
+if(EXISTS ${HT_PREFIX}/include)
+  list(APPEND CMAKE_PREFIX_PATH ${HT_PREFIX})
+  include_directories(SYSTEM ${HT_PREFIX}/include)
+endif()
+file(GLOB gcc_libraries ${HT_PREFIX}/lib/gcc/*/*)
+
 # Archives come first, so that the programs run on a GPU server that has none of these.
 find_library(HT_ZSTD NAMES libzstd.a zstd)
 find_library(HT_LZ4 NAMES liblz4.a lz4)
-find_library(HT_IBERTY NAMES libiberty.a iberty)
+find_library(HT_IBERTY NAMES libiberty.a iberty HINTS ${gcc_libraries})
+find_library(ZLIB_LIBRARY NAMES libz.a z)
 find_path(HT_XXHASH xxhash.h)
 foreach(library ZSTD LZ4 IBERTY XXHASH)
   if(NOT HT_${library})
@@ -46,6 +57,14 @@ if(HT_CUDA AND CMAKE_CUDA_COMPILER)
   endif()
   find_path(HT_CUPTI_INCLUDE cupti_range_profiler.h
             HINTS ${CUDAToolkit_INCLUDE_DIRS} ${CUDAToolkit_BIN_DIR}/../extras/CUPTI/include)
+endif()
+
+# The tracer needs only headers: it loads the driver and CUPTI at run time.
+if(HT_CUDA_HEADERS)
+  file(GLOB HT_TRACER_INCLUDES ${HT_CUDA_HEADERS}/targets/*/include
+                               ${HT_CUDA_HEADERS}/nvtx/targets/*/include)
+elseif(HT_HAVE_CUDA AND HT_CUPTI_INCLUDE)
+  set(HT_TRACER_INCLUDES ${CUDAToolkit_INCLUDE_DIRS} ${HT_CUPTI_INCLUDE})
 endif()
 
 find_program(HT_NVDISASM nvdisasm HINTS ${HT_DEPS}/bin ${CUDAToolkit_BIN_DIR})

@@ -79,6 +79,25 @@ class Doctor(MockMachineTest):
         self.assertIn("HOPPER_TRACE_CUPTI", self.line("CUPTI", 1, HOPPER_TRACE_CUPTI="/absent"))
         self.assertIn("does not run", self.line("nvdisasm", 1, HOPPER_TRACE_NVDISASM="/bin/false"))
 
+    def nvdisasm(self, place, release):
+        return write_script(self.root / place / "nvdisasm", f"echo 'tools, release {release}, V'")
+
+    def test_an_old_nvdisasm_fails(self):
+        old = self.nvdisasm("old", "12.1")
+        self.assertIn("12.1, is too old", self.line("nvdisasm", 1, HOPPER_TRACE_NVDISASM=old))
+
+    def test_takes_the_newest_nvdisasm_wherever_it_is(self):
+        old = self.nvdisasm("old", "12.1")
+        env = {"HOPPER_TRACE_NVDISASM": None, "PATH": f"{old.parent}:/usr/bin:/bin"}
+        triton = "tree/lib/python3.12/site-packages/triton/backends/nvidia/bin"
+        newer = self.nvdisasm(triton, "98.9")
+        self.assertIn(f"{newer}, release 98.9", self.line("nvdisasm", 0, **env))
+        newest = self.nvdisasm("toolkit/bin", "98.10")
+        env["CUDA_HOME"] = self.root / "toolkit"
+        self.assertEqual(
+            self.run_tool("doctor", "--path", "nvdisasm", env=env).stdout, f"{newest}\n"
+        )
+
     def test_denied_counters_are_only_a_warning(self):
         self.assertRegex(self.line("counters", 0, MOCK_COUNTERS=35), "^warn .*ERR_NVGPUCTRPERM")
 

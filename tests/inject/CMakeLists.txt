@@ -1,5 +1,5 @@
 # The injected library, tested with no GPU on a mock of the driver and of CUPTI.
-if(NOT TARGET hopper-trace-inject OR NOT HT_CMOCKA)
+if(NOT TARGET hopper-trace-inject OR NOT HT_HAVE_CUDA)
   return()
 endif()
 set(here ${CMAKE_CURRENT_BINARY_DIR})

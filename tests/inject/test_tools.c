@@ -47,6 +47,27 @@ TEST(ranges_are_in_the_timeline) {
     assert_string_equal(text, "@tout \u00e0 \u4e00:0 @step:1 library@step:0 @late:0 ");
 }
 
+#if __has_include(<nvtx3/nvToolsExtPayload.h>)
+#include <nvtx3/nvToolsExtPayload.h>
+
+// As NVTX 3.2.0 asks, which has no answer of its own to fall back on.
+static void ask_whether_enabled(void) {
+    intptr_t slots[NVTX3EXT_CBID_nvtxDomainIsEnabled + 1] = {0};
+    nvtxExtModuleInfo_t module = {.moduleId = NVTX_EXT_PAYLOAD_MODULEID,
+                                  .segmentsCount = 1,
+                                  .segments = &(nvtxExtModuleSegment_t){0, HT_COUNT(slots), slots}};
+    NvtxExtInitializeInjectionFunc_t initialize = dlsym(
+        dlopen(getenv("NVTX_INJECTION64_PATH"), RTLD_NOW), "InitializeInjectionNvtxExtension");
+    REQUIRE(initialize && initialize(&module) && slots[NVTX3EXT_CBID_nvtxDomainIsEnabled]);
+    REQUIRE(nvtxDomainIsEnabled(nvtxDomainCreateA("library")));
+    mark_ranges();
+}
+
+TEST(every_domain_is_enabled) {
+    assert_string_equal(traced(RUN(ask_whether_enabled, HT_ENV_NVTX "=late"), "first"), "5");
+}
+#endif
+
 static const char *traced_in(const char *variable) {
     return traced(RUN(mark_ranges, variable, HT_ENV_LAUNCH_SKIP "=0"), "first");
 }
@@ -202,6 +223,9 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         SCENARIO(ranges_are_in_the_timeline),
         SCENARIO(a_range_selects_launches),
+#ifdef NVTX_EXT_PAYLOAD_MODULEID
+        SCENARIO(every_domain_is_enabled),
+#endif
         SCENARIO(the_programs_profiler_works_and_the_gap_is_named),
         SCENARIO(a_profiler_may_finalize_and_its_clock_serves_only_itself),
         SCENARIO(a_profiler_may_use_the_functions_that_take_a_subscriber),

@@ -1,12 +1,13 @@
 #include "base/file.h"
 
+#include "base/thread.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 bool ht_file_read_past(int fd, size_t enough, ht_buffer *contents) {
@@ -60,8 +61,7 @@ bool ht_file_write_fd(int fd, const void *bytes, size_t size) {
 
 bool ht_file_replace(const char *path, const void *bytes, size_t size, ht_error *error) {
     char draft[PATH_MAX];
-    if (snprintf(draft, sizeof draft, "%s.%d.tmp", path, (int)syscall(SYS_gettid)) >=
-        (int)sizeof draft)
+    if (snprintf(draft, sizeof draft, "%s.%d.tmp", path, ht_thread_id()) >= (int)sizeof draft)
         return HT_FAIL(error, "cannot write %s: the path is too long", path);
     int fd = open(draft, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0666);
     if (fd < 0)

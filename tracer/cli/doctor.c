@@ -1,16 +1,16 @@
 // `hopper-trace doctor`: checks that this machine can record, and says how to fix what cannot.
-#include "base/file.h"
+#include "base/settings.h"
 #include "base/text.h"
 #include "cli/cache.h"
 #include "cli/commands.h"
 #include "cli/locate.h"
 #include "cli/machine.h"
-#include "cli/process.h"
+#include "cli/nvdisasm.h"
 #include "cli/usage.h"
+#include "command/values.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 typedef enum verdict {
@@ -77,33 +77,23 @@ static void check_machine(doctor *self) {
         report(self, UNCHECKED, "counters", "not checked: needs a Hopper GPU and CUPTI");
 }
 
-// The toolkit version that `nvdisasm --version` names, or 0 if it does not run.
-static double nvdisasm_release(const char *path) {
-    int output = memfd_create("version", MFD_CLOEXEC);
-    ht_buffer text = {0};
-    char *argv[] = {(char *)path, "--version", NULL};
-    bool ran = output >= 0 && ht_process_run(argv, output) == 0 &&
-               lseek(output, 0, SEEK_SET) == 0 && ht_file_read_fd(output, &text);
-    const char *release = ran ? strstr((const char *)text.data, "release ") : NULL;
-    double version = release ? strtod(release + strlen("release "), NULL) : 0;
-    ht_buffer_free(&text);
-    if (output >= 0)
-        close(output);
-    return version;
-}
-
 static void check_nvdisasm(doctor *self) {
     ht_error error;
     const char *path = ht_locate_nvdisasm(NULL, &self->arena, &error);
-    double release = path ? nvdisasm_release(path) : 0;
+    int release = path ? ht_nvdisasm_release(path) : 0;
+    const char *remedy = "Install one from CUDA 12.6 or later, such as conda-forge's "
+                         "cuda-nvdisasm, or name it in " HT_ENV_NVDISASM;
+    const char *name =
+        path ? TEXT(self, "%s, release %d.%d", path, release / 1000, release % 1000 / 10) : NULL;
     if (!path)
         report(self, FAILED, "nvdisasm", error.message);
-    else if (release < 12)
+    else if (!release)
+        report(self, FAILED, "nvdisasm", TEXT(self, "%s does not run. %s", path, remedy));
+    else if (release < HT_OLDEST_NVDISASM)
         report(self, FAILED, "nvdisasm",
-               TEXT(self, "%s %s. Set HOPPER_TRACE_NVDISASM to one from CUDA 12 or later", path,
-                    release > 0 ? "is too old" : "does not run"));
+               TEXT(self, "%s, is too old for the kernels of CUDA 13. %s", name, remedy));
     else
-        report(self, OK, "nvdisasm", TEXT(self, "%s, release %.1f", path, release));
+        report(self, OK, "nvdisasm", name);
 }
 
 static void check_own_file(doctor *self, const char *subject, const char *relative,
@@ -121,13 +111,33 @@ static void check_cache(doctor *self) {
     report(self, path ? OK : WARNING, "cache", path ? path : error.message);
 }
 
+static int print_path(const char *tool) {
+    int which = ht_value_choice(tool, "cupti nvdisasm");
+    if (which < 0)
+        ht_usage_error("doctor", "--path takes cupti or nvdisasm, not '%s'", tool);
+    ht_arena arena = {0};
+    ht_error error;
+    const char *path = (which ? ht_locate_nvdisasm : ht_locate_cupti)(NULL, &arena, &error);
+    if (path)
+        puts(path);
+    else
+        ht_say("%s", error.message);
+    ht_arena_free(&arena);
+    return ht_finish_output(path ? 0 : HT_EXIT_FAILED);
+}
+
 int ht_command_doctor(int argc, char **argv) {
-    static const struct option known[] = {{"help", no_argument, NULL, 'h'}, {0}};
-    if (ht_next_option(argc, argv, ":h", known) == 'h') {
-        puts("usage: hopper-trace doctor\n"
+    static const struct option known[] = {
+        {"path", required_argument, NULL, 'p'}, {"help", no_argument, NULL, 'h'}, {0}};
+    int option = ht_next_option(argc, argv, ":h", known);
+    if (option == 'p')
+        return print_path(optarg);
+    if (option == 'h') {
+        puts("usage: hopper-trace doctor [--path cupti|nvdisasm]\n"
              "\n"
              "Checks the driver, the GPU, CUPTI, counter permission, nvdisasm and this\n"
-             "installation, and says how to fix each. Exits with 1 if recording cannot work.");
+             "installation, and says how to fix each. Exits with 1 if recording cannot work.\n"
+             "With --path, only prints the copy that a recording would use.");
         return ht_finish_output(0);
     }
     if (optind < argc)

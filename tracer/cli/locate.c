@@ -3,6 +3,7 @@
 #include "base/bytes.h"
 #include "base/settings.h"
 #include "cli/machine.h"
+#include "cli/nvdisasm.h"
 
 #include <errno.h>
 #include <glob.h>
@@ -50,50 +51,66 @@ static bool is_usable(const char *path, int mode) {
     return S_ISREG(status.st_mode) && access(path, mode) == 0;
 }
 
-static const char *search_list(const char *list, const char *name, int mode, ht_arena *arena) {
+// Usable files, in the order of preference.
+typedef struct search {
+    int mode; // for access
+    ht_arena *arena;
+    const char **found;
+    size_t count;
+} search;
+
+static void consider(search *self, const char *path) {
+    if (is_usable(path, self->mode))
+        *HT_PUSH(self->arena, self->found, self->count) = absolute(path, self->arena);
+}
+
+// Returns why there is nothing, if there is nothing.
+static int search_list(search *self, const char *list, const char *name) {
     int cause = ENOENT;
-    for (char *rest = ht_must(ht_arena_strdup(arena, list)); rest;) {
+    for (char *rest = ht_must(ht_arena_strdup(self->arena, list)); rest;) {
         const char *directory = strsep(&rest, ":");
-        const char *path = join(*directory ? directory : ".", name, arena);
-        if (is_usable(path, mode))
-            return absolute(path, arena);
+        const char *path = join(*directory ? directory : ".", name, self->arena);
+        consider(self, path);
         if (access(path, F_OK) == 0 && *name)
             cause = EACCES;
     }
-    errno = cause;
-    return NULL;
+    return cause;
+}
+
+static int search_path(search *self, const char *name) {
+    const char *path = getenv("PATH");
+    return search_list(self, path ? path : "/bin:/usr/bin", name);
 }
 
 const char *ht_locate_program(const char *name, ht_arena *arena) {
     if (strchr(name, '/'))
         return is_usable(name, X_OK) ? absolute(name, arena) : NULL;
-    const char *path = getenv("PATH");
-    return search_list(path ? path : "/bin:/usr/bin", name, X_OK, arena);
+    search programs = {.mode = X_OK, .arena = arena};
+    errno = search_path(&programs, name);
+    return programs.count ? programs.found[0] : NULL;
 }
 
-// The last match of `pattern` below `root`, which for numbered directories is the newest.
-static const char *match_below(const char *root, const char *pattern, int mode, ht_arena *arena) {
+// The last match comes first, which for numbered directories is the newest.
+static void search_below(search *self, const char *root, const char *pattern) {
     if (!root || !*root)
-        return NULL;
-    char *escaped = HT_NEW(arena, char, 2 * strlen(root) + 1);
+        return;
+    char *escaped = HT_NEW(self->arena, char, 2 * strlen(root) + 1);
     for (char *out = escaped; *root; *out++ = *root++)
         if (strchr("\\*?[{},", *root))
             *out++ = '\\';
     glob_t matches = {0};
-    const char *found = NULL;
-    if (glob(join(escaped, pattern, arena), GLOB_BRACE, NULL, &matches) == 0)
-        for (size_t i = matches.gl_pathc; i > 0 && !found; i--)
-            if (is_usable(matches.gl_pathv[i - 1], mode))
-                found = absolute(matches.gl_pathv[i - 1], arena);
+    if (glob(join(escaped, pattern, self->arena), GLOB_BRACE, NULL, &matches) == 0)
+        for (size_t i = matches.gl_pathc; i > 0; i--)
+            consider(self, matches.gl_pathv[i - 1]);
     globfree(&matches);
-    return found;
 }
 
 static const char *prefix_of(const char *program, ht_arena *arena) {
     return parent_of(parent_of(program, arena), arena);
 }
 
-static const char *search_toolkits(const char *pattern, int mode, ht_arena *arena) {
+static void search_toolkits(search *self, const char *pattern) {
+    ht_arena *arena = self->arena;
     const char *roots[] = {
         getenv("CUDA_HOME"),
         getenv("CUDA_PATH"),
@@ -103,27 +120,28 @@ static const char *search_toolkits(const char *pattern, int mode, ht_arena *aren
         getenv("CONDA_PREFIX"),
         ht_locate_own("../lib/hopper-trace", arena), // what `make setup` fetched
     };
-    const char *found = NULL;
-    for (size_t i = 0; i < HT_COUNT(roots) && !found; i++)
-        found = match_below(roots[i], pattern, mode, arena);
-    return found ? found : match_below("/usr/local", join("cuda-*", pattern, arena), mode, arena);
+    for (size_t i = 0; i < HT_COUNT(roots); i++)
+        search_below(self, roots[i], pattern);
+    search_below(self, "/usr/local", join("cuda-*", pattern, arena));
 }
 
-static const char *search_wheels(const char *program, const char *pattern, int mode,
-                                 ht_arena *arena) {
+static void search_wheels(search *self, const char *program, const char *pattern) {
+    ht_arena *arena = self->arena;
     const char *home = getenv("HOME");
     const char *prefixes[] = {
         prefix_of(program, arena),
+        prefix_of(ht_locate_own("hopper-trace", arena), arena), // where pip put our own wheel
         getenv("VIRTUAL_ENV"),
         getenv("CONDA_PREFIX"),
         prefix_of(ht_locate_program("python3", arena), arena),
         home ? join(home, ".local", arena) : NULL,
         "/usr/local",
     };
-    const char *below = join("lib/python3*/*-packages", pattern, arena), *found = NULL;
-    for (size_t i = 0; i < HT_COUNT(prefixes) && !found; i++)
-        found = match_below(prefixes[i], below, mode, arena);
-    return found;
+    for (size_t i = 0; i < HT_COUNT(prefixes); i++)
+        search_below(self, prefixes[i], join("lib/python3*/*-packages", pattern, arena));
+    const char *list = getenv("PYTHONPATH");
+    for (char *rest = list ? ht_must(ht_arena_strdup(arena, list)) : NULL; rest;)
+        search_below(self, strsep(&rest, ":"), pattern);
 }
 
 // A path that the user has set is used or refused, never silently passed over.
@@ -145,14 +163,19 @@ const char *ht_locate_nvdisasm(const char *program, ht_arena *arena, ht_error *e
     const char *chosen = setting(HT_ENV_NVDISASM);
     if (chosen)
         return check_setting(HT_ENV_NVDISASM, chosen, X_OK, arena, error);
-    const char *found = ht_locate_program("nvdisasm", arena);
-    if (!found)
-        found = search_toolkits("bin/nvdisasm", X_OK, arena);
-    if (!found)
-        found = ht_locate_program(ht_locate_own("nvdisasm", arena), arena);
-    if (!found)
-        found =
-            search_wheels(program, "{triton/backends/nvidia,nvidia/*}/bin/nvdisasm", X_OK, arena);
+    search copies = {.mode = X_OK, .arena = arena};
+    search_path(&copies, "nvdisasm");
+    search_toolkits(&copies, "bin/nvdisasm");
+    consider(&copies, ht_locate_own("nvdisasm", arena));
+    search_wheels(&copies, program, "{triton/backends/nvidia,nvidia/*}/bin/nvdisasm");
+    // The newest reads every cubin that the others do.
+    const char *found = NULL;
+    int newest = -1;
+    for (size_t i = 0; i < copies.count; i++) {
+        int release = ht_nvdisasm_release(copies.found[i]);
+        found = release > newest ? copies.found[i] : found;
+        newest = HT_MAX(newest, release);
+    }
     if (!found)
         ht_error_set(error, "nvdisasm was not found. It comes with the CUDA Toolkit, Triton and "
                             "conda-forge's cuda-nvdisasm: put it on PATH, or set " HT_ENV_NVDISASM);
@@ -161,18 +184,15 @@ const char *ht_locate_nvdisasm(const char *program, ht_arena *arena, ht_error *e
 
 static const char *search_cupti(const char *program, int major, ht_arena *arena) {
     const char *name = ht_must(ht_arena_printf(arena, "libcupti.so.%d", major));
-    const char *found = search_toolkits(
-        join("{targets/*/lib,extras/CUPTI/lib64,lib,lib64}", name, arena), R_OK, arena);
     const char *libraries = setting("LD_LIBRARY_PATH");
-    if (!found && libraries)
-        found = search_list(libraries, name, R_OK, arena);
-    if (!found)
-        found = match_below("/usr", join("{lib64,lib/*-linux-gnu}", name, arena), R_OK, arena);
-    if (!found)
-        found = search_wheels(program,
-                              join("{triton/backends/nvidia/lib/cupti,nvidia/*/lib}", name, arena),
-                              R_OK, arena);
-    return found;
+    search copies = {.mode = R_OK, .arena = arena};
+    search_toolkits(&copies, join("{targets/*/lib,extras/CUPTI/lib64,lib,lib64}", name, arena));
+    if (libraries)
+        search_list(&copies, libraries, name);
+    search_below(&copies, "/usr", join("{lib64,lib/*-linux-gnu}", name, arena));
+    search_wheels(&copies, program,
+                  join("{triton/backends/nvidia/lib/cupti,nvidia/*/lib}", name, arena));
+    return copies.count ? copies.found[0] : NULL;
 }
 
 const char *ht_locate_cupti(const char *program, ht_arena *arena, ht_error *error) {

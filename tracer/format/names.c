@@ -3,12 +3,22 @@
 #include "base/bytes.h"
 
 #include <ctype.h>
-#include <libiberty/demangle.h>
 #include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+
+// What is needed from libiberty's demangle.h, which conda-forge's copy of the library comes
+// without.
+int cplus_demangle_v3_callback(const char *symbol, int options,
+                               void (*callback)(const char *, size_t, void *), void *opaque);
+enum {
+    DMGL_PARAMS = 1 << 0,
+    DMGL_ANSI = 1 << 1,
+    DMGL_NO_RECURSE_LIMIT = 1 << 18,
+    DEMANGLE_RECURSION_LIMIT = 2048,
+};
 
 enum {
     // libiberty works on the stack, and by default gives up on a symbol longer than this.

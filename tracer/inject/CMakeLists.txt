@@ -1,5 +1,5 @@
 add_custom_target(injected) # the library, if it can be built
-if(NOT HT_HAVE_CUDA OR NOT HT_CUPTI_INCLUDE)
+if(NOT HT_TRACER_INCLUDES)
   return()
 endif()
 
@@ -18,10 +18,10 @@ ht_library(ht_inject
           graph/graph.c graph/graph_launch.c graph/nodes.c
           callbacks.c calls.c ending.c
   LINK ht_cubin ht_format_writer ht_twin Threads::Threads ${CMAKE_DL_LIBS})
-target_include_directories(ht_inject SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS} ${HT_CUPTI_INCLUDE}
+target_include_directories(ht_inject SYSTEM PUBLIC ${HT_TRACER_INCLUDES}
                                                    ${CMAKE_CURRENT_SOURCE_DIR}/shim)
 
-add_library(hopper-trace-inject MODULE entry.c nvtx.c)
+add_library(hopper-trace-inject MODULE entry.c nvtx.c nvtx_extension.c)
 ht_configure(hopper-trace-inject)
 add_dependencies(injected hopper-trace-inject)
 target_link_libraries(hopper-trace-inject PRIVATE ht_inject)

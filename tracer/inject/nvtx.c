@@ -9,6 +9,7 @@
 
 #include "base/hash.h"
 #include "base/map.h"
+#include "base/thread.h"
 #include "inject/collect/worker.h"
 #include "inject/host/host.h"
 #include "inject/host/output.h"
@@ -72,7 +73,7 @@ static range *open_range(const void *domain, const char *name) {
         return NULL;
     memcpy(opened->name, name, length);
     opened->domain = domain;
-    opened->thread = thread = thread ? thread : (uint32_t)gettid();
+    opened->thread = thread = thread ? thread : (uint32_t)ht_thread_id();
     opened->selects = is_selected(domain, name);
     if (opened->selects)
         ht_gate_range(1);

@@ -19,7 +19,10 @@ static void end_range(void) {
 
 #define STEP(function, type, from, to)                                                             \
     CUptiResult function(CUpti_##type##_Params *pParams) {                                         \
-        MOCK_REQUIRE(pParams->structSize &&state == (from), #function " came out of turn");        \
+        MOCK_REQUIRE(state == (from), #function " came out of turn");                              \
+        MOCK_REQUIRE(pParams->structSize &&                                                        \
+                         pParams->structSize <= CUpti_##type##_Params_STRUCT_SIZE,                 \
+                     #function " was given a size from a later CUPTI");                            \
         MOCK_REQUIRE(mock_is_idle(), #function " could have deadlocked");                          \
         state = to;                                                                                \
         if ((to) == PUSHED)                                                                        \

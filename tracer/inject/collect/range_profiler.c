@@ -37,6 +37,11 @@ static struct {
 // Declares CUPTI's argument struct TYPE_Params, with the size that it asks for.
 #define PARAMS(type, variable, ...)                                                                \
     CUpti_##type##_Params variable = {.structSize = CUpti_##type##_Params_STRUCT_SIZE, __VA_ARGS__}
+// The same for one that later versions extended: an older CUPTI rejects a size that it does not
+// know, and a newer one takes the old size. `last` was its last field in CUDA 12.6.
+#define OLDEST_PARAMS(type, last, variable, ...)                                                   \
+    CUpti_##type##_Params variable = {                                                             \
+        .structSize = CUPTI_PROFILER_STRUCT_SIZE(CUpti_##type##_Params, last), __VA_ARGS__}
 // A call whose results are not needed.
 #define STEP(function, type, ...)                                                                  \
     HT_CUPTI(function, &(CUpti_##type##_Params){.structSize = CUpti_##type##_Params_STRUCT_SIZE,   \
@@ -73,16 +78,17 @@ static bool read_names(ht_error *error) {
 
 static bool create_host(CUcontext context, uint32_t device) {
     PARAMS(Device_GetChipName, chip, .deviceIndex = device);
-    PARAMS(Profiler_GetCounterAvailability, available, .ctx = context);
+    OLDEST_PARAMS(Profiler_GetCounterAvailability, pCounterAvailabilityImage, available,
+                  .ctx = context);
     if (!STEP(cuptiProfilerInitialize, Profiler_Initialize, .pPriv = NULL) ||
         !HT_CUPTI(cuptiDeviceGetChipName, &chip) ||
         !HT_CUPTI(cuptiProfilerGetCounterAvailability, &available))
         return false;
     available.pCounterAvailabilityImage =
         ht_arena_alloc(&config.arena, available.counterAvailabilityImageSize, 1);
-    PARAMS(Profiler_Host_Initialize, host, .profilerType = CUPTI_PROFILER_TYPE_RANGE_PROFILER,
-           .pChipName = chip.pChipName,
-           .pCounterAvailabilityImage = available.pCounterAvailabilityImage);
+    OLDEST_PARAMS(Profiler_Host_Initialize, pHostObject, host,
+                  .profilerType = CUPTI_PROFILER_TYPE_RANGE_PROFILER, .pChipName = chip.pChipName,
+                  .pCounterAvailabilityImage = available.pCounterAvailabilityImage);
     HT_DEBUG("profiler ready for chip %s", chip.pChipName);
     bool ok = HT_CUPTI(cuptiProfilerGetCounterAvailability, &available) &&
               HT_CUPTI(cuptiProfilerHostInitialize, &host);

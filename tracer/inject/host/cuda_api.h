@@ -3,6 +3,8 @@
 #ifndef HT_INJECT_HOST_CUDA_API_H
 #define HT_INJECT_HOST_CUDA_API_H
 
+#include <stdbool.h> // CUPTI 13.1 uses bool without it
+
 #include <cuda.h>
 #include <cupti.h>
 #include <cupti_profiler_host.h>

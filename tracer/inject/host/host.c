@@ -6,6 +6,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/thread.h"
+
 static uint64_t read_clock(clockid_t clock) {
     struct timespec now;
     clock_gettime(clock, &now);
@@ -53,5 +55,5 @@ void ht_debug_print(const char *format, ...) {
     vsnprintf(line, sizeof line, format, args);
     va_end(args);
     double seconds = (double)(ht_steady_ns() % (1000 * HT_SECOND)) / HT_SECOND;
-    HT_SAY("[%d/%d %.4f] %s", (int)getpid(), (int)gettid(), seconds, line);
+    HT_SAY("[%d/%d %.4f] %s", (int)getpid(), ht_thread_id(), seconds, line);
 }
