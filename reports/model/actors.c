@@ -136,6 +136,8 @@ static void add_signals(ht_scene *scene, const stream *from, uint32_t actor_inde
         const ht_event *event = &from->events[i];
         const ht_site *site = &scene->kernel->sites[event->site];
         uint32_t target = target_of(scene, cta, site, event->operand);
+        if (own && actor->consumer && site->flags & HT_SITE_COMMITS_LOADS)
+            target = cta->rank;
         if (target == HT_NONE)
             continue;
         ht_time time = within(ht_clock_time(clock, event->begin), cta->begin, cta->end);

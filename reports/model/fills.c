@@ -1,5 +1,6 @@
 // Groups a CTA's loads into fills, and finds who waited for, used and released each. A fill is all
-// the loads on a full barrier up to the one that a wait is linked to.
+// the loads on a full barrier up to the one that a wait is linked to, or those on each barrier of a
+// stage that has several.
 #include <stdlib.h>
 
 #include "model/passes.h"
@@ -58,21 +59,23 @@ static size_t list_first_loads(const builder *build, ht_stamp *firsts, ht_stamp 
     return count;
 }
 
-static void gather_loads(builder *build, ht_scene_fill *fill, uint32_t channel) {
+static void gather_loads(builder *build, ht_scene_fill *fill, const ht_stamp *first) {
     ht_scene *scene = build->scene;
     bool open = true;
-    for (uint32_t at = fill->first; open && at < build->channels->starts[channel + 1]; at++) {
+    for (uint32_t at = first->op; open && at < build->channels->starts[first->channel + 1]; at++) {
         const ht_stamp *signal = &scene->signals[at];
         if (!ht_signal_reaches(scene, signal, build->cta))
             continue;
         open = *fill_of(build, at) != ENDS_A_FILL;
         *fill_of(build, at) = fill - scene->fills;
-        fill->last = at;
+        if (fill->last == HT_NONE || signal->time >= scene->signals[fill->last].time)
+            fill->last = at;
         if (scene->actors[signal->actor].cta != build->cta_index)
             continue;
         if (fill->last_local == HT_NONE)
             fill->issue = signal->time;
-        fill->last_local = at;
+        if (fill->last_local == HT_NONE || signal->time >= scene->signals[fill->last_local].time)
+            fill->last_local = at;
         fill->loads++;
         if (scene->ops[signal->op].site == signal->site)
             scene->ops[signal->op].fill = fill - scene->fills;
@@ -102,40 +105,68 @@ static void find_stage(const ht_scene *scene, ht_scene_fill *fill) {
         structure->barrier_at[ht_barrier_slot(ring->barriers[fill->stage])];
 }
 
-static void add_fills(builder *build, const ht_stamp *firsts, size_t count) {
+ht_scene_fill ht_fill_unseen(const ht_scene *scene, uint32_t cta, uint32_t ring) {
+    ht_time end = scene->ctas[cta].end;
+    return (ht_scene_fill){
+        .cta = cta,
+        .ring = (uint16_t)ring,
+        .last = HT_NONE,
+        .last_local = HT_NONE,
+        .release = HT_NONE,
+        .local_release = HT_NONE,
+        .batch = HT_NONE,
+        .bytes = scene->model->structure.rings[ring].stage_bytes,
+        .ready = end,
+        .used = end,
+        .released = end,
+    };
+}
+
+// The newest fill of each.
+typedef struct newest {
+    uint32_t on_barrier[HT_MOST_BARRIERS], on_stage[HT_MOST_BARRIERS], on_ring[HT_MOST_BARRIERS + HT_COPY_KINDS];
+} newest;
+
+static void add_fill(builder *build, const ht_stamp *first, newest *so_far) {
     ht_scene *scene = build->scene;
     const ht_structure *structure = &scene->model->structure;
-    uint32_t on_barrier[HT_MOST_BARRIERS], on_ring[HT_MOST_BARRIERS];
-    for (uint32_t i = 0; i < structure->barrier_count; i++)
-        on_barrier[i] = on_ring[i] = HT_NONE;
-    for (const ht_stamp *first = firsts; first < firsts + count; first++) {
-        uint32_t index = first->channel - HT_CHANNEL_FIRST_MBARRIER;
-        const ht_barrier *barrier = &structure->barriers[index];
-        ht_scene_fill *fill = HT_PUSH(&scene->arena, scene->fills, scene->fill_count);
-        *fill = (ht_scene_fill){
-            .cta = build->cta_index,
-            .ring = barrier->ring,
-            .stage = barrier->stage,
-            .barrier = index,
-            .empty = barrier->empty,
-            .first = first->op,
-            .last_local = HT_NONE,
-            .bytes = structure->rings[barrier->ring].stage_bytes,
-            .ring_previous = on_ring[barrier->ring],
-            .release = HT_NONE,
-            .local_release = HT_NONE,
-            .batch = HT_NONE,
-            .issue = first->time,
-            .ready = build->cta->end,
-            .used = build->cta->end,
-            .released = build->cta->end,
-        };
-        gather_loads(build, fill, first->channel);
-        if (structure->rings[fill->ring].by_empty_barriers)
-            find_stage(scene, fill);
-        fill->previous = on_barrier[fill->barrier];
-        on_barrier[fill->barrier] = on_ring[fill->ring] = scene->fill_count - 1;
+    uint32_t index = first->channel - HT_CHANNEL_FIRST_MBARRIER;
+    const ht_barrier *barrier = &structure->barriers[index];
+    const ht_ring_shape *ring = &structure->rings[barrier->ring];
+    uint32_t open = so_far->on_stage[barrier->first_slice];
+    if (!ring->by_empty_barriers && open != HT_NONE && open != so_far->on_barrier[index]) {
+        gather_loads(build, &scene->fills[open], first); // another slice of it
+        so_far->on_barrier[index] = open;
+        return;
     }
+    ht_scene_fill *fill = HT_PUSH(&scene->arena, scene->fills, scene->fill_count);
+    *fill = ht_fill_unseen(scene, build->cta_index, barrier->ring);
+    fill->stage = barrier->stage;
+    fill->barrier = barrier->first_slice;
+    fill->empty = barrier->empty;
+    fill->first = first->op;
+    fill->issue = first->time;
+    fill->ring_previous = so_far->on_ring[barrier->ring];
+    gather_loads(build, fill, first);
+    if (ring->by_empty_barriers)
+        find_stage(scene, fill);
+    fill->previous = so_far->on_stage[fill->barrier];
+    if (ring->shares_barrier && fill->previous != HT_NONE) {
+        fill->stage = !scene->fills[fill->previous].stage;
+        fill->previous = scene->fills[fill->previous].ring_previous;
+    }
+    so_far->on_barrier[index] = so_far->on_stage[fill->barrier] = so_far->on_ring[fill->ring] =
+        scene->fill_count - 1;
+}
+
+static void add_fills(builder *build, const ht_stamp *firsts, size_t count) {
+    newest so_far;
+    for (uint32_t i = 0; i < build->scene->model->structure.barrier_count; i++)
+        so_far.on_barrier[i] = so_far.on_stage[i] = HT_NONE;
+    for (uint32_t i = 0; i < build->scene->model->structure.ring_count; i++)
+        so_far.on_ring[i] = HT_NONE;
+    for (const ht_stamp *first = firsts; first < firsts + count; first++)
+        add_fill(build, first, &so_far);
 }
 
 static void note_wait(ht_scene_fill *fill, const ht_op *wait) {
@@ -156,11 +187,12 @@ static void follow_waiter(builder *build, const ht_actor *actor) {
         if (waits_for_fill(op) && *fill_of(build, op->link) < scene->fill_count) {
             op->fill = *fill_of(build, op->link);
             ht_scene_fill *fill = &scene->fills[op->fill];
-            if (!actor->silent)
+            if (!actor->silent && op->link == fill->last)
                 note_wait(fill, op);
             if (after_batch || open_count == MOST_OPEN)
                 open_count = 0;
-            open[open_count++] = op->fill;
+            if (!open_count || open[open_count - 1] != op->fill)
+                open[open_count++] = op->fill;
             after_batch = false;
         } else if (op->flags & HT_OP_BATCH && open_count) {
             op->fill = open[open_count - 1];
@@ -177,13 +209,12 @@ static void follow_waiter(builder *build, const ht_actor *actor) {
 }
 
 // The arrivals on a stage's empty barrier between a fill's data and the next fill's load free it.
-static void find_release(builder *build, ht_scene_fill *fill, ht_time refilled) {
+static void find_release(builder *build, ht_scene_fill *fill) {
     ht_scene *scene = build->scene;
     uint32_t channel = HT_CHANNEL_FIRST_MBARRIER + fill->empty;
-    fill->released = refilled;
     if (!fill->empty)
         return;
-    uint32_t last = ht_channels_last(scene, build->channels, channel, build->cta, refilled);
+    uint32_t last = ht_channels_last(scene, build->channels, channel, build->cta, fill->released);
     if (last == HT_NONE || scene->signals[last].time < fill->ready)
         return;
     fill->release = last;
@@ -203,14 +234,12 @@ static void find_release(builder *build, ht_scene_fill *fill, ht_time refilled) 
 
 static void find_releases(builder *build) {
     ht_scene *scene = build->scene;
-    ht_time refilled[HT_MOST_BARRIERS];
-    for (uint32_t i = 0; i < scene->model->structure.barrier_count; i++)
-        refilled[i] = build->cta->end;
-    for (uint32_t i = scene->fill_count; i-- > build->cta->first_fill;) {
-        ht_scene_fill *fill = &scene->fills[i];
-        find_release(build, fill, refilled[fill->barrier]);
-        refilled[fill->barrier] = fill->issue;
-    }
+    ht_scene_fill *first = scene->fills + build->cta->first_fill, *end = scene->fills + scene->fill_count;
+    for (const ht_scene_fill *fill = first; fill < end; fill++)
+        if (fill->previous != HT_NONE)
+            scene->fills[fill->previous].released = fill->issue;
+    for (ht_scene_fill *fill = end; fill-- > first;)
+        find_release(build, fill);
 }
 
 // A load that had had its time when the one before it arrived, and still came late, sat in a queue.
@@ -255,14 +284,16 @@ void ht_fills_add(ht_scene *scene, const ht_channels *channels, uint32_t cta_ind
     cta->first_fill = scene->fill_count;
     mark_last_loads(&build);
     add_fills(&build, scratch, list_first_loads(&build, scratch, scratch + signal_count));
-    cta->fill_count = scene->fill_count - cta->first_fill;
     for (uint32_t i = 0; i < cta->actor_count; i++) {
         follow_waiter(&build, &scene->actors[cta->first_actor + i]);
         label_empty_waits(scene, &scene->actors[cta->first_actor + i]);
     }
-    find_releases(&build);
-    if (cta->fill_count)
+    ht_copy_fills_add(scene, channels, cta_index);
+    cta->fill_count = scene->fill_count - cta->first_fill;
+    if (cta->fill_count) {
+        find_releases(&build);
         mark_queued(scene, cta);
+    }
     free(build.fill_of);
 }
 

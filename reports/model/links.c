@@ -15,6 +15,7 @@ uint32_t ht_channel_of(const ht_structure *structure, const ht_site *site, uint3
         return HT_MIN(site->argument, (uint32_t)HT_CHANNEL_COMPUTED_BARRIER);
     case HT_SITE_CLUSTER_ARRIVE:
     case HT_SITE_CLUSTER_WAIT: return HT_CHANNEL_CLUSTER;
+    case HT_SITE_COPY_COMMIT: return HT_CHANNEL_COPIES;
     default: return HT_NONE;
     }
 }

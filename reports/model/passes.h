@@ -8,6 +8,7 @@
 enum {
     HT_CHANNEL_COMPUTED_BARRIER = 16, // after the named barriers
     HT_CHANNEL_CLUSTER,
+    HT_CHANNEL_COPIES, // a consumer's commits of cp.async groups
     HT_CHANNEL_FIRST_MBARRIER,
 };
 
@@ -31,6 +32,10 @@ uint32_t ht_channels_last(const ht_scene *scene, const ht_channels *channels, ui
 void ht_waits_link(ht_scene *scene, const ht_channels *channels, uint32_t cta);
 
 void ht_fills_add(ht_scene *scene, const ht_channels *channels, uint32_t cta, ht_stamp *scratch);
+// Called by that.
+void ht_copy_fills_add(ht_scene *scene, const ht_channels *channels, uint32_t cta);
+// One that nobody has loaded, waited for, used or released yet.
+ht_scene_fill ht_fill_unseen(const ht_scene *scene, uint32_t cta, uint32_t ring);
 
 // Marks an actor's steps and tiles, and names the time between its ops. Returns the tile count.
 uint32_t ht_tiles_mark(ht_scene *scene, const ht_actor *actor);

@@ -11,7 +11,7 @@ bool ht_model_build(ht_model *model, ht_trace *trace, const ht_traced_launch *la
     model->traffic = ht_traffic_of_sites(launch, arena);
     model->tensor_slowdown = (double)HT_FULL_TENSOR_RATE / ht_device_tensor_rate(launch->device);
     return ht_layout_build(&model->layout, trace, launch, arena, error) &&
-           ht_structure_infer(&model->structure, &model->layout, arena, error);
+           ht_structure_infer(&model->structure, &model->layout, &model->code, &model->traffic, arena, error);
 }
 
 // Lists the CTAs of the scene's SMs, each with its whole cluster.
@@ -86,9 +86,21 @@ static void share_window(ht_scene *scene, uint32_t first, uint32_t end) {
         cta->known_from = HT_MIN(HT_MAX(cta->known_from, known_from), cta->end);
 }
 
+// Whether a consumer's tile has a run of a ring's fills to itself. Consumers that split one tile
+// share each fill, or take every other.
+static bool owns_tile(const ht_scene *scene, const ht_op *start) {
+    if (start->fill == HT_NONE || scene->fills[start->fill].shared)
+        return false;
+    const ht_scene_fill *first = &scene->fills[start->fill];
+    for (const ht_op *op = start + 1; op->kind != HT_SITE_EXIT && !(op->flags & HT_OP_TILE_START); op++)
+        if (op->flags & HT_OP_BATCH && op->fill != HT_NONE && op->fill != start->fill &&
+            scene->fills[op->fill].ring == first->ring)
+            return scene->fills[op->fill].ring_previous == start->fill;
+    return true;
+}
+
 static void mark_tiles(ht_scene *scene, ht_scene_cta *cta) {
-    uint32_t most = 0, total = 0;
-    bool take_turns = false;
+    uint32_t most = 0, total = 0, owned = 0;
     for (uint32_t i = 0; i < cta->actor_count; i++) {
         const ht_actor *actor = &scene->actors[cta->first_actor + i];
         uint32_t tiles = ht_tiles_mark(scene, actor);
@@ -99,14 +111,15 @@ static void mark_tiles(ht_scene *scene, ht_scene_cta *cta) {
         const ht_op *ops = ht_actor_ops(scene, actor);
         ht_time compute = 0;
         for (const ht_op *op = ops; op < ops + actor->op_count; op++) {
-            if (op->flags & HT_OP_TILE_START && op->fill != HT_NONE)
-                take_turns |= !scene->fills[op->fill].shared;
+            if (op->flags & HT_OP_TILE_START)
+                owned += owns_tile(scene, op);
             cta->hands_over |= op->flags & HT_OP_HANDOFF;
             if (op->lead_in == HT_STATE_COMPUTE && op->begin > cta->known_from)
                 compute += op->begin - ht_lead_in_begin(scene, actor, op);
         }
         cta->compute = HT_MAX(cta->compute, compute);
     }
+    bool take_turns = owned * 2 > total;
     cta->tiles = take_turns ? total : most;
     cta->takes_turns = take_turns && cta->consumer_count > 1;
     if (!cta->takes_turns)

@@ -2,12 +2,15 @@
 #ifndef HT_MODEL_STRUCTURE_H
 #define HT_MODEL_STRUCTURE_H
 
-#include "model/layout.h"
+#include <string.h>
+
+#include "model/traffic.h"
 
 enum {
     HT_MOST_WARPS = 64,
     HT_MOST_BARRIERS = 1024,
     HT_WARPGROUP_WARPS = 4,
+    HT_COPY_KINDS = 2, // see ht_copy_fill
     HT_BARRIER_SLOTS = 1 << 15, // mbarriers are 8 bytes, in at most 256 KB
 };
 
@@ -20,6 +23,8 @@ typedef struct ht_ring_shape {
     uint32_t stages;
     uint32_t *barriers;     // each stage's full barrier, as an offset
     bool by_empty_barriers; // its empty one instead: the full ones are not tied to stages
+    bool shares_barrier;    // the stages all complete on one
+    uint8_t copy_kind;
     uint32_t load_site, wait_site;
     uint64_t waits;        // in the sample
     uint32_t stage_bytes;  // what a fill brings to a CTA; 0 if that is not known
@@ -39,6 +44,8 @@ typedef struct ht_barrier {
     ht_barrier_kind kind;
     uint32_t ring, stage;
     uint32_t empty; // of a full barrier: the index of its stage's empty barrier, or 0
+    uint32_t first_slice; // of a full barrier: the lowest of its stage's, which is mostly itself
+    uint32_t array; // equal for the barriers that do one job for different stages
 } ht_barrier;
 
 typedef struct ht_structure {
@@ -55,8 +62,9 @@ typedef struct ht_structure {
     bool *waits_for_copies;    // by site: a wait for cp.async loads, not for TMA stores
 } ht_structure;
 
-bool ht_structure_infer(ht_structure *structure, const ht_layout *layout, ht_arena *arena,
-                        ht_error *error);
+// It also gives `traffic` the bytes of loads that only their barriers show.
+bool ht_structure_infer(ht_structure *structure, const ht_layout *layout, const ht_code *code,
+                        ht_traffic *traffic, ht_arena *arena, ht_error *error);
 
 static inline uint32_t ht_barrier_slot(uint32_t operand) {
     return HT_BARRIER_OFFSET(operand) / 8 % HT_BARRIER_SLOTS;
@@ -74,6 +82,12 @@ static inline bool ht_barrier_is_full(const ht_barrier *barrier) {
 static inline bool ht_site_is_batch(const ht_site *site) {
     return (site->kind == HT_SITE_WGMMA_COMMIT || site->kind == HT_SITE_WGMMA_ISSUE) &&
            site->mma_count;
+}
+
+// True too if neither has one.
+static inline bool ht_sites_share_line(const ht_site *a, const ht_site *b) {
+    return a->frame_count == b->frame_count &&
+           (!a->frame_count || !memcmp(a->frames, b->frames, a->frame_count * sizeof *a->frames));
 }
 
 #endif

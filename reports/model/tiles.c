@@ -1,122 +1,87 @@
-// Finds a consumer's steps and tiles. A tile ends with a drain: a wait for all of its WGMMAs. If
-// the main loop drains too, what follows the last batch is the pattern, since that is certainly an
-// epilogue: a tile's end has a TMA store like it or, with no such store, passes the same drain and
-// then runs for a comparable time.
-#include "model/histogram.h"
+// Finds a consumer's steps and tiles. A tile is the life of its accumulators, from the first WGMMA
+// that adds to one until the code reads them out. Accumulators whose lives overlap are one tile's.
 #include "model/passes.h"
+#include "model/tile_gaps.h"
 #include "model/timing.h"
 
-// The ops after one batch, up to and including the next batch or the exit.
-typedef struct gap {
-    ht_op *batch, *end;
-    ht_op *drain, *last_drain; // or NULL
-    bool stores;               // after the drain
-    ht_time work;              // the same, outside waits
-    uint64_t number;           // counted from 1
-} gap;
+enum {
+    MOST_ACCUMULATORS = 32
+};
 
-// What tells the end of a tile from the end of a step.
-typedef struct pattern {
-    gap last;
-    bool loop_drains, stores_after_drain;
-    ht_time least_work, least_uneven_work;
-    uint64_t period; // the gaps in a tile, or 0 if tiles are uneven
-} pattern;
+typedef struct lives {
+    const ht_scene *scene;
+    ht_op *first_batch, *exit;
+    ht_gap_pattern pattern; // learnt when it is first needed
+    uint32_t open;          // the accumulators that have been added to since their last read-out
+    ht_op *last_added[MOST_ACCUMULATORS];
+    // Since the last batch that added to any.
+    ht_op *last_batch, *after_read_out;
+    bool has_new_data;
+    ht_op **starts; // of the tiles after the first, ascending; later batches may take them back
+    uint32_t start_count;
+    ht_arena arena;
+} lives;
 
-static gap gap_after(const ht_scene *scene, ht_op *batch) {
-    gap found = {.batch = batch, .number = 1};
-    bool committed = batch->kind == HT_SITE_WGMMA_COMMIT;
-    for (ht_op *op = batch + 1;; op++) {
-        if (found.drain)
-            found.work += op->begin - op[-1].end;
-        if (op->flags & HT_OP_BATCH || op->kind == HT_SITE_EXIT) {
-            found.end = op;
-            return found;
-        }
-        committed |= op->kind == HT_SITE_WGMMA_COMMIT;
-        if (committed && op->kind == HT_SITE_WGMMA_WAIT &&
-            !scene->kernel->sites[op->site].argument) {
-            found.drain = found.drain ? found.drain : op;
-            found.last_drain = op;
-        }
-        found.stores |= found.drain && op->kind == HT_SITE_TMA_STORE;
+static bool looks_like_an_end(lives *life, const ht_gap *gap) {
+    if (!life->pattern.last.batch)
+        life->pattern = ht_gaps_learn(life->scene, life->first_batch, life->exit);
+    return ht_gap_ends_tile(gap, &life->pattern);
+}
+
+// With no flow graph, every batch adds to one accumulator, and any gap may read it out.
+static uint32_t accumulators_of(const ht_scene *scene, const ht_op *batch) {
+    return scene->model->code.from ? scene->kernel->sites[batch->site].accumulators : 1;
+}
+
+static void cross_gap(lives *life, const ht_gap *gap) {
+    uint32_t may = 0, must = 0;
+    for (const ht_op *op = gap->batch + 1; op <= gap->end; op++) {
+        const ht_route *route = ht_route_between(&life->scene->model->code, op[-1].site, op->site);
+        may |= route ? route->may_read_out : UINT32_MAX;
+        must |= route ? route->must_end : 0;
+        life->has_new_data |= op->state == HT_STATE_FULL_WAIT;
     }
+    uint32_t ended = life->open & may & must;
+    if (life->open & may & ~must && looks_like_an_end(life, gap))
+        ended = life->open & may;
+    if (ended && !life->after_read_out)
+        life->after_read_out = gap->end;
+    life->open &= ~ended;
 }
 
-static gap next_gap(const ht_scene *scene, const gap *previous) {
-    gap next = gap_after(scene, previous->end);
-    next.number = previous->number + 1;
-    return next;
-}
-
-static pattern learn_pattern(const ht_scene *scene, ht_op *first_batch, ht_op *last_batch) {
-    pattern learnt = {.last = gap_after(scene, last_batch)};
-    ht_histogram works = {0};
-    uint64_t steps = 0;
-    for (const ht_op *op = first_batch; op < last_batch; op++)
-        steps += (op->flags & HT_OP_STEP_START) != 0;
-    for (gap at = gap_after(scene, first_batch); at.batch != last_batch;
-         at = next_gap(scene, &at)) {
-        if (at.drain)
-            ht_histogram_add(&works, at.work);
-        learnt.stores_after_drain |= at.stores;
+static void add_batch(lives *life, ht_op *batch) {
+    uint32_t accumulators = accumulators_of(life->scene, batch);
+    if (!accumulators)
+        return;
+    if (!(accumulators & life->open) && life->last_batch &&
+        (life->after_read_out || life->has_new_data))
+        *HT_PUSH(&life->arena, life->starts, life->start_count) =
+            life->after_read_out ? life->after_read_out : batch;
+    for (uint32_t left = accumulators; left; left &= left - 1) {
+        ht_op **last = &life->last_added[__builtin_ctz(left)];
+        while (life->open & left & -left && life->start_count &&
+               life->starts[life->start_count - 1] > *last)
+            life->start_count--;
+        *last = batch;
     }
-    learnt.loop_drains = works.count * 4 > steps * 3;
-    ht_time usual = works.count ? (ht_time)ht_histogram_quantile(&works, 0.25) : 0;
-    // If only the last epilogue stores, the others leave that to the next tile, and are shorter.
-    ht_time comparable = learnt.last.stores ? 0 : (learnt.last.work - usual) * 2 / 5;
-    learnt.least_work = usual + HT_MAX(comparable, usual / 2 + HT_SHORT_RUN);
-    return learnt;
+    life->open |= accumulators;
+    life->last_batch = batch;
+    life->after_read_out = NULL;
+    life->has_new_data = false;
 }
 
-static bool stores_tell(const pattern *learnt) {
-    return learnt->stores_after_drain && learnt->last.stores;
-}
-
-static bool ends_tile(const gap *candidate, const pattern *learnt) {
-    const gap *last = &learnt->last;
-    if (!candidate->drain)
-        return false;
-    if (stores_tell(learnt))
-        return candidate->stores;
-    if (learnt->period && candidate->number % learnt->period &&
-        candidate->work < learnt->least_uneven_work)
-        return false;
-    return !learnt->loop_drains ||
-           (last->drain && candidate->last_drain->site == last->last_drain->site &&
-            candidate->work >= learnt->least_work);
-}
-
-// The mean work in every `period`th gap, or 0 if one of them ends no tile.
-static ht_time periodic_work(const ht_scene *scene, ht_op *first_batch, const pattern *learnt,
-                             uint64_t period) {
-    ht_time sum = 0, count = 0;
-    for (gap at = gap_after(scene, first_batch); at.batch != learnt->last.batch;
-         at = next_gap(scene, &at)) {
-        if (at.number % period)
-            continue;
-        if (!ends_tile(&at, learnt))
-            return 0;
-        sum += at.work;
-        count++;
+static void mark_tile_starts(const ht_scene *scene, ht_op *first_batch, ht_op *exit) {
+    lives life = {scene, first_batch, .exit = exit};
+    add_batch(&life, first_batch);
+    for (ht_gap gap = ht_gap_after(scene, first_batch); gap.end != exit;
+         gap = ht_gap_next(scene, &gap)) {
+        cross_gap(&life, &gap);
+        add_batch(&life, gap.end);
     }
-    return count ? sum / count : 0;
-}
-
-// A slow step can last as long as a short epilogue. So where most of the long gaps divide the work
-// evenly, any other must be as long as they are.
-static void prefer_even_tiles(const ht_scene *scene, ht_op *first_batch, pattern *learnt) {
-    uint64_t found = 1;
-    gap at = gap_after(scene, first_batch);
-    for (; at.batch != learnt->last.batch; at = next_gap(scene, &at))
-        found += ends_tile(&at, learnt);
-    for (uint64_t tiles = found; tiles > 1 && tiles * 2 > found && !learnt->period; tiles--) {
-        uint64_t period = at.number / tiles;
-        if (period * tiles != at.number)
-            continue;
-        learnt->least_uneven_work = periodic_work(scene, first_batch, learnt, period);
-        learnt->period = learnt->least_uneven_work ? period : 0;
-    }
+    first_batch->flags |= HT_OP_TILE_START;
+    for (uint32_t i = 0; i < life.start_count; i++)
+        life.starts[i]->flags |= HT_OP_TILE_START;
+    ht_arena_free(&life.arena);
 }
 
 static bool starts_next_tile(const ht_scene *scene, const ht_op *op) {
@@ -127,7 +92,7 @@ static bool starts_next_tile(const ht_scene *scene, const ht_op *op) {
 }
 
 // The epilogue runs from the drain to the next tile's wait for its turn or for its data.
-static void mark_epilogue(const ht_scene *scene, const gap *ending) {
+static void mark_epilogue(const ht_scene *scene, const ht_gap *ending) {
     ht_op *from = ending->drain ? ending->drain : ending->batch, *to = ending->end;
     if (to->kind != HT_SITE_EXIT) {
         for (ht_op *op = to - 1; op > from && op->kind != HT_SITE_TMA_STORE; op--) {
@@ -208,23 +173,15 @@ uint32_t ht_tiles_mark(ht_scene *scene, const ht_actor *actor) {
     ht_op *first_batch = mark_lead_ins(scene, actor);
     mark_steps(scene, actor);
     uint32_t tiles = 0;
-    if (first_batch) {
-        ht_op *last_batch = exit;
-        while (!(last_batch->flags & HT_OP_BATCH))
-            last_batch--;
-        pattern learnt = learn_pattern(scene, first_batch, last_batch);
-        if (learnt.loop_drains && !stores_tell(&learnt))
-            prefer_even_tiles(scene, first_batch, &learnt);
-        first_batch->flags |= HT_OP_TILE_START;
-        for (gap at = gap_after(scene, first_batch);; at = next_gap(scene, &at)) {
-            if (at.end == exit || ends_tile(&at, &learnt)) {
-                mark_epilogue(scene, &at);
-                at.end->flags |= at.end == exit ? 0 : HT_OP_TILE_START;
-                tiles++;
-            }
-            if (at.end == exit)
-                break;
+    if (first_batch)
+        mark_tile_starts(scene, first_batch, exit);
+    for (ht_op *batch = first_batch, *op = batch; batch && op++ < exit;) {
+        if (op == exit || op->flags & HT_OP_TILE_START) {
+            ht_gap ending = ht_gap_after(scene, batch);
+            mark_epilogue(scene, &ending);
+            tiles++;
         }
+        batch = op->flags & HT_OP_BATCH ? op : batch;
     }
     if (exit->flags & HT_EVENT_UNFINISHED)
         exit->lead_in = HT_STATE_MISSING;

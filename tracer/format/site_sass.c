@@ -45,6 +45,8 @@ void ht_site_read_sass(ht_site *site) {
     const char *sass = site->sass ? site->sass : "", *second = second_operand(sass);
     for (size_t i = 0; i < HT_COUNT(MARKS); i++)
         site->flags |= strstr(sass, MARKS[i].mark) ? MARKS[i].flag : 0;
+    if (site->kind != HT_SITE_COPY_COMMIT)
+        site->flags &= ~HT_SITE_COMMITS_LOADS;
     switch (site->kind) {
     case HT_SITE_WGMMA_COMMIT: // "HGMMA R24, R4, gdesc[UR8], R24" or "HGMMA R24, gdesc[UR8], R24"
     case HT_SITE_WGMMA_ISSUE:
