@@ -124,7 +124,8 @@ ht_scene_fill ht_fill_unseen(const ht_scene *scene, uint32_t cta, uint32_t ring)
 
 // The newest fill of each.
 typedef struct newest {
-    uint32_t on_barrier[HT_MOST_BARRIERS], on_stage[HT_MOST_BARRIERS], on_ring[HT_MOST_BARRIERS + HT_COPY_KINDS];
+    uint32_t on_barrier[HT_MOST_BARRIERS], on_stage[HT_MOST_BARRIERS],
+        on_ring[HT_MOST_BARRIERS + HT_COPY_KINDS];
 } newest;
 
 static void add_fill(builder *build, const ht_stamp *first, newest *so_far) {
@@ -234,7 +235,8 @@ static void find_release(builder *build, ht_scene_fill *fill) {
 
 static void find_releases(builder *build) {
     ht_scene *scene = build->scene;
-    ht_scene_fill *first = scene->fills + build->cta->first_fill, *end = scene->fills + scene->fill_count;
+    ht_scene_fill *first = scene->fills + build->cta->first_fill,
+                  *end = scene->fills + scene->fill_count;
     for (const ht_scene_fill *fill = first; fill < end; fill++)
         if (fill->previous != HT_NONE)
             scene->fills[fill->previous].released = fill->issue;

@@ -2,8 +2,8 @@
 //
 // A full barrier is one that loads complete on. Those that share an instruction are of one ring,
 // and so are those that bring the same tensors to the same product, as in an unrolled loop. Its
-// stages are the buffers that are in turn: mostly a barrier each, but a stage may have a barrier for
-// each slice, and a barrier may serve two buffers.
+// stages are the buffers that are in turn: mostly a barrier each, but a stage may have a barrier
+// for each slice, and a barrier may serve two buffers.
 #include <stdlib.h>
 
 #include "model/survey.h"
@@ -88,7 +88,8 @@ static bool starts_stage(const former *form, uint32_t full) {
 
 static void join_slices(former *form) {
     for (const uint32_t *slice = form->full; slice < form->full + form->full_count; slice++)
-        for (const uint32_t *first = form->full; first < slice && starts_stage(form, *slice); first++)
+        for (const uint32_t *first = form->full; first < slice && starts_stage(form, *slice);
+             first++)
             if (starts_stage(form, *first) && is_slice_of(form, *slice, *first)) {
                 form->barriers[*slice].first_slice = *first;
                 ht_survey_unite(form->seen, *slice, *first);
@@ -105,11 +106,10 @@ static bool feed_alike(const ht_site *a, const ht_site *b) {
 // Consumers may each have a ring of one tensor, but lone buffers that they take in turn are one.
 static bool are_one_ring(const family *a, const family *b, bool are_neighbours) {
     uint64_t both = a->source & b->source;
-    bool load_alike = a->source || b->source
-                          ? both && (both == a->source || both == b->source)
-                          : are_neighbours && a->wait && b->wait &&
-                                ht_sites_share_line(a->wait, b->wait) &&
-                                a->is_refilled == b->is_refilled;
+    bool load_alike = a->source || b->source ? both && (both == a->source || both == b->source)
+                                             : are_neighbours && a->wait && b->wait &&
+                                                   ht_sites_share_line(a->wait, b->wait) &&
+                                                   a->is_refilled == b->is_refilled;
     bool are_lone = a->stages == 1 && b->stages == 1 && a->is_refilled && b->is_refilled;
     return load_alike && feed_alike(a->batch, b->batch) &&
            (a->waiting_groups == b->waiting_groups || are_lone);
@@ -268,7 +268,8 @@ static void number_stages(const former *form, uint32_t index) {
     const ht_survey *seen = form->seen;
     const ht_ring_shape *ring = &seen->structure->rings[index];
     uint32_t first = seen->structure->barrier_at[ht_barrier_slot(ring->barriers[0])], count = 0;
-    uint32_t set = ht_survey_set(seen, ring->by_empty_barriers ? seen->barriers[first].feeds : first);
+    uint32_t set =
+        ht_survey_set(seen, ring->by_empty_barriers ? seen->barriers[first].feeds : first);
     for (const uint32_t *full = form->full; full < form->full + form->full_count; full++) {
         ht_barrier *barrier = &form->barriers[*full];
         if (ht_survey_set(seen, *full) != set)

@@ -11,7 +11,8 @@ bool ht_model_build(ht_model *model, ht_trace *trace, const ht_traced_launch *la
     model->traffic = ht_traffic_of_sites(launch, arena);
     model->tensor_slowdown = (double)HT_FULL_TENSOR_RATE / ht_device_tensor_rate(launch->device);
     return ht_layout_build(&model->layout, trace, launch, arena, error) &&
-           ht_structure_infer(&model->structure, &model->layout, &model->code, &model->traffic, arena, error);
+           ht_structure_infer(&model->structure, &model->layout, &model->code, &model->traffic,
+                              arena, error);
 }
 
 // Lists the CTAs of the scene's SMs, each with its whole cluster.
@@ -92,7 +93,8 @@ static bool owns_tile(const ht_scene *scene, const ht_op *start) {
     if (start->fill == HT_NONE || scene->fills[start->fill].shared)
         return false;
     const ht_scene_fill *first = &scene->fills[start->fill];
-    for (const ht_op *op = start + 1; op->kind != HT_SITE_EXIT && !(op->flags & HT_OP_TILE_START); op++)
+    for (const ht_op *op = start + 1; op->kind != HT_SITE_EXIT && !(op->flags & HT_OP_TILE_START);
+         op++)
         if (op->flags & HT_OP_BATCH && op->fill != HT_NONE && op->fill != start->fill &&
             scene->fills[op->fill].ring == first->ring)
             return scene->fills[op->fill].ring_previous == start->fill;

@@ -23,7 +23,8 @@ static bool *find_copy_waits(const ht_kernel *kernel, ht_arena *arena) {
     return for_loads;
 }
 
-static bool survey_sample(ht_survey *seen, const ht_layout *layout, ht_arena *arena, ht_error *error) {
+static bool survey_sample(ht_survey *seen, const ht_layout *layout, ht_arena *arena,
+                          ht_error *error) {
     uint32_t *recorded = NULL, count = 0;
     for (uint32_t i = 0; i < layout->cta_count; i++)
         if (ht_layout_event_count(layout, &layout->ctas[i]))
@@ -71,7 +72,8 @@ static void form_roles(ht_survey *seen, const ht_layout *layout, ht_arena *arena
 
     for (uint32_t warp = 0; warp < warp_count; warp++) {
         ht_role_kind kind = role_of(seen, warp);
-        if (!role_of_kind[kind] || (seen->does[warp] & HT_DOES_MATH && !(warp % HT_WARPGROUP_WARPS))) {
+        if (!role_of_kind[kind] ||
+            (seen->does[warp] & HT_DOES_MATH && !(warp % HT_WARPGROUP_WARPS))) {
             HT_PUSH(arena, structure->roles, structure->role_count)->kind = kind;
             role_of_kind[kind] = structure->role_count;
         }
@@ -93,8 +95,8 @@ static void share_out_bytes(const ht_survey *seen, ht_traffic *traffic) {
             continue;
         uint32_t sharers =
             kernel->sites[i].flags & HT_SITE_MULTICAST ? HT_MAX(cluster[0], cluster[1]) : 1;
-        traffic->sites[i].bytes = (uint32_t)((used->announced_bytes - used->known_bytes) /
-                                             used->unknown_loads / sharers);
+        traffic->sites[i].bytes =
+            (uint32_t)((used->announced_bytes - used->known_bytes) / used->unknown_loads / sharers);
     }
 }
 

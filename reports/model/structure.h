@@ -2,15 +2,13 @@
 #ifndef HT_MODEL_STRUCTURE_H
 #define HT_MODEL_STRUCTURE_H
 
-#include <string.h>
-
 #include "model/traffic.h"
 
 enum {
     HT_MOST_WARPS = 64,
     HT_MOST_BARRIERS = 1024,
     HT_WARPGROUP_WARPS = 4,
-    HT_COPY_KINDS = 2, // see ht_copy_fill
+    HT_COPY_KINDS = 2,          // see ht_copy_fill
     HT_BARRIER_SLOTS = 1 << 15, // mbarriers are 8 bytes, in at most 256 KB
 };
 
@@ -43,9 +41,9 @@ typedef enum ht_barrier_kind {
 typedef struct ht_barrier {
     ht_barrier_kind kind;
     uint32_t ring, stage;
-    uint32_t empty; // of a full barrier: the index of its stage's empty barrier, or 0
+    uint32_t empty;       // of a full barrier: the index of its stage's empty barrier, or 0
     uint32_t first_slice; // of a full barrier: the lowest of its stage's, which is mostly itself
-    uint32_t array; // equal for the barriers that do one job for different stages
+    uint32_t array;       // equal for the barriers that do one job for different stages
 } ht_barrier;
 
 typedef struct ht_structure {
@@ -86,8 +84,7 @@ static inline bool ht_site_is_batch(const ht_site *site) {
 
 // True too if neither has one.
 static inline bool ht_sites_share_line(const ht_site *a, const ht_site *b) {
-    return a->frame_count == b->frame_count &&
-           (!a->frame_count || !memcmp(a->frames, b->frames, a->frame_count * sizeof *a->frames));
+    return ht_frames_same(a->frames, a->frame_count, b->frames, b->frame_count);
 }
 
 #endif

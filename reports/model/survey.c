@@ -156,7 +156,8 @@ static void note_filling(walker *walk, const ht_event *event, uint32_t index) {
     own->filled_at = walk->pauses;
     own->fills++;
     barrier->early_fills += own->read_by > walk->retired_groups;
-    barrier->guarded_fills += walk->waited && walk->waited != index && own->guarded_at != walk->waits;
+    barrier->guarded_fills +=
+        walk->waited && walk->waited != index && own->guarded_at != walk->waits;
     own->guarded_at = walk->waits;
     if (seen->fill_count < MOST_FILLS)
         *HT_PUSH(seen->arena, seen->fills, seen->fill_count) = (ht_stamp){
@@ -164,7 +165,8 @@ static void note_filling(walker *walk, const ht_event *event, uint32_t index) {
 }
 
 static uint32_t bytes_of(const ht_survey *seen, const ht_event *event) {
-    return event->flags & HT_EVENT_HAS_VALUE ? event->value : seen->traffic->sites[event->site].bytes;
+    return event->flags & HT_EVENT_HAS_VALUE ? event->value
+                                             : seen->traffic->sites[event->site].bytes;
 }
 
 static void note_load(walker *walk, const ht_event *event, uint32_t index) {

@@ -48,7 +48,8 @@ typedef struct ht_survey {
     uint32_t *barrier_of_site; // one that the site has used, or 0
     uint64_t *source_of_site;
     ht_copy_use copies[HT_COPY_KINDS];
-    ht_stamp *fills; // each CTA's in time order, with the barrier as `channel` and the CTA as `actor`
+    ht_stamp
+        *fills; // each CTA's in time order, with the barrier as `channel` and the CTA as `actor`
     uint32_t fill_count;
     uint8_t does[HT_MOST_WARPS];
 } ht_survey;

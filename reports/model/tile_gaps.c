@@ -71,8 +71,8 @@ bool ht_gap_ends_tile(const ht_gap *candidate, const ht_gap_pattern *learnt) {
 }
 
 // The mean work in every `period`th gap, or 0 if one of them ends no tile.
-static ht_time periodic_work(const ht_scene *scene, ht_op *first_batch, const ht_gap_pattern *learnt,
-                             uint64_t period) {
+static ht_time periodic_work(const ht_scene *scene, ht_op *first_batch,
+                             const ht_gap_pattern *learnt, uint64_t period) {
     ht_time sum = 0, count = 0;
     for (ht_gap at = ht_gap_after(scene, first_batch); at.batch != learnt->last.batch;
          at = ht_gap_next(scene, &at)) {

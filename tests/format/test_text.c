@@ -88,6 +88,25 @@ static void the_source_line_is_in_the_pipeline_not_in_a_wrapper(void **state) {
     assert_null(ht_site_source(&kernel, &sites[4], &arena));
 }
 
+static void a_loop_among_the_wrappers_is_shown_where_the_kernel_calls_it(void **state) {
+    (void)state;
+    // The loop at lines 80 and 81 is in file 1. The PTX is there too, or in file 2.
+    ht_source_file files[] = {{.path = "gemm.cu"}, {.path = "loop.cuh"}, {.path = "ptx.cuh"}};
+    for (uint32_t ptx = 1; ptx <= 2; ptx++) {
+        ht_site sites[] = {
+            {.kind = HT_SITE_MBARRIER_WAIT,
+             .frames = (ht_frame[]){{ptx, 5}, {1, 80}, {0, 23}},
+             .frame_count = 3},
+            {.kind = HT_SITE_WGMMA_COMMIT,
+             .frames = (ht_frame[]){{ptx, 9}, {1, 81}, {0, 23}},
+             .frame_count = 3},
+        };
+        ht_kernel kernel = {.sites = sites, .site_count = 2, .files = files, .file_count = 3};
+        assert_string_equal(ht_site_source(&kernel, sites, &arena),
+                            ptx == 1 ? "gemm.cu:23" : "loop.cuh:80");
+    }
+}
+
 static void every_site_kind_has_a_name(void **state) {
     (void)state;
     for (ht_site_kind kind = 0; kind < HT_SITE_KIND_COUNT; kind++)
@@ -134,6 +153,7 @@ int main(void) {
         cmocka_unit_test(long_names_are_folded_and_told_apart),
         cmocka_unit_test(a_name_that_doubles_at_each_level_stays_mangled),
         cmocka_unit_test(the_source_line_is_in_the_pipeline_not_in_a_wrapper),
+        cmocka_unit_test(a_loop_among_the_wrappers_is_shown_where_the_kernel_calls_it),
         cmocka_unit_test(every_site_kind_has_a_name),
         cmocka_unit_test(json_is_valid_whatever_the_text),
         cmocka_unit_test(text_cannot_drive_a_terminal),

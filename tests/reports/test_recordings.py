@@ -23,7 +23,7 @@ LIBRARIES = {
     "triton_matmul": ([4], UNSPECIALIZED, 256, {"serialized_wgmma", "exposed_epilogue"}),
     "triton_persistent": ([3], UNSPECIALIZED, 256, {"exposed_epilogue"}),
     "triton_specialized": ([3, 3, 3], SPECIALIZED, 256, {"exposed_epilogue", "prologue"}),
-    "triton_pointers": ([], ["both", "both"], 256, {"exposed_epilogue", "prologue"}),
+    "triton_pointers": ([3], ["both", "both"], 256, {"exposed_epilogue", "prologue"}),
     "triton_pointers_one_stage": ([], SPECIALIZED, 256, {"no_overlap"}),
     "triton_attention": ([3, 3], UNSPECIALIZED, 264, {"exposed_compute"}),
 }

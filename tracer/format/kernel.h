@@ -61,6 +61,9 @@ typedef struct ht_frame {
     uint32_t line;
 } ht_frame;
 
+// Of two inline chains.
+bool ht_frames_same(const ht_frame *a, uint32_t a_count, const ht_frame *b, uint32_t b_count);
+
 typedef struct ht_site {
     uint32_t offset; // of the instruction in the original kernel, in bytes
     ht_site_kind kind;

@@ -1,7 +1,5 @@
 #include "patch/sites/blocks.h"
 
-#include <string.h>
-
 #include "cubin/opcodes.h"
 #include "format/code.h"
 #include "format/limits.h"
@@ -40,8 +38,8 @@ static uint32_t pointer_parameter(ht_origin origin) {
 }
 
 static bool same_work(const ht_work *a, const ht_work *b) {
-    return a->kind == b->kind && a->parameter == b->parameter && a->frame_count == b->frame_count &&
-           (!a->frame_count || !memcmp(a->frames, b->frames, a->frame_count * sizeof *a->frames));
+    return a->kind == b->kind && a->parameter == b->parameter &&
+           ht_frames_same(a->frames, a->frame_count, b->frames, b->frame_count);
 }
 
 static void add_work(describer *from, ht_block *block, uint32_t at) {
