@@ -13,6 +13,10 @@ foreach(target hopper-trace hopper-trace-patch hopper-trace-inject hopper-trace-
   endif()
 endforeach()
 
+if(TARGET hopper-trace-view AND EXISTS ${HT_PREFIX}/include/SDL2) # and so unknown to the loader
+  set_target_properties(hopper-trace-view PROPERTIES INSTALL_RPATH ${HT_PREFIX}/lib)
+endif()
+
 add_custom_target(manual ALL VERBATIM BYPRODUCTS hopper-trace.1
   COMMAND sh ${PROJECT_SOURCE_DIR}/packaging/manual.sh $<TARGET_FILE:hopper-trace> hopper-trace.1)
 foreach(target hopper-trace-report hopper-trace-view)
@@ -26,6 +30,13 @@ install(FILES packaging/completion.bash DESTINATION share/bash-completion/comple
         RENAME hopper-trace)
 install(FILES LICENSE README.md DESTINATION share/doc/hopper-trace OPTIONAL)
 install(DIRECTORY docs DESTINATION share/doc/hopper-trace)
+
+# The Python package finds the programs in a directory above it, in the build as in an installation.
+install(DIRECTORY packaging/python/hopper_trace DESTINATION lib/python3/dist-packages
+        PATTERN __pycache__ EXCLUDE)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/python)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/packaging/python/hopper_trace
+     ${PROJECT_BINARY_DIR}/python/hopper_trace SYMBOLIC)
 
 add_library(hopper_trace INTERFACE)
 target_include_directories(hopper_trace INTERFACE $<INSTALL_INTERFACE:include>)
@@ -62,6 +73,6 @@ set(CPACK_STRIP_FILES ON)
 set(CPACK_PACKAGE_CONTACT "The hopper-trace project")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "libc6, zlib1g")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libc6 (>= 2.28)")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libsdl2-2.0-0, libcairo2")
 include(CPack)

@@ -1,7 +1,10 @@
 #!/usr/bin/env bash
-# Usage: setup.sh [build] [test] [browser] [lint] [fuzz]. Installs what those need and this machine
-# lacks: with apt where that can be used, and otherwise from conda-forge and npm, inside the
-# checkout. What cannot be installed is named, and the build then leaves out whatever needs it.
+# Usage: setup.sh GOAL... Installs what the goals need and this machine lacks: with apt where that can
+# be used, and otherwise from conda-forge and npm, inside the checkout. What cannot be installed is
+# named, and the build then leaves out whatever needs it. With NO_APT set, the system is left alone.
+#
+# The goals: build, viewer, test, browser, lint, fuzz; headers, if only the tracer is to be built from
+# CUDA's; package and package-test.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 deps=$PWD/.deps
@@ -20,9 +23,9 @@ build    lz4.h                   liblz4-dev           lz4-c=1.9.4 lz4-c-static
 build    xxhash.h                libxxhash-dev        xxhash
 build    zlib.h                  zlib1g-dev           zlib
 build    libiberty.a             libiberty-dev        gcc_impl_$platform=14.4
-build    SDL2/SDL.h              libsdl2-dev          sdl2=2.26
-build    cairo/cairo.h           libcairo2-dev        cairo expat zlib xorg-xorgproto
-build    /usr/share/fonts/opentype/inter  fonts-inter
+viewer   SDL2/SDL.h              libsdl2-dev          sdl2=2.26
+viewer   cairo/cairo.h           libcairo2-dev        cairo expat zlib xorg-xorgproto
+viewer   /usr/share/fonts/opentype/inter  fonts-inter
 test     cmocka.h                libcmocka-dev        cmocka
 test     python3                 python3              python
 browser  chromium                chromium
@@ -34,6 +37,8 @@ lint     git                     git                  git
 lint     clang-format-14         clang-format-14      clang-format-14
 lint     clang-tidy-14|clang-tidy  clang-tidy-14      clang-tools=14
 lint     shellcheck              shellcheck           shellcheck
+package  python3                 python3              python
+package-test  ensurepip.py       python3-venv         python pip
 fuzz     clang-14                clang-14             clang=14 compiler-rt=14
 fuzz     /usr/share/doc/libclang-rt-14-dev  libclang-rt-14-dev
 "
@@ -55,6 +60,7 @@ has() {
         printf '#if !__has_include(<%s>)\n#error\n#endif\n' "$1" | cc -E - &>/dev/null ;;
     *.a) compgen -G "$deps/env/lib/gcc/*/*/$1" >/dev/null ||
         [[ $(cc -print-file-name="$1" 2>/dev/null) == /* ]] ;;
+    *.py) python3 -c "import ${1%.py}" &>/dev/null ;;
     *) has_command "${1%|*}" "${1#*|}" ;;
     esac
 }
@@ -80,7 +86,7 @@ as_root() {
 
 apt_install() {
     local package available=()
-    has_command apt-get && as_root apt-get update -qq || return 0
+    [[ -z ${NO_APT:-} ]] && has_command apt-get && as_root apt-get update -qq || return 0
     for package; do
         if [[ $(LC_ALL=C apt-cache policy "$package") == *"Candidate: "[0-9]* ]]; then
             available+=("$package")
@@ -135,6 +141,14 @@ has_toolkit() {
     return 1
 }
 
+# Usage: install_headers NAME CUDA_VERSION NVTX_VERSION
+install_headers() {
+    local prefix=$deps/headers-$1
+    [[ -e $prefix/targets ]] || conda_install "$prefix" --no-deps "cuda-cupti-dev=$2" \
+        "cuda-cudart-dev_$platform=$2" "cuda-crt-dev_$platform=$2"
+    [[ -e $prefix/nvtx/targets ]] || conda_install "$prefix/nvtx" --no-deps "cuda-nvtx-dev=$3"
+}
+
 has_gpu_driver() { [[ -e /dev/nvidiactl ]] || has_command nvidia-smi; }
 
 has_recent_node() {
@@ -151,14 +165,27 @@ install_page_tools() {
 
 install_packages
 
-small=()
-if wants build && ! toolkit_program nvdisasm >/dev/null; then small+=(cuda-nvdisasm=13.0); fi
-if wants test && [[ ! -e $deps/include/cutlass ]]; then small+=(cutlass=4.3.5); fi
-if wants lint && [[ ! -e $deps/bin/ruff ]]; then small+=(ruff=0.16.9); fi
-((${#small[@]} == 0)) || conda_install "$deps" --no-deps "${small[@]}"
-
+if wants build && ! wants headers && ! toolkit_program nvdisasm >/dev/null; then
+    conda_install "$deps" --no-deps cuda-nvdisasm=13.0
+fi
+if wants test && [[ ! -e $deps/include/cutlass ]]; then
+    conda_install "$deps" --no-deps cutlass=4.3.5
+fi
+if wants lint && [[ ! -e $deps/bin/ruff ]]; then
+    conda_install "$deps" --no-deps ruff=0.16.9
+fi
+if wants package || { wants headers && ! has_toolkit; }; then
+    install_headers newest 13.2 13.2
+fi
+if wants package-test; then
+    install_headers oldest 12.6 12.4
+fi
+if wants package && [[ ! -e $deps/portable/lib/libzstd.a ]]; then
+    conda_install "$deps/portable" "gcc_impl_$platform=14.4" "sysroot_$platform=2.28" zstd-static \
+        lz4-c=1.9.4 lz4-c-static xxhash zlib
+fi
 # The toolkit is over a gigabyte, which a laptop that only reads traces can do without.
-if { wants test || { wants build && has_gpu_driver; }; } && ! has_toolkit; then
+if { wants test || { wants build && ! wants headers && has_gpu_driver; }; } && ! has_toolkit; then
     conda_install "$deps/cuda" cuda-version=12.9 cuda-nvcc-impl cuda-cudart-dev cuda-driver-dev \
         cuda-cupti-dev cuda-nvtx-dev cuda-nvrtc-dev cuda-profiler-api libcublas-dev
 fi

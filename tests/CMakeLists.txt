@@ -24,7 +24,7 @@ else()
 endif()
 
 # CTest starts them in this order, so the slow ones come first.
-foreach(part page patch cli inject pictures reports faults format structure)
+foreach(part page patch cli inject python pictures reports faults format structure)
   add_subdirectory(${part})
 endforeach()
 ht_add_device_code(kernels)

@@ -12,4 +12,5 @@ ht_library(ht_viewer
           range.c save.c tab_diff.c tab_launch.c tab_program.c tab_sm.c viewer.c widgets.c window.c
   LINK ht_command ht_svg PkgConfig::HT_SDL2 PkgConfig::HT_CAIRO Threads::Threads)
 target_include_directories(ht_viewer PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_options(ht_viewer PUBLIC ${HT_VIEWER_FLAGS})
 ht_program(hopper-trace-view SOURCES main.c LINK ht_viewer)

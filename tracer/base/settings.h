@@ -16,6 +16,8 @@
 #define HT_ENV_PROGRESS "HOPPER_TRACE_PROGRESS"
 // Set by the user, to log every decision of the library on standard error.
 #define HT_ENV_DEBUG "HOPPER_TRACE_DEBUG"
+// Set by the Python package, for `record` itself: a file in which to leave the trace's path.
+#define HT_ENV_RECEIPT "HOPPER_TRACE_RECEIPT"
 
 #define HT_ENV_KERNEL "HOPPER_TRACE_KERNEL" // extended regex, on the symbol or its demangled name
 #define HT_ENV_LAUNCH_SKIP "HOPPER_TRACE_LAUNCH_SKIP"

@@ -96,9 +96,8 @@ static void check_nvdisasm(doctor *self) {
         report(self, OK, "nvdisasm", name);
 }
 
-static void check_own_file(doctor *self, const char *subject, const char *relative,
-                           verdict if_missing, const char *remedy) {
-    const char *path = ht_locate_own(relative, &self->arena);
+static void check_own_file(doctor *self, const char *subject, const char *path, verdict if_missing,
+                           const char *remedy) {
     if (access(path, R_OK) == 0)
         report(self, OK, subject, path);
     else
@@ -145,11 +144,13 @@ int ht_command_doctor(int argc, char **argv) {
     doctor self = {0};
     check_machine(&self);
     check_nvdisasm(&self);
-    check_own_file(&self, "tracer", HT_INJECTED_LIBRARY, FAILED,
+    check_own_file(&self, "tracer", ht_locate_tracer(&self.arena), FAILED,
                    "Build hopper-trace where the CUDA and CUPTI headers are installed");
-    check_own_file(&self, "patcher", HT_PATCHER, FAILED, "Install hopper-trace again");
-    check_own_file(&self, "reports", "hopper-trace-report", WARNING, "Install hopper-trace again");
-    check_own_file(&self, "viewer", "hopper-trace-view", WARNING,
+    check_own_file(&self, "patcher", ht_locate_own(HT_PATCHER, &self.arena), FAILED,
+                   "Install hopper-trace again");
+    check_own_file(&self, "reports", ht_locate_own("hopper-trace-report", &self.arena), WARNING,
+                   "Install hopper-trace again");
+    check_own_file(&self, "viewer", ht_locate_own("hopper-trace-view", &self.arena), WARNING,
                    "Install SDL2 and cairo and build again, or use the HTML report");
     check_cache(&self);
     puts(self.failed ? "\nThis machine cannot record yet. Reading traces needs none of the above."

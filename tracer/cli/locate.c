@@ -43,6 +43,12 @@ char *ht_locate_own(const char *relative, ht_arena *arena) {
     return join(directory ? directory : ".", relative, arena);
 }
 
+const char *ht_locate_tracer(ht_arena *arena) {
+    const char *usual = ht_locate_own("../lib/libhopper-trace-inject.so", arena);
+    const char *in_wheel = ht_locate_own("../libexec/libhopper-trace-inject.so", arena);
+    return access(in_wheel, F_OK) == 0 ? in_wheel : usual;
+}
+
 static bool is_usable(const char *path, int mode) {
     struct stat status;
     if (stat(path, &status) != 0)

@@ -6,10 +6,11 @@
 #include "base/error.h"
 
 #define HT_PATCHER "hopper-trace-patch"
-#define HT_INJECTED_LIBRARY "../lib/libhopper-trace-inject.so"
 
 // A path relative to this executable's directory, whether or not it exists.
 char *ht_locate_own(const char *relative, ht_arena *arena);
+// The injected library: in lib, or where the wheel has it. If it is missing, its place in lib.
+const char *ht_locate_tracer(ht_arena *arena);
 
 // The executable that execvp would run. On failure, NULL, and errno says why.
 const char *ht_locate_program(const char *name, ht_arena *arena);

@@ -1,5 +1,6 @@
 // `hopper-trace record`. The user's program comes first: whatever is wrong with tracing, it runs
 // if it can, with its own input and output, and its status is ours.
+#include "base/file.h"
 #include "base/settings.h"
 #include "base/text.h"
 #include "cli/cache.h"
@@ -86,7 +87,7 @@ static bool prepare(recording *self) {
                basename(self->program));
         return false;
     }
-    self->library = ht_locate_own(HT_INJECTED_LIBRARY, arena);
+    self->library = ht_locate_tracer(arena);
     self->patcher = ht_locate_own(HT_PATCHER, arena);
     const char *missing = access(self->library, R_OK) != 0   ? self->library
                           : access(self->patcher, X_OK) != 0 ? self->patcher
@@ -196,7 +197,13 @@ static void report(recording *self, const char *path, bool has_launches) {
         ht_say("wrote %s%s%s", trace, has_page ? " and " : "", has_page ? page : "");
 }
 
-static void finish(recording *self, pid_t child) {
+// For a block of a Python program. If that has died, the user is told where the trace is as usual.
+static bool leave_receipt(const char *path, int status) {
+    const char *receipt = getenv(HT_ENV_RECEIPT);
+    return receipt && !status && ht_file_replace(receipt, path, strlen(path), NULL);
+}
+
+static void finish(recording *self, pid_t child, int status) {
     ht_parts parts = ht_parts_collect(self->output.parts, &self->arena);
     ht_hangs_finish(&self->hangs, self->hangs.kills || self->options.no_report);
     bool has_launches = check_for_launches(self, &parts);
@@ -205,7 +212,8 @@ static void finish(recording *self, pid_t child) {
     if (!path)
         return;
     ht_parts_remove(&parts);
-    report(self, path, has_launches);
+    if (!leave_receipt(path, status))
+        report(self, path, has_launches);
 }
 
 static int record(recording *self) {
@@ -227,7 +235,7 @@ static int record(recording *self) {
                              .reporter = ht_locate_own("hopper-trace-report", &self->arena),
                              .kills = self->options.kill_on_hang};
     int status = ht_process_wait(child, ht_hangs_watch, &self->hangs);
-    finish(self, child);
+    finish(self, child, status);
     return ht_process_imitate(status);
 }
 

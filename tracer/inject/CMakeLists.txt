@@ -21,7 +21,7 @@ ht_library(ht_inject
 target_include_directories(ht_inject SYSTEM PUBLIC ${HT_TRACER_INCLUDES}
                                                    ${CMAKE_CURRENT_SOURCE_DIR}/shim)
 
-add_library(hopper-trace-inject MODULE entry.c nvtx.c nvtx_extension.c)
+add_library(hopper-trace-inject MODULE blocks.c entry.c nvtx.c nvtx_extension.c)
 ht_configure(hopper-trace-inject)
 add_dependencies(injected hopper-trace-inject)
 target_link_libraries(hopper-trace-inject PRIVATE ht_inject)

@@ -6,7 +6,7 @@
 //       kernels/    from the cubins that it loads to loaded twins; the gate and the schedule
 //     collect/    a flight holds a piece of the buffer pool until the worker thread has written it
 //     device/, host/: contexts and their pools; options, the driver's functions, the output
-//     nvtx, ending: the program's ranges, and its ways to end
+//     nvtx, ending, blocks: the program's ranges, its ways to end, and tracing a stretch of it
 //
 // It never ends the program or changes its results. When in doubt it runs the original kernel and
 // says why in the trace.
@@ -14,6 +14,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "inject/blocks.h"
 #include "inject/callbacks.h"
 #include "inject/collect/activity.h"
 #include "inject/collect/cupti_sharing.h"
@@ -47,29 +48,35 @@ static bool attach(ht_error *error) {
         return false;
     if (!ht_activity_start())
         ht_post_note(HT_NOTE_GAP, NULL, "CUPTI gave no kernel times (%s)", ht_cuda_api_failure());
-    if (!ht_options()->nvdisasm)
+    if (!ht_options()->nvdisasm && !ht_options()->block)
         return HT_FAIL(error, "nvdisasm was not found, so no kernel could be patched. It is part "
                               "of the CUDA Toolkit, and conda-forge has it as cuda-nvdisasm");
     return true;
 }
 
-static void start(void *unused) {
-    (void)unused;
-    ht_error error;
-    if (!ht_options()->parts)
-        return;
-    if (!ht_output_open(&error)) {
-        HT_SAY("%s", error.message);
-        return;
+static bool start(ht_error *error) {
+    if (!ht_output_open(ht_options_are_paused() ? NULL : ht_options()->parts, error)) {
+        HT_SAY("%s", error->message);
+        return false;
     }
     ht_in_tracer = true;
-    if (!attach(&error))
-        ht_post_note(HT_NOTE_PROBLEM, NULL, "%s", error.message);
+    bool attached = attach(error);
+    if (!attached)
+        ht_post_note(HT_NOTE_PROBLEM, NULL, "%s", error->message);
     ht_in_tracer = false;
-    if (ht_worker_start(ht_cupti_sharing_note_gap))
+    if (ht_worker_start(ht_cupti_sharing_note_gap)) {
         ht_ending_watch();
-    else
-        HT_SAY("cannot start a thread, so nothing is traced");
+        return attached;
+    }
+    ht_error_set(error, "cannot start a thread, so nothing is traced");
+    HT_SAY("%s", error->message);
+    return false;
+}
+
+static void start_if_asked(void *unused) {
+    (void)unused;
+    if (ht_options()->parts || ht_options()->block)
+        ht_blocks_start(start);
 }
 
 // The driver calls this from cuInit, because CUDA_INJECTION64_PATH names the library.
@@ -77,7 +84,7 @@ __attribute__((visibility("default"))) int InitializeInjection(void) {
     static atomic_flag called = ATOMIC_FLAG_INIT;
     int program_errno = errno;
     if (!atomic_flag_test_and_set(&called))
-        ht_spare_stack_call(start, NULL);
+        ht_spare_stack_call(start_if_asked, NULL);
     errno = program_errno;
     return 1;
 }

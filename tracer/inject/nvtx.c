@@ -82,7 +82,7 @@ static range *open_range(const void *domain, const char *name) {
 }
 
 static void finish_range(range *closed) {
-    if (ht_worker_is_running())
+    if (ht_worker_is_running() && !ht_options_are_paused())
         ht_post_activity(&(ht_activity){
             .kind = HT_ACTIVITY_RANGE,
             .name = closed->name,
@@ -265,7 +265,7 @@ static void survive_forks(void) {
 __attribute__((visibility("default"))) int InitializeInjectionNvtx2(NvtxGetExportTableFunc_t get) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     const NvtxExportTableCallbacks *tables = get(NVTX_ETID_CALLBACKS);
-    if (!tables || !ht_options()->parts)
+    if (!tables || !(ht_options()->parts || ht_options()->block))
         return 0;
     pthread_once(&once, survive_forks);
     for (size_t i = 0; i < HT_COUNT(FUNCTIONS); i++) {

@@ -123,8 +123,18 @@ def mpirun(test):
     two_ranks(test, ["mpirun", "--allow-run-as-root", "--oversubscribe", "-n", "2", *program])
 
 
+def wheel(test):
+    wheels = sorted(test.space.build.glob("*.whl"))
+    if not wheels:
+        raise Unavailable("there is no wheel; `make package` writes it")
+    with COUNTERS:
+        run = test.space.run(script("torch", "check_wheel.py", wheels[-1]), test.name)
+    test.equal("failures", [line for line in run.stdout.splitlines() if "FAIL" in line], [])
+    run.succeeded()
+
+
 def tests():
-    slow = train_compiled, pallas, pallas_profiled, autotune, launcher, torchrun, train
+    slow = train_compiled, pallas, pallas_profiled, autotune, launcher, torchrun, train, wheel
     rest = profile_first, profile_later, special_matmuls, attention_backward, nvrtc, mpirun
     for function in *slow, *rest:
         yield f"framework_{function.__name__}", function

@@ -34,7 +34,6 @@ static void end_range(void) {
 
 STEP(cuptiDeviceGetChipName, Device_GetChipName, DISABLED, DISABLED)
 STEP(cuptiProfilerGetCounterAvailability, Profiler_GetCounterAvailability, DISABLED, DISABLED)
-STEP(cuptiProfilerHostInitialize, Profiler_Host_Initialize, DISABLED, DISABLED)
 STEP(cuptiProfilerHostGetConfigImageSize, Profiler_Host_GetConfigImageSize, DISABLED, DISABLED)
 STEP(cuptiProfilerHostGetConfigImage, Profiler_Host_GetConfigImage, DISABLED, DISABLED)
 STEP(cuptiRangeProfilerGetCounterDataSize, RangeProfiler_GetCounterDataSize, ENABLED, ENABLED)
@@ -52,6 +51,15 @@ CUptiResult cuptiRangeProfilerEnable(CUpti_RangeProfiler_Enable_Params *pParams)
     MOCK_REQUIRE(state == DISABLED, "a second range profiler was enabled");
     state = ENABLED;
     pParams->pRangeProfilerObject = (CUpti_RangeProfiler_Object *)&state;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiProfilerHostInitialize(CUpti_Profiler_Host_Initialize_Params *pParams) {
+    MOCK_REQUIRE(state == DISABLED && mock_is_idle(), "the host was set up out of turn");
+    MOCK_REQUIRE(pParams->structSize ==
+                     CUPTI_PROFILER_STRUCT_SIZE(CUpti_Profiler_Host_Initialize_Params, pHostObject),
+                 "CUPTI 12.6 would not know this size");
+    pass_count = 0;
     return CUPTI_SUCCESS;
 }
 

@@ -14,13 +14,23 @@ bool mock_quirk(const char *name) {
     return quirk && !strcmp(quirk, name);
 }
 
+static bool is_initialized;
+
 CUresult cuInit(unsigned Flags) {
     (void)Flags;
+    is_initialized = true;
     const char *path = getenv("CUDA_INJECTION64_PATH");
-    void *library = path ? dlopen(path, RTLD_NOW) : NULL;
+    if (!path)
+        return CUDA_SUCCESS;
+    void *library = dlopen(path, RTLD_NOW);
     MOCK_REQUIRE(library, dlerror());
     ((int (*)(void))dlsym(library, "InitializeInjection"))();
     return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetCount(int *count) {
+    *count = 1;
+    return is_initialized ? CUDA_SUCCESS : CUDA_ERROR_NOT_INITIALIZED;
 }
 
 static void require_unsafe_call_allowed(void) {

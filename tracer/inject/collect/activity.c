@@ -93,6 +93,8 @@ static void CUPTIAPI take_buffer(CUcontext context, uint32_t stream, uint8_t *by
 }
 
 bool ht_activity_start(void) {
+    if (ht_options_are_paused())
+        return true;
     pthread_mutex_lock(&control);
     bool ok = HT_CUPTI(cuptiActivityRegisterCallbacks, lend_buffer, take_buffer);
     recording = ok;

@@ -30,6 +30,12 @@ bool ht_counting_is_available(void) {
     return !unavailable;
 }
 
+void ht_counting_renew(void) {
+    if (!ht_counting_context())
+        ht_range_renew();
+    unavailable = false;
+}
+
 uint64_t ht_counting_patience_ns(void) {
     return ht_options()->metrics == HT_METRICS_ON ? 2 * HT_SECOND : 100 * HT_MILLISECOND;
 }

@@ -12,6 +12,8 @@
 ht_context *ht_counting_context(void);
 // False once the counters have failed.
 bool ht_counting_is_available(void);
+// For a new block, which may ask for other metrics.
+void ht_counting_renew(void);
 
 // How long counters may hold up a call of the program's, for which a kernel may be waiting.
 uint64_t ht_counting_patience_ns(void);

@@ -155,6 +155,13 @@ static void take_back_if_done(void) {
     ht_gate_yield(false);
 }
 
+void ht_cupti_sharing_resume(void) {
+    pthread_mutex_lock(&lock);
+    if (!collector.since_ns)
+        ht_activity_start();
+    pthread_mutex_unlock(&lock);
+}
+
 static CUptiResult register_buffers(CUpti_BuffersCallbackRequestFunc request,
                                     CUpti_BuffersCallbackCompleteFunc complete) {
     if (!request || !complete)

@@ -17,5 +17,7 @@ void ht_cupti_sharing_notify(CUpti_CallbackDomain domain, CUpti_CallbackId id, c
 
 // Notes what has been missed, if the program is collecting now.
 void ht_cupti_sharing_note_gap(void);
+// Starts our activity records for a new block, unless the program is collecting.
+void ht_cupti_sharing_resume(void);
 
 #endif

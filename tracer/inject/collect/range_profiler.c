@@ -20,6 +20,7 @@ static const char DEFAULT_METRICS[] =
 // Made once: every Hopper GPU has the same chip.
 static struct {
     ht_arena arena;
+    const char *list; // that the names were read from
     const char *names[MAX_METRICS];
     size_t count;
     CUpti_Profiler_Host_Object *host;
@@ -59,8 +60,20 @@ static bool explain(ht_error *error) {
                    ht_cuda_api_failure());
 }
 
+static const char *wanted_metrics(void) {
+    return ht_options()->metric_list ? ht_options()->metric_list : DEFAULT_METRICS;
+}
+
+// The arena stays, since posted metrics point into it.
+void ht_range_renew(void) {
+    if (config.image && !strcmp(config.list, wanted_metrics()))
+        return;
+    config.image = NULL;
+    config.count = 0;
+}
+
 static bool read_names(ht_error *error) {
-    const char *list = ht_options()->metric_list ? ht_options()->metric_list : DEFAULT_METRICS;
+    const char *list = config.list = wanted_metrics();
     for (size_t length; *list; list += length + (list[length] == ',')) {
         length = strcspn(list, ",");
         if (!length)

@@ -9,5 +9,7 @@ bool ht_range_begin(CUcontext context, uint32_t device, ht_error *error);
 // One of these follows a successful begin, once the context is idle. The first posts the values.
 bool ht_range_end(uint64_t correlation, ht_error *error);
 void ht_range_discard(void);
+// Has the next range read the metrics that the options name now.
+void ht_range_renew(void);
 
 #endif

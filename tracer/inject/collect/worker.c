@@ -30,6 +30,7 @@ static sem_t wake;
 static ht_flight *_Atomic arrivals; // newest first
 static _Atomic ht_ending ending;
 static _Atomic uint64_t catch_ups_asked, catch_ups_done;
+static void (*_Atomic errand)(void);
 
 // The worker's own.
 static ht_flight *flights, **flights_end = &flights;
@@ -204,15 +205,21 @@ static void *work(void *unused) {
     while (!ending) {
         uint64_t asked = catch_ups_asked;
         if (asked != catch_ups_done) {
+            void (*run)(void) = errand;
             land_all(KERNEL_PATIENCE);
             fetch_timeline(false);
+            if (run) {
+                run();
+                errand = NULL;
+            }
             catch_ups_done = asked;
         }
         uint64_t start = ht_steady_ns();
         if (start >= next_flush) {
             ht_activity_request(false);
             write_timeline();
-            ht_watchdog_check_untraced(false);
+            if (!ht_options_are_paused())
+                ht_watchdog_check_untraced(false);
             next_flush = ht_steady_ns() + FLUSH_INTERVAL;
         }
         // Polling takes at most a fifth of the time, however many launches are queued.
@@ -281,6 +288,14 @@ void ht_worker_catch_up(ht_context *doomed) {
     wait_for(++catch_ups_asked);
     if (doomed)
         doomed->closing = false;
+}
+
+bool ht_worker_run(void (*task)(void)) {
+    void (*none)(void) = NULL;
+    if (!atomic_compare_exchange_strong(&errand, &none, task))
+        return false;
+    ht_worker_catch_up(NULL);
+    return !errand;
 }
 
 void ht_worker_finish(ht_ending how) {

@@ -17,6 +17,8 @@ void ht_worker_follow(ht_flight *flight);
 // Waits until the launches so far are in the trace, as long as some keep finishing. With
 // `doomed`, that context is about to go: its launches are then written as they stand.
 void ht_worker_catch_up(ht_context *doomed);
+// Catches up, and then runs `task` on the worker. False if the worker is stuck.
+bool ht_worker_run(void (*task)(void));
 
 typedef enum ht_ending {
     HT_ENDING_NONE,

@@ -121,6 +121,12 @@ ht_context *ht_contexts(void) {
     return contexts;
 }
 
+void ht_contexts_describe_devices(void) {
+    for (ht_context *context = contexts; context; context = context->next)
+        if (!context->parent)
+            describe_device(context, (CUdevice)context->device);
+}
+
 ht_context *ht_context_find(CUcontext handle) {
     for (ht_context *context = contexts; context; context = context->next)
         if (context->handle == handle && !context->destroyed)
@@ -154,9 +160,10 @@ static ht_context *find_or_create(CUcontext handle, CUdevice device, ht_context 
     if (!parent) {
         ht_scope scope = ht_scope_enter(handle);
         describe_device(context, device);
-        if (context->is_hopper && ht_options()->nvdisasm) {
+        if (context->is_hopper && (ht_options()->nvdisasm || ht_options()->block)) {
             HT_CU(cuEventCreate, &context->all_work, CU_EVENT_DISABLE_TIMING);
-            ht_context_allocate(context);
+            if (!ht_options_are_paused())
+                ht_context_allocate(context);
         }
         ht_scope_leave(scope);
     }

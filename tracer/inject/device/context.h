@@ -41,6 +41,8 @@ ht_context *ht_context_get(CUcontext current);
 // One that is known already, or NULL. Never calls the driver.
 ht_context *ht_context_find(CUcontext handle);
 ht_context *ht_contexts(void);
+// Posts them again, for a new part.
+void ht_contexts_describe_devices(void);
 
 // With the lock held and the context quiet. Does nothing if the buffer pool is there.
 bool ht_context_allocate(ht_context *context);

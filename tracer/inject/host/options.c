@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -15,11 +16,22 @@ static const uint64_t DEFAULT_BUFFER_BYTES = 128ULL << 20;
 static const uint64_t MAX_BUFFER_BYTES = 2ULL << 30;
 static const uint64_t DEFAULT_HANG_TIMEOUT_NS = 10000000000;
 
-static ht_inject_options options;
+static ht_inject_options options; // as they are being read
+static const ht_inject_options *_Atomic current;
+static char *const *given; // settings in place of the environment's, or NULL
+static atomic_bool paused;
 static ht_arena strings; // copies, because the program may change its environment
 
+static const char *find_setting(const char *name) {
+    size_t length = strlen(name);
+    for (char *const *setting = given; setting && *setting; setting++)
+        if (!strncmp(*setting, name, length) && (*setting)[length] == '=')
+            return *setting + length + 1;
+    return given ? NULL : getenv(name);
+}
+
 static const char *read_text(const char *name) {
-    const char *value = getenv(name);
+    const char *value = find_setting(name);
     return value && *value ? ht_arena_strdup(&strings, value) : NULL;
 }
 
@@ -128,17 +140,47 @@ static void read_options(void) {
     read_metrics();
 }
 
+// Other threads may be using the last copy, so it stays.
+static void publish(void) {
+    ht_inject_options *copy = ht_arena_alloc(&strings, 1, sizeof *copy);
+    current = copy ? memcpy(copy, &options, sizeof options) : &options;
+}
+
+static void read_environment(void) {
+    read_options();
+    publish();
+}
+
 const ht_inject_options *ht_options(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, read_options);
-    return &options;
+    pthread_once(&once, read_environment);
+    return current;
+}
+
+void ht_options_replace(char *const *settings) {
+    paused = true;
+    options = (ht_inject_options){.block = ht_options()->block + 1};
+    given = settings;
+    read_options();
+    given = NULL;
+    options.temporary = read_text("TMPDIR");
+    publish();
+}
+
+void ht_options_pause(bool pause) {
+    paused = pause;
+}
+
+bool ht_options_are_paused(void) {
+    return paused;
 }
 
 bool ht_options_match_kernel(const char *symbol) {
-    if (!ht_options()->has_kernel_filter || !regexec(&options.kernel_filter, symbol, 0, NULL, 0))
+    const ht_inject_options *now = ht_options();
+    if (!now->has_kernel_filter || !regexec(&now->kernel_filter, symbol, 0, NULL, 0))
         return true;
     ht_arena arena = {0};
-    bool matches = !regexec(&options.kernel_filter, ht_name_demangle(symbol, &arena), 0, NULL, 0);
+    bool matches = !regexec(&now->kernel_filter, ht_name_demangle(symbol, &arena), 0, NULL, 0);
     ht_arena_free(&arena);
     return matches;
 }

@@ -1,4 +1,4 @@
-// The settings of inject/settings.h, read once.
+// The settings of base/settings.h, read once, or once for each block.
 #ifndef HT_INJECT_HOST_OPTIONS_H
 #define HT_INJECT_HOST_OPTIONS_H
 
@@ -19,6 +19,7 @@ typedef enum ht_metrics_mode {
 typedef struct ht_inject_options {
     const char *parts, *patcher, *nvdisasm, *cupti, *cache, *nvtx, *temporary;
     char **patcher_environment;
+    uint32_t block; // changes with each block; 0 if the whole program is traced
     bool progress, debug, from_start;
     bool has_kernel_filter;
     regex_t kernel_filter;
@@ -36,6 +37,11 @@ typedef struct ht_inject_options {
 } ht_inject_options;
 
 const ht_inject_options *ht_options(void);
+// For blocks, on one thread at a time: reads NAME=value strings, up to a NULL, and pauses.
+void ht_options_replace(char *const *settings);
+// Between blocks, nothing is traced or timed.
+void ht_options_pause(bool pause);
+bool ht_options_are_paused(void);
 
 bool ht_options_match_kernel(const char *symbol);
 

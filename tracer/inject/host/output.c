@@ -52,7 +52,7 @@ static const char *read_command(ht_buffer *text) {
     return (const char *)text->data;
 }
 
-bool ht_output_open(ht_error *error) {
+bool ht_output_open(const char *parts, ht_error *error) {
     char host[HOST_NAME_MAX + 1] = "";
     gethostname(host, sizeof host - 1);
     ht_buffer command = {0};
@@ -65,11 +65,16 @@ bool ht_output_open(ht_error *error) {
         .tool_version = HT_VERSION,
         .start_ns = ht_wall_ns(),
     };
-    snprintf(path, sizeof path, "%s/%s-%u-%llu.htrace", ht_options()->parts,
-             strchr(host, '/') ? "host" : host, process.pid, (unsigned long long)process.start_ns);
-    writer = ht_writer_open(path, &process, error);
+    if (parts)
+        snprintf(path, sizeof path, "%s/%s-%u-%llu.htrace", parts,
+                 strchr(host, '/') ? "host" : host, process.pid,
+                 (unsigned long long)process.start_ns);
+    else
+        snprintf(path, sizeof path, "/dev/null");
+    ht_writer *opened = ht_writer_open(path, &process, error);
     ht_buffer_free(&command);
-    return writer;
+    writer = opened ? opened : writer;
+    return opened;
 }
 
 const char *ht_output_path(void) {
@@ -174,4 +179,15 @@ void ht_output_close(void) {
     if (!ht_writer_close(writer, &error))
         HT_SAY("%s", error.message);
     writer = NULL;
+}
+
+void ht_output_switch(const char *parts, ht_error *error) {
+    ht_output_flush();
+    ht_writer *last = writer;
+    ht_error failure;
+    if (ht_output_open(parts, error) && !ht_writer_close(last, &failure))
+        HT_SAY("%s", failure.message);
+    pthread_mutex_lock(&lock);
+    ht_map_clear(&seen);
+    pthread_mutex_unlock(&lock);
 }

@@ -5,7 +5,8 @@
 
 #include "format/write/writer.h"
 
-bool ht_output_open(ht_error *error);
+// With no directory, what is written is dropped.
+bool ht_output_open(const char *parts, ht_error *error);
 
 // The same note is written only once. `subject` may be NULL.
 void ht_post_note(ht_note_kind kind, const char *subject, const char *format, ...)
@@ -20,5 +21,7 @@ const char *ht_output_path(void);
 ht_writer *ht_output_writer(void);
 void ht_output_flush(void);
 void ht_output_close(void);
+// Closes this part and opens another, or on failure goes on with this one.
+void ht_output_switch(const char *parts, ht_error *error);
 
 #endif

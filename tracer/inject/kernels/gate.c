@@ -11,6 +11,8 @@ static _Atomic uint64_t yielded_launches;
 const char *ht_gate_reason(void) {
     if (is_shut)
         return "tracing had been turned off after a problem";
+    if (ht_options_are_paused())
+        return "it ran only outside the block";
     if (is_yielded)
         return "it ran only while the program's own profiler was recording";
     if (stopped || (!ever_started && !ht_options()->from_start))

@@ -23,8 +23,10 @@ bool ht_schedule_has_more(const ht_schedule *schedule) {
 
 bool ht_schedule_step(ht_schedule *schedule) {
     // What came before the program first marked its interesting part must not use up the count.
-    if (schedule->after_start != ht_gate_profiler_has_started())
-        *schedule = (ht_schedule){.after_start = true};
+    ht_schedule fresh = {.block = ht_options()->block,
+                         .after_start = ht_gate_profiler_has_started()};
+    if (schedule->after_start != fresh.after_start || schedule->block != fresh.block)
+        *schedule = fresh;
     bool has_more = ht_schedule_has_more(schedule);
     uint64_t index = schedule->seen++;
     if (ht_options()->exact)

@@ -10,6 +10,7 @@ typedef struct ht_schedule {
     uint64_t seen; // launches while the gate was open
     uint64_t next; // the default schedule traces the first that it can from this one on
     uint32_t traced;
+    uint32_t block;
     bool after_start; // the counts are since the first cudaProfilerStart
 } ht_schedule;
 

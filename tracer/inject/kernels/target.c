@@ -45,6 +45,18 @@ static bool read_signature(CUfunction function, ht_signature *signature) {
     return !list.failed;
 }
 
+// What the options rule out is only set aside, since the next block has others.
+static void apply_options(ht_target *target) {
+    ht_target_state before = target->state;
+    if (!ht_options_match_kernel(target->name))
+        ht_target_refuse(target, "--kernel does not match it");
+    else if (!ht_options()->nvdisasm || !ht_options()->patcher)
+        ht_target_refuse(target, "%s was not found",
+                         ht_options()->nvdisasm ? "hopper-trace-patch" : "nvdisasm");
+    target->is_set_aside = target->state != before;
+    target->state_before = before;
+}
+
 static ht_target *find_or_add(ht_context *context, ht_image *image, CUmodule module,
                               const char *name) {
     uint64_t code = image->hash ^ ht_hash(name, strlen(name));
@@ -61,11 +73,7 @@ static ht_target *find_or_add(ht_context *context, ht_image *image, CUmodule mod
     target->module = module;
     target->name = memcpy(target + 1, name, name_bytes);
     target->code = code;
-    if (!ht_options_match_kernel(name))
-        ht_target_refuse(target, "--kernel does not match it");
-    else if (!ht_options()->nvdisasm || !ht_options()->patcher)
-        ht_target_refuse(target, "%s was not found",
-                         ht_options()->nvdisasm ? "hopper-trace-patch" : "nvdisasm");
+    apply_options(target);
     pthread_mutex_lock(&linking);
     target->next = context->kernels.targets;
     context->kernels.targets = target;
@@ -129,8 +137,10 @@ bool ht_target_step(ht_target *target) {
 }
 
 void ht_target_refuse(ht_target *target, const char *format, ...) {
-    if (target->state == HT_TARGET_REFUSED || target->state == HT_TARGET_GONE)
+    if ((target->state == HT_TARGET_REFUSED && !target->is_set_aside) ||
+        target->state == HT_TARGET_GONE)
         return;
+    target->is_set_aside = false;
     char *reason;
     va_list args;
     va_start(args, format);
@@ -183,13 +193,61 @@ static void note_missed(const ht_target *target) {
     ht_arena_free(&arena);
 }
 
+static bool sat_out_the_block(const ht_target *target) {
+    return ht_options()->block && target->launches == target->launches_before_block;
+}
+
 void ht_targets_note_untraced(void) {
     pthread_mutex_lock(&linking);
     for (const ht_context *context = ht_contexts(); context; context = context->next)
         for (const ht_target *target = context->kernels.targets; target; target = target->next)
             if (target->traced)
                 note_missed(target);
-            else if (target->original && target->why_not)
+            else if (target->original && target->why_not && !sat_out_the_block(target))
                 ht_post_note(HT_NOTE_UNTRACED, target->name, "%s", target->why_not);
+    pthread_mutex_unlock(&linking);
+}
+
+static void renew(ht_target *target) {
+    if (target->state == HT_TARGET_GONE)
+        return;
+    if (target->is_set_aside)
+        target->state = target->state_before;
+    if (target->state == HT_TARGET_WANTED)
+        target->state = HT_TARGET_IDLE;
+    // The old twin's module stays loaded: unloading waits for the GPU.
+    bool is_stale = target->state == HT_TARGET_READY && target->twin.detail != ht_options()->detail;
+    if (target->state == HT_TARGET_PATCHED || (is_stale && !target->flights)) {
+        ht_arena_free(&target->arena);
+        target->twin = (ht_twin){0};
+        target->state = HT_TARGET_IDLE;
+        target->warm = false;
+    }
+    if (target->state != HT_TARGET_REFUSED)
+        target->why_not = NULL;
+    target->schedule = (ht_schedule){0};
+    target->chosen_launches = target->traced_launches = 0;
+    target->counted_launches = target->counter_failures = 0;
+    target->traced = target->refusal_noted = target->is_uncountable = false;
+    target->launches_before_block = target->launches;
+    apply_options(target);
+}
+
+void ht_targets_renew(void) {
+    for (ht_context *context = ht_contexts(); context; context = context->next) {
+        pthread_mutex_lock(&context->lock);
+        for (ht_target *target = context->kernels.targets; target; target = target->next)
+            renew(target);
+        context->kernels.twins_wanted = false;
+        context->kernels.failed_waits = context->kernels.launches_until_wait = 0;
+        pthread_mutex_unlock(&context->lock);
+    }
+}
+
+void ht_targets_forget_written(void) {
+    pthread_mutex_lock(&linking);
+    for (const ht_context *context = ht_contexts(); context; context = context->next)
+        for (ht_target *target = context->kernels.targets; target; target = target->next)
+            target->is_written = false;
     pthread_mutex_unlock(&linking);
 }

@@ -38,6 +38,8 @@ typedef struct ht_target {
     const char *name;
     uint64_t code; // equal for the same kernel of the same cubin
     ht_target_state state;
+    bool is_set_aside; // refused only by the options, from `state_before`
+    ht_target_state state_before;
     CUfunction original; // NULL until the program uses it
     ht_signature signature;
     struct {
@@ -51,7 +53,7 @@ typedef struct ht_target {
     CUfunction twin_function;
 
     ht_schedule schedule;
-    uint64_t launches;
+    _Atomic uint64_t launches, launches_before_block;
     atomic_bool warm;        // the twin has been launched
     bool synchronised_after; // the program has waited for it before adding other work
     uint32_t counted_launches, counter_failures;
@@ -88,5 +90,10 @@ void ht_target_release(ht_target *target);
 void ht_target_note_refusal(ht_target *target);
 // Posts a note for each kernel that was launched and never traced, or not as often as asked.
 void ht_targets_note_untraced(void);
+
+// For a new block: starts every count again, and applies the block's options.
+void ht_targets_renew(void);
+// For a new part, on the worker.
+void ht_targets_forget_written(void);
 
 #endif
