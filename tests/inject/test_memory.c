@@ -59,6 +59,31 @@ TEST(so_does_every_other_call_that_takes_memory) {
     assert_int_equal(RUN(launch_with_large_stacks, SMALL_GPU)->trace->launch_count, 1);
 }
 
+static CUgraphExec allocating_graph(void) {
+    CUgraph source;
+    CUgraphExec graph;
+    CUstream stream = scenario_stream();
+    scenario_repeat(1);
+    CALL(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
+    CALL(cuMemAllocAsync(&(CUdeviceptr){0}, NEARLY_ALL, stream));
+    CALL(cuStreamEndCapture(stream, &source));
+    CALL(cuGraphInstantiateWithFlags(&graph, source, 0));
+    return graph;
+}
+
+static void launch_an_allocation(void) {
+    CALL(cuGraphLaunch(allocating_graph(), NULL));
+}
+
+static void upload_an_allocation(void) {
+    CALL(cuGraphUpload(allocating_graph(), NULL));
+}
+
+TEST(so_does_a_graph_that_allocates) {
+    assert_int_equal(RUN(launch_an_allocation, SMALL_GPU)->trace->launch_count, 1);
+    assert_int_equal(RUN(upload_an_allocation, SMALL_GPU)->trace->launch_count, 1);
+}
+
 static void leave_a_little(void) {
     size_t free_bytes, total_bytes;
     mock_job job = {.module = scenario_module(2)};
@@ -77,6 +102,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         SCENARIO(the_program_gets_the_pools_memory_if_it_needs_it),
         SCENARIO(so_does_every_other_call_that_takes_memory),
+        SCENARIO(so_does_a_graph_that_allocates),
         SCENARIO(tracing_goes_on_with_a_smaller_pool),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -229,6 +229,8 @@ static void on_graph_change(const CUpti_CallbackData *data, int change) {
         ht_graph_node_destroyed(argument(data, 0));
     else if (is_entry(data) && change == DESTROYS_GRAPH)
         ht_graph_destroyed(argument(data, 0));
+    else if (is_entry(data) && change == UPDATES_GRAPH)
+        ht_graph_updating(argument(data, 0), argument(data, 1));
     else if (succeeded(data) && change == UPDATES_GRAPH)
         ht_graph_updated(argument(data, 0), argument(data, 1));
     else if (succeeded(data) && change != DESTROYS_NODE && change != DESTROYS_GRAPH)

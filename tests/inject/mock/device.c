@@ -120,6 +120,24 @@ CUresult mock_allocate(CUdeviceptr *address, size_t size) {
     return CUDA_SUCCESS;
 }
 
+static size_t stranded_bytes;
+
+// As in the real driver, a try that fails keeps all that it could get.
+CUresult mock_allocate_for_graph(size_t size) {
+    size_t free_bytes, total_bytes;
+    cuMemGetInfo(&free_bytes, &total_bytes);
+    used_bytes += size > free_bytes ? free_bytes : size;
+    stranded_bytes += size > free_bytes ? free_bytes : 0;
+    return size > free_bytes ? CUDA_ERROR_OUT_OF_MEMORY : CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGraphMemTrim(CUdevice device) {
+    (void)device;
+    used_bytes -= stranded_bytes;
+    stranded_bytes = 0;
+    return CUDA_SUCCESS;
+}
+
 static CUresult allocate_now(CUdeviceptr *address, size_t size) {
     require_unsafe_call_allowed();
     MOCK_REQUIRE(mock_is_idle(), "an allocation could have deadlocked");
@@ -130,8 +148,16 @@ CUresult cuMemAlloc(CUdeviceptr *dptr, size_t bytesize) {
     MOCK_CALL(cuMemAlloc_v2, allocate_now(p.dptr, p.bytesize), dptr, bytesize);
 }
 
+static CUresult allocate_in(CUstream stream, CUdeviceptr *address, size_t size) {
+    if (!stream->capture)
+        return mock_allocate(address, size);
+    mock_capture(stream->capture, &(mock_work){.allocates = size});
+    return CUDA_SUCCESS;
+}
+
 CUresult cuMemAllocAsync(CUdeviceptr *dptr, size_t bytesize, CUstream hStream) {
-    MOCK_CALL(cuMemAllocAsync, mock_allocate(p.dptr, p.bytesize), dptr, bytesize, hStream);
+    MOCK_CALL(cuMemAllocAsync, allocate_in(mock_stream(p.hStream), p.dptr, p.bytesize), dptr,
+              bytesize, hStream);
 }
 
 CUresult cuMemAllocPitch(CUdeviceptr *dptr, size_t *pPitch, size_t WidthInBytes, size_t Height,

@@ -44,7 +44,7 @@ CUresult cuGraphDestroy(CUgraph hGraph) {
 }
 
 void mock_capture(CUgraph graph, const mock_work *work) {
-    MOCK_REQUIRE(!work->function->module->code.is_twin, "a twin was captured");
+    MOCK_REQUIRE(!work->function || !work->function->module->code.is_twin, "a twin was captured");
     CUgraphNode node = &graph->nodes[graph->count];
     *node = (struct CUgraphNode_st){graph, *work, {&node->work.job, &node->work.steps}};
     node->work.node_id = (uint64_t)graph->id << 32 | graph->count++;
@@ -90,7 +90,7 @@ CUresult cuGraphGetNodes(CUgraph hGraph, CUgraphNode *nodes, size_t *numNodes) {
 
 CUresult cuGraphNodeGetType(CUgraphNode hNode, CUgraphNodeType *type) {
     index_of(hNode);
-    *type = CU_GRAPH_NODE_TYPE_KERNEL;
+    *type = hNode->work.allocates ? CU_GRAPH_NODE_TYPE_MEM_ALLOC : CU_GRAPH_NODE_TYPE_KERNEL;
     return CUDA_SUCCESS;
 }
 
@@ -100,6 +100,11 @@ CUresult cuGraphNodeGetDependencies_v2(CUgraphNode hNode, CUgraphNode *dependenc
     *numDependencies = index_of(hNode) > 0;
     if (dependencies && *numDependencies)
         dependencies[0] = hNode - 1;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGraphMemAllocNodeGetParams(CUgraphNode hNode, CUDA_MEM_ALLOC_NODE_PARAMS *params_out) {
+    params_out->bytesize = hNode->work.allocates;
     return CUDA_SUCCESS;
 }
 
@@ -144,8 +149,10 @@ CUptiResult cuptiGetGraphNodeId(CUgraphNode node, uint64_t *nodeId) {
 static CUresult copy_nodes(CUgraph to, CUgraph from) {
     for (size_t i = 0; i < from->count; i++) {
         uint32_t cluster = (to->count ? to : from)->nodes[i].work.cluster;
+        bool was_set = to->nodes[i].work.was_set;
         to->nodes[i].work = from->nodes[i].work;
-        to->nodes[i].work.pending_cluster = from->nodes[i].work.cluster;
+        to->nodes[i].work.was_set = was_set;
+        to->nodes[i].work.updated_cluster = from->nodes[i].work.cluster;
         to->nodes[i].work.cluster = cluster;
         to->nodes[i].work.node_id = (uint64_t)to->id << 32 | i;
     }
@@ -184,8 +191,9 @@ static CUresult set_node(CUgraphExec exec, CUgraphNode node, const CUDA_KERNEL_N
                       to->blockDimX,
                       to->sharedMemBytes,
                       .node_id = current->node_id,
-                      .cluster = current->pending_cluster,
-                      .pending_cluster = current->pending_cluster};
+                      .cluster = current->cluster,
+                      .was_set = true,
+                      .updated_cluster = current->updated_cluster};
     CUresult result = mock_read_arguments(&work, to->kernelParams, to->extra);
     if (result == CUDA_SUCCESS)
         *current = work;
@@ -198,10 +206,27 @@ CUresult cuGraphExecKernelNodeSetParams(CUgraphExec hGraphExec, CUgraphNode hNod
               hGraphExec, hNode, nodeParams);
 }
 
-static CUresult replay(CUgraphExec exec, CUstream stream) {
-    for (size_t i = 0; i < exec->copy.count; i++)
-        mock_enqueue(mock_stream(stream), &exec->copy.nodes[i].work);
+static CUresult upload(CUgraphExec exec) {
+    for (size_t i = 0; i < exec->copy.count; i++) {
+        mock_work *work = &exec->copy.nodes[i].work;
+        work->cluster = work->was_set ? work->updated_cluster : work->cluster;
+        work->was_set = false;
+        if (work->allocates && mock_allocate_for_graph(work->allocates))
+            return CUDA_ERROR_OUT_OF_MEMORY;
+    }
     return CUDA_SUCCESS;
+}
+
+CUresult cuGraphUpload(CUgraphExec hGraphExec, CUstream hStream) {
+    MOCK_CALL(cuGraphUpload, upload(p.hGraph), hGraphExec, hStream);
+}
+
+static CUresult replay(CUgraphExec exec, CUstream stream) {
+    CUresult result = upload(exec);
+    for (size_t i = 0; !result && i < exec->copy.count; i++)
+        if (exec->copy.nodes[i].work.function)
+            mock_enqueue(mock_stream(stream), &exec->copy.nodes[i].work);
+    return result;
 }
 
 CUresult cuGraphLaunch(CUgraphExec hGraphExec, CUstream hStream) {

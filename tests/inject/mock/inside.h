@@ -56,8 +56,11 @@ typedef struct mock_work {
     ht_probe_args probes;
     int *to, *from;
     uint64_t node_id;
-    uint32_t cluster,
-        pending_cluster; // the second, from a graph update, waits for the node to be set
+    // As in the real driver, a graph update's cluster size takes effect only in a node that was
+    // set.
+    uint32_t cluster, updated_cluster;
+    bool was_set;
+    size_t allocates; // if not 0, this is a graph's allocation
 } mock_work;
 
 extern CUcontext mock_context;
@@ -73,6 +76,7 @@ uint64_t mock_timestamp(void);
 void mock_record(const mock_work *work, uint32_t stream, uint32_t correlation, uint64_t start);
 
 CUresult mock_allocate(CUdeviceptr *address, size_t size);
+CUresult mock_allocate_for_graph(size_t size);
 CUstream mock_stream(CUstream handle);
 void mock_enqueue(CUstream stream, const mock_work *work);
 bool mock_is_idle(void);

@@ -82,6 +82,12 @@ void ht_graph_instantiated(ht_context *context, CUgraphExec handle, CUgraph sour
     ht_map_clear(&cloning.ids);
 }
 
+// The driver can keep the old size until the node is next set, as a swap does.
+static bool changes_cluster(const ht_graph_node *from, const ht_graph_node *to) {
+    return memcmp(from->request.geometry.cluster, to->request.geometry.cluster,
+                  sizeof to->request.geometry.cluster) != 0;
+}
+
 // Nodes keep their identity, and take the rest from their counterparts.
 static void take_nodes(ht_graph *graph, ht_graph *from) {
     bool changed = false;
@@ -92,9 +98,7 @@ static void take_nodes(ht_graph *graph, ht_graph *from) {
         node->handle = old.handle;
         node->number = old.number;
         node->obstacle = old.obstacle ? old.obstacle : node->obstacle;
-        // The driver can keep the old size until the node is next set, as a swap would do.
-        if (memcmp(old.request.geometry.cluster, node->request.geometry.cluster,
-                   sizeof old.request.geometry.cluster) != 0)
+        if (changes_cluster(&old, node))
             node->obstacle = "an update of its graph changed its cluster size. Instantiate the "
                              "graph again instead";
         changed |= node->target != NULL;
@@ -105,15 +109,45 @@ static void take_nodes(ht_graph *graph, ht_graph *from) {
     }
 }
 
+// Returns whether the nodes of `fresh` pair off with those of `graph`.
+static bool read_update(const ht_graph *graph, CUgraph from, ht_graph *fresh) {
+    *fresh = (ht_graph){.context = graph->context};
+    pthread_mutex_lock(&graph->context->lock);
+    bool is_read = ht_nodes_read(fresh, from);
+    pthread_mutex_unlock(&graph->context->lock);
+    return is_read && fresh->topology == graph->topology && fresh->node_count == graph->node_count;
+}
+
+// A swap back takes effect at the graph's next launch or upload, and would bring along a cluster
+// size that an update has left since.
+static void finish_swapping_back(const ht_graph *graph) {
+    CUstream stream;
+    ht_scope scope = ht_scope_enter(graph->context->handle);
+    if (HT_CU(cuStreamCreate, &stream, CU_STREAM_NON_BLOCKING)) {
+        HT_CU(cuGraphUpload, graph->handle, stream);
+        HT_CU(cuStreamDestroy, stream);
+    }
+    ht_scope_leave(scope);
+}
+
+void ht_graph_updating(CUgraphExec handle, CUgraph from) {
+    ht_graph *graph = ht_graph_find(handle), fresh;
+    if (!graph || !graph->was_swapped)
+        return;
+    bool pairs_off = read_update(graph, from, &fresh);
+    for (size_t i = 0; pairs_off && i < graph->node_count; i++)
+        if (changes_cluster(&graph->nodes[i], &fresh.nodes[i])) {
+            finish_swapping_back(graph);
+            break;
+        }
+    ht_nodes_free(&fresh);
+}
+
 void ht_graph_updated(CUgraphExec handle, CUgraph from) {
-    ht_graph *graph = ht_graph_find(handle);
+    ht_graph *graph = ht_graph_find(handle), fresh;
     if (!graph)
         return;
-    ht_graph fresh = {.context = graph->context};
-    pthread_mutex_lock(&graph->context->lock);
-    bool is_read = ht_nodes_read(&fresh, from);
-    pthread_mutex_unlock(&graph->context->lock);
-    if (is_read && fresh.topology == graph->topology && fresh.node_count == graph->node_count)
+    if (read_update(graph, from, &fresh))
         take_nodes(graph, &fresh);
     else
         graph->obstacle = "its graph was updated from one whose nodes were made in another order";

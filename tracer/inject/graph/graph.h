@@ -32,6 +32,8 @@ typedef struct ht_graph {
     size_t node_count;
     const char *_Atomic obstacle; // to every node
     bool has_copies;              // so it may change __constant__ data as it runs
+    uint64_t allocated_bytes;     // by its nodes, in all
+    bool was_swapped;             // for its last launch
     ht_schedule schedule;
     uint64_t launches;
     uint32_t restarts;
@@ -47,6 +49,7 @@ ht_graph *ht_graph_find(CUgraphExec handle);
 // Around the calls that the names suggest. `handle` is NULL if instantiating failed.
 void ht_graph_instantiating(void);
 void ht_graph_instantiated(ht_context *context, CUgraphExec handle, CUgraph source);
+void ht_graph_updating(CUgraphExec handle, CUgraph from);
 void ht_graph_updated(CUgraphExec handle, CUgraph from);
 void ht_graph_node_updated(CUgraphExec handle, CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS *to);
 void ht_graph_node_destroyed(CUgraphNode node);

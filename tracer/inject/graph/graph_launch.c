@@ -9,6 +9,7 @@
 #include "inject/kernels/twin_loading.h"
 #include "inject/launch/blocking_calls.h"
 #include "inject/launch/launch.h"
+#include "inject/launch/out_of_memory.h"
 
 enum {
     // A model's layers repeat, so by default a large graph has one node of each shape traced, and
@@ -133,6 +134,8 @@ void ht_graph_launch_enter(const CUpti_CallbackData *data, bool per_thread) {
     graph->launches++;
     size_t count = choose(graph);
     ht_twin_loading_before(graph->context, current.stream);
+    if (graph->launches == 1 && graph->allocated_bytes)
+        ht_out_of_memory_make_room(graph->context, graph->allocated_bytes);
     if (count)
         swap_chosen(graph, count, data->correlationId);
     ht_work_begin(graph->context, NULL, NULL);
@@ -172,6 +175,8 @@ void ht_graph_launch_exit(const CUpti_CallbackData *data) {
         if (node->target && !launched)
             ht_activity_untag(data->correlationId, node->number);
     }
+    if (graph)
+        graph->was_swapped = was_swapped;
     if (was_swapped && !launched) {
         graph->obstacle = "the driver did not launch its graph with patched kernels";
         *result = ht_cuda_api.cuGraphLaunch(graph->handle, current.stream);

@@ -111,6 +111,10 @@ static bool add_node(walk *state, CUgraphNode node, const ht_map *positions, boo
     ht_buffer_varint(&state->topology, type);
     state->graph->has_copies |=
         type == CU_GRAPH_NODE_TYPE_MEMCPY || type == CU_GRAPH_NODE_TYPE_CONDITIONAL;
+    CUDA_MEM_ALLOC_NODE_PARAMS allocation;
+    if (type == CU_GRAPH_NODE_TYPE_MEM_ALLOC &&
+        HT_CU(cuGraphMemAllocNodeGetParams, node, &allocation))
+        state->graph->allocated_bytes += allocation.bytesize;
     if (type == CU_GRAPH_NODE_TYPE_GRAPH)
         return HT_CU(cuGraphChildGraphNodeGetGraph, node, &child) && add_graph(state, child, true);
     return type != CU_GRAPH_NODE_TYPE_KERNEL || add_kernel(state, node, flags, is_nested);

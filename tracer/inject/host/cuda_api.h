@@ -31,6 +31,7 @@
     X(cuModuleGetFunction) X(cuModuleGetGlobal) X(cuModuleLoadData) X(cuModuleUnload) \
     X(cuOccupancyMaxActiveBlocksPerMultiprocessor) X(cuStreamCreate) X(cuStreamGetGreenCtx) \
     X(cuStreamIsCapturing) X(cuStreamQuery) X(cuStreamSynchronize) \
+    X(cuDeviceGraphMemTrim) X(cuGraphMemAllocNodeGetParams) X(cuGraphUpload) X(cuStreamDestroy) \
     X(cuThreadExchangeStreamCaptureMode)
 
 #define HT_CUPTI_FUNCTIONS(X) \

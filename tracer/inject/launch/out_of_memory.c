@@ -1,12 +1,15 @@
 #include "inject/launch/out_of_memory.h"
 
 #include <dlfcn.h>
+#include <string.h>
 
 #include "inject/host/host.h"
 #include "inject/host/output.h"
 
 // Freeing waits for the GPU, which may be waiting for the program.
 static const uint64_t PATIENCE = 5 * HT_SECOND;
+// The driver takes memory for graphs in large blocks.
+static const uint64_t ROUNDING_BYTES = 256 << 20;
 
 // Each call, with its arguments from `p`. Those under BOTH have a per-thread form too. Besides the
 // allocations: a module brings its variables, a launch may load one or grow the threads' stacks,
@@ -110,13 +113,8 @@ static bool free_pool(ht_context *context) {
     // During a capture, the driver cannot be asked whether a context is idle.
     if ((!ht_capture_is_under_way() && !ht_context_wait_idle(context, PATIENCE)) ||
         !ht_context_wait_read(context, PATIENCE) || ht_buffer_pool_free_bytes(pool) != pool->size ||
-        !HT_CU(cuMemFree, pool->address)) {
-        ht_post_note(HT_NOTE_PROBLEM, NULL,
-                     "the program ran out of GPU memory while the GPU was too busy for the trace "
-                     "buffer's %llu MiB to be given back. Lower --buffer",
-                     (unsigned long long)pool->size >> 20);
+        !HT_CU(cuMemFree, pool->address))
         return false;
-    }
     pool->size = 0;
     return true;
 }
@@ -126,11 +124,25 @@ static bool lend_pool(ht_context *context, uint64_t wanted_bytes) {
         return false;
     pthread_mutex_lock(&context->lock);
     ht_scope scope = ht_scope_enter(context->handle);
-    bool lent =
-        context->memory.pool.size && could_help(context, wanted_bytes) && free_pool(context);
+    bool is_needed = context->memory.pool.size && could_help(context, wanted_bytes);
+    bool lent = is_needed && free_pool(context);
+    if (is_needed && !lent)
+        ht_post_note(HT_NOTE_PROBLEM, NULL,
+                     "the program ran out of GPU memory while the GPU was too busy for the trace "
+                     "buffer's %llu MiB to be given back. Lower --buffer",
+                     (unsigned long long)context->memory.pool.size >> 20);
     ht_scope_leave(scope);
     pthread_mutex_unlock(&context->lock);
     return lent;
+}
+
+void ht_out_of_memory_make_room(ht_context *context, uint64_t bytes) {
+    size_t free_bytes, total_bytes;
+    ht_scope scope = ht_scope_enter(context->handle);
+    if (context->memory.pool.size && HT_CU(cuMemGetInfo, &free_bytes, &total_bytes) &&
+        bytes + ROUNDING_BYTES > free_bytes)
+        context->memory.is_lent = free_pool(context);
+    ht_scope_leave(scope);
 }
 
 void ht_out_of_memory_renew_pool(ht_context *context) {
@@ -157,6 +169,9 @@ void ht_out_of_memory_recover(CUpti_CallbackId id, const CUpti_CallbackData *dat
             lent |= lend_pool(context, least_bytes(id, data->functionParams));
     if (!lent)
         return;
+    // A graph that ran out holds on to what it got, and does not use that in a second try.
+    if (current && !strncmp(NAMES[id], "cuGraph", strlen("cuGraph")))
+        HT_CU(cuDeviceGraphMemTrim, (CUdevice)current->device);
     // The call may add work.
     if (current)
         pthread_mutex_lock(&current->lock);

@@ -11,6 +11,10 @@ bool ht_out_of_memory_watches(CUpti_CallbackId id);
 // At the exit of any call, with its arguments as the program gave them. May change its result.
 void ht_out_of_memory_recover(CUpti_CallbackId id, const CUpti_CallbackData *data);
 
+// With the context's lock, before a call that takes up to `bytes` and had better not fail first.
+// Frees the pool if they may not fit beside it.
+void ht_out_of_memory_make_room(ht_context *context, uint64_t bytes);
+
 // With the context's lock. Makes the new pool if one is due and the context is quiet.
 void ht_out_of_memory_renew_pool(ht_context *context);
 
