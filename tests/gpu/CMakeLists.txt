@@ -31,7 +31,7 @@ endfunction()
 ht_gpu_program(awkward
   CUBINS awkward/calls.cu awkward/copies.cu awkward/divergence.cu awkward/parameters.cu
          awkward/pointers.cu awkward/stack.cu awkward/system_calls.cu awkward/variables.cu
-         awkward/wait_forms.cu)
+         awkward/wait_forms.cu awkward/large_variables.cu awkward/module_state.cu)
 set_property(SOURCE awkward/calls.cu APPEND PROPERTY COMPILE_OPTIONS --jump-table-density=50)
 ht_gpu_program(rdc SOURCES awkward/relocatable.cu)
 set_target_properties(gpu-rdc PROPERTIES CUDA_SEPARABLE_COMPILATION ON)
@@ -42,6 +42,9 @@ ht_gpu_program(faults SOURCES faults/host.cu faults/copy.cu faults/gemm.cu)
 ht_gpu_program(patterns SOURCES patterns/attention.cu patterns/self_loading.cu patterns/specialized.cu)
 set_property(SOURCE patterns/specialized.cu APPEND PROPERTY COMPILE_OPTIONS -UNDEBUG)
 set_target_properties(gpu-patterns PROPERTIES EXCLUDE_FROM_ALL ON)
+
+ht_test_program(gpu-generated SOURCES generated/runner.c LINK ht_base CUDA::cuda_driver)
+target_include_directories(gpu-generated PRIVATE .)
 
 if(HT_CUTLASS_INCLUDE)
   ht_gpu_program(cutlass CUBINS libraries/cutlass_cooperative.cu libraries/cutlass_pingpong.cu)
@@ -60,7 +63,7 @@ endif()
 
 find_package(Python3 COMPONENTS Interpreter)
 if(Python3_FOUND)
-  foreach(suite workload awkward truth bad fault program framework scale)
+  foreach(suite workload awkward generated truth bad fault program framework scale)
     add_test(NAME gpu_${suite} COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/run.py
                                        --build ${PROJECT_BINARY_DIR} ^${suite}_)
     set_tests_properties(gpu_${suite} PROPERTIES LABELS gpu SKIP_RETURN_CODE 77 RESOURCE_LOCK gpu)

@@ -22,6 +22,11 @@ CASES = [
     "asserts",
     "allocates",
     "variables",
+    "large_variables",
+    "constant_pointer",
+    "constant_reference",
+    "constant_identity",
+    "exit_on_two",
     "half_warps",
     "lone_lane",
     "loads_from_lanes",
@@ -59,6 +64,8 @@ MAY_BE_REFUSED = [
     "parameters_32k",
 ]
 ALSO_IN_FULL_DETAIL = ["bulk_copies", "remote_arrivals", "spills"]
+# Every launch of these is asked for, and some cannot be traced safely.
+TRACED_IN_PART = ["constant_streams", "constant_graph"]
 
 # Traced and untraced launches alternate, so that each sees the state that the other left.
 OPTIONS = ["--no-report", "--no-metrics", "--launch-every", "2", "-c", "2"]
@@ -83,10 +90,16 @@ def in_full_detail(baseline, case, test):
     awkward(baseline, case, [*OPTIONS, "--detail", "full"], test)
 
 
+def in_part(baseline, case, test):
+    trace_and_check(test, baseline, case, ["--no-report", "--no-metrics", "--launch-every", "1"])
+
+
 def tests():
-    baseline = Baseline("awkward", CASES, ["launches=4", "patience=10"])
+    baseline = Baseline("awkward", CASES + TRACED_IN_PART, ["launches=4", "patience=10"])
     for case in CASES:
         yield f"awkward_{case}", partial(awkward, baseline, case, OPTIONS)
+    for case in TRACED_IN_PART:
+        yield f"awkward_{case}", partial(in_part, baseline, case)
     for case in ALSO_IN_FULL_DETAIL:
         yield f"awkward_{case}_full", partial(in_full_detail, baseline, case)
     linked = Baseline("rdc", ["variables", "prints", "asserts"], baseline.options)

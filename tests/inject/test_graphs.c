@@ -57,6 +57,13 @@ TEST(a_node_that_cannot_be_swapped_runs_as_it_is) {
     assert_int_equal(notes(result, HT_NOTE_UNTRACED, "graph node"), 2);
 }
 
+TEST(a_node_that_reads_constants_is_traced_only_if_nothing_comes_before_it) {
+    const outcome *result = RUN(replay_and_update, "MOCK_QUIRK=reads-constants");
+    assert_string_equal(traced(result, "first"), "0 2 7 20 100 102 107 120");
+    assert_string_equal(traced(result, "second"), "");
+    assert_int_equal(notes(result, HT_NOTE_UNTRACED, "__constant__"), 1);
+}
+
 static void set_one_node(void) {
     mock_job before = {.module = scenario_module(1)}, after = {.module = scenario_module(2)};
     CUstream stream = scenario_stream();
@@ -119,6 +126,7 @@ int main(void) {
         SCENARIO(chosen_replays_are_traced_before_and_after_an_update),
         SCENARIO(named_launches_count_nodes_by_kernel),
         SCENARIO(a_node_that_cannot_be_swapped_runs_as_it_is),
+        SCENARIO(a_node_that_reads_constants_is_traced_only_if_nothing_comes_before_it),
         SCENARIO(a_node_that_the_program_sets_keeps_its_new_kernel),
         SCENARIO(a_swap_does_not_bring_in_a_cluster_size_that_the_driver_ignored),
     };

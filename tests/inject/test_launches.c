@@ -143,7 +143,8 @@ static void launch_every_way(void) {
 }
 
 TEST(kernel_handles_packed_arguments_and_late_settings_work) {
-    const outcome *result = RUN(launch_every_way, HT_ENV_LAUNCH_COUNT "=2");
+    const outcome *result =
+        RUN(launch_every_way, HT_ENV_LAUNCH_COUNT "=2", "MOCK_QUIRK=reads-constants");
     assert_string_equal(traced(result, "first"), "0 1");
     assert_int_equal(result->trace->launches[1].launch.cluster[0], 2);
     assert_int_equal(result->trace->launches[1].launch.dynamic_shared_bytes, 100000);

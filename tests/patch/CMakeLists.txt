@@ -12,8 +12,26 @@ if(NOT HT_NVDISASM OR NOT cubins)
 endif()
 
 add_compile_definitions(HT_NVDISASM="${HT_NVDISASM}" HT_BINARY_DIR="${PROJECT_BINARY_DIR}")
+# cubins/STEM.cubin, of code that never runs.
+function(ht_unrun_cubin stem source)
+  set(cubin ${PROJECT_BINARY_DIR}/cubins/${stem}.cubin)
+  add_custom_command(OUTPUT ${cubin} DEPENDS ${source}
+    COMMAND ${CMAKE_CUDA_COMPILER} -cubin -arch=sm_90a ${ARGN} -o ${cubin}
+            ${CMAKE_CURRENT_SOURCE_DIR}/${source})
+  add_custom_target(${stem}_cubin ALL DEPENDS ${cubin})
+endfunction()
+ht_unrun_cubin(unshareable unshareable.cu)
+ht_unrun_cubin(unshareable-debug unshareable.cu -G)
+ht_unrun_cubin(texture_reference texture_reference.ptx)
+
+ht_test_program(learn-patterns SOURCES learn_patterns.c LINK ht_fatbin ht_patch)
+ht_test_program(patch-file SOURCES patch_file.c LINK ht_patch)
+add_test(NAME patch-generated COMMAND Python3::Interpreter -B
+         ${CMAKE_CURRENT_SOURCE_DIR}/test_generated.py $<TARGET_FILE:patch-file>)
+set_tests_properties(patch-generated PROPERTIES ENVIRONMENT HT_NVCC=${CMAKE_CUDA_COMPILER})
 ht_unit_test(patch-encoder SOURCES test_encoder.c LINK ht_patch)
 ht_unit_test(patch-hazards SOURCES test_hazards.c LINK ht_patch)
+ht_unit_test(patch-module-state SOURCES test_module_state.c LINK ht_patch)
 ht_unit_test(patch-registers SOURCES test_registers.c LINK ht_sketch)
 ht_test_program(patch-cubin SOURCES test_cubin.c LINK ht_patch ${HT_CMOCKA})
 target_include_directories(patch-cubin PRIVATE ${PROJECT_SOURCE_DIR}/tests)

@@ -1,8 +1,11 @@
 // libFuzzer: everything that reads or rewrites a cubin's ELF, with no disassembler.
 #include "cubin/opcodes.h"
 #include "cubin/scan.h"
+#include "patch/link/calls.h"
+#include "patch/link/constants.h"
 #include "patch/link/parameters.h"
 #include "patch/link/relocate.h"
+#include "patch/link/shrink.h"
 #include "patch/link/variables.h"
 #include "patch/sites/describe.h"
 #include "patch/sites/regions.h"
@@ -29,6 +32,8 @@ static void rewrite(const ht_cubin *cubin, const ht_symbol *kernel, ht_arena *ar
     ht_relocate(&edit, kernel, &woven);
     ht_parameters_extend(&edit, kernel, &twin);
     ht_variables_share(&edit, kernel, &program, &woven, &twin);
+    ht_constants_share(&edit, kernel, &program, &woven, arguments, &twin);
+    ht_shrink_variables(&edit);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {

@@ -41,6 +41,7 @@ static void every_instruction_disassembles_as_meant(void **state) {
         {ht_sass_differs(5, 170, UINT32_MAX), "ISETP.NE.U32.AND P5, PT, R170, -0x1, PT"},
         {ht_sass_from_uniform_predicate(4, 2 + HT_NEGATED),
          "PLOP3.LUT P4, PT, PT, PT, !UP2, 0x80, 0x0"},
+        {ht_sass_both(4, 1 + HT_NEGATED, 2), "PLOP3.LUT P4, PT, !P1, P2, PT, 0x80, 0x0"},
         {ht_sass_select(9, 8, UINT32_MAX, 5), "SEL R9, R8, 0xffffffff, P5"},
         {ht_sass_to_uniform(3, 20), "R2UR UR3, R20"},
         {ht_sass_sum_lanes(60, 1), "REDUX.SUM UR60, R1"},

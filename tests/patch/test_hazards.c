@@ -103,6 +103,42 @@ static void a_stack_pointer_that_is_not_put_back_is_caught(void **state) {
     ht_arena_free(&patch.arena);
 }
 
+// The hazard check takes the wait to be for that load too, and so passes this. The compiler never
+// emits it.
+static void a_wait_too_soon_after_a_spill_is_put_off(void **state) {
+    (void)state;
+    patched patch;
+    weave("stack", "spills", &patch);
+    const ht_woven *woven = &patch.job.woven;
+    size_t found = 0;
+    for (uint32_t at = 0; at + 1 < woven->code.count && !found; at++) {
+        uint32_t origin = woven->code.origins[at];
+        if (origin == HT_NOWHERE || ht_sass_stall(patch.job.program.code[origin].word) > 1 ||
+            !(ht_sass_scoreboard_bit(word_at(&patch, at), HT_READ_SCOREBOARD) &
+              ht_sass_get(word_at(&patch, at + 1), HT_WAIT_MASK)))
+            continue;
+        woven->code.words[at] = hurried(word_at(&patch, at));
+        assert_null(ht_patch_check(&patch.job, &OPTIONS, &patch.arena));
+        assert_int_equal(ht_sass_stall(word_at(&patch, at)), 2);
+        found++;
+    }
+    assert_true(found);
+    ht_arena_free(&patch.arena);
+}
+
+static void an_exit_probe_that_obeys_one_of_two_conditions_is_caught(void **state) {
+    (void)state;
+    patched patch;
+    weave("divergence", "exit_on_two", &patch);
+    uint32_t at = find(&patch, "PLOP3", true, 0);
+    unsigned lanes = ht_predicate_bits(ht_operand_predicate(&patch.listing.code[at], 0));
+    unsigned guard = ht_predicate_bits(ht_operand_predicate(&patch.listing.code[at], 2));
+    ht_sass one_only = ht_sass_both(lanes, guard, HT_TRUE);
+    ht_sass_set_stall(&one_only, ht_sass_stall(word_at(&patch, at)));
+    expect(&patch, at, one_only, "overwrites a register of the kernel's");
+    ht_arena_free(&patch.arena);
+}
+
 static void a_wrong_trampoline_is_caught(void **state) {
     (void)state;
     patched patch;
@@ -110,34 +146,6 @@ static void a_wrong_trampoline_is_caught(void **state) {
     assert_int_equal(patch.job.woven.trampolines, patch.job.program.count);
     expect(&patch, 5, aimed_further(word_at(&patch, 5), 40), "a trampoline misses its target");
     ht_arena_free(&patch.arena);
-}
-
-static bool binds(const ht_twin *twin, const char *part) {
-    for (uint32_t i = 0; i < twin->binding_count; i++)
-        if (strstr(twin->bindings[i].symbol, part))
-            return true;
-    return false;
-}
-
-// A relocation that stayed would make the driver put the twin's own copy back.
-static void variables_are_bound_and_not_relocated(void **state) {
-    (void)state;
-    ht_arena arena = {0};
-    ht_cursor cubin = read_cubin("variables", &arena);
-    ht_twin twin;
-    ht_cubin result;
-    assert_true(ht_patch_kernel(cubin.at, size_of(cubin), "_Z9variables4Work", &OPTIONS, &arena,
-                                &twin, NULL));
-    assert_true(twin.binding_count > 0 && twin.constant_count > 0);
-    assert_true(ht_cubin_open(twin.cubin, twin.cubin_size, &arena, &result, NULL));
-    const ht_section *slots = ht_cubin_section(&result, ".nv.constant4", "");
-    const ht_section *table = ht_cubin_section(&result, ".rela.nv.constant4", "");
-    for (size_t i = 0; i < ht_relocation_count(&result, table, slots); i++)
-        assert_false(binds(&twin, ht_relocation_at(&result, table, i).symbol->name));
-    ht_twin_bind(&twin, &twin.bindings[0], 0x7f0012345600);
-    uint64_t bound = 0x7f0012345600 + twin.bindings[0].addend;
-    assert_non_null(memmem(slots->data, slots->size, &bound, sizeof bound));
-    ht_arena_free(&arena);
 }
 
 static void a_cubin_cut_anywhere_is_an_error(void **state) {
@@ -158,7 +166,8 @@ int main(void) {
         cmocka_unit_test(hazards_in_a_gemm_are_caught),
         cmocka_unit_test(a_stack_pointer_that_is_not_put_back_is_caught),
         cmocka_unit_test(a_wrong_trampoline_is_caught),
-        cmocka_unit_test(variables_are_bound_and_not_relocated),
+        cmocka_unit_test(a_wait_too_soon_after_a_spill_is_put_off),
+        cmocka_unit_test(an_exit_probe_that_obeys_one_of_two_conditions_is_caught),
         cmocka_unit_test(a_cubin_cut_anywhere_is_an_error),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

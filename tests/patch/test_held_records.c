@@ -1,6 +1,7 @@
 // Which records a loop holds, and where it stores them, on synthetic programs.
 #include "format/check.h"
 #include "patch/emit/held_records.h"
+#include "patch/emit/scheduler.h"
 #include "patch/plan/plan.h"
 #include "patch/plan/sequence.h"
 #include "patch/sketch.h"
@@ -69,12 +70,34 @@ static void a_warp_at_a_barrier_does_not_seem_to_be_in_the_wait_before_it(void *
     expect_stores(CONSUMER("BAR.SYNC 0x1", "0x0"), 64, "4:2");
 }
 
+// The branch's target may store it at once.
+static void a_clock_read_has_landed_by_the_end_of_the_branch_after_it(void **state) {
+    (void)state;
+    enum {
+        HOLDER = 15,
+    };
+    ht_arena arena = {0};
+    ht_program program;
+    assert_true(sketch_program("@P0 BRA -> 0\nEXIT\n", &arena, &program));
+    ht_scheduler scheduler = {.arena = &arena, .next_free = HT_MAX_LATENCY};
+    ht_snippet capture =
+        ht_snippet_capture(&(ht_resources){0}, &(ht_probe){.type.form = HT_FORM_STAMP},
+                           (ht_held){.holder = HOLDER}, HT_NO_REGISTER, 0);
+    ht_scheduler_hurry(&scheduler, &capture, true);
+    ht_scheduler_original(&scheduler, &program.code[0], 0);
+    const ht_sass *branch = &scheduler.code.words[scheduler.code.count - 1];
+    assert_true(ht_sass_stall(branch[-1]) + ht_sass_stall(*branch) >=
+                ht_latency(HT_UNIT_COUNTER, HOLDER, HT_READ_BY_VECTOR));
+    ht_arena_free(&arena);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_store_point_the_way_out_and_the_retry_store_what_may_be_held),
         cmocka_unit_test(with_no_free_register_only_the_commit_is_held),
         cmocka_unit_test(a_loop_that_keeps_a_batch_in_flight_holds_nothing),
         cmocka_unit_test(a_warp_at_a_barrier_does_not_seem_to_be_in_the_wait_before_it),
+        cmocka_unit_test(a_clock_read_has_landed_by_the_end_of_the_branch_after_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

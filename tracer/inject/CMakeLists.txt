@@ -7,7 +7,7 @@ ht_library(ht_inject
   SOURCES host/cuda_api.c host/hook.c host/host.c host/options.c host/output.c host/signals.c
           host/spare_stack.c host/spawn.c
           device/buffer_pool.c device/context.c device/request.c
-          kernels/attributes.c kernels/cache.c kernels/gate.c kernels/images.c kernels/patcher.c
+          kernels/attributes.c kernels/cache.c kernels/gate.c kernels/images.c kernels/module_state.c kernels/patcher.c
           kernels/schedule.c kernels/target.c kernels/twin_loading.c
           collect/activity.c collect/arguments.c collect/counting.c collect/cupti_sharing.c
           collect/cupti_v2.c collect/fingerprint.c collect/flight.c collect/graph_spans.c

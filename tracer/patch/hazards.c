@@ -96,15 +96,37 @@ static const char *check_original(const checker *check, uint32_t index) {
     return NULL;
 }
 
+// Whether an inserted instruction's guard was last set to the two conditions of an EXIT together.
+static bool combines_conditions(const checker *check, uint32_t position,
+                                const ht_instruction *exit) {
+    enum {
+        ALL_THREE = 0x80, // PLOP3 guard, PT, first, second, PT
+    };
+    ht_predicate guard = check->patched->code[position].guard;
+    while (position-- > 0 && is_inserted(check, position)) {
+        const ht_instruction *writer = &check->patched->code[position];
+        if (ht_registers_have(&writer->writes, guard.id))
+            return !guard.negated && ht_operand_number(writer, 5) == ALL_THREE &&
+                   ht_predicate_same(ht_operand_predicate(writer, 2), exit->guard) &&
+                   ht_predicate_same(ht_operand_predicate(writer, 3),
+                                     ht_operand_predicate(exit, 0));
+    }
+    return false;
+}
+
 // Whether an inserted instruction runs only in lanes that are about to exit.
 static bool is_leaving(const checker *check, uint32_t position) {
     unsigned cycles = 0;
     uint32_t next = next_original(check, position, &cycles);
     const ht_instruction *exit = next == HT_NOWHERE ? NULL : &check->original->code[next];
-    return exit && ht_is(exit, HT_EXIT) && !exit->never &&
-           (exit->guard.id == HT_NO_REGISTER ||
-            ht_sass_get(exit->word, HT_GUARD) ==
-                ht_sass_get(check->patched->code[position].word, HT_GUARD));
+    if (!exit || !ht_is(exit, HT_EXIT) || exit->never)
+        return false;
+    ht_predicate guard = check->patched->code[position].guard;
+    ht_predicate operand = ht_operand_predicate(exit, 0);
+    if (operand.id != HT_NO_REGISTER && exit->guard.id != HT_NO_REGISTER)
+        return combines_conditions(check, position, exit);
+    ht_predicate lanes = operand.id == HT_NO_REGISTER ? exit->guard : operand;
+    return lanes.id == HT_NO_REGISTER || ht_predicate_same(lanes, guard);
 }
 
 static bool is_unused(const checker *check, unsigned id) {
@@ -183,15 +205,6 @@ static const char *check_latencies(const checker *check, uint32_t position) {
     HT_EACH_REGISTER (id, &instruction->reads)
         if (written_too_late(check, position, id, position, 0))
             return hazard(check, position, "a result is read too early");
-    uint64_t waits =
-        is_inserted(check, position) ? ht_sass_get(instruction->word, HT_WAIT_MASK) : 0;
-    HT_EACH (from, check->patched->nodes[position].predecessors) {
-        ht_sass before = check->patched->code[from].word;
-        if (ht_sass_stall(before) < HT_SCOREBOARD_LATENCY &&
-            (waits & (ht_sass_scoreboard_bit(before, HT_READ_SCOREBOARD) |
-                      ht_sass_scoreboard_bit(before, HT_WRITE_SCOREBOARD))))
-            return hazard(check, position, "a scoreboard is waited for before it is set");
-    }
     return NULL;
 }
 

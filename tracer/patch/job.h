@@ -13,6 +13,7 @@ typedef struct ht_patch_job {
     ht_indirect_flow indirect;
     ht_places places;
     ht_probes probes;
+    unsigned arguments; // where the ht_probe_args are in the constant bank
     ht_woven woven;
 } ht_patch_job;
 
@@ -20,8 +21,8 @@ typedef struct ht_patch_job {
 bool ht_patch_weave(const void *cubin, size_t size, const char *name,
                     const ht_patch_options *options, ht_arena *arena, ht_patch_job *job,
                     ht_twin *twin, ht_error *error);
-// The first hazard in the woven code, or NULL.
-const char *ht_patch_check(const ht_patch_job *job, const ht_patch_options *options,
-                           ht_arena *arena);
+// The first hazard in the woven code. If there is none, NULL, and its stalls are then lengthened
+// where the compiler would leave more time.
+const char *ht_patch_check(ht_patch_job *job, const ht_patch_options *options, ht_arena *arena);
 
 #endif

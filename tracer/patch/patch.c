@@ -5,6 +5,7 @@
 //     plan/    decide which records each site needs, and put them in order
 //     emit/    borrow registers, and weave the probes into the code
 //     hazards  disassemble the result, and check it against the original
+//     patterns hold its stalls to what the compiler emits
 //     link/    put the code into a copy of the cubin, with one more parameter and shared variables
 #include "patch/job.h"
 
@@ -12,9 +13,14 @@
 
 #include "cubin/opcodes.h"
 #include "patch/hazards.h"
+#include "patch/link/calls.h"
+#include "patch/link/constants.h"
 #include "patch/link/parameters.h"
 #include "patch/link/relocate.h"
+#include "patch/link/shrink.h"
 #include "patch/link/variables.h"
+#include "patch/patterns.h"
+#include "patch/plan/exits.h"
 #include "patch/plan/loop_order.h"
 #include "patch/plan/plan.h"
 #include "patch/plan/sequence.h"
@@ -36,10 +42,12 @@ static void settle(ht_twin *twin, ht_refusal refusal, ht_arena *arena) {
 }
 
 static ht_refusal place_probes(ht_patch_job *job, ht_arena *arena, ht_twin *twin) {
-    unsigned arguments = 0;
+
     ht_refusal refusal = ht_calls_check(&job->cubin, job->kernel, &job->program);
     if (!refusal.kind)
-        refusal = ht_parameters_plan(&job->cubin, job->kernel, arena, twin, &arguments);
+        refusal = ht_parameters_plan(&job->cubin, job->kernel, arena, twin, &job->arguments);
+    if (!refusal.kind)
+        refusal = ht_exits_plan(&job->program, arena);
     if (refusal.kind)
         return refusal;
     job->probes = ht_plan_probes(&job->program, &job->places, twin->detail, arena);
@@ -57,7 +65,7 @@ static ht_refusal place_probes(ht_patch_job *job, ht_arena *arena, ht_twin *twin
     ht_resources known = {.detail = twin->detail,
                           .id_bits = twin->probes->id_bits,
                           .registers = twin->kernel.registers,
-                          .arguments = arguments};
+                          .arguments = job->arguments};
     return ht_weave(&edited, &loops, &job->probes, known, arena, &job->woven);
 }
 
@@ -88,14 +96,20 @@ bool ht_patch_weave(const void *cubin, size_t size, const char *name,
     return true;
 }
 
-const char *ht_patch_check(const ht_patch_job *job, const ht_patch_options *options,
-                           ht_arena *arena) {
+const char *ht_patch_check(ht_patch_job *job, const ht_patch_options *options, ht_arena *arena) {
     ht_program patched;
     ht_error error;
     if (!ht_disassemble_words(options->nvdisasm, job->woven.code.words, job->woven.code.count,
                               arena, &patched, &error))
         return ht_must(ht_arena_strdup(arena, error.message));
-    return ht_hazards_check(&job->program, &job->indirect, &patched, &job->woven, arena);
+    const char *hazard =
+        ht_hazards_check(&job->program, &job->indirect, &patched, &job->woven, arena);
+    if (hazard)
+        return hazard;
+    ht_patterns_enforce(&patched, job->woven.code.origins);
+    for (uint32_t i = 0; i < patched.count; i++)
+        job->woven.code.words[i] = patched.code[i].word;
+    return NULL;
 }
 
 static ht_refusal build_module(const ht_patch_job *job, ht_arena *arena, ht_twin *twin) {
@@ -105,6 +119,10 @@ static ht_refusal build_module(const ht_patch_job *job, ht_arena *arena, ht_twin
     ht_relocate(&edit, job->kernel, &job->woven);
     ht_parameters_extend(&edit, job->kernel, twin);
     ht_refusal refusal = ht_variables_share(&edit, job->kernel, &job->program, &job->woven, twin);
+    if (!refusal.kind)
+        refusal = ht_constants_share(&edit, job->kernel, &job->program, &job->woven, job->arguments,
+                                     twin);
+    ht_shrink_variables(&edit);
     twin->cubin = edit.bytes;
     twin->cubin_size = edit.size;
     return refusal;

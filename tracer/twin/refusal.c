@@ -19,7 +19,8 @@ static const struct message {
     [HT_REFUSED_UNKNOWN_PARAMETERS] = {.before = "the cubin does not describe its parameters"},
     [HT_REFUSED_FULL_PARAMETERS] = {.before = "its parameters leave no room for one more"},
     [HT_REFUSED_TOO_MANY_SITES] = {.before = "it has more sites than a record can name"},
-    [HT_REFUSED_EXIT_FORM] = {.before = "it has a form of EXIT that the patcher does not know"},
+    [HT_REFUSED_EXIT_FORM] =
+        {.before = "it has an EXIT on two conditions where no predicate is free to combine them"},
     [HT_REFUSED_UNIFORM_REGISTERS] =
         {.before = "it uses the uniform registers UR0 to UR3, which probes need"},
     [HT_REFUSED_SCOREBOARDS] = {.before = "it counts on every scoreboard"},
@@ -29,6 +30,15 @@ static const struct message {
     [HT_REFUSED_VARIABLE_NAME] = {.before = "its module has no unique name for the variable in "},
     [HT_REFUSED_RELOCATION] =
         {.before = "it refers to a variable in a way that the patcher does not know"},
+    [HT_REFUSED_FUNCTION_ADDRESS] = {"it may take the address of ",
+                                     ", which would be another in a patched copy"},
+    [HT_REFUSED_TEXTURE_REFERENCE] = {"it uses the texture or surface reference ",
+                                      ", which a patched copy cannot share; pass a texture object"},
+    [HT_REFUSED_CONSTANT_ADDRESS] =
+        {.before = "it takes the address of __constant__ data in a separately compiled function, "
+                   "or in a way that the patcher does not know"},
+    [HT_REFUSED_MODULE_ADDRESS] =
+        {.before = "it reads where its own module is, which a patched copy cannot share"},
     [HT_REFUSED_HAZARD] =
         {.before = "its patch failed the hazard check, which is a bug in hopper-trace: "},
 };

@@ -45,8 +45,11 @@ void ht_twin_encode(const ht_twin *twin, ht_buffer *out) {
         ht_buffer_varint(out, twin->bindings[i].kind);
     }
     ht_buffer_varint(out, twin->constant_count);
-    for (uint32_t i = 0; i < twin->constant_count; i++)
-        ht_buffer_string(out, twin->constants[i]);
+    for (uint32_t i = 0; i < twin->constant_count; i++) {
+        ht_buffer_string(out, twin->constants[i].name);
+        ht_buffer_varint(out, twin->constants[i].offset);
+    }
+    ht_buffer_varint(out, twin->copies_constants);
     encode_probes(twin->probes, out);
     uint64_t checksum = out->failed ? 0 : XXH3_64bits(out->data + start, out->size - start);
     ht_buffer_append(out, &checksum, sizeof checksum);
@@ -76,11 +79,13 @@ static void decode_module(ht_cursor *in, ht_arena *arena, ht_twin *twin) {
         binding->kind = (ht_binding_kind)ht_cursor_varint(in);
         in->failed |= !binding->symbol || binding->cubin_offset + binding_bytes(binding) > size;
     }
-    twin->constants = ht_cursor_array(in, arena, sizeof(const char *), &twin->constant_count);
+    twin->constants = ht_cursor_array(in, arena, sizeof *twin->constants, &twin->constant_count);
     for (uint32_t i = 0; i < twin->constant_count; i++) {
-        twin->constants[i] = ht_cursor_string(in, arena);
-        in->failed |= !twin->constants[i];
+        twin->constants[i].name = ht_cursor_string(in, arena);
+        twin->constants[i].offset = (uint32_t)ht_cursor_varint(in);
+        in->failed |= !twin->constants[i].name;
     }
+    twin->copies_constants = ht_cursor_varint(in);
 }
 
 static bool decode_probes(ht_cursor *in, ht_arena *arena, ht_twin *twin) {

@@ -20,6 +20,11 @@ typedef struct ht_binding {
     ht_binding_kind kind;
 } ht_binding;
 
+typedef struct ht_constant_variable {
+    const char *name;
+    uint32_t offset; // in its bank
+} ht_constant_variable;
+
 typedef struct ht_parameter {
     uint32_t offset, size;
 } ht_parameter;
@@ -35,9 +40,9 @@ typedef struct ht_twin {
     uint32_t parameter_count;
     ht_binding *bindings;
     uint32_t binding_count;
-    // __constant__ variables, to copy from the original's module before each traced launch.
-    const char **constants;
+    ht_constant_variable *constants; // the module's, if the kernel may use any
     uint32_t constant_count;
+    bool copies_constants; // it reads them from its own bank, which must be filled for each launch
     struct ht_probe_table *probes; // for ht_decode_warp
 } ht_twin;
 

@@ -115,3 +115,18 @@ static Case ragged_shape_case("ragged_shape", [] {
     run_launches(work.out, 4 * ctas * THREADS,
                  [&](int) { ragged_shape<<<dim3(2, 3, 2), dim3(3, 5, 7)>>>(work); });
 });
+
+// The compiler makes this `@P0 EXIT P1`.
+__global__ void exit_on_two(Work work) {
+    Feed feed = open_feed<WARPS>(work.lines);
+    uint32_t sum = feed.fetch(0);
+    work.out[thread_in_grid()] = 0;
+#pragma unroll 1
+    for (int round = 0; round < work.rounds; round++) {
+        sum = sum * 31 + work.lines[sum % FEED_LINES];
+        if (sum % 4 == 0 && round > lane_index() / 8)
+            return;
+        atomicAdd(&work.out[thread_in_grid()], sum);
+    }
+}
+FEED_CASE(exit_on_two, ALL_WARPS);

@@ -134,10 +134,12 @@ ht_flight *ht_flight_open(ht_target *target, const ht_request *request, uint64_t
     if (!ht_attributes_copy(target, request->handle))
         ht_target_refuse(target, "its settings could not be given to its patched copy (%s)",
                          ht_cuda_api_failure());
-    if (target->state != HT_TARGET_READY || !ht_twin_loading_refresh(target, request->stream)) {
+    if (target->state != HT_TARGET_READY ||
+        !ht_twin_loading_refresh(target, request->stream, flight->launch.stream)) {
         ht_flight_close(flight);
         return NULL;
     }
+    flight->args.constants = target->constants.original;
     ht_arguments_read(&flight->described, target, request, &flight->launch);
     for (uint32_t i = 0; i < count; i++)
         flight->arguments[i] = ht_request_argument(request, &target->signature, i);

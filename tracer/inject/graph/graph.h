@@ -16,6 +16,7 @@ typedef struct ht_graph_node {
     CUDA_KERNEL_NODE_PARAMS original; // its kernelParams is our copy
     ht_request request;
     uint64_t shape;
+    bool follows_others; // it depends on another node
 
     // During one launch of the graph.
     bool chosen;
@@ -31,7 +32,6 @@ typedef struct ht_graph {
     ht_graph_node *nodes;
     size_t node_count;
     const char *_Atomic obstacle; // to every node
-    bool has_copies;              // so it may change __constant__ data as it runs
     uint64_t allocated_bytes;     // by its nodes, in all
     bool was_swapped;             // for its last launch
     ht_schedule schedule;

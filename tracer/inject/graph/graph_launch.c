@@ -71,8 +71,9 @@ static bool can_swap(const ht_graph *graph, const ht_graph_node *node) {
     unsigned enabled = 0;
     if (!ht_launch_is_ready(node->target) || node->target->image->unloaded)
         return false;
-    if (node->target->twin.constant_count && graph->has_copies)
-        node->target->why_not = "it reads __constant__ data, which its graph's copies may change";
+    if (node->target->twin.copies_constants && node->follows_others)
+        node->target->why_not = "it reads __constant__ data, which the nodes before it in its "
+                                "graph could change; trace it outside the graph";
     else if (!HT_CU(cuGraphNodeGetEnabled, graph->handle, node->handle, &enabled) || !enabled)
         node->target->why_not = "its graph node was disabled";
     return enabled;
@@ -111,7 +112,7 @@ static void swap_chosen(ht_graph *graph, size_t count, uint32_t correlation) {
         node->flight->launch.graph_node = node->number;
         node->flight->launch.ordinal = node->ordinal;
         node->flight->launch.graph_replay = graph->launches;
-        if (node->target->twin.constant_count)
+        if (node->target->twin.copies_constants)
             ht_activity_hide_extras(correlation);
     }
     ht_scope_leave(scope);

@@ -63,10 +63,9 @@ static void read_attributes(ht_graph_node *node) {
         node->obstacle = "its graph node can be updated from the GPU, unseen by the tracer";
 }
 
-static bool add_kernel(walk *state, CUgraphNode handle, uint32_t flags, bool is_nested) {
-    ht_graph_node node = {.handle = handle, .request.flags = flags};
+static bool add_kernel(walk *state, ht_graph_node node, bool is_nested) {
     CUDA_KERNEL_NODE_PARAMS parameters = {0};
-    if (!HT_CU(cuGraphKernelNodeGetParams, handle, &parameters))
+    if (!HT_CU(cuGraphKernelNodeGetParams, node.handle, &parameters))
         return false;
     read_attributes(&node);
     if (is_nested)
@@ -78,22 +77,24 @@ static bool add_kernel(walk *state, CUgraphNode handle, uint32_t flags, bool is_
     return !state->nodes.failed;
 }
 
-// Adds the node's incoming edges to the topology, and to `flags` whether one lets it start early.
-static bool add_edges(walk *state, CUgraphNode node, const ht_map *positions, uint32_t *flags) {
+// Adds the node's incoming edges to the topology, and notes on the node what they mean for it.
+static bool add_edges(walk *state, ht_graph_node *node, const ht_map *positions) {
     size_t count = 0;
-    if (!HT_CU(cuGraphNodeGetDependencies_v2, node, NULL, NULL, &count))
+    if (!HT_CU(cuGraphNodeGetDependencies_v2, node->handle, NULL, NULL, &count))
         return false;
     CUgraphNode *sources = calloc(count + 1, sizeof(CUgraphNode));
     CUgraphEdgeData *edges = calloc(count + 1, sizeof *edges);
-    bool ok = sources && edges &&
-              (!count || HT_CU(cuGraphNodeGetDependencies_v2, node, sources, edges, &count));
+    bool ok =
+        sources && edges &&
+        (!count || HT_CU(cuGraphNodeGetDependencies_v2, node->handle, sources, edges, &count));
     ht_buffer_varint(&state->topology, count);
+    node->follows_others = count;
     for (size_t i = 0; ok && i < count; i++) {
         const ht_map_value *position = ht_map_get(positions, (uintptr_t)sources[i]);
         ok = position;
         ht_buffer_varint(&state->topology, ok ? position->number : 0);
         if (edges[i].type == CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC)
-            *flags |= HT_LAUNCH_DEPENDENT;
+            node->request.flags |= HT_LAUNCH_DEPENDENT;
     }
     free(sources);
     free(edges);
@@ -105,19 +106,17 @@ static bool add_graph(walk *state, CUgraph source, bool is_nested);
 static bool add_node(walk *state, CUgraphNode node, const ht_map *positions, bool is_nested) {
     CUgraphNodeType type;
     CUgraph child;
-    uint32_t flags = 0;
-    if (!HT_CU(cuGraphNodeGetType, node, &type) || !add_edges(state, node, positions, &flags))
+    ht_graph_node found = {.handle = node};
+    if (!HT_CU(cuGraphNodeGetType, node, &type) || !add_edges(state, &found, positions))
         return false;
     ht_buffer_varint(&state->topology, type);
-    state->graph->has_copies |=
-        type == CU_GRAPH_NODE_TYPE_MEMCPY || type == CU_GRAPH_NODE_TYPE_CONDITIONAL;
     CUDA_MEM_ALLOC_NODE_PARAMS allocation;
     if (type == CU_GRAPH_NODE_TYPE_MEM_ALLOC &&
         HT_CU(cuGraphMemAllocNodeGetParams, node, &allocation))
         state->graph->allocated_bytes += allocation.bytesize;
     if (type == CU_GRAPH_NODE_TYPE_GRAPH)
         return HT_CU(cuGraphChildGraphNodeGetGraph, node, &child) && add_graph(state, child, true);
-    return type != CU_GRAPH_NODE_TYPE_KERNEL || add_kernel(state, node, flags, is_nested);
+    return type != CU_GRAPH_NODE_TYPE_KERNEL || add_kernel(state, found, is_nested);
 }
 
 static bool add_graph(walk *state, CUgraph source, bool is_nested) {

@@ -51,6 +51,10 @@ typedef struct ht_target {
     ht_twin twin;
     CUmodule twin_module;
     CUfunction twin_function;
+    struct {
+        CUdeviceptr original; // where the original's bank of them starts
+        uint32_t stream;      // in which the twin's bank was last filled
+    } constants;
 
     ht_schedule schedule;
     _Atomic uint64_t launches, launches_before_block;

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "inject/host/host.h"
+#include "inject/kernels/module_state.h"
 #include "inject/kernels/patcher.h"
 
 enum {
@@ -73,45 +74,18 @@ static bool patch_some(ht_context *context) {
     return count;
 }
 
-static bool bind_variables(ht_target *target) {
-    for (uint32_t i = 0; i < target->twin.binding_count; i++) {
-        const ht_binding *binding = &target->twin.bindings[i];
-        CUdeviceptr address;
-        size_t size;
-        if (!HT_CU(cuModuleGetGlobal, &address, &size, target->module, binding->symbol)) {
-            ht_target_refuse(target, "its variable %s cannot be shared with a patched copy (%s)",
-                             binding->symbol, ht_cuda_api_failure());
-            return false;
-        }
-        ht_twin_bind(&target->twin, binding, address);
-    }
-    return true;
-}
-
-// Looking a variable up can load it, which is better done now than before a launch.
-static bool touch_constants(const ht_target *target) {
-    CUdeviceptr address;
-    size_t size;
-    for (uint32_t i = 0; i < target->twin.constant_count; i++)
-        if (!HT_CU(cuModuleGetGlobal, &address, &size, target->module, target->twin.constants[i]) ||
-            !HT_CU(cuModuleGetGlobal, &address, &size, target->twin_module,
-                   target->twin.constants[i]))
-            return false;
-    return true;
-}
-
 static void load(ht_target *target) {
     uint64_t start = ht_steady_ns();
     if (!ht_context_allocate(target->context)) {
         ht_target_refuse(target, "the GPU had too little free memory for the trace buffer");
         return;
     }
-    if (!bind_variables(target))
+    if (!ht_module_state_bind(target))
         return;
     ht_images_ignore(true);
     if (HT_CU(cuModuleLoadData, &target->twin_module, target->twin.cubin) &&
         HT_CU(cuModuleGetFunction, &target->twin_function, target->twin_module, target->name) &&
-        HT_CU(cuFuncLoad, target->twin_function) && touch_constants(target))
+        HT_CU(cuFuncLoad, target->twin_function) && ht_module_state_locate(target))
         target->state = HT_TARGET_READY;
     else
         ht_target_refuse(target, "the driver did not load its patched copy (%s)",
@@ -183,19 +157,6 @@ void ht_twin_loading_if_quiet(ht_context *context) {
         load_wanted(context, NULL);
 }
 
-static bool copy_constants(const ht_target *target, CUstream stream) {
-    for (uint32_t i = 0; i < target->twin.constant_count; i++) {
-        const char *name = target->twin.constants[i];
-        CUdeviceptr from, to;
-        size_t size;
-        if (!HT_CU(cuModuleGetGlobal, &from, &size, target->module, name) ||
-            !HT_CU(cuModuleGetGlobal, &to, &size, target->twin_module, name) ||
-            !HT_CU(cuMemcpyDtoDAsync, to, from, size, stream))
-            return false;
-    }
-    return true;
-}
-
 // A last check that the twin was made from the very kernel that is being launched.
 static bool is_twin_of_original(const ht_target *target) {
     const ht_signature *signature = &target->signature;
@@ -204,13 +165,10 @@ static bool is_twin_of_original(const ht_target *target) {
                                          signature->count * sizeof *signature->parameters));
 }
 
-bool ht_twin_loading_refresh(ht_target *target, CUstream stream) {
+bool ht_twin_loading_refresh(ht_target *target, CUstream stream, uint32_t stream_id) {
     if (!is_twin_of_original(target))
         ht_target_refuse(target, "the driver and its cubin disagree about its parameters");
-    else if (!copy_constants(target, stream))
-        ht_target_refuse(target, "its settings could not be given to its patched copy (%s)",
-                         ht_cuda_api_failure());
-    return target->state == HT_TARGET_READY;
+    return target->state == HT_TARGET_READY && ht_module_state_refresh(target, stream, stream_id);
 }
 
 void ht_twin_loading_forget(ht_context *context) {

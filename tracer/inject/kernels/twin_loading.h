@@ -15,8 +15,8 @@ void ht_twin_loading_before(ht_context *context, CUstream stream);
 // The same, if the context is quiet already.
 void ht_twin_loading_if_quiet(ht_context *context);
 
-// Gives the twin the original's __constant__ data, in `stream`.
-bool ht_twin_loading_refresh(ht_target *target, CUstream stream);
+// Readies the twin for a launch in `stream`. On false the target says why not.
+bool ht_twin_loading_refresh(ht_target *target, CUstream stream, uint32_t stream_id);
 
 // The context is being destroyed, and takes the twins' modules with it.
 void ht_twin_loading_forget(ht_context *context);

@@ -114,7 +114,7 @@ static void consider(ht_target *target, uint32_t correlation) {
     if (!current.flight)
         return;
     current.flight->launch.correlation = correlation;
-    if (target->twin.constant_count || current.counted)
+    if (target->twin.copies_constants || current.counted)
         ht_activity_hide_extras(correlation);
 }
 

@@ -107,7 +107,7 @@ ht_refusal ht_borrow(ht_program *program, const ht_probes *probes, ht_arena *are
         ht_registers_merge(&used, &instruction->reads);
         ht_registers_merge(&used, &instruction->writes);
         if (ht_is(instruction, HT_EXIT) && instruction->operand_count)
-            return HT_REFUSE(HT_REFUSED_EXIT_FORM);
+            ht_registers_add(&used, program->nodes[i].leaving.id);
     }
     if (ht_registers_have_any(&used, HT_UR, HT_PROBE_UNIFORM_REGISTERS))
         return HT_REFUSE(HT_REFUSED_UNIFORM_REGISTERS);

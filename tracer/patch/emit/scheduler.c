@@ -194,6 +194,17 @@ void ht_scheduler_fill(ht_scheduler *scheduler, bool only_free) {
     }
 }
 
+// A block takes every register to have been written by an ordinary instruction, just before the
+// branch to it. A slower result must have had a head start.
+static int64_t earliest_branch(const ht_scheduler *scheduler) {
+    int64_t cycle = 0;
+    for (unsigned id = HT_R; id < HT_UR; id++)
+        cycle = HT_MAX(cycle, scheduler->written_at[id] + 1 +
+                                  ht_latency(scheduler->written_by[id], id, HT_READ_BY_VECTOR) -
+                                  ht_latency(HT_UNIT_OTHER, id, HT_READ_BY_VECTOR));
+    return cycle;
+}
+
 static int64_t next_original_cycle(const ht_scheduler *scheduler) {
     return HT_MAX(scheduler->next_free, scheduler->next_original);
 }
@@ -211,7 +222,14 @@ void ht_scheduler_original(ht_scheduler *scheduler, const ht_instruction *instru
         choose_next(scheduler);
     if (ht_is(instruction, HT_WGMMA_WAIT) && ht_operand_number(instruction, 1) == 0)
         issue_until(scheduler, scheduler->tensor_done);
-    issue(scheduler, instruction->word, index, next_original_cycle(scheduler));
+    int64_t cycle = next_original_cycle(scheduler);
+    // The instruction before may have been given the probes' scoreboard, and a wait that comes too
+    // soon does not see it.
+    if (ht_sass_get(instruction->word, HT_WAIT_MASK) & scheduler->own_scoreboard)
+        cycle = HT_MAX(cycle, scheduler->scoreboard_set + HT_SCOREBOARD_LATENCY);
+    if (ht_is(instruction, HT_ENDS_BLOCK))
+        cycle = HT_MAX(cycle, earliest_branch(scheduler));
+    issue(scheduler, instruction->word, index, cycle);
     note_writes(scheduler, &instruction->writes, instruction->opcode.unit);
     scheduler->next_original = scheduler->next_free;
     if (ht_is(instruction, HT_ARITHMETIC) && instruction->opcode.unit != HT_UNIT_COUNTER)
@@ -230,7 +248,7 @@ uint32_t ht_scheduler_branch(ht_scheduler *scheduler, ht_sass branch, ht_predica
     ht_scheduler_flush(scheduler);
     ht_operation operation = {.word = branch};
     ht_registers_add(&operation.reads, guard.id);
-    int64_t cycle = earliest(scheduler, &operation);
+    int64_t cycle = HT_MAX(earliest(scheduler, &operation), earliest_branch(scheduler));
     issue(scheduler, branch, HT_NOWHERE, HT_MAX(cycle, scheduler->next_original));
     return scheduler->code.count - 1;
 }

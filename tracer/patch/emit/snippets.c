@@ -215,6 +215,13 @@ ht_snippet ht_snippet_stop_at_barrier(void) {
     return out.code;
 }
 
+ht_snippet ht_snippet_both(unsigned predicate, ht_predicate a, ht_predicate b, unsigned busy) {
+    ht_snippet_builder out = {.waits = busy};
+    ht_put(&out, ht_sass_both(predicate - HT_P, ht_predicate_bits(a), ht_predicate_bits(b)),
+           HT_UNIT_COMPARE, predicate, HT_FROM(a.id, b.id));
+    return out.code;
+}
+
 ht_snippet ht_snippet_await(unsigned scoreboards) {
     ht_snippet_builder out = {.waits = scoreboards};
     ht_put(&out, ht_sass_nop(), HT_UNIT_OTHER, HT_NO_REGISTER, HT_FROM(HT_NO_REGISTER));

@@ -85,6 +85,7 @@ ht_snippet ht_snippet_first_time(const ht_resources *with, const ht_probe *probe
                                  unsigned predicate);
 // A barrier may let the warp run on until its next memory instruction. This is one.
 ht_snippet ht_snippet_stop_at_barrier(void);
+ht_snippet ht_snippet_both(unsigned predicate, ht_predicate a, ht_predicate b, unsigned busy);
 ht_snippet ht_snippet_await(unsigned scoreboards);
 ht_snippet ht_snippet_restore_stack(const ht_resources *with, const ht_stack_value *value,
                                     unsigned busy);

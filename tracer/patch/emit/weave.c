@@ -2,6 +2,7 @@
 
 #include "cubin/opcodes.h"
 #include "patch/emit/recorder.h"
+#include "patch/plan/exits.h"
 #include "patch/plan/scoreboards.h"
 
 enum {
@@ -46,8 +47,22 @@ static void weave_whole(weaver *weave, ht_snippet snippet) {
     ht_scheduler_flush(&weave->scheduler);
 }
 
+// Any other probe may have taken the predicate, so each that obeys it computes it anew.
+static void combine_exit_conditions(weaver *weave, uint32_t at) {
+    const ht_instruction *exit = &weave->program->code[at];
+    if (!ht_is(exit, HT_EXIT) || !ht_exit_has_two_conditions(exit))
+        return;
+    weave_whole(weave, ht_snippet_both(weave->program->nodes[at].leaving.id, exit->guard,
+                                       ht_operand_predicate(exit, 0),
+                                       (unsigned)ht_sass_get(exit->word, HT_WAIT_MASK)));
+    weave->recorder.store_guard = HT_NO_REGISTER;
+}
+
 static void weave_record(weaver *weave, unsigned busy) {
-    if (ht_probe_sets_time(&weave->probes->items[weave->next_probe]))
+    const ht_probe *probe = &weave->probes->items[weave->next_probe];
+    if (probe->point.side == HT_BEFORE && probe->guard.id != HT_NO_REGISTER)
+        combine_exit_conditions(weave, probe->point.at);
+    if (ht_probe_sets_time(probe))
         weave->wgmma_since_stamp = false;
     ht_recorder_probe(&weave->recorder, weave->next_probe++, busy);
 }
@@ -123,8 +138,9 @@ static void weave_entrances(weaver *weave, uint32_t at) {
 //     exit: @P0 EXIT
 static void weave_exit(weaver *weave, uint32_t at) {
     ht_scheduler *scheduler = &weave->scheduler;
-    ht_predicate guard = weave->program->code[at].guard;
+    ht_predicate guard = weave->program->nodes[at].leaving;
     uint32_t skip = HT_NOWHERE;
+    combine_exit_conditions(weave, at);
     if (guard.id != HT_NO_REGISTER) {
         // The predicate may come from a poll that only the EXIT waits for.
         ht_sass test = ht_sass_with(ht_sass_branch_if_any(ht_predicate_bits(guard)), HT_WAIT_MASK,

@@ -113,3 +113,27 @@ uint8_t *ht_edit_resize(ht_edit *edit, const ht_section *section, size_t size) {
     ht_edit_set_header(edit, section, header);
     return edit->bytes + header.sh_offset;
 }
+
+void ht_edit_trim_data(ht_edit *edit, const ht_section *section, uint64_t size) {
+    Elf64_Shdr header = ht_edit_header(edit, section);
+    Elf64_Ehdr file = file_header(edit);
+    uint64_t gone = header.sh_size - size;
+    for (size_t i = 0; i < file.e_phnum; i++) {
+        Elf64_Phdr segment;
+        uint8_t *bytes = edit->bytes + file.e_phoff + i * sizeof segment;
+        memcpy(&segment, bytes, sizeof segment);
+        if (!(segment.p_flags & PF_W) || segment.p_memsz < header.sh_size ||
+            header.sh_offset - segment.p_offset > segment.p_filesz)
+            continue;
+        segment.p_memsz -= gone;
+        segment.p_filesz -= section->data ? gone : 0;
+        memcpy(bytes, &segment, sizeof segment);
+    }
+    header.sh_size = size;
+    ht_edit_set_header(edit, section, header);
+}
+
+void ht_edit_set_symbol(ht_edit *edit, size_t index, Elf64_Sym entry) {
+    const ht_section *table = edit->source->symbol_table;
+    memcpy(ht_edit_at(edit, table, table->data + index * sizeof entry), &entry, sizeof entry);
+}

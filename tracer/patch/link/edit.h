@@ -20,5 +20,8 @@ void ht_edit_set_header(ht_edit *edit, const ht_section *section, Elf64_Shdr hea
 uint8_t *ht_edit_at(const ht_edit *edit, const ht_section *section, const uint8_t *source_byte);
 // Keeps the contents, adds zeros, and moves what follows. Returns the section's first byte.
 uint8_t *ht_edit_resize(ht_edit *edit, const ht_section *section, size_t size);
+// Makes a section of variables shorter, in memory too. Nothing moves.
+void ht_edit_trim_data(ht_edit *edit, const ht_section *section, uint64_t size);
+void ht_edit_set_symbol(ht_edit *edit, size_t index, Elf64_Sym entry);
 
 #endif

@@ -68,8 +68,7 @@ static void move_symbols(ht_edit *edit, const ht_symbol *kernel, const ht_woven 
         end = end < count ? woven->landings[end] : woven->code.count;
         entry.st_value = first * HT_INSTRUCTION_BYTES;
         entry.st_size = (end - first) * HT_INSTRUCTION_BYTES;
-        memcpy(ht_edit_at(edit, cubin->symbol_table, cubin->symbol_table->data + i * sizeof entry),
-               &entry, sizeof entry);
+        ht_edit_set_symbol(edit, i, entry);
     }
 }
 

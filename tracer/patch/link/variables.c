@@ -2,68 +2,55 @@
 
 #include <string.h>
 
-#include "cubin/opcodes.h"
 #include "patch/link/relocate.h"
 
 enum {
-    INFO_EXTERNS = 0x0f,
     RELOCATION_64 = 2,
     RELOCATION_GENERIC_64 = 4,
     RELOCATION_LOW_32 = 56,
     RELOCATION_HIGH_32 = 57,
+    RELOCATION_OLD_CALL = 58,
+    RELOCATION_CALL = 75,
     IMMEDIATE_BYTE = 4, // where in an instruction the 32-bit relocations write
+    SYMBOL_TEXTURE = 10,
+    SYMBOL_SAMPLER = 12, // a surface is between the two
+    ADDRESS_BANK = 4,
 };
+
+typedef struct sharer {
+    ht_edit *edit;
+    const ht_symbol *kernel;
+    const ht_program *program;
+    const ht_woven *woven;
+    ht_twin *twin;
+    const ht_section *addresses; // the module's table of them, for all its kernels
+    bool uses_library;
+} sharer;
 
 static bool starts_with(const char *text, const char *prefix) {
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
-static bool is_unprobed_site(unsigned opcode) {
-    return ht_opcode_is_pipeline(opcode) || opcode == HT_OP_EXIT || opcode == HT_OP_MBARRIER;
-}
-
-ht_refusal ht_calls_check(const ht_cubin *cubin, const ht_symbol *kernel,
-                          const ht_program *program) {
-    if (cubin->header.e_type != ET_EXEC)
-        return HT_REFUSE(HT_REFUSED_UNLINKED);
-    ht_cursor cursor = ht_attributes(ht_cubin_section(cubin, ".nv.info.", kernel->name));
-    for (ht_attribute attribute; ht_attribute_next(&cursor, &attribute);)
-        for (size_t i = 0; attribute.id == INFO_EXTERNS && i < attribute.size / 4; i++) {
-            uint32_t index = ht_attribute_word(&attribute, i);
-            if (index >= cubin->symbol_count)
-                continue;
-            const ht_symbol *callee = &cubin->symbols[index];
-            // The driver's printf leaves the probes' registers alone, and assert never returns.
-            if (!callee->section && strcmp(callee->name, "vprintf") != 0 &&
-                strcmp(callee->name, "__assertfail") != 0)
-                return (ht_refusal){HT_REFUSED_DRIVER_CALL, callee->name};
-        }
-    for (size_t i = 0; i < cubin->symbol_count && program->calls_out; i++) {
-        const ht_symbol *symbol = &cubin->symbols[i];
-        if (ht_symbol_is_library_function(symbol) &&
-            ht_code_has(symbol->section->data, symbol->section->size, is_unprobed_site))
-            return HT_REFUSE(HT_REFUSED_SEPARATE_PIPELINE);
-    }
-    return HT_ACCEPTED;
-}
-
-static bool mentions(const ht_program *program, const char *text) {
-    for (uint32_t i = 0; i < program->count; i++)
-        if (strstr(program->code[i].text, text))
-            return true;
+static bool holds_an_address(const ht_cubin *cubin, const ht_symbol *symbol) {
+    for (const ht_section *table = cubin->sections; table < cubin->sections + cubin->section_count;
+         table++)
+        for (size_t i = 0; i < ht_relocation_count(cubin, table, symbol->section); i++)
+            if (ht_relocation_at(cubin, table, i).offset - symbol->entry.st_value <
+                symbol->entry.st_size)
+                return true;
     return false;
 }
 
-// String literals are never written, so a private copy is as good.
-static bool is_variable(const ht_symbol *symbol) {
-    return symbol && symbol->section && !starts_with(symbol->name, "$str") &&
-           !starts_with(symbol->name, "__unnamed_") &&
-           (starts_with(symbol->section->name, ".nv.global") ||
-            strcmp(symbol->section->name, ".nv.constant3") == 0);
+// A literal is never written, so a private copy is as good.
+bool ht_is_shared_variable(const ht_cubin *cubin, const ht_symbol *symbol) {
+    if (!symbol->section || !(starts_with(symbol->section->name, ".nv.global") ||
+                              strcmp(symbol->section->name, ".nv.constant3") == 0))
+        return false;
+    bool is_literal = starts_with(symbol->name, "$str") || starts_with(symbol->name, "__unnamed_");
+    return !is_literal || holds_an_address(cubin, symbol);
 }
 
-// The driver finds a variable by its name.
-static ht_refusal check_name(const ht_cubin *cubin, const ht_symbol *variable) {
+ht_refusal ht_variable_check_name(const ht_cubin *cubin, const ht_symbol *variable) {
     size_t count = 0;
     for (size_t i = 0; i < cubin->symbol_count; i++)
         count += strcmp(cubin->symbols[i].name, variable->name) == 0;
@@ -71,13 +58,6 @@ static ht_refusal check_name(const ht_cubin *cubin, const ht_symbol *variable) {
         return HT_ACCEPTED;
     return (ht_refusal){HT_REFUSED_VARIABLE_NAME, variable->name};
 }
-
-typedef struct sharer {
-    ht_edit *edit;
-    const ht_symbol *kernel;
-    const ht_woven *woven;
-    ht_twin *twin;
-} sharer;
 
 static ht_refusal bind(sharer *share, const ht_section *table, const ht_section *target,
                        ht_relocation relocation) {
@@ -101,7 +81,31 @@ static ht_refusal bind(sharer *share, const ht_section *table, const ht_section 
         offset = ht_moved_offset(share->kernel, share->woven, offset);
     binding.cubin_offset = ht_edit_header(share->edit, target).sh_offset + offset;
     *HT_PUSH(share->edit->arena, share->twin->bindings, share->twin->binding_count) = binding;
-    return check_name(share->edit->source, relocation.symbol);
+    return ht_variable_check_name(share->edit->source, relocation.symbol);
+}
+
+static bool may_read_address(const sharer *share, uint64_t offset) {
+    for (uint32_t i = 0; i < share->program->count; i++) {
+        ht_constant read = share->program->code[i].constant;
+        if (read.bank == ADDRESS_BANK &&
+            (read.is_indexed || read.offset - offset < sizeof(uint64_t)))
+            return true;
+    }
+    return share->uses_library;
+}
+
+// The twin may call and return within its own module. Any other address of code could be stored or
+// compared, and would differ from the original's.
+static ht_refusal check_unbound(ht_relocation relocation) {
+    const ht_symbol *symbol = relocation.symbol;
+    unsigned type = ELF64_ST_TYPE(symbol->entry.st_info);
+    if (type >= SYMBOL_TEXTURE && type <= SYMBOL_SAMPLER)
+        return (ht_refusal){HT_REFUSED_TEXTURE_REFERENCE, symbol->name};
+    bool is_call = relocation.type == RELOCATION_CALL || relocation.type == RELOCATION_OLD_CALL;
+    bool is_inside = relocation.addend != 0; // a return address, or a case of a jump table
+    if (type != STT_FUNC || !symbol->section || is_call || is_inside)
+        return HT_ACCEPTED;
+    return (ht_refusal){HT_REFUSED_FUNCTION_ADDRESS, symbol->name};
 }
 
 // The driver would overwrite a bound address, so the relocation goes.
@@ -113,14 +117,18 @@ static ht_refusal bind_section(sharer *share, const ht_section *target) {
         size_t size = ht_relocation_size(table);
         for (size_t i = 0; i < count; i++) {
             ht_relocation relocation = ht_relocation_at(cubin, table, i);
-            uint8_t *entries = ht_edit_at(share->edit, table, table->data);
-            ht_refusal refusal = HT_ACCEPTED;
-            if (is_variable(relocation.symbol))
-                refusal = bind(share, table, target, relocation);
-            else
-                memmove(entries + kept++ * size, entries + i * size, size);
+            if (!relocation.symbol)
+                return HT_REFUSE(HT_REFUSED_RELOCATION);
+            bool is_read = target != share->addresses || may_read_address(share, relocation.offset);
+            bool binds = is_read && ht_is_shared_variable(cubin, relocation.symbol);
+            ht_refusal refusal = binds     ? bind(share, table, target, relocation)
+                                 : is_read ? check_unbound(relocation)
+                                           : HT_ACCEPTED;
             if (refusal.kind)
                 return refusal;
+            uint8_t *entries = ht_edit_at(share->edit, table, table->data);
+            if (!binds)
+                memmove(entries + kept++ * size, entries + i * size, size);
         }
         if (kept < count)
             ht_edit_resize(share->edit, table, kept * size);
@@ -128,35 +136,21 @@ static ht_refusal bind_section(sharer *share, const ht_section *target) {
     return HT_ACCEPTED;
 }
 
-static ht_refusal list_constants(const ht_cubin *cubin, ht_arena *arena, ht_twin *twin) {
-    const ht_section *bank = ht_cubin_section(cubin, ".nv.constant3", "");
-    for (size_t i = 0; i < cubin->symbol_count && bank; i++) {
-        const ht_symbol *symbol = &cubin->symbols[i];
-        if (symbol->section != bank || !symbol->entry.st_size || !is_variable(symbol))
-            continue;
-        ht_refusal refusal = check_name(cubin, symbol);
-        if (refusal.kind)
-            return refusal;
-        *HT_PUSH(arena, twin->constants, twin->constant_count) = symbol->name;
-    }
-    return HT_ACCEPTED;
-}
-
 ht_refusal ht_variables_share(ht_edit *edit, const ht_symbol *kernel, const ht_program *program,
                               const ht_woven *woven, ht_twin *twin) {
     const ht_cubin *cubin = edit->source;
-    sharer share = {edit, kernel, woven, twin};
-    bool uses_library = false;
-    ht_refusal refusal = bind_section(&share, kernel->section);
+    sharer share = {edit,  kernel, program,
+                    woven, twin,   .addresses = ht_cubin_section(cubin, ".nv.constant4", "")};
+    ht_refusal refusal = HT_ACCEPTED;
     for (size_t i = 0; i < cubin->symbol_count && !refusal.kind && program->calls_out; i++)
         if (ht_symbol_is_library_function(&cubin->symbols[i])) {
-            uses_library = true;
+            share.uses_library = true;
             refusal = bind_section(&share, cubin->symbols[i].section);
         }
-    if (!refusal.kind && (uses_library || mentions(program, "c[0x4]")))
-        refusal = bind_section(&share, ht_cubin_section(cubin, ".nv.constant4", ""));
-    // nvdisasm prints a relocated constant by its name: c[`(name)].
-    if (!refusal.kind && (uses_library || mentions(program, "c[0x3]") || mentions(program, "c[`")))
-        refusal = list_constants(cubin, edit->arena, twin);
+    const ht_section *own[] = {kernel->section, share.addresses,
+                               ht_cubin_section(cubin, ".nv.constant0.", kernel->name),
+                               ht_cubin_section(cubin, ".nv.constant2.", kernel->name)};
+    for (size_t i = 0; i < HT_COUNT(own) && !refusal.kind; i++)
+        refusal = bind_section(&share, own[i]);
     return refusal;
 }

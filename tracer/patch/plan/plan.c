@@ -170,7 +170,7 @@ static void plan_wait_end(planner *plan, uint32_t site) {
     for (uint32_t i = 0; i < exits.count; i++) {
         ht_point point = exits.items[i];
         ht_predicate guard =
-            point.side == HT_BEFORE ? plan->program->code[point.at].guard : HT_ALWAYS;
+            point.side == HT_BEFORE ? plan->program->nodes[point.at].leaving : HT_ALWAYS;
         add_probe(plan, point, site, HT_RECORD_END)->guard = guard;
         if (amend)
             add_poll_operand(plan, point, site, HT_RECORD_AMEND, &plan->program->code[steady],

@@ -6,10 +6,11 @@
 #define SOURCE_A ((ht_sass_field){24, 8})
 #define NEGATE_B ((ht_sass_field){63, 1})
 #define IMMEDIATE ((ht_sass_field){32, 32})
-#define CONSTANT_OFFSET ((ht_sass_field){38, 15})
+#define OPERAND_FORM ((ht_sass_field){9, 3})
 #define ADDRESS_OFFSET ((ht_sass_field){40, 23})
 #define SOURCE_C ((ht_sass_field){64, 8})
 #define THIRD_PREDICATE ((ht_sass_field){68, 4})
+#define SECOND_PREDICATE ((ht_sass_field){77, 4})
 #define SPECIAL_REGISTER ((ht_sass_field){72, 8})
 #define ACCESS_SIZE ((ht_sass_field){73, 3})
 #define LEA_SHIFT ((ht_sass_field){75, 5})
@@ -61,6 +62,15 @@ void ht_sass_set_stall(ht_sass *word, unsigned cycles) {
 unsigned ht_sass_scoreboard_bit(ht_sass word, ht_sass_field field) {
     uint64_t scoreboard = ht_sass_get(word, field);
     return scoreboard < HT_SCOREBOARDS ? 1U << scoreboard : 0;
+}
+
+bool ht_sass_may_read_constant(ht_sass word) {
+    enum {
+        CONSTANT_THIRD = 3,
+        CONSTANT_SECOND = 5,
+    };
+    uint64_t form = ht_sass_get(word, OPERAND_FORM);
+    return form == CONSTANT_THIRD || form == CONSTANT_SECOND;
 }
 
 static int64_t get_signed(ht_sass word, ht_sass_field field) {
@@ -136,7 +146,7 @@ ht_sass ht_sass_read_counter_64(unsigned d, ht_special_register source) { // CS2
 
 ht_sass ht_sass_load_constant(unsigned d, ht_access_size size, unsigned index, unsigned offset) {
     ht_sass word = make(0xb82, 0, d, index, 0); // LDC d, c[0x0][index + offset]
-    return ht_sass_with(ht_sass_with(word, ACCESS_SIZE, size), CONSTANT_OFFSET, offset);
+    return ht_sass_with(ht_sass_with(word, ACCESS_SIZE, size), HT_CONSTANT_OFFSET, offset);
 }
 
 ht_sass ht_sass_store(ht_access_size size, unsigned address, unsigned offset, unsigned value) {
@@ -179,6 +189,11 @@ ht_sass ht_sass_differs(unsigned pd, unsigned a, uint32_t constant) { // ISETP.N
 ht_sass ht_sass_from_uniform_predicate(unsigned pd, unsigned up) { // PLOP3.LUT
     ht_sass word = ht_sass_with(make(0x81c, 0x03f0f008, 0, 0, 0), THIRD_PREDICATE, up);
     return ht_sass_with(word, PREDICATE_DESTINATION, pd);
+}
+
+ht_sass ht_sass_both(unsigned pd, unsigned p, unsigned q) { // PLOP3.LUT pd, PT, p, q, PT
+    ht_sass word = ht_sass_with(make(0x81c, 0x00701070, 0, 0, 0), PREDICATE_SOURCE, p);
+    return ht_sass_with(ht_sass_with(word, SECOND_PREDICATE, q), PREDICATE_DESTINATION, pd);
 }
 
 ht_sass ht_sass_select(unsigned d, unsigned a, uint32_t otherwise, unsigned p) { // SEL

@@ -14,6 +14,8 @@ typedef struct ht_sass_field {
 } ht_sass_field;
 
 #define HT_GUARD ((ht_sass_field){12, 4})
+#define HT_CONSTANT_OFFSET ((ht_sass_field){38, 16})
+#define HT_CONSTANT_BANK ((ht_sass_field){54, 5})
 #define HT_STALL ((ht_sass_field){105, 4})
 #define HT_NO_YIELD ((ht_sass_field){109, 1})
 #define HT_WRITE_SCOREBOARD ((ht_sass_field){110, 3})
@@ -40,6 +42,8 @@ void ht_sass_set_stall(ht_sass *word, unsigned cycles);
 // The bit of a scoreboard field in a wait mask, or 0 if the field is unused.
 unsigned ht_sass_scoreboard_bit(ht_sass word, ht_sass_field field);
 ht_sass ht_sass_with(ht_sass word, ht_sass_field field, uint64_t value);
+// False if its form has no operand in a constant bank.
+bool ht_sass_may_read_constant(ht_sass word);
 
 // How an instruction names a place in the code, always relative to the instruction after it.
 typedef enum ht_target_form {
@@ -88,6 +92,7 @@ ht_sass ht_sass_sum_lanes(unsigned ud, unsigned a);
 ht_sass ht_sass_nonzero_and(unsigned pd, unsigned ua, unsigned p);
 ht_sass ht_sass_differs(unsigned pd, unsigned a, uint32_t constant);
 ht_sass ht_sass_from_uniform_predicate(unsigned pd, unsigned up);
+ht_sass ht_sass_both(unsigned pd, unsigned p, unsigned q);
 ht_sass ht_sass_select(unsigned d, unsigned a, uint32_t otherwise, unsigned p);
 ht_sass ht_sass_add(unsigned d, unsigned a, uint32_t constant);
 ht_sass ht_sass_add_uniform(unsigned d, unsigned a, unsigned ub);

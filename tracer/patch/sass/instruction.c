@@ -155,6 +155,22 @@ ht_address ht_address_parse(const char *text) {
     return address;
 }
 
+static ht_constant parse_constant(const char *operands) {
+    const char *start = strstr(operands, "c[");
+    while (start && isalpha((unsigned char)start[-1])) // as in desc[UR4]
+        start = strstr(start + 1, "c[");
+    if (!start)
+        return (ht_constant){.bank = HT_NO_BANK};
+    char *end;
+    unsigned long bank = strtoul(start + strlen("c["), &end, 16);
+    if (*end != ']' || !(end = strchr(end, '[')))
+        return (ht_constant){.bank = HT_NAMED_BANK};
+    ht_address place = ht_address_parse(end);
+    return (ht_constant){(uint8_t)bank,
+                         place.base != HT_NO_REGISTER || place.uniform != HT_NO_REGISTER,
+                         (uint32_t)place.offset};
+}
+
 static void parse_operands(const char *at, ht_arena *arena, ht_instruction *instruction) {
     for (at += strspn(at, " "); *at; at += strspn(at, ", ")) {
         size_t length = strcspn(at, ",");
@@ -189,5 +205,6 @@ void ht_instruction_parse(const char *text, ht_arena *arena, ht_instruction *ins
     size_t length = strcspn(text, " ");
     instruction->mnemonic = ht_must(ht_arena_strndup(arena, text, length));
     instruction->opcode = ht_opcode_of(instruction->mnemonic);
+    instruction->constant = parse_constant(text + length);
     parse_operands(text + length, arena, instruction);
 }

@@ -12,6 +12,10 @@ typedef struct ht_predicate {
 
 #define HT_ALWAYS ((ht_predicate){HT_NO_REGISTER, false})
 
+static inline bool ht_predicate_same(ht_predicate a, ht_predicate b) {
+    return a.id == b.id && a.negated == b.negated;
+}
+
 // As a guard field takes it.
 unsigned ht_predicate_bits(ht_predicate predicate);
 
@@ -27,6 +31,18 @@ typedef struct ht_address {
 ht_address ht_address_parse(const char *text);
 ht_registers ht_address_registers(const ht_address *address);
 
+enum {
+    HT_NO_BANK = 0xff,
+    HT_NAMED_BANK = 0xfe, // nvdisasm prints a constant that is still to be placed by its name
+};
+
+// c[bank][offset], or c[bank][a register + offset].
+typedef struct ht_constant {
+    uint8_t bank;
+    bool is_indexed;
+    uint32_t offset;
+} ht_constant;
+
 typedef struct ht_instruction {
     ht_sass word;
     const char *text;
@@ -35,10 +51,11 @@ typedef struct ht_instruction {
     const char **operands;
     uint32_t operand_count;
     ht_predicate guard;
-    bool never;          // guarded by !PT
-    ht_registers reads;  // of a wide source, only the first register
-    ht_registers writes; // may hold more than is written
-    ht_address address;  // of the first operand in brackets
+    bool never;           // guarded by !PT
+    ht_registers reads;   // of a wide source, only the first register
+    ht_registers writes;  // may hold more than is written
+    ht_address address;   // of the first operand in brackets
+    ht_constant constant; // that it reads
     ht_frame *frames;
     uint32_t frame_count;
 } ht_instruction;

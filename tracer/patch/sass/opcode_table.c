@@ -40,7 +40,7 @@ static const struct row {
     {"ISETP PLOP3", {ALU(TESTS | HT_IN_PROBES), .unit = HT_UNIT_COMPARE}},
     {"UISETP UPLOP3", {ALU(TESTS)}},
     {"VIMNMX IABS USHF UPRMT", {ALU(0)}},
-    {"ULDC", {ALU(HT_READS_CONSTANT)}},
+    {"ULDC", {ALU(HT_COPIES | HT_READS_CONSTANT)}},
     {"FSEL", {ALU(HT_KEEPS_SUMS), .work = HT_WORK_FP32}},
     {"F2FP", {ALU(0), .work = HT_WORK_CONVERSION}},
     {"FADD FMUL FFMA HADD2 HMUL2 HFMA2",

@@ -23,7 +23,8 @@ bool ht_indexes_have(const ht_indexes *list, uint32_t index);
 // A call leads into the callee, and a return to every place that a call returns to.
 typedef struct ht_node {
     ht_indexes successors, predecessors;
-    uint32_t target; // the instruction that it names, or HT_NOWHERE
+    uint32_t target;      // the instruction that it names, or HT_NOWHERE
+    ht_predicate leaving; // of an EXIT, once planned: true in the lanes that it ends
     bool falls_through;
     bool reachable;
     uint32_t cycle; // shared by the instructions that can reach each other; 0 outside any loop

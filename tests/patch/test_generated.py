@@ -1,0 +1,34 @@
+"""Random kernels, built with each set of compiler flags, are patched and pass both checks."""
+
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "gpu"))
+from generated.kernels import COMPILERS, Kernel, build_module
+
+PATCH_FILE = sys.argv.pop(1)
+KERNELS_IN_MODULE = 3
+
+
+class Generated(unittest.TestCase):
+    def test_a_seed_gives_the_same_kernel_each_time(self):
+        first, again, other = (Kernel(name, COMPILERS[0]).source() for name in "aab")
+        self.assertEqual(first, again)
+        self.assertNotEqual(first.splitlines()[1:-4], other.splitlines()[1:-4])
+
+    def test_every_kernel_is_patched(self):
+        for seed in range(len(COMPILERS)):
+            with self.subTest(seed=seed), tempfile.TemporaryDirectory() as folder:
+                stem = build_module(seed, Path(folder), KERNELS_IN_MODULE)
+                details = ["pipeline", "full"][:: 1 if seed % 2 else -1]
+                command = [PATCH_FILE, f"{stem}.cubin", *details]
+                done = subprocess.run(command, capture_output=True, text=True, check=False)
+                self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
+                self.assertEqual(done.stdout.count(": patched"), KERNELS_IN_MODULE)
+
+
+if __name__ == "__main__":
+    unittest.main()
