@@ -25,7 +25,7 @@ static void weave(const char *stem, const char *kernel, patched *patch) {
         i++;
     assert_true(ht_patch_weave(cubin.at, size_of(cubin), scan.kernels[i].name, &OPTIONS,
                                &patch->arena, &patch->job, &twin, NULL));
-    const ht_code *code = &patch->job.woven.code;
+    const ht_woven_code *code = &patch->job.woven.code;
     assert_true(ht_disassemble_words(HT_NVDISASM, code->words, code->count, &patch->arena,
                                      &patch->listing, NULL));
     assert_null(ht_patch_check(&patch->job, &OPTIONS, &patch->arena));

@@ -12,7 +12,7 @@ enum {
 };
 
 static void append(ht_scheduler *scheduler, ht_sass word, uint32_t origin) {
-    ht_code *code = &scheduler->code;
+    ht_woven_code *code = &scheduler->code;
     uint32_t count = code->count;
     *HT_PUSH(scheduler->arena, code->origins, count) = origin;
     *HT_PUSH(scheduler->arena, code->words, code->count) = word;
@@ -20,7 +20,7 @@ static void append(ht_scheduler *scheduler, ht_sass word, uint32_t origin) {
 
 // Sets the last word's stall count so that the next one issues at `cycle`.
 static void wait_until(ht_scheduler *scheduler, int64_t cycle) {
-    ht_code *code = &scheduler->code;
+    ht_woven_code *code = &scheduler->code;
     while (code->count) {
         int64_t stall = HT_MIN(cycle - scheduler->last_issue, HT_MAX_STALL);
         ht_sass_set_stall(&code->words[code->count - 1], (unsigned)stall);
@@ -32,7 +32,7 @@ static void wait_until(ht_scheduler *scheduler, int64_t cycle) {
 }
 
 static void issue(ht_scheduler *scheduler, ht_sass word, uint32_t origin, int64_t cycle) {
-    ht_code *code = &scheduler->code;
+    ht_woven_code *code = &scheduler->code;
     uint32_t count = code->count;
     // A branch to here skips the word before, so a delay needs a word of its own.
     if (count == scheduler->label && cycle > scheduler->block_start) {

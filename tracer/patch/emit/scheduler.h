@@ -8,15 +8,15 @@
 
 #include "patch/emit/snippets.h"
 
-typedef struct ht_code {
+typedef struct ht_woven_code {
     ht_sass *words;
     uint32_t *origins; // the original instruction that each word is, or HT_NOWHERE
     uint32_t count;
-} ht_code;
+} ht_woven_code;
 
 typedef struct ht_scheduler {
     ht_arena *arena;
-    ht_code code;
+    ht_woven_code code;
     ht_operation *queue;
     uint32_t queued, issued;
     uint32_t hurried;          // the end of the captures at the queue's head

@@ -12,7 +12,7 @@
 #include "patch/sites/loops.h"
 
 typedef struct ht_woven {
-    ht_code code;
+    ht_woven_code code;
     uint32_t trampolines;
     uint32_t *positions; // of each original instruction
     uint32_t *landings;  // where a call or an indirect jump to each must go
