@@ -178,6 +178,7 @@ typedef struct ht_analysis {
     const char **caveats; // sentences on what was lost, left out or estimated
     uint32_t caveat_count;
 
+    uint32_t traits;        // HT_TRAITs
     struct ht_model *model; // private
     ht_arena arena;
 } ht_analysis;

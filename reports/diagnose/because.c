@@ -28,8 +28,8 @@ static ht_because from_code(ht_analysis *analysis, const ht_finding *finding, co
 // With tiles of one length, an SM that had less work had fewer of them. With neither, the SMs only
 // ran at different speeds.
 static ht_because from_tiles(const ht_analysis *analysis, const ht_tally *tally) {
-    const ht_histogram *steps = &tally->tile_steps;
-    if (ht_histogram_quantile(steps, 0.9) > HT_UNEVEN_TILES * ht_histogram_quantile(steps, 0.1))
+    const ht_histogram *math = &tally->tile_math;
+    if (ht_histogram_quantile(math, 0.9) > HT_UNEVEN_TILES * ht_histogram_quantile(math, 0.1))
         return HT_BECAUSE_UNEVEN_TILES;
     const ht_sm_summary *other = NULL;
     for (const ht_sm_summary *sm = analysis->sms; sm < analysis->sms + analysis->sm_count; sm++) {
@@ -59,6 +59,7 @@ ht_because ht_because_find(ht_analysis *analysis, const ht_tally *tally,
             analysis->loads_per_step * HT_LOAD_ISSUE > analysis->ideal_step_cycles)
             return HT_BECAUSE_MANY_LOADS;
         break;
+    case HT_CAUSE_PROLOGUE: return HT_BECAUSE_UNKNOWN; // it mostly waits
     default: break;
     }
     return from_code(analysis, finding, tally->causes[finding->cause].mix);

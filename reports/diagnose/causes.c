@@ -88,9 +88,10 @@ const ht_cause_row ht_causes[HT_USE_COUNT] = {
         {{0, "no consumer issues, {each} cycles at a time; mostly {because}"},
          {0, "no consumer issues, {each} cycles at a time"}},
         {OTHER_CALL,
+         {IS(TRITON) | IS(SHARES_SM), "Do less between the dots: other CTAs cover what they can."},
          {IS(TRITON) | IS(SEVERAL_CONSUMERS),
           "Do less between the dots, or fit two CTAs on an SM (smaller blocks, num_warps=4)."},
-         {IS(TRITON), "Do less between the dots, or fit more CTAs on an SM (smaller blocks)."},
+         {IS(TRITON), "Do less between the dots, or fit two CTAs on an SM (smaller blocks)."},
          {IS(TAKES_TURNS), "The consumers take turns already: shorten that work, or add a third."},
          {IS(ISSUES_AHEAD), "Overlap it with another consumer's WGMMAs (ping-pong), or shorten it."},
          {0, "Overlap it with WGMMAs: ping-pong consumers, or issue ahead."}}},
@@ -101,6 +102,8 @@ const ht_cause_row ht_causes[HT_USE_COUNT] = {
          {0, "{each_tile} idle cycles a tile"}},
         {OTHER_CALL,
          {IS(TMA_STORE) | IS(NO_MATH_TO_SPARE), "Shorten it: there is no more math to hide it behind."},
+         {IS(TRITON) | IS(SHARES_SM) | IS(TMA_STORE), "Shorten it, or store the tile in halves."},
+         {IS(TRITON) | IS(SHARES_SM), "Store through a tensor descriptor."},
          {IS(TRITON) | IS(TMA_STORE), "Hide it: fit two CTAs on an SM, or store the tile in halves."},
          {IS(TRITON), "Store through a tensor descriptor, or fit two CTAs on an SM."},
          {IS(CUTLASS) | IS(TMA_STORE), "Hide it: use the ping-pong schedule."},
@@ -166,8 +169,7 @@ const ht_cause_row ht_causes[HT_USE_COUNT] = {
          {0, "Trigger the launch earlier there, or do more before the wait."}}},
     [HT_CAUSE_REGISTER_SPILLS] = {
         "register_spills", "register spills", "Registers spill",
-        HT_EDIT_KEEP_IN_FLIGHT | HT_EDIT_UNQUEUED_LOADS | HT_EDIT_PROMPT_LOADS | HT_EDIT_NO_SPILLS |
-            HT_EDIT_LESS_TRAFFIC,
+        HT_EDIT_NO_SPILLS | HT_EDIT_KEEP_IN_FLIGHT | HT_EDIT_PROMPT_LOADS | HT_EDIT_LESS_TRAFFIC,
         {{0, "{spills_in_loop} spill instructions in the main loop"},
          {0, "{spills} spill instructions"}},
         {OTHER_CALL,
@@ -184,8 +186,10 @@ const ht_cause_row ht_causes[HT_USE_COUNT] = {
          {0, "WGMMAs read for longer than they compute"}},
         {OTHER_CALL,
          {IS(TRITON), "Use a larger BLOCK_N than {narrow_n}: 64 or more."},
-         {0, "Use wider WGMMAs than n = {narrow_n}: 64 or more. In CUTLASS, odd widths need "
-             "CUTE_SM90_EXTENDED_MMA_SHAPES_ENABLED."},
+         {IS(CUTLASS), "Widen the WGMMAs from n = {narrow_n}: for a tile of an unusual width, define "
+                       "CUTE_SM90_EXTENDED_MMA_SHAPES_ENABLED."},
+         {0, "Widen the WGMMAs from n = {narrow_n} to 64 or more (in CuTe, define "
+             "CUTE_SM90_EXTENDED_MMA_SHAPES_ENABLED)."},
          {0, "Use the widest WGMMAs that fit, or keep A in registers."}}},
     [HT_CAUSE_UNEXPLAINED] = {
         "unexplained", "unexplained", "Idle time fits no known cause",

@@ -72,7 +72,7 @@ enum {
     HT_EDIT_NO_SPIN = 1 << 10,        // the same for spins on global memory
     HT_EDIT_NO_LAUNCH_WAIT = 1 << 11, // griddepcontrol.wait passes at once
     HT_EDIT_WIDE_WGMMAS = 1 << 12,    // a batch takes only its math's time
-    HT_EDIT_NO_SPILLS = 1 << 13,      // an epilogue is shorter by its spills
+    HT_EDIT_NO_SPILLS = 1 << 13, // code is shorter by its spills, and nothing queues behind them
     // These two move work between SMs, so they need no run of the scene.
     HT_EDIT_EVEN_ENDS = 1 << 14,
     HT_EDIT_ALL_SMS = 1 << 15,
@@ -91,6 +91,7 @@ typedef enum ht_trait {
     HT_TRAIT_TMA_STORE,
     HT_TRAIT_NO_MATH_TO_SPARE, // nothing more could run beside its epilogue
     HT_TRAIT_ONE_WAVE,
+    HT_TRAIT_SHARES_SM, // several CTAs are resident
     HT_TRAIT_CLUSTER,
     HT_TRAIT_SPLIT_K, // it waits for other CTAs' partial results
     HT_TRAIT_DEPENDENT,

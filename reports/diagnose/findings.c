@@ -91,10 +91,24 @@ static const ht_finding *leading_finding(const ht_analysis *analysis) {
     return by_math || !analysis->finding_count ? NULL : analysis->findings;
 }
 
+// Its loads queue for bytes that it must move, and nothing else is worth much.
+static bool only_streams(const ht_analysis *analysis) {
+    bool queues = false;
+    for (uint32_t i = 0; i < analysis->finding_count; i++) {
+        const ht_finding *finding = &analysis->findings[i];
+        if (finding->predicted_speedup >= HT_NEAR_REACH)
+            return false;
+        queues |=
+            finding->cause == HT_CAUSE_MEMORY_BOUND && finding->lost_pct >= 100 * HT_QUEUED_SHARE;
+    }
+    return queues && ht_has_no_bytes_to_shed(analysis) &&
+           analysis->floor.max_speedup <= HT_WITHIN_SIGHT;
+}
+
 static void give_verdict(ht_analysis *analysis) {
     if (analysis->finding_count)
         qsort(analysis->findings, analysis->finding_count, sizeof *analysis->findings, by_loss);
-    bool streams = analysis->floor.at_bandwidth;
+    bool streams = analysis->floor.at_bandwidth |= only_streams(analysis);
     const ht_finding *top = analysis->verdict_finding = streams ? NULL : leading_finding(analysis);
     analysis->verdict = top       ? ht_use_name(top->cause)
                         : streams ? "bandwidth_bound"
@@ -123,6 +137,7 @@ void ht_findings_derive(ht_analysis *analysis, const ht_tally *tally, const ht_s
     if (has_math)
         measure_math(analysis, tally, &accounts);
     ht_floor_find(analysis, tally, &accounts);
+    analysis->traits = ht_traits_find(analysis, tally);
     if (!has_math) {
         analysis->stage_prediction_count = 0;
         return;

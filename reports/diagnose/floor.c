@@ -65,13 +65,17 @@ static void weigh_tensors(ht_analysis *analysis, const ht_tally *tally, double s
     bytes->needed = needed > 0 ? needed : NAN;
 }
 
+static bool l2_is_at_ease(const ht_analysis *analysis) {
+    const ht_roofline *roof = &analysis->roofline;
+    return analysis->bytes.through_l2 < HT_L2_AT_EASE * roof->l2_bytes_per_ns * roof->ns;
+}
+
 // What fits in L2 may all be there from before, or none of it. Loads that queue although L2 has
 // rate to spare come from further away.
 static double estimate_dram(const ht_analysis *analysis, double queued_share) {
     const ht_roofline *roof = &analysis->roofline;
     double needed = analysis->bytes.needed, l2 = analysis->launch->device->l2_bytes;
-    bool from_afar = queued_share >= HT_QUEUED_SHARE &&
-                     analysis->bytes.through_l2 < HT_L2_AT_EASE * roof->l2_bytes_per_ns * roof->ns;
+    bool from_afar = queued_share >= HT_QUEUED_SHARE && l2_is_at_ease(analysis);
     double most = roof->dram_bytes_per_ns * roof->ns;
     if ((needed > 2 * l2 || from_afar) && needed <= most)
         return needed;
@@ -106,8 +110,7 @@ static void draw_roof(ht_analysis *analysis, const ht_tally *tally) {
         .peak_flops_per_ns =
             tally->wgmmas ? flops / analysis->tensor_busy_cycles * analysis->cycles_per_ns : NAN,
         .dram_bytes_per_ns = dram,
-        .l2_bytes_per_ns =
-            device->l2_bytes ? device->l2_bytes * HT_L2_RATE * analysis->cycles_per_ns : NAN,
+        .l2_bytes_per_ns = HT_L2_BYTES_PER_CYCLE * analysis->sm_count * analysis->cycles_per_ns,
     };
 }
 
@@ -125,7 +128,15 @@ double ht_reachable_ns(const ht_analysis *analysis, bool with_less_traffic) {
     double dram = with_less_traffic ? unavoidable_dram(bytes) : bytes->dram;
     double l2 = with_less_traffic ? bytes->needed : bytes->through_l2;
     double l2_time = HT_FIRST_BYTES_NS + l2 / (HT_L2_REACH * analysis->roofline.l2_bytes_per_ns);
+    if (l2 > analysis->roofline.l2_bytes_per_ns * analysis->roofline.ns)
+        l2_time = NAN; // the launch itself shows that count to be too high
     return fmax(fmax(dram_time(analysis, dram), l2_time), analysis->floor.ns);
+}
+
+bool ht_has_no_bytes_to_shed(const ht_analysis *analysis) {
+    const ht_bytes_moved *bytes = &analysis->bytes;
+    return analysis->floor.limit == HT_LIMIT_BY_DRAM &&
+           bytes->dram <= HT_LITTLE_REUSE * bytes->needed && l2_is_at_ease(analysis);
 }
 
 static void lay_floor(ht_analysis *analysis, const ht_tally *tally, const ht_accounts *accounts) {
@@ -134,6 +145,10 @@ static void lay_floor(ht_analysis *analysis, const ht_tally *tally, const ht_acc
     ht_floor *floor = &analysis->floor;
     double math =
         roof->flops / roof->peak_flops_per_ns * (1 - fmax(analysis->padding_pct, 0) / 100);
+    // The traced launch may have had a slower clock than the untraced ones.
+    if (math > roof->ns - HT_FIRST_BYTES_NS)
+        math = fmin(math,
+                    fmax(roof->ns - HT_FIRST_BYTES_NS, roof->ns * analysis->tensor_busy_pct / 100));
     floor->limit_ns[HT_LIMIT_BY_TENSOR] = math;
     floor->limit_ns[HT_LIMIT_BY_DRAM] = unavoidable_dram(bytes) / roof->dram_bytes_per_ns;
     floor->limit_ns[HT_LIMIT_BY_L2] = bytes->needed / roof->l2_bytes_per_ns;

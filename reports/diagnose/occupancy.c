@@ -13,12 +13,12 @@ static uint32_t warps_per_cta(const ht_launch *launch) {
     return HT_MIN(HT_MAX((threads + WARP_LANES - 1) / WARP_LANES, 1UL), (uint64_t)HT_MOST_WARPS);
 }
 
-// For a CTA with this much shared memory; 0 if the trace does not tell.
-static uint32_t cta_limit(const ht_traced_launch *traced, uint64_t shared_bytes, const char **by) {
+// For a CTA with this much shared memory, and registers a thread; 0 if the trace does not tell.
+static uint32_t cta_limit(const ht_traced_launch *traced, uint64_t shared_bytes, uint64_t registers,
+                          const char **by) {
     const ht_device *device = traced->device;
     uint64_t warps = warps_per_cta(&traced->launch);
-    uint64_t grants = (uint64_t)traced->kernel->registers * WARP_LANES / REGISTERS_PER_GRANT +
-                      (traced->kernel->registers * WARP_LANES % REGISTERS_PER_GRANT != 0);
+    uint64_t grants = (registers * WARP_LANES + REGISTERS_PER_GRANT - 1) / REGISTERS_PER_GRANT;
     const struct {
         const char *name;
         uint64_t available, needed;
@@ -41,28 +41,40 @@ static uint32_t cta_limit(const ht_traced_launch *traced, uint64_t shared_bytes,
 }
 
 // Where its size is not recorded, a stage is at most the CTA's shared memory over their number.
-static int64_t stage_bytes(const ht_analysis *analysis) {
+// What a compiler takes beyond one stage is the epilogue's, which shares the ring's memory.
+static int64_t shared_bytes_with(const ht_analysis *analysis, int64_t extra) {
     const ht_structure *structure = &analysis->model->structure;
-    int64_t bytes = 0;
-    for (uint32_t i = 0; i < structure->ring_count; i++)
-        bytes += structure->rings[i].per_step || !i ? structure->rings[i].stage_bytes : 0;
-    return bytes ? bytes : analysis->occupancy.shared_bytes / analysis->rings->stages;
+    int64_t now = analysis->occupancy.shared_bytes, stage = 0, buffers = 0;
+    for (uint32_t i = 0; i < structure->ring_count; i++) {
+        stage += structure->rings[i].per_step || !i ? structure->rings[i].stage_bytes : 0;
+        buffers += (int64_t)structure->rings[i].stage_bytes * structure->rings[i].stages;
+    }
+    if (stage && extra > 0 && ht_rings_are_compiled(analysis) && analysis->rings->stages == 1)
+        return HT_MAX(now, buffers + extra * stage + now % RESERVED_SHARED_BYTES);
+    return HT_MAX(now + extra * (stage ? stage : now / analysis->rings->stages), (int64_t)0);
 }
 
 static void list_depths(ht_analysis *analysis) {
     const ht_occupancy *occupancy = &analysis->occupancy;
-    if (!analysis->ring_count || !occupancy->shared_bytes || !occupancy->sms_used)
+    if (!analysis->ring_count || !occupancy->shared_bytes || !occupancy->sms_used ||
+        ht_language_of(analysis->launch->kernel, &analysis->launch->launch) ==
+            HT_LANGUAGE_CLOSED_LIBRARY)
         return;
     const char *by;
-    uint32_t now = cta_limit(analysis->launch, occupancy->shared_bytes, &by);
+    uint32_t registers = analysis->launch->kernel->registers;
+    uint32_t now = cta_limit(analysis->launch, occupancy->shared_bytes, registers, &by);
     uint32_t offered = (analysis->cta_count + occupancy->sms_used - 1) / occupancy->sms_used;
     for (int64_t extra = -HT_MOST_FEWER_STAGES; extra <= HT_MOST_EXTRA_STAGES; extra++) {
         int64_t stages = analysis->rings->stages + extra;
-        int64_t shared =
-            HT_MAX(occupancy->shared_bytes + extra * stage_bytes(analysis), (int64_t)0);
+        int64_t shared = shared_bytes_with(analysis, extra);
         if (!extra || stages < 1 || shared > analysis->launch->device->shared_bytes_per_cta)
             continue;
-        uint32_t fit = cta_limit(analysis->launch, shared, &by), ctas = occupancy->resident_ctas;
+        double growth = !ht_rings_are_compiled(analysis) ? 1
+                        : analysis->rings->stages == 1   ? HT_PIPELINE_REGISTERS
+                        : stages == 1                    ? 1 / HT_PIPELINE_REGISTERS
+                                                         : 1;
+        uint32_t fit = cta_limit(analysis->launch, shared, (uint64_t)(registers * growth), &by),
+                 ctas = occupancy->resident_ctas;
         if (fit != now)
             ctas = fit < now ? HT_MIN(ctas, fit) : HT_MAX(ctas, HT_MIN(fit, offered));
         *HT_PUSH(&analysis->arena, analysis->stage_predictions, analysis->stage_prediction_count) =
@@ -80,7 +92,8 @@ void ht_occupancy_measure(ht_analysis *analysis) {
         occupancy->resident_ctas = HT_MAX(occupancy->resident_ctas, analysis->sms[i].slot_count);
     }
     occupancy->resident_warps = occupancy->resident_ctas * warps_per_cta(&traced->launch);
-    occupancy->cta_limit = cta_limit(traced, occupancy->shared_bytes, &occupancy->limited_by);
+    occupancy->cta_limit = cta_limit(traced, occupancy->shared_bytes, traced->kernel->registers,
+                                     &occupancy->limited_by);
     if (traced->launch.ctas_per_sm)
         occupancy->cta_limit = traced->launch.ctas_per_sm;
     if (occupancy->resident_ctas < occupancy->cta_limit)

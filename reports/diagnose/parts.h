@@ -4,9 +4,16 @@
 
 #include "diagnose/accounts.h"
 #include "format/code.h"
+#include "format/makers.h"
 
 #define HT_SAY(analysis, ...)                                                                      \
     ((const char *)ht_must(ht_arena_printf(&(analysis)->arena, __VA_ARGS__)))
+
+// The depth of its rings is a compiler's option, and changing it changes the loop.
+static inline bool ht_rings_are_compiled(const ht_analysis *analysis) {
+    return ht_language_of(analysis->launch->kernel, &analysis->launch->launch) ==
+           HT_LANGUAGE_TRITON;
+}
 
 // Occupancy, and which stage counts are worth predicting.
 void ht_occupancy_measure(ht_analysis *analysis);
@@ -15,6 +22,8 @@ bool ht_typical_steps_fold(ht_analysis *analysis, ht_error *error);
 void ht_floor_find(ht_analysis *analysis, const ht_tally *tally, const ht_accounts *accounts);
 // The least time that a real kernel takes to move the launch's bytes, or only those that it must.
 double ht_reachable_ns(const ht_analysis *analysis, bool with_less_traffic);
+// DRAM is its limit, and gives it little more than it needs.
+bool ht_has_no_bytes_to_shed(const ht_analysis *analysis);
 ht_because ht_because_find(ht_analysis *analysis, const ht_tally *tally, const ht_finding *finding);
 // The HT_TRAITs of the kernel.
 uint32_t ht_traits_find(const ht_analysis *analysis, const ht_tally *tally);

@@ -201,7 +201,7 @@ static const char *first_that_fits(const subject *about, const ht_phrase *phrase
 }
 
 void ht_phrases_choose(ht_analysis *analysis, const ht_tally *tally) {
-    subject kernel = {.analysis = analysis, .traits = ht_traits_find(analysis, tally)};
+    subject kernel = {.analysis = analysis, .traits = analysis->traits};
     know_kernel(&kernel, tally);
     if (analysis->floor.at_bandwidth)
         analysis->advice = first_that_fits(&kernel, ht_bandwidth_advice);

@@ -81,7 +81,8 @@ static double speedup_outside(const ht_analysis *analysis, double span) {
 }
 
 static double speedup_inside(const ht_accounts *accounts, ht_cause cause, double span) {
-    double gain = ((double)accounts->analysis->span - span) * (1 - accounts->inflation[cause]);
+    double gain = (double)accounts->analysis->span - span;
+    gain *= gain > 0 ? 1 - accounts->inflation[cause] : 1;
     double untraced = (double)accounts->analysis->duration - accounts->added;
     return untraced / fmax(untraced - gain, 1);
 }
@@ -97,6 +98,17 @@ static double speedup_without(const ht_accounts *accounts, ht_cause cause) {
                                                   : span_after(accounts, cause));
 }
 
+// A GPU whose tensor cores are busier draws more power, and its clock sags. Like a fix's other
+// costs, that is left out where nothing is known of the data that they work on.
+static double at_its_clock(const ht_analysis *analysis, double speedup) {
+    if (isnan(analysis->bytes.loaded))
+        return speedup;
+    double busy =
+        fmin(analysis->tensor_busy_cycles / analysis->cycles_per_ns / analysis->roofline.ns, 1);
+    double then = fmin(busy * speedup, 1);
+    return speedup * (1 - HT_CLOCK_SAG * then * then) / (1 - HT_CLOCK_SAG * busy * busy);
+}
+
 // A faster loop meets the next limit.
 static double within_reach(const ht_analysis *analysis, double speedup, uint32_t edits) {
     double most = analysis->roofline.ns / ht_reachable_ns(analysis, edits & HT_EDIT_LESS_TRAFFIC);
@@ -104,12 +116,53 @@ static double within_reach(const ht_analysis *analysis, double speedup, uint32_t
     return round(speedup * 1e4) / 1e4;
 }
 
+static ht_speedup_range range_of(double least, double most) {
+    return most >= least * HT_WIDE_RANGE ? (ht_speedup_range){least, most}
+                                         : (ht_speedup_range){NAN, NAN};
+}
+
+// The cycles that the usual fix leaves or adds, which a perfect one would not.
+static double cost_of_fix(const ht_accounts *accounts, const ht_finding *finding) {
+    const ht_analysis *analysis = accounts->analysis;
+    uint32_t edits = ht_causes[finding->cause].edits;
+    double tiles = (double)analysis->tiles * 100 / analysis->coverage_pct;
+    double stored = isnan(analysis->bytes.stored) || !tiles ? 0 : analysis->bytes.stored;
+    // Other math can hide every epilogue but the last, once they store through TMA.
+    if (edits & HT_EDIT_NO_EPILOGUE && stored)
+        return stored / (analysis->tma_store_count ? tiles : analysis->occupancy.sms_used) /
+               HT_STORE_BYTES_PER_CYCLE;
+    // Arithmetic that has to be done can hide behind the other consumers' math, if it does not yet.
+    if (finding->cause == HT_CAUSE_EXPOSED_COMPUTE && finding->because != HT_BECAUSE_UNKNOWN) {
+        double lost = finding->lost_cycles - fmax(finding->tracing_cycles, 0);
+        return analysis->traits & (HT_TRAIT(TAKES_TURNS) | HT_TRAIT(SHARES_SM))
+                   ? lost / 2
+                   : fmax(lost - analysis->tensor_busy_cycles / 2, 0);
+    }
+    if (edits & (HT_EDIT_EVEN_ENDS | HT_EDIT_ALL_SMS) &&
+        finding->because != HT_BECAUSE_UNEVEN_TILES && stored)
+        return stored / tiles / HT_SPLIT_BYTES_PER_CYCLE;
+    return 0;
+}
+
 void ht_predict_finding(const ht_accounts *accounts, ht_finding *finding) {
+    const ht_analysis *analysis = accounts->analysis;
     uint32_t edits = ht_causes[finding->cause].edits;
     finding->predicted_speedup = finding->range.least = finding->range.most = NAN;
-    if (edits)
-        finding->predicted_speedup = within_reach(
-            accounts->analysis, fmax(speedup_without(accounts, finding->cause), 1), edits);
+    if (!edits)
+        return;
+    double perfect = fmax(speedup_without(accounts, finding->cause), 1);
+    if (finding->cause == HT_CAUSE_MEMORY_BOUND && ht_has_no_bytes_to_shed(analysis))
+        perfect = 1;
+    double usual = 1 / (1 / perfect + cost_of_fix(accounts, finding) / (double)analysis->duration);
+    finding->predicted_speedup =
+        within_reach(analysis, fmax(at_its_clock(analysis, usual), 1), edits);
+    finding->range = range_of(finding->predicted_speedup,
+                              within_reach(analysis, at_its_clock(analysis, perfect), edits));
+    // With no floor, every byte that it loads may be one that it must.
+    if (finding->cause == HT_CAUSE_MEMORY_BOUND && isnan(analysis->floor.ns)) {
+        finding->range = range_of(1, finding->predicted_speedup);
+        finding->predicted_speedup = within_reach(analysis, finding->predicted_speedup, 0);
+    }
 }
 
 // Each resident CTA is taken to fill the same share of the time that the others leave idle.
@@ -130,6 +183,20 @@ static double span_with_residents(const ht_accounts *accounts, uint32_t index) {
     return 1 / (1 / alone + kept * (1 / span - 1 / alone));
 }
 
+// DRAM's latency grows with the bytes in flight, so a stream nears its rate only slowly: the time
+// beyond it goes as one over the stages.
+static double streaming_speedup(const ht_accounts *accounts, uint32_t stages) {
+    const ht_analysis *analysis = accounts->analysis;
+    if (isnan(analysis->floor.ns) || analysis->floor.limit != HT_LIMIT_BY_DRAM)
+        return INFINITY;
+    double ns = analysis->roofline.ns, waits = ht_accounts_mean(accounts, HT_CAUSE_SHALLOW_RING) +
+                                               ht_accounts_mean(accounts, HT_CAUSE_MEMORY_BOUND);
+    if (waits < HT_MOSTLY * (double)analysis->duration)
+        return INFINITY;
+    double beyond = fmax(ns - ht_reachable_ns(analysis, false), 0);
+    return ns / (ns + beyond * ((double)analysis->rings->stages / stages - 1));
+}
+
 void ht_predict_depth(const ht_accounts *accounts, uint32_t index) {
     static const ht_cause eased[] = {HT_CAUSE_NO_OVERLAP, HT_CAUSE_SHALLOW_RING,
                                      HT_CAUSE_LATE_RELEASE};
@@ -138,8 +205,13 @@ void ht_predict_depth(const ht_accounts *accounts, uint32_t index) {
         most = ht_accounts_mean(accounts, eased[i]) > ht_accounts_mean(accounts, most) ? eased[i]
                                                                                        : most;
     ht_stage_prediction *depth = &accounts->analysis->stage_predictions[index];
-    depth->range.least = depth->range.most = NAN;
-    depth->predicted_speedup =
-        within_reach(accounts->analysis,
-                     speedup_inside(accounts, most, span_with_residents(accounts, index)), 0);
+    const ht_analysis *analysis = accounts->analysis;
+    double speedup = at_its_clock(
+        analysis, speedup_inside(accounts, most, span_with_residents(accounts, index)));
+    speedup = within_reach(analysis, fmin(speedup, streaming_speedup(accounts, depth->stages)), 0);
+    depth->predicted_speedup = speedup;
+    depth->range = (ht_speedup_range){NAN, NAN};
+    if (depth->resident_ctas != analysis->occupancy.resident_ctas)
+        depth->range = range_of(speedup / HT_RESIDENCY_DOUBT,
+                                within_reach(analysis, speedup * HT_RESIDENCY_DOUBT, 0));
 }

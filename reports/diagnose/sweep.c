@@ -5,8 +5,8 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
+#include "diagnose/parts.h"
 #include "diagnose/standstill.h"
-#include "diagnose/tally.h"
 #include "diagnose/what_if.h"
 #include "model/timing.h"
 
@@ -138,10 +138,12 @@ static void try_depths(const sweep *shared, const ht_scene *scene, ht_what_if *w
     const ht_analysis *analysis = shared->analysis;
     double most = most_lost(shared, scene, HT_CAUSE_SHALLOW_RING) +
                   most_lost(shared, scene, HT_CAUSE_NO_OVERLAP) +
-                  most_lost(shared, scene, HT_CAUSE_LATE_RELEASE);
+                  most_lost(shared, scene, HT_CAUSE_LATE_RELEASE) +
+                  most_lost(shared, scene, HT_CAUSE_ISSUE_GAP);
     for (uint32_t i = 0; i < analysis->stage_prediction_count; i++) {
         const ht_stage_prediction *depth = &analysis->stage_predictions[i];
-        ht_change change = {.extra_stages = (int32_t)(depth->stages - analysis->rings->stages)};
+        ht_change change = {.extra_stages = (int32_t)(depth->stages - analysis->rings->stages),
+                            .compiled_ring = ht_rings_are_compiled(analysis)};
         if (change.extra_stages < 0 || most > (double)analysis->span * HT_NEGLIGIBLE_SHARE) {
             ht_what_if_run(what_if, change, gains);
             for (uint32_t j = 0; j < scene->sm_count; j++)
@@ -167,6 +169,9 @@ static void predict(const sweep *shared, ht_scene *scene) {
         if (!ht_causes[cause].edits)
             continue;
         double most = most_lost(shared, scene, cause);
+        // Spills slow everything, so their fix may gain what other causes lost.
+        if (most > negligible && ht_causes[cause].edits & HT_EDIT_NO_SPILLS)
+            most = (double)shared->analysis->span;
         if (most > negligible)
             ht_what_if_run(what_if, (ht_change){.without = HT_CAUSE_BIT(cause)}, gains);
         if (most > negligible && ht_causes[cause].edits & HT_EDIT_NO_PEER_WAIT)

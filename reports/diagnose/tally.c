@@ -54,7 +54,7 @@ void ht_tally_merge(ht_tally *into, const ht_tally *from, const ht_model *model)
     ht_histogram_merge(&into->tiles, &from->tiles);
     ht_histogram_merge(&into->step_work, &from->step_work);
     ht_histogram_merge(&into->tile_work, &from->tile_work);
-    ht_histogram_merge(&into->tile_steps, &from->tile_steps);
+    ht_histogram_merge(&into->tile_math, &from->tile_math);
     for (uint32_t i = 0; i < model->layout.launch->launch.tensor_count; i++) {
         into->tensors[i].loaded += from->tensors[i].loaded;
         into->tensors[i].stored += from->tensors[i].stored;
@@ -81,11 +81,11 @@ static void tally_mix(ht_tally *tally, const ht_scene *scene, const ht_actor *ac
                       const ht_op *op, ht_time cycles) {
     bool loads = scene->model->structure.roles[actor->role].kind == HT_ROLE_PRODUCER;
     ht_cause cause = loads ? HT_CAUSE_SLOW_PRODUCER : ht_cause_of_lead_in(scene, actor, op);
-    double shares[HT_BECAUSE_COUNT];
-    if (cycles <= HT_SHORT_RUN || cause == HT_CAUSE_COUNT || !ht_code_mix(scene, actor, op, shares))
+    double mix[HT_BECAUSE_COUNT];
+    if (cycles <= HT_SHORT_RUN || cause == HT_CAUSE_COUNT || !ht_code_mix(scene, actor, op, mix))
         return;
     for (ht_because because = 0; because < HT_BECAUSE_COUNT; because++)
-        tally->causes[cause].mix[because] += round(shares[because] * (double)cycles);
+        tally->causes[cause].mix[because] += round(mix[because]);
 }
 
 static void tally_states(ht_tally *tally, const ht_scene *scene, const ht_actor *actor) {
@@ -148,6 +148,7 @@ static void tally_periods(ht_tally *tally, const ht_scene *scene, const ht_actor
     const ht_op *ops = ht_actor_ops(scene, actor), *step = NULL, *tile = NULL;
     bool step_due = false, tile_whole = !actor->incomplete;
     uint32_t steps = 0;
+    ht_time math = 0;
     for (const ht_op *op = ops; op < ops + actor->op_count; op++) {
         step_due |= op->flags & HT_OP_STEP_START;
         tally->stores_in_loop += op->kind == HT_SITE_TMA_STORE && !(op->flags & HT_OP_IN_EPILOGUE);
@@ -157,7 +158,7 @@ static void tally_periods(ht_tally *tally, const ht_scene *scene, const ht_actor
             if (!exits || !cta->takes_turns)
                 add_period(&tally->tiles, &tally->tile_work, scene, sm, tile, op,
                            cta->takes_turns ? cta->consumer_count : 1);
-            ht_histogram_add(&tally->tile_steps, steps);
+            ht_histogram_add(&tally->tile_math, math);
             tally->whole_tiles++;
             tally->steps_in_tiles += steps;
         }
@@ -166,10 +167,12 @@ static void tally_periods(ht_tally *tally, const ht_scene *scene, const ht_actor
             tile = op;
             step = NULL;
             steps = 0;
+            math = 0;
         }
         if (!(op->flags & HT_OP_BATCH))
             continue;
         const ht_site *site = &scene->kernel->sites[op->site];
+        math += site->tensor_cycles;
         tally->wgmmas += site->mma_count;
         tally->flops += (double)site->flops;
         tally->tensor_cycles += site->tensor_cycles * scene->model->tensor_slowdown;

@@ -46,7 +46,7 @@ typedef struct ht_tally {
     ht_cause_tally causes[HT_CAUSE_COUNT];
     ht_ring_tally *rings;
     double (*role_cycles)[HT_STATE_COUNT];
-    ht_histogram states[HT_STATE_COUNT], bubbles, steps, tiles, step_work, tile_work, tile_steps;
+    ht_histogram states[HT_STATE_COUNT], bubbles, steps, tiles, step_work, tile_work, tile_math;
     double cta_cycles, flops, tensor_cycles;
     double least_read_cycles; // of the WGMMAs' operands, were they as wide as can be
     double loaded, stored;

@@ -34,6 +34,7 @@ uint32_t ht_traits_find(const ht_analysis *analysis, const ht_tally *tally) {
            (tally->ctas_taking_turns || tally->ctas_handing_over ? HT_TRAIT(TAKES_TURNS) : 0) |
            (analysis->tma_store_count ? HT_TRAIT(TMA_STORE) : 0) |
            (none_to_spare ? HT_TRAIT(NO_MATH_TO_SPARE) : 0) | (one_wave ? HT_TRAIT(ONE_WAVE) : 0) |
+           (analysis->occupancy.resident_ctas > 1 ? HT_TRAIT(SHARES_SM) : 0) |
            (analysis->model->layout.cluster_size > 1 ? HT_TRAIT(CLUSTER) : 0) |
            (tally->states[HT_STATE_SPIN_WAIT].count ? HT_TRAIT(SPLIT_K) : 0) |
            (no_reuse ? HT_TRAIT(NO_REUSE) : 0);

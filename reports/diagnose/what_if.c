@@ -75,6 +75,12 @@ static bool is_relieved(const ht_what_if *what_if, const ht_op *op) {
     return op->flags & HT_OP_NEAR_EPILOGUE && edits(what_if, HT_EDIT_NO_EPILOGUE);
 }
 
+// The same for any work of others that the change takes off the SM.
+static bool is_unhindered(const ht_what_if *what_if, const ht_op *op) {
+    return is_relieved(what_if, op) || what_if->change.one_at_a_time ||
+           edits(what_if, HT_EDIT_WIDE_WGMMAS | HT_EDIT_NO_SPILLS);
+}
+
 static ht_time exit_gain(const ht_what_if *what_if, const ht_scene_cta *cta) {
     const ht_scene *scene = what_if->scene;
     if (cta->last_consumer == HT_NONE)
@@ -89,18 +95,20 @@ static ht_time exit_gain(const ht_what_if *what_if, const ht_scene_cta *cta) {
 
 static ht_time lead_in_cycles(const ht_what_if *what_if, const ht_actor *actor, const ht_op *op) {
     ht_time cycles = op->begin - ht_lead_in_begin(what_if->scene, actor, op);
+    if (edits(what_if, HT_EDIT_NO_SPILLS)) {
+        cycles -= ht_spill_cycles(what_if->scene, actor, op);
+        if (op->lead_in == HT_STATE_COMPUTE)
+            return cycles > HT_LONG_RUN ? cycles : 0;
+    }
+    if (what_if->change.one_at_a_time)
+        cycles = (ht_time)((double)cycles * HT_ALONE_SHARE);
     if (op->lead_in == HT_STATE_PROLOGUE ||
         op->begin <= what_if->scene->ctas[actor->cta].first_batch)
         return edits(what_if, HT_EDIT_NO_START_UP) ? 0 : cycles;
     if (is_relieved(what_if, op))
         cycles = HT_MIN(cycles, (ht_time)HT_SHORT_RUN);
     switch (op->lead_in) {
-    case HT_STATE_EPILOGUE: {
-        double mix[HT_BECAUSE_COUNT];
-        if (edits(what_if, HT_EDIT_NO_SPILLS) && ht_code_mix(what_if->scene, actor, op, mix))
-            cycles -= (ht_time)((double)cycles * mix[HT_BECAUSE_SPILLS]);
-        return edits(what_if, HT_EDIT_NO_EPILOGUE) ? 0 : cycles;
-    }
+    case HT_STATE_EPILOGUE: return edits(what_if, HT_EDIT_NO_EPILOGUE) ? 0 : cycles;
     case HT_STATE_COMPUTE:
         return what_if->change.without &
                        HT_CAUSE_BIT(ht_cause_of_compute(what_if->scene, actor, op))
@@ -136,6 +144,11 @@ static ht_time signal_time(const ht_what_if *what_if, uint32_t index) {
                                   : signal->time - op->end + what_if->ops[at].end;
 }
 
+// Most of a stage's cp.async copies are under way by the time of their commit.
+static ht_time unqueued_latency(const ht_scene *scene, const ht_scene_fill *fill) {
+    return HT_LOAD_LATENCY(scene->model->structure.rings[fill->ring].of_copies ? 0 : fill->bytes);
+}
+
 // With fewer stages, a fill has to wait for the stage that a later one takes now; 0 if it need not.
 // Consumers that drift apart in a deep ring keep together in a shallow one, so each is taken to
 // wait for its own release, and then for the others' math on that stage.
@@ -147,25 +160,44 @@ static ht_time later_load_time(const ht_what_if *what_if, const ht_actor *actor,
     int32_t stages = HT_MAX((int32_t)ring->stages + what_if->change.extra_stages, 1);
     for (; stages && fill->ring_previous != HT_NONE; stages--)
         fill = &scene->fills[fill->ring_previous];
+    if (stages || !ring->per_step)
+        return 0;
     uint32_t freed = fill - scene->fills;
-    ht_time released = 0;
-    for (const ht_op *op = wait - 1;
-         !stages && ring->per_step && op >= ht_actor_ops(scene, actor) && op->end >= fill->issue;
-         op--) {
+    const ht_stamp *release =
+        fill->local_release == HT_NONE ? NULL : &scene->signals[fill->local_release];
+    ht_time released =
+        release && &scene->actors[release->actor] == actor && &scene->ops[release->op] < wait
+            ? signal_time(what_if, fill->local_release)
+            : 0;
+    for (const ht_op *op = wait; op-- > ht_actor_ops(scene, actor) && op->end >= fill->issue;) {
         if (op->fill == HT_NONE)
             continue;
-        ht_time end = what_if->ops[op - scene->ops].end;
         if (op->state == HT_STATE_RUNNING && scene->fills[op->fill].previous == freed)
-            return end; // it loads the stage itself
-        if (op->kind == HT_SITE_MBARRIER_ARRIVE && op->fill == freed)
-            released = end;
+            return what_if->ops[op - scene->ops].end; // it loads the stage itself
         if (!(op->flags & HT_OP_BATCH) || !actor->consumer || op->fill > freed)
             continue;
         uint32_t others = fill->shared ? scene->ctas[actor->cta].consumer_count - 1 : 0;
-        return HT_MAX(released, what_if->batches[op->link].replayed + HT_WAKE) +
-               others * scene->batches[op->link].cycles + HT_PROMPT_REFILL;
+        ht_time done = what_if->batches[op->link].replayed + HT_WAKE +
+                       others * scene->batches[op->link].cycles;
+        return HT_MAX(released, done) + HT_PROMPT_REFILL;
     }
     return 0;
+}
+
+// With no ring, each load is issued once the math before it is done, and is waited for at once.
+static ht_time unpipelined_time(const ht_what_if *what_if, const ht_actor *actor,
+                                const ht_op *wait) {
+    const ht_scene *scene = what_if->scene;
+    const ht_scene_fill *fill = &scene->fills[wait->fill];
+    ht_time issue = what_if->ops[wait - scene->ops].begin, loads = HT_MAX(fill->loads, 1U);
+    const ht_op *op = wait;
+    while (op > ht_actor_ops(scene, actor) && !(op->flags & HT_OP_BATCH))
+        op--;
+    if (op->flags & HT_OP_BATCH && actor->consumer)
+        issue = HT_MAX(issue, what_if->batches[op->link].replayed + HT_WGMMA_DRAIN +
+                                  (scene->ctas[actor->cta].consumer_count - 1) *
+                                      scene->batches[op->link].cycles);
+    return issue + loads * (HT_PROMPT_REFILL + HT_LOAD_LATENCY(fill->bytes / loads));
 }
 
 // With more stages, a load goes out when one that many fills earlier does now.
@@ -178,6 +210,9 @@ static ht_time data_time(const ht_what_if *what_if, const ht_actor *actor, const
         latency = HT_MIN(latency, what_if->usual_latency);
     if (edits(what_if, HT_EDIT_UNQUEUED_LOADS) && fill->queued && fill->ring_previous != HT_NONE)
         latency = HT_MIN(latency, (ht_time)HT_UNQUEUED_LOAD);
+    if (edits(what_if, HT_EDIT_NO_SPILLS) ||
+        (what_if->change.one_at_a_time && fill->previous != HT_NONE))
+        latency = HT_MIN(latency, unqueued_latency(scene, fill));
     // A CTA's first loads can go out during its predecessor's work, but nothing hides an SM's
     // first.
     if (edits(what_if, HT_EDIT_NO_START_UP) && fill->previous == HT_NONE &&
@@ -185,9 +220,13 @@ static ht_time data_time(const ht_what_if *what_if, const ht_actor *actor, const
         return 0;
     bool deep = edits(what_if, HT_EDIT_DEEP_RING);
     int32_t extra = deep ? HT_DEEP_RING : what_if->change.extra_stages;
+    const ht_ring_shape *ring = &scene->model->structure.rings[fill->ring];
+    if (extra < 0 && what_if->change.compiled_ring && (int32_t)ring->stages + extra <= 1)
+        return unpipelined_time(what_if, actor, wait);
     ht_time later = extra < 0 ? later_load_time(what_if, actor, wait) : 0;
     if (later)
-        return later + HT_MIN(latency, (ht_time)HT_UNQUEUED_LOAD);
+        return later + (fill->bytes ? unqueued_latency(scene, fill)
+                                    : HT_MIN(latency, (ht_time)HT_UNQUEUED_LOAD));
     for (; extra > 0 && fill->ring_previous != HT_NONE; extra--)
         fill = &scene->fills[fill->ring_previous];
     bool alone = edits(what_if, HT_EDIT_NO_PEER_WAIT) && fill->last_local != HT_NONE;
@@ -199,7 +238,7 @@ static ht_time barrier_time(const ht_what_if *what_if, const ht_actor *actor, co
     uint32_t signal = wait->link;
     ht_time sent = scene->signals[signal].time;
     ht_time delay = wait->end - sent;
-    if (sent <= wait->begin)
+    if (sent <= wait->begin || edits(what_if, HT_EDIT_NO_SPILLS))
         delay = HT_MIN(delay, (ht_time)HT_WAKE);
     if (edits(what_if, HT_EDIT_NO_HANDOFF) && wait->flags & HT_OP_HANDOFF)
         return 0;
@@ -218,15 +257,17 @@ static ht_time barrier_time(const ht_what_if *what_if, const ht_actor *actor, co
     return signal_time(what_if, signal) + delay;
 }
 
-static ht_time drain_time(const ht_what_if *what_if, const ht_op *wait) {
-    if (edits(what_if, HT_EDIT_KEEP_IN_FLIGHT) && wait[1].lead_in != HT_STATE_EPILOGUE)
+// Work that a change leaves after a drain needs the drain's results.
+static ht_time drain_time(const ht_what_if *what_if, const ht_actor *actor, const ht_op *wait) {
+    bool needed = wait[1].lead_in == HT_STATE_EPILOGUE ||
+                  (wait[1].lead_in == HT_STATE_COMPUTE && lead_in_cycles(what_if, actor, wait + 1));
+    if (edits(what_if, HT_EDIT_KEEP_IN_FLIGHT) && !needed)
         return 0;
     if (edits(what_if, HT_EDIT_NO_EPILOGUE) && wait[1].lead_in == HT_STATE_EPILOGUE)
         return 0;
     const queue *math = &what_if->batches[wait->link];
     ht_time delay = wait->end - math->recorded;
-    return math->replayed + (wait->flags & HT_OP_BLOCKED && !is_relieved(what_if, wait) &&
-                                     !edits(what_if, HT_EDIT_WIDE_WGMMAS)
+    return math->replayed + (wait->flags & HT_OP_BLOCKED && !is_unhindered(what_if, wait)
                                  ? delay
                                  : HT_MIN(delay, (ht_time)HT_WGMMA_DRAIN));
 }
@@ -253,17 +294,19 @@ static ht_time wait_end(const ht_what_if *what_if, const ht_actor *actor, const 
         return begin;
     if (op->state == HT_STATE_LAUNCH_WAIT && op->flags & HT_OP_BLOCKED)
         return HT_MAX(begin, op->end);
+    bool queued_behind = is_relieved(what_if, op) || edits(what_if, HT_EDIT_NO_SPILLS);
     if (op->link == HT_NONE)
-        return begin + (is_relieved(what_if, op) ? HT_MIN(cycles, (ht_time)HT_WAIT_PASS) : cycles);
+        return begin + (queued_behind ? HT_MIN(cycles, (ht_time)HT_WAIT_PASS) : cycles);
     if (op->kind == HT_SITE_WGMMA_WAIT)
-        ready = drain_time(what_if, op);
+        ready = drain_time(what_if, actor, op);
     else if (op->state == HT_STATE_FULL_WAIT && op->fill != HT_NONE)
         ready = data_time(what_if, actor, op);
     else if (what_if->scene->signals[op->link].time > op->begin || !(op->flags & HT_OP_BLOCKED))
         ready = barrier_time(what_if, actor, op);
     else
-        return begin + cycles; // its signal was not recorded
-    if (op->flags & HT_OP_BLOCKED || is_relieved(what_if, op))
+        return begin + (edits(what_if, HT_EDIT_NO_SPILLS) ? HT_WAIT_PASS
+                                                          : cycles); // its signal was not recorded
+    if (op->flags & HT_OP_BLOCKED || queued_behind)
         cycles =
             HT_MIN(cycles, op->kind == HT_SITE_MBARRIER_WAIT ? HT_MBARRIER_PASS : HT_WAIT_PASS);
     return HT_MAX(begin + cycles, ready);
@@ -286,7 +329,7 @@ static ht_time issue_end(ht_what_if *what_if, const ht_actor *actor, const ht_op
     if (edits(what_if, HT_EDIT_WIDE_WGMMAS))
         least = HT_MIN(least, (ht_time)HT_WAIT_PASS);
     ht_time distance = op->end - sm->recorded;
-    if (edits(what_if, HT_EDIT_KEEP_IN_FLIGHT | HT_EDIT_WIDE_WGMMAS) || is_relieved(what_if, op))
+    if (edits(what_if, HT_EDIT_KEEP_IN_FLIGHT) || is_unhindered(what_if, op))
         distance = HT_MIN(distance, -cycles / 2);
     return HT_MAX(begin + HT_MIN(op->end - op->begin, least), sm->replayed + distance);
 }
@@ -323,6 +366,9 @@ void ht_what_if_run(ht_what_if *what_if, ht_change change, ht_time *gains) {
     const ht_scene *scene = what_if->scene;
     what_if->change = change;
     what_if->edits = ht_edits_without(change.without);
+    if (change.compiled_ring && change.extra_stages > 1 &&
+        scene->model->structure.rings->stages == 1)
+        what_if->edits |= HT_EDIT_KEEP_IN_FLIGHT;
     for (uint32_t i = 0; i < scene->actor_count; i++)
         what_if->next_op[i] = scene->actors[i].first_op;
     for (uint32_t i = 0; i < scene->cta_count; i++)

@@ -8,7 +8,10 @@
 typedef struct ht_change {
     ht_cause_set without;
     int32_t extra_stages; // in every ring; fewer if negative
-    bool one_at_a_time;   // an SM runs its CTAs one after another
+    // A compiler makes the ring: with one stage it waits for each load where it is used, and
+    // from three it keeps WGMMAs in flight.
+    bool compiled_ring;
+    bool one_at_a_time; // an SM runs its CTAs one after another
 } ht_change;
 
 typedef struct ht_what_if ht_what_if;

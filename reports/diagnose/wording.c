@@ -79,7 +79,7 @@ static const char *bytes_text(ht_analysis *analysis) {
     if (bytes->dram_measured)
         text = HT_SAY(analysis, "%s; DRAM %s (measured)", text, size_text(analysis, bytes->dram));
     else if (bytes->dram > 0)
-        text = HT_SAY(analysis, "%s; DRAM about %s (estimated)", text,
+        text = HT_SAY(analysis, "%s; DRAM at least %s (estimated)", text,
                       size_text(analysis, bytes->dram));
     else if (!isnan(bytes->dram))
         text = HT_SAY(analysis, "%s; it may all stay in L2", text);
@@ -106,7 +106,7 @@ static const char *cause_headline(ht_analysis *analysis, const ht_finding *top) 
     const char *cause = ht_causes[top->cause].headline;
     if (top->cause == HT_CAUSE_UNEXPLAINED)
         return HT_SAY(analysis, "%s: %.0f%% of the time is unexplained.", cause, top->lost_pct);
-    if (!top->alarm)
+    if (!top->alarm && isnan(top->range.least))
         return HT_SAY(analysis, "%s: %.0f%% of the time, but no single fix is worth 3%%.", cause,
                       top->lost_pct);
     return HT_SAY(analysis, "%s: %.0f%% of the time, worth %s.", cause, top->lost_pct,
@@ -149,7 +149,7 @@ static void doubt_figures(ht_analysis *analysis) {
                           COUNT(analysis->tensor_busy_cycles), COUNT(counters.tensor_busy_cycles)));
     if (analysis->verdict && isnan(analysis->floor.ns))
         add_caveat(analysis, "It waits for memory, and its floor is not known: it may be at the "
-                             "card's limit already, and then no gain here is real.");
+                             "card's limit already, and then no fix gains anything.");
 }
 
 static void write_caveats(ht_analysis *analysis) {

@@ -47,20 +47,33 @@ enum {
 #define HT_ROOM_FOR_WORK 0.9      // an unrecorded SM may be this busy and still be taken as typical
 #define HT_MOST_INFLATION 0.9     // of a cause's cycles, the most that is put down to tracing
 #define HT_MOSTLY 0.4             // the largest part of something explains it from this share
-#define HT_UNEVEN_TILES 1.5       // long tiles over short ones, in steps
+#define HT_WARPS_PER_UNIT 2       // that run the same code on one scheduler, as a rule
+#define HT_SOME_ACCESSES 0.2      // of some code's cost: enough to wait for memory
+#define HT_UNEVEN_TILES 1.5       // long tiles over short ones, in tensor time
 #define HT_UNEXPLAINED_PCT 3      // from here it is the verdict, unless an alarm is larger
 #define HT_COUNTER_AGREES 0.05    // how far the trace's tensor time may be from the counter's
 #define HT_MUCH_PADDING_PCT 10    // of the math: worth a mention
 
 // Floors.
-#define HT_LITTLE_REUSE 1.3              // bytes moved over bytes needed
-#define HT_L2_RATE (5120.0 / (50 << 20)) // bytes a cycle, for each byte of L2
-#define HT_DRAM_REACH 0.92               // of the nominal peak, what a long stream gets
-#define HT_L2_REACH 0.85
+#define HT_LITTLE_REUSE 1.3      // bytes moved over bytes needed
+#define HT_L2_BYTES_PER_CYCLE 64 // to one SM
+#define HT_DRAM_REACH 0.92       // of the nominal peak, what a long stream gets
+#define HT_L2_REACH 0.95
 #define HT_FIRST_BYTES_NS 3000 // from a launch until its stream is flowing, and to wind it down
 #define HT_NEAR_REACH 1.15     // within this of what its bytes can reach, a launch is at bandwidth
 #define HT_FAR_FROM_FLOOR 2    // unless it is so short that starting takes as long as they do
-#define HT_QUEUED_SHARE 0.1    // of a launch: with this much `memory_bound`, memory holds it up
-#define HT_L2_AT_EASE 0.5      // of its peak: below this, L2 makes no load queue
+#define HT_WITHIN_SIGHT 1.6 // of its floor: near enough too, if it queues and no fix is worth much
+#define HT_QUEUED_SHARE 0.1 // of a launch: with this much `memory_bound`, memory holds it up
+#define HT_L2_AT_EASE 0.5   // of its peak: below this, L2 makes no load queue
+
+// What a change costs.
+#define HT_CLOCK_SAG 0.12 // of the clock, times the square of the tensor cores' busy share
+#define HT_LOAD_LATENCY(bytes) (750 + (bytes) / 75) // of a stage from L2, with no queue
+#define HT_STORE_BYTES_PER_CYCLE 32                 // of an epilogue that stores through TMA
+#define HT_SPLIT_BYTES_PER_CYCLE 4 // of a tile's result, to pass partial sums between SMs
+#define HT_ALONE_SHARE 0.7         // of its other work's time, what a CTA takes with no neighbour
+#define HT_RESIDENCY_DOUBT 1.2     // either way, for a change in the CTAs that an SM holds
+#define HT_WIDE_RANGE 1.1          // a narrower range of speed-ups is given as one figure
+#define HT_PIPELINE_REGISTERS 1.1  // how Triton's registers grow when it first pipelines a loop
 
 #endif

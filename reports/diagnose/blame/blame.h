@@ -52,6 +52,10 @@ static inline ht_cause ht_cause_of_compute(const ht_scene *scene, const ht_actor
 // recorded.
 static inline ht_cause ht_cause_of_lead_in(const ht_scene *scene, const ht_actor *actor,
                                            const ht_op *op) {
+    bool once = op->lead_in == HT_STATE_PROLOGUE || op->lead_in == HT_STATE_EPILOGUE;
+    if (once &&
+        2 * ht_spill_cycles(scene, actor, op) > op->begin - ht_lead_in_begin(scene, actor, op))
+        return HT_CAUSE_REGISTER_SPILLS;
     switch (op->lead_in) {
     case HT_STATE_PROLOGUE: return HT_CAUSE_PROLOGUE;
     case HT_STATE_COMPUTE: return ht_cause_of_compute(scene, actor, op);

@@ -1,5 +1,7 @@
 #include "diagnose/blame/code_mix.h"
 
+#include <math.h>
+
 #include "format/code.h"
 #include "model/timing.h"
 
@@ -24,18 +26,40 @@ static const struct {
     [HT_WORK_CALL] = {1, HT_BECAUSE_UNKNOWN},
 };
 
+// Time that the instructions' rates leave over was spent waiting for memory, if there is any.
 bool ht_code_mix(const ht_scene *scene, const ht_actor *actor, const ht_op *op,
-                 double shares[HT_BECAUSE_COUNT]) {
+                 double cycles[HT_BECAUSE_COUNT]) {
     uint32_t from = op == ht_actor_ops(scene, actor) ? HT_NONE : op[-1].site;
     const ht_route *route = ht_route_between(&scene->model->code, from, ht_op_site(op));
-    double total = 0;
-    for (ht_work_kind kind = 0; route && kind < HT_WORK_KIND_COUNT; kind++)
-        total += route->work[kind] * COSTS[kind].cycles;
+    if (!route)
+        return false;
+    double took = (double)(op->begin - ht_lead_in_begin(scene, actor, op)), total = 0;
     for (ht_because because = 0; because < HT_BECAUSE_COUNT; because++)
-        shares[because] = 0;
-    for (ht_work_kind kind = 0; total && kind < HT_WORK_KIND_COUNT; kind++)
-        shares[COSTS[kind].because] += route->work[kind] * COSTS[kind].cycles / total;
-    return total > 0;
+        cycles[because] = 0;
+    for (ht_work_kind kind = 0; kind < HT_WORK_KIND_COUNT; kind++) {
+        double cost = route->work[kind] * COSTS[kind].cycles * HT_WARPS_PER_UNIT;
+        cycles[COSTS[kind].because] += cost;
+        total += cost;
+    }
+    for (ht_because because = 0; total > took && because < HT_BECAUSE_COUNT; because++)
+        cycles[because] *= took / total;
+    ht_because slow = cycles[HT_BECAUSE_SPILLS] > cycles[HT_BECAUSE_GLOBAL_ACCESS]
+                          ? HT_BECAUSE_SPILLS
+                          : HT_BECAUSE_GLOBAL_ACCESS;
+    cycles[cycles[slow] > HT_SOME_ACCESSES * total ? slow : HT_BECAUSE_UNKNOWN] +=
+        fmax(took - total, 0);
+    return true;
+}
+
+ht_time ht_spill_cycles(const ht_scene *scene, const ht_actor *actor, const ht_op *op) {
+    double cycles[HT_BECAUSE_COUNT];
+    if (!scene->kernel->spill_instructions || !ht_code_mix(scene, actor, op, cycles))
+        return 0;
+    // Where spills are most of it, so are the moves and the addresses that go with them.
+    double spills = cycles[HT_BECAUSE_SPILLS];
+    bool mostly = 2 * spills > (double)(op->begin - ht_lead_in_begin(scene, actor, op));
+    return (ht_time)(spills +
+                     (mostly ? cycles[HT_BECAUSE_UNKNOWN] + cycles[HT_BECAUSE_INDEX_MATH] : 0));
 }
 
 static bool loop_spills(const ht_kernel *kernel, const ht_site *batch) {

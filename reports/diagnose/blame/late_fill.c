@@ -64,7 +64,10 @@ static void blame_loader(const ht_scene *scene, const ht_stamp *load, ht_time fr
         if (loads <= HT_FEW_LOADS)
             running -= HT_MIN(before, (ht_time)HT_LOAD_ISSUE);
     }
-    add_share(&excess[HT_CAUSE_SLOW_PRODUCER], running - HT_PROMPT_REFILL, load->actor, load->site);
+    // A warp that has math to do loads where its loop lets it, and only a deeper ring helps that.
+    if (!scene->actors[loader->lead].consumer || loads > HT_FEW_LOADS)
+        add_share(&excess[HT_CAUSE_SLOW_PRODUCER], running - HT_PROMPT_REFILL, load->actor,
+                  load->site);
 }
 
 // How far a peer's signal trails this CTA's own, leaving out the peer's own waits for data.
@@ -120,8 +123,13 @@ static bool overlaps_no_math(const ht_scene *scene, const ht_scene_fill *fill) {
         return false;
     const ht_scene_fill *before = &scene->fills[fill->ring_previous];
     uint32_t loader = scene->actors[scene->signals[fill->last].actor].lead;
+    // cp.async copies go out all through the code before their commit.
+    const ht_stamp *load = &scene->signals[fill->last];
+    ht_time issue = ring->of_copies ? ht_lead_in_begin(scene, &scene->actors[load->actor],
+                                                       &scene->ops[load->op])
+                                    : fill->issue;
     return ring->stages == 1 || (scene->actors[loader].consumer && before->batch != HT_NONE &&
-                                 fill->issue >= scene->batches[before->batch].finish);
+                                 issue >= scene->batches[before->batch].finish);
 }
 
 // Issuing a queued load sooner would only make the queue longer.
@@ -159,6 +167,8 @@ void ht_blame_fill(const ht_scene *scene, const ht_actor *waiter, const ht_op *w
     }
     const ht_scene_fill *fill = &scene->fills[wait->fill];
     find_excess(scene, fill, shares);
+    if (fill->queued) // an earlier load would only have queued for longer
+        shares[HT_CAUSE_LATE_RELEASE].cycles = shares[HT_CAUSE_SLOW_PRODUCER].cycles = 0;
     ht_time total = 0, left = idle;
     for (int cause = 0; cause < HT_CAUSE_COUNT; cause++)
         total += shares[cause].cycles;
