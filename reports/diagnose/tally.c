@@ -217,8 +217,8 @@ void ht_tally_scene(ht_tally *tally, const ht_scene *scene) {
         tally->ctas_taking_turns += cta->takes_turns;
         tally->ctas_handing_over += cta->hands_over;
         tally_traffic(tally, scene, cta);
-        tally->loads += cta->tma_loads;
-        tally->stores += cta->tma_stores;
+        tally->loads += cta->traffic.tma_loads;
+        tally->stores += cta->traffic.tma_stores;
         tally->cta_cycles += (double)(cta->end - cta->known_from);
         for (uint32_t i = cta->first_fill; i < cta->first_fill + cta->fill_count; i++)
             if (scene->fills[i].issue >= cta->known_from)

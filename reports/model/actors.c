@@ -175,8 +175,6 @@ static uint32_t list_streams(ht_scene *scene, ht_scene_cta *cta, const ht_event 
             const ht_site *site = &scene->kernel->sites[events[i].site];
             added->kinds |= 1U << site->kind % 32;
             added->math |= ht_site_is_batch(site);
-            cta->tma_loads += site->kind == HT_SITE_TMA_LOAD;
-            cta->tma_stores += site->kind == HT_SITE_TMA_STORE;
         }
         if (warp->lost_records || warp->flags & HT_WARP_UNSELECTED) {
             ht_time first =

@@ -25,6 +25,8 @@ typedef struct mapper {
     uint64_t *bytes;   // by block: stored or copied
     paths *to;         // by block, and then for the exit
     uint32_t *stack, *order;
+    bool *has_math;     // by loop
+    uint32_t from_loop; // of the site that is searched from
     uint32_t mark, visits;
 } mapper;
 
@@ -119,6 +121,10 @@ static ht_route route_to(mapper *map, uint32_t last, uint32_t site) {
                 add_access(map, &route, work);
         }
     }
+    // From one site of a main loop to another, a path through the epilogue is the rare one.
+    if (found->may_read_out & ~found->must_end && site != HT_NONE &&
+        blocks[last].loop == map->from_loop && map->has_math[map->from_loop])
+        return route;
     end = site == HT_NONE ? found->fullest_from : last;
     for (uint32_t at = end; found->bytes && at != HT_NONE; at = map->to[at].fullest_from) {
         map->visits += 1 + blocks[at].work_count;
@@ -172,6 +178,7 @@ static void survey_blocks(mapper *map) {
         while (site < kernel->site_count && kernel->sites[site].offset < last)
             site++;
         bool has_site = site < kernel->site_count && kernel->sites[site].offset == last;
+        map->has_math[block->loop] |= block->loop && has_site && kernel->sites[site].mma_count;
         map->site_of[i] = has_site ? site : HT_NONE;
         for (uint32_t at = 0; at < block->work_count; at++)
             map->bytes[i] += is_likely_to_run(&block->work[at]) ? block->work[at].bytes : 0;
@@ -190,13 +197,16 @@ ht_code ht_code_map(const ht_kernel *kernel, ht_arena *arena) {
                   .bytes = HT_NEW(&scratch, uint64_t, count + 1),
                   .to = HT_NEW(&scratch, paths, count + 1),
                   .stack = HT_NEW(&scratch, uint32_t, count),
-                  .order = HT_NEW(&scratch, uint32_t, count)};
+                  .order = HT_NEW(&scratch, uint32_t, count),
+                  .has_math = HT_NEW(&scratch, bool, kernel->loop_count + 1)};
     survey_blocks(&map);
     code.from[kernel->site_count] = routes_from(&map, &(ht_successor){0}, 1);
-    for (uint32_t i = 0; i < count && map.visits < MOST_VISITS; i++)
+    for (uint32_t i = 0; i < count && map.visits < MOST_VISITS; i++) {
+        const ht_block *block = &kernel->blocks[i];
+        map.from_loop = block->loop;
         if (site_ending(&map, i) && site_ending(&map, i)->flags & HT_SITE_PROBED)
-            code.from[map.site_of[i]] =
-                routes_from(&map, kernel->blocks[i].next, kernel->blocks[i].next_count);
+            code.from[map.site_of[i]] = routes_from(&map, block->next, block->next_count);
+    }
     ht_arena_free(&scratch);
     return code;
 }

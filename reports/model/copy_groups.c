@@ -57,9 +57,13 @@ static void settle(finder *find) {
         uint32_t count = HT_MIN(groups->end - groups->first, usual[fills[i].kind].value);
         fills[i].first_commit = find->commits[groups->end - count];
         fills[i].last_commit = find->commits[groups->end - 1];
-        for (uint32_t back = 0; back <= i && back < HT_DEEPEST_COPIES; back++)
-            fills[i].depth += fills[i - back].kind == fills[i].kind &&
-                              fills[i - back].retired > fills[i].first_commit;
+        for (uint32_t back = 0; back <= i && back + 1 < HT_DEEPEST_COPIES; back++) {
+            const ht_copy_fill *earlier = &fills[i - back];
+            if (earlier->kind != fills[i].kind)
+                continue;
+            fills[i].depth += earlier->retired > fills[i].first_commit;
+            fills[i].ahead += earlier->wait > fills[i].first_commit;
+        }
     }
 }
 

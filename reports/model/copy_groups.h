@@ -16,6 +16,7 @@ typedef struct ht_copy_fill {
     uint32_t retired; // the wait after which its math was done, or HT_NONE
     uint32_t kind;    // 1 if it feeds a tile's accumulator, and 0 if another sum such as scores
     uint32_t depth;   // the fills of its kind that needed a buffer when it was issued, with itself
+    uint32_t ahead;   // those that were not yet waited for, with itself
 } ht_copy_fill;
 
 typedef struct ht_copy_fills {

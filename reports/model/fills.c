@@ -8,7 +8,8 @@
 
 enum {
     ENDS_A_FILL = HT_NONE - 1,
-    MOST_OPEN = 8
+    MOST_OPEN = 8,
+    MOST_RINGS = HT_MOST_BARRIERS + HT_COPY_KINDS,
 };
 
 typedef struct builder {
@@ -123,12 +124,11 @@ ht_scene_fill ht_fill_unseen(const ht_scene *scene, uint32_t cta, uint32_t ring)
 }
 
 // The newest fill of each.
-typedef struct newest {
-    uint32_t on_barrier[HT_MOST_BARRIERS], on_stage[HT_MOST_BARRIERS],
-        on_ring[HT_MOST_BARRIERS + HT_COPY_KINDS];
-} newest;
+typedef struct newest_fills {
+    uint32_t on_barrier[HT_MOST_BARRIERS], on_stage[HT_MOST_BARRIERS], on_ring[MOST_RINGS];
+} newest_fills;
 
-static void add_fill(builder *build, const ht_stamp *first, newest *so_far) {
+static void add_fill(builder *build, const ht_stamp *first, newest_fills *so_far) {
     ht_scene *scene = build->scene;
     const ht_structure *structure = &scene->model->structure;
     uint32_t index = first->channel - HT_CHANNEL_FIRST_MBARRIER;
@@ -161,7 +161,7 @@ static void add_fill(builder *build, const ht_stamp *first, newest *so_far) {
 }
 
 static void add_fills(builder *build, const ht_stamp *firsts, size_t count) {
-    newest so_far;
+    newest_fills so_far;
     for (uint32_t i = 0; i < build->scene->model->structure.barrier_count; i++)
         so_far.on_barrier[i] = so_far.on_stage[i] = HT_NONE;
     for (uint32_t i = 0; i < build->scene->model->structure.ring_count; i++)
@@ -178,34 +178,65 @@ static void note_wait(ht_scene_fill *fill, const ht_op *wait) {
     fill->waited = true;
 }
 
-// A batch uses the fills waited for since the batch before, or else the same as that one. Until
-// the batches are listed, a fill's `batch` holds an op.
+// A consumer that follows another may leave the waits to that one. Its batch then takes the ring's
+// next fill. `newest` has the last that it took of each ring.
+static uint32_t fill_taken_on_trust(const builder *build, const ht_actor *actor, const ht_op *batch,
+                                    const uint32_t *newest) {
+    enum {
+        FURTHEST = 256
+    };
+    const ht_scene *scene = build->scene;
+    const ht_structure *structure = &scene->model->structure;
+    const ht_feed *feed = &structure->feeds[batch->site];
+    if (!feed->barrier || feed->groups >> actor->warp / HT_WARPGROUP_WARPS & 1)
+        return HT_NONE;
+    uint32_t ring = structure->barriers[feed->barrier].ring, before = newest[ring];
+    uint32_t first = before == HT_NONE ? build->cta->first_fill : before + 1;
+    for (uint32_t i = first; i < scene->fill_count && i - first < FURTHEST; i++)
+        if (scene->fills[i].ring == ring)
+            return before != HT_NONE || !actor->incomplete ? i : HT_NONE;
+    return HT_NONE;
+}
+
+// Until the batches are listed, a fill's `batch` holds an op.
+static void note_use(ht_scene *scene, const ht_actor *actor, const ht_op *batch,
+                     ht_scene_fill *fill) {
+    fill->used = HT_MIN(fill->used, batch->begin);
+    fill->shared |= fill->batch < actor->first_op;
+    if (fill->batch == HT_NONE || scene->ops[fill->batch].begin <= batch->begin)
+        fill->batch = batch - scene->ops;
+}
+
+// A batch uses the fills waited for since the batch before, or else the same as that one.
 static void follow_waiter(builder *build, const ht_actor *actor) {
     ht_scene *scene = build->scene;
-    uint32_t open[MOST_OPEN], open_count = 0;
+    uint32_t open[MOST_OPEN], open_count = 0, newest[MOST_RINGS];
+    for (uint32_t i = 0; i < scene->model->structure.ring_count; i++)
+        newest[i] = HT_NONE;
     bool after_batch = false;
     for (ht_op *op = ht_actor_ops(scene, actor), *end = op + actor->op_count; op < end; op++) {
+        uint32_t taken = HT_NONE;
         if (waits_for_fill(op) && *fill_of(build, op->link) < scene->fill_count) {
-            op->fill = *fill_of(build, op->link);
-            ht_scene_fill *fill = &scene->fills[op->fill];
-            if (!actor->silent && op->link == fill->last)
-                note_wait(fill, op);
+            taken = op->fill = *fill_of(build, op->link);
+            if (!actor->silent && op->link == scene->fills[taken].last)
+                note_wait(&scene->fills[taken], op);
+        } else if (op->flags & HT_OP_BATCH && (after_batch || !open_count)) {
+            taken = fill_taken_on_trust(build, actor, op, newest);
+        }
+        if (taken != HT_NONE) {
             if (after_batch || open_count == MOST_OPEN)
                 open_count = 0;
-            if (!open_count || open[open_count - 1] != op->fill)
-                open[open_count++] = op->fill;
+            if (!open_count || open[open_count - 1] != taken)
+                open[open_count++] = taken;
+            newest[scene->fills[taken].ring] = taken;
             after_batch = false;
-        } else if (op->flags & HT_OP_BATCH && open_count) {
-            op->fill = open[open_count - 1];
-            after_batch = true;
-            for (uint32_t i = 0; i < open_count && actor->consumer; i++) {
-                ht_scene_fill *fill = &scene->fills[open[i]];
-                fill->used = HT_MIN(fill->used, op->begin);
-                fill->shared |= fill->batch < actor->first_op;
-                if (fill->batch == HT_NONE || scene->ops[fill->batch].begin <= op->begin)
-                    fill->batch = op - scene->ops;
-            }
         }
+        if (!(op->flags & HT_OP_BATCH) || !open_count)
+            continue;
+        op->fill = open[open_count - 1];
+        after_batch = true;
+        for (uint32_t i = 0; i < open_count && actor->consumer; i++)
+            note_use(scene, actor, op, &scene->fills[open[i]]);
     }
 }
 

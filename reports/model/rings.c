@@ -203,7 +203,7 @@ static ht_ring_shape ring_of_barriers(const former *form, uint32_t first) {
         const ht_barrier_use *used = &seen->barriers[*full];
         if (ht_survey_set(seen, *full) != set)
             continue;
-        loads += used->loads;
+        loads += used->issued;
         announced += used->announced_bytes;
         known += used->known_bytes;
         unknown += used->unknown_loads;
@@ -329,4 +329,9 @@ void ht_rings_form(ht_survey *seen, ht_arena *arena) {
             number_stages(form, i);
     }
     number_arrays(form);
+    const ht_kernel *kernel = seen->launch->kernel;
+    for (uint32_t i = 0; kernel->block_count && i < kernel->site_count; i++)
+        structure->steps_at_scores |= structure->feeds[i].barrier &&
+                                      !kernel->sites[i].accumulators &&
+                                      !form->barriers[structure->feeds[i].barrier].ring;
 }

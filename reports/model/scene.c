@@ -8,10 +8,11 @@
 bool ht_model_build(ht_model *model, ht_trace *trace, const ht_traced_launch *launch,
                     ht_arena *arena, ht_error *error) {
     model->code = ht_code_map(launch->kernel, arena);
-    model->traffic = ht_traffic_of_sites(launch, arena);
     model->tensor_slowdown = (double)HT_FULL_TENSOR_RATE / ht_device_tensor_rate(launch->device);
-    return ht_layout_build(&model->layout, trace, launch, arena, error) &&
-           ht_structure_infer(&model->structure, &model->layout, &model->code, &model->traffic,
+    if (!ht_layout_build(&model->layout, trace, launch, arena, error))
+        return false;
+    model->traffic = ht_traffic_of_sites(&model->layout, arena);
+    return ht_structure_infer(&model->structure, &model->layout, &model->code, &model->traffic,
                               arena, error);
 }
 

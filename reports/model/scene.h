@@ -106,7 +106,6 @@ typedef struct ht_scene_cta {
     uint32_t consumer_count;
     uint32_t last_consumer; // the last to exit, or HT_NONE
     uint32_t tiles;
-    uint64_t tma_loads, tma_stores;
     ht_cta_traffic traffic; // unless it ran elsewhere
     ht_time begin, end, known_from;
     ht_time first_batch; // `end` if it has none

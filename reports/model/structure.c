@@ -84,17 +84,14 @@ static void form_roles(ht_survey *seen, const ht_layout *layout, ht_arena *arena
 }
 
 // A load by a map that the host never saw brings its share of what its barrier is told to expect.
-// A multicast is taken to be one of as many as the cluster's longer side has CTAs.
 static void share_out_bytes(const ht_survey *seen, ht_traffic *traffic) {
     const ht_kernel *kernel = seen->launch->kernel;
-    const uint32_t *cluster = seen->launch->launch.cluster;
     for (uint32_t i = 0; i < kernel->site_count; i++) {
         const ht_barrier_use *used = &seen->barriers[seen->barrier_of_site[i]];
         if (kernel->sites[i].kind != HT_SITE_TMA_LOAD || traffic->sites[i].bytes ||
             !used->unknown_loads || used->announced_bytes <= used->known_bytes)
             continue;
-        uint32_t sharers =
-            kernel->sites[i].flags & HT_SITE_MULTICAST ? HT_MAX(cluster[0], cluster[1]) : 1;
+        uint32_t sharers = ht_load_receivers(&seen->launch->launch, &kernel->sites[i]);
         traffic->sites[i].bytes =
             (uint32_t)((used->announced_bytes - used->known_bytes) / used->unknown_loads / sharers);
     }
@@ -104,6 +101,7 @@ bool ht_structure_infer(ht_structure *structure, const ht_layout *layout, const 
                         ht_traffic *traffic, ht_arena *arena, ht_error *error) {
     *structure = (ht_structure){.barrier_at = HT_NEW(arena, uint16_t, HT_BARRIER_SLOTS)};
     structure->waits_for_copies = find_copy_waits(layout->launch->kernel, arena);
+    structure->feeds = HT_NEW(arena, ht_feed, layout->launch->kernel->site_count);
     ht_arena scratch = {0};
     ht_survey *seen = HT_NEW(&scratch, ht_survey, 1);
     seen->launch = layout->launch;

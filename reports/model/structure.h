@@ -46,6 +46,12 @@ typedef struct ht_barrier {
     uint32_t array;       // equal for the barriers that do one job for different stages
 } ht_barrier;
 
+// Of a batch: the mbarrier wait that comes before it.
+typedef struct ht_feed {
+    uint16_t barrier; // one that is waited on there, or 0
+    uint16_t groups;  // a bit for each warpgroup that waits; the others rely on them
+} ht_feed;
+
 typedef struct ht_structure {
     ht_role_shape *roles; // ascending by first warp
     uint32_t role_count;
@@ -57,7 +63,9 @@ typedef struct ht_structure {
     uint16_t *barrier_at;  // [HT_BARRIER_SLOTS]
     double loads_per_step; // TMA and bulk loads, into all the rings that turn with the main loop
     bool loads_asynchronously; // by TMA or cp.async
-    bool *waits_for_copies;    // by site: a wait for cp.async loads, not for TMA stores
+    ht_feed *feeds;            // by site
+    bool steps_at_scores;   // the first ring feeds a sum that is not a tile's, and perhaps that too
+    bool *waits_for_copies; // by site: a wait for cp.async loads, not for TMA stores
 } ht_structure;
 
 // It also gives `traffic` the bytes of loads that only their barriers show.

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "format/makers.h"
+
 enum {
     ARRAY_BYTES = 256, // of one ring's barriers, at most
     MOST_SLICES = 32,
@@ -14,12 +16,14 @@ enum {
 typedef struct visit {
     uint32_t fills;
     uint32_t filled_at, guarded_at; // the warp's `pauses` and `waits` then
-    uint32_t read_by;               // the WGMMA groups up to its last fill's math, or HT_NONE
+    uint32_t read_by;               // the WGMMA groups up to its last fill's math
+    bool is_refilled;               // since it was last waited on
 } visit;
 
 typedef struct walker {
     ht_survey *seen;
     uint32_t warp;
+    uint32_t muted;
     bool math;
     visit *visits;
     uint32_t pauses, waits; // of any kind; on mbarriers
@@ -78,6 +82,7 @@ static bool load_the_same(const ht_site *a, const ht_site *b) {
 void ht_survey_begin(ht_survey *seen) {
     const ht_kernel *kernel = seen->launch->kernel;
     seen->barrier_count = 1;
+    seen->is_triton = ht_language_of(kernel, &seen->launch->launch) == HT_LANGUAGE_TRITON;
     seen->barrier_of_site = HT_NEW(seen->arena, uint32_t, kernel->site_count);
     seen->source_of_site = HT_NEW(seen->arena, uint64_t, kernel->site_count);
     const ht_site *sources[MOST_SOURCES];
@@ -121,8 +126,15 @@ static void note_batch(walker *walk, uint32_t site_index) {
         ht_barrier_use *barrier = &walk->seen->barriers[walk->waited];
         barrier->waits_before_math++;
         ht_vote_cast(&barrier->batch_site, site_index);
-        walk->visits[walk->waited].read_by = walk->wgmma_groups + 1;
+        ht_feed *feed = &walk->seen->structure->feeds[site_index];
+        feed->barrier = barrier->loads ? walk->waited : feed->barrier;
+        feed->groups |= barrier->loads ? 1U << walk->warp / HT_WARPGROUP_WARPS : 0;
         walk->waited = 0;
+    }
+    for (uint32_t i = walk->pending; i < walk->slice_count; i++) {
+        visit *own = &walk->visits[walk->slices[i]];
+        walk->seen->barriers[walk->slices[i]].early_fills += own->is_refilled;
+        own->read_by = walk->wgmma_groups + 1;
     }
     if (site->accumulators || !kernel->block_count)
         close_slices(walk, walk->pending, walk->slice_count);
@@ -140,7 +152,8 @@ static void note_wait(walker *walk, const ht_event *event, uint32_t index) {
     barrier->waiting_groups |= walk->math ? 1ULL << walk->warp / HT_WARPGROUP_WARPS : 0;
     ht_vote_cast(&barrier->wait_site, event->site);
     share_site(walk->seen, event->site, index);
-    walk->visits[index].read_by = walk->math ? HT_NONE : 0;
+    walk->visits[index].read_by = 0;
+    walk->visits[index].is_refilled = false;
     walk->waits++;
     walk->waited = index;
     walk->has_loaded = false;
@@ -155,6 +168,7 @@ static void note_filling(walker *walk, const ht_event *event, uint32_t index) {
         return;
     own->filled_at = walk->pauses;
     own->fills++;
+    own->is_refilled = true;
     barrier->early_fills += own->read_by > walk->retired_groups;
     barrier->guarded_fills +=
         walk->waited && walk->waited != index && own->guarded_at != walk->waits;
@@ -172,8 +186,12 @@ static uint32_t bytes_of(const ht_survey *seen, const ht_event *event) {
 static void note_load(walker *walk, const ht_event *event, uint32_t index) {
     ht_survey *seen = walk->seen;
     ht_barrier_use *barrier = &seen->barriers[index];
-    barrier->known_bytes += bytes_of(seen, event);
-    barrier->unknown_loads += !bytes_of(seen, event);
+    uint64_t times = ht_traffic_repeats(seen->traffic, event->site, walk->warp, walk->muted);
+    barrier->issued += times;
+    barrier->known_bytes +=
+        times * bytes_of(seen, event) *
+        ht_load_receivers(&seen->launch->launch, &seen->launch->kernel->sites[event->site]);
+    barrier->unknown_loads += bytes_of(seen, event) ? 0 : times;
     share_site(seen, event->site, index);
     if (!walk->math && walk->waited && index && !walk->has_loaded)
         share_empty(seen, walk->waited, index);
@@ -254,7 +272,9 @@ static void survey_copies(ht_survey *seen, const ht_event *events, uint32_t coun
         for (uint32_t i = fill->first_commit; i <= fill->last_commit; i++)
             sum += bytes[i];
         use->waits++;
-        use->depths[fill->depth]++;
+        // Triton keeps one buffer more than it loads ahead, whether or not its math still needs
+        // that.
+        use->depths[seen->is_triton ? fill->ahead + 1 : fill->depth]++;
         ht_vote_cast(&use->commit_site, sites[fill->last_commit]);
         ht_vote_cast(&use->wait_site, sites[fill->wait]);
         ht_vote_cast(&use->warp_bytes, sum);
@@ -287,7 +307,9 @@ void ht_survey_cta(ht_survey *seen, const ht_warp *warps, uint32_t count, const 
     for (const ht_warp *warp = warps; warp < warps + count; events += warp++->event_count) {
         visit visits[HT_MOST_BARRIERS] = {0};
         uint32_t id = warp->warp % HT_MOST_WARPS;
-        walker walk = {seen, id, seen->does[id] & HT_DOES_MATH, visits, .pauses = 1};
+        walker walk = {
+            seen,   id,         ht_muted_warps(warps, count), seen->does[id] & HT_DOES_MATH,
+            visits, .pauses = 1};
         walk_warp(&walk, events, warp->event_count);
         if (walk.math && seen->does[id] & HT_DOES_COPIES)
             survey_copies(seen, events, warp->event_count);

@@ -21,6 +21,7 @@ typedef struct ht_barrier_use {
     uint64_t source; // a bit for each tensor that is loaded on it; 0 if they are not known
     uint64_t loads, fills, waits, math_waits, waits_before_math, math_arrivals;
     uint64_t other_arrivers, waiting_groups; // a bit for each warp; for each warpgroup
+    uint64_t issued;                         // loads, with those of muted warps
     uint64_t announced_bytes, known_bytes, unknown_loads;
     uint64_t early_fills; // issued while the math on the one before was still to finish
     ht_vote load_site, wait_site, batch_site;
@@ -51,6 +52,7 @@ typedef struct ht_survey {
     ht_stamp
         *fills; // each CTA's in time order, with the barrier as `channel` and the CTA as `actor`
     uint32_t fill_count;
+    bool is_triton;
     uint8_t does[HT_MOST_WARPS];
 } ht_survey;
 

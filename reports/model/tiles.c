@@ -1,5 +1,6 @@
 // Finds a consumer's steps and tiles. A tile is the life of its accumulators, from the first WGMMA
 // that adds to one until the code reads them out. Accumulators whose lives overlap are one tile's.
+#include "format/code.h"
 #include "model/passes.h"
 #include "model/tile_gaps.h"
 #include "model/timing.h"
@@ -11,6 +12,7 @@ enum {
 typedef struct lives {
     const ht_scene *scene;
     ht_op *first_batch, *exit;
+    bool epilogue_has_site;
     ht_gap_pattern pattern; // learnt when it is first needed
     uint32_t open;          // the accumulators that have been added to since their last read-out
     ht_op *last_added[MOST_ACCUMULATORS];
@@ -42,7 +44,7 @@ static void cross_gap(lives *life, const ht_gap *gap) {
         life->has_new_data |= op->state == HT_STATE_FULL_WAIT;
     }
     uint32_t ended = life->open & may & must;
-    if (life->open & may & ~must && looks_like_an_end(life, gap))
+    if (life->open & may & ~must && !life->epilogue_has_site && looks_like_an_end(life, gap))
         ended = life->open & may;
     if (ended && !life->after_read_out)
         life->after_read_out = gap->end;
@@ -70,8 +72,24 @@ static void add_batch(lives *life, ht_op *batch) {
     life->has_new_data = false;
 }
 
+// Whether the last epilogue passed a site that lies in the loop over tiles, outside the main loop.
+// A gap that passes none is then no epilogue, though the code could have skipped that site.
+static bool epilogue_has_site(const ht_scene *scene, const ht_op *exit) {
+    const ht_kernel *kernel = scene->kernel;
+    const ht_op *batch = exit;
+    while (!(batch->flags & HT_OP_BATCH))
+        batch--;
+    uint32_t main_loop = kernel->sites[batch->site].loop;
+    for (const ht_op *op = batch + 1; op < exit; op++) {
+        uint32_t loop = kernel->sites[op->site].loop;
+        if (loop && loop != main_loop && ht_loop_holds(kernel, loop, main_loop))
+            return true;
+    }
+    return false;
+}
+
 static void mark_tile_starts(const ht_scene *scene, ht_op *first_batch, ht_op *exit) {
-    lives life = {scene, first_batch, .exit = exit};
+    lives life = {scene, first_batch, exit, .epilogue_has_site = epilogue_has_site(scene, exit)};
     add_batch(&life, first_batch);
     for (ht_gap gap = ht_gap_after(scene, first_batch); gap.end != exit;
          gap = ht_gap_next(scene, &gap)) {
@@ -112,22 +130,30 @@ static void mark_epilogue(const ht_scene *scene, const ht_gap *ending) {
     }
 }
 
-// A step starts with a wait for data on the first ring or, in a kernel with no ring, for copies.
+// A step starts with a wait for the first ring's next fill, or with the batch that takes it
+// unawaited, or in a kernel with no ring with a wait for copies. Keys and values that share a ring
+// are one step.
 static void mark_steps(const ht_scene *scene, const ht_actor *actor) {
     const ht_structure *structure = &scene->model->structure;
-    ht_op *ops = ht_actor_ops(scene, actor), *end = ops + actor->op_count;
+    ht_op *ops = ht_actor_ops(scene, actor), *end = ops + actor->op_count, *start = NULL;
     uint32_t current = HT_NONE;
     bool any = false;
     for (ht_op *op = ops; op < end; op++) {
         bool starts = op->state == HT_STATE_FULL_WAIT && !structure->ring_count;
-        bool waits = op->state == HT_STATE_FULL_WAIT || op->state == HT_STATE_EMPTY_WAIT;
-        if (waits && op->fill != HT_NONE && !scene->fills[op->fill].ring && op->fill != current &&
-            (op->state == HT_STATE_FULL_WAIT || !actor->consumer)) {
+        bool takes = op->state == HT_STATE_FULL_WAIT || op->flags & HT_OP_BATCH ||
+                     (op->state == HT_STATE_EMPTY_WAIT && !actor->consumer);
+        if (takes && op->fill != HT_NONE && !scene->fills[op->fill].ring && op->fill != current) {
             starts = true;
             current = op->fill;
         }
         op->flags |= starts ? HT_OP_STEP_START : 0;
+        start = starts ? op : start;
         any |= starts;
+        if (!(op->flags & HT_OP_BATCH))
+            continue;
+        if (start && structure->steps_at_scores && scene->kernel->sites[op->site].accumulators)
+            start->flags &= ~HT_OP_STEP_START;
+        start = NULL;
     }
     for (ht_op *op = ops; op < end && !any; op++)
         if (op->flags & HT_OP_BATCH && (op == ops || op[-1].kind != HT_SITE_WGMMA_ISSUE))

@@ -1,13 +1,17 @@
 #include "model/traffic.h"
 
+#include <stdlib.h>
+
 enum {
-    WARP_LANES = 32
+    WARP_LANES = 32,
+    GROUP_WARPS = 4,
 };
 
 typedef struct counter {
     const ht_traffic *traffic;
     const ht_code *code;
     const ht_traced_launch *launch;
+    uint32_t muted;
     ht_cta_traffic total;
 } counter;
 
@@ -19,7 +23,7 @@ static uint32_t tensor_at(const ht_launch *launch, uint32_t parameter) {
 }
 
 static ht_site_traffic site_traffic(const ht_launch *launch, const ht_site *site) {
-    ht_site_traffic found = {site->bytes, tensor_at(launch, site->parameter)};
+    ht_site_traffic found = {site->bytes, .tensor = tensor_at(launch, site->parameter)};
     for (uint32_t i = 0; site->size_parameter && i < launch->size_count; i++)
         if (launch->sizes[i].parameter == site->size_parameter)
             found.bytes = launch->sizes[i].value;
@@ -30,11 +34,54 @@ static ht_site_traffic site_traffic(const ht_launch *launch, const ht_site *site
     return found;
 }
 
-ht_traffic ht_traffic_of_sites(const ht_traced_launch *launch, ht_arena *arena) {
+uint32_t ht_muted_warps(const ht_warp *warps, uint32_t count) {
+    uint32_t muted = 0;
+    for (const ht_warp *warp = warps; warp < warps + count; warp++)
+        muted |= warp->flags & HT_WARP_MUTED ? 1U << warp->warp % WARP_LANES : 0;
+    return muted;
+}
+
+static void note_issuer(ht_trace *trace, const ht_traced_launch *launch, const ht_warp *warps,
+                        size_t index, ht_traffic *traffic) {
+    uint32_t count = warps[index].event_count;
+    ht_event *events = ht_must(malloc((count + (size_t)1) * sizeof *events));
+    bool is_read = count && ht_trace_events(trace, launch, index, 1, events, NULL);
+    for (uint32_t i = 0; is_read && i < count; i++)
+        traffic->sites[events[i].site].warps |= 1U << warps[index].warp % WARP_LANES;
+    free(events);
+}
+
+// From the CTA with the busiest warp. If it cannot be read, muted warps are taken to copy nothing.
+static void find_issuing_warps(ht_trace *trace, const ht_traced_launch *launch,
+                               ht_traffic *traffic) {
+    const ht_traced_launch *first = trace->launches;
+    while (first->kernel != launch->kernel)
+        first++;
+    const ht_warp *warps = first->warp_count ? ht_trace_warps(trace, first, NULL) : NULL;
+    const ht_warp *busiest = warps;
+    for (size_t i = 0; warps && i < first->warp_count; i++)
+        busiest = warps[i].event_count > busiest->event_count ? &warps[i] : busiest;
+    for (size_t i = 0; warps && i < first->warp_count; i++)
+        if (warps[i].cta == busiest->cta)
+            note_issuer(trace, first, warps, i, traffic);
+}
+
+ht_traffic ht_traffic_of_sites(const ht_layout *layout, ht_arena *arena) {
+    const ht_traced_launch *launch = layout->launch;
     ht_traffic traffic = {HT_NEW(arena, ht_site_traffic, launch->kernel->site_count + 1)};
     for (uint32_t i = 0; i < launch->kernel->site_count; i++)
         traffic.sites[i] = site_traffic(&launch->launch, &launch->kernel->sites[i]);
+    if (ht_muted_warps(layout->warps, (uint32_t)launch->warp_count))
+        find_issuing_warps(layout->trace, launch, &traffic);
     return traffic;
+}
+
+uint32_t ht_traffic_repeats(const ht_traffic *traffic, uint32_t site, uint32_t warp,
+                            uint32_t muted) {
+    warp %= WARP_LANES;
+    uint32_t issuers = traffic->sites[site].warps & 0xfU << warp / GROUP_WARPS * GROUP_WARPS;
+    bool is_lowest = (issuers & -issuers) == 1U << warp;
+    return 1 + (is_lowest ? (uint32_t)__builtin_popcount(issuers & muted) : 0);
 }
 
 static void add_bytes(counter *count, uint32_t tensor, bool stored, uint64_t bytes) {
@@ -55,7 +102,10 @@ static void add_route(counter *count, uint32_t from, uint32_t to, uint32_t warps
     }
 }
 
-static void add_warp(counter *count, const ht_warp *warp, const ht_event *events, uint32_t copies) {
+// A muted warp is taken to run the same code as the one below it.
+static void add_warp(counter *count, const ht_warp *warp, const ht_event *events) {
+    uint32_t copies =
+        1 + (uint32_t)__builtin_ctzll(~((uint64_t)count->muted >> (warp->warp % WARP_LANES + 1)));
     uint32_t from = HT_NONE;
     for (const ht_event *event = events; event < events + warp->event_count; event++) {
         if (from != HT_NONE || !warp->lost_records)
@@ -66,8 +116,10 @@ static void add_warp(counter *count, const ht_warp *warp, const ht_event *events
             continue;
         const ht_site_traffic *site = &count->traffic->sites[event->site];
         uint64_t bytes = event->flags & HT_EVENT_HAS_VALUE ? event->value : site->bytes;
-        add_bytes(count, site->tensor, kind == HT_SITE_TMA_STORE, bytes * copies);
-        count->total.unknown += bytes ? 0 : copies;
+        uint32_t times = ht_traffic_repeats(count->traffic, event->site, warp->warp, count->muted);
+        *(kind == HT_SITE_TMA_STORE ? &count->total.tma_stores : &count->total.tma_loads) += times;
+        add_bytes(count, site->tensor, kind == HT_SITE_TMA_STORE, bytes * times);
+        count->total.unknown += bytes ? 0 : times;
     }
     if (from != HT_NONE && warp->flags & HT_WARP_EXITED)
         add_route(count, from, HT_NONE, copies);
@@ -80,12 +132,9 @@ ht_cta_traffic ht_traffic_of_cta(const ht_traffic *traffic, const ht_code *code,
                      .total.of_tensor =
                          HT_NEW(arena, ht_bytes, layout->launch->launch.tensor_count)};
     const ht_warp *warp = layout->warps + cta->first_warp, *end = warp + cta->warp_count;
-    for (; warp < end; events += warp++->event_count) {
-        uint32_t copies = 1;
-        while (warp + copies < end && warp[copies].flags & HT_WARP_MUTED)
-            copies++;
-        add_warp(&count, warp, events, copies);
-    }
+    count.muted = ht_muted_warps(warp, cta->warp_count);
+    for (; warp < end; events += warp++->event_count)
+        add_warp(&count, warp, events);
     return count.total;
 }
 

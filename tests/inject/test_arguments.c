@@ -16,7 +16,7 @@ static CUresult range_of(void *data, CUpointer_attribute attribute, CUdeviceptr 
 }
 
 // Of 100 rows of 512 bf16, 2,048 bytes apart, in boxes of 8 rows of 64.
-static void write_map(uint8_t map[128]) {
+static void write_map(uint8_t *map) {
     uint32_t fields[] = {1 << 4 | 10 << 7, 2048 / 16, 0, 0, 0, 0, 512 - 1, 100 - 1};
     uintptr_t address = (uintptr_t)allocation;
     memcpy(map, &address, sizeof address);
@@ -69,9 +69,25 @@ TEST(a_pointer_gives_what_is_left_of_its_allocation) {
     assert_int_equal(launch.sizes[0].value, 49152);
 }
 
+TEST(maps_may_lie_64_bytes_apart) {
+    uint8_t maps[192] = {0};
+    write_map(maps);
+    write_map(maps + 64);
+    ht_site load = {.flags = HT_SITE_TILED_MAP};
+    ht_target target = {.signature = {&(ht_parameter){48, sizeof maps}, 1},
+                        .twin.kernel = {.sites = &load, .site_count = 1}};
+    ht_arguments store = {0};
+    ht_launch launch = {0};
+    ht_cuda_api.cuPointerGetAttribute = range_of;
+    ht_arguments_read(&store, &target, &(ht_request){.parameters = (void *[]){maps}}, &launch);
+    assert_int_equal(launch.tensor_count, 2);
+    assert_int_equal(launch.tensors[1].kind, HT_TENSOR_TILED_MAP);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_map_gives_its_tensor_and_its_box),
+        cmocka_unit_test(maps_may_lie_64_bytes_apart),
         cmocka_unit_test(a_pointer_gives_what_is_left_of_its_allocation),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

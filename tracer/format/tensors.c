@@ -13,6 +13,7 @@ enum {
     EXTENTS_AT = 0x20,
     STEPS_AT = 0x34,
     BOX_AT = 0x37,
+    PIXELS_AT = 0x3c, // of an im2col map, whose box is that many pixels by the channels at BOX_AT
     MOST_BOX_BYTES = 256 << 10,
 };
 
@@ -46,6 +47,12 @@ static uint64_t field(const ht_tensor *map, size_t offset, size_t size) {
     return value;
 }
 
+static uint32_t im2col_bytes(const ht_tensor *map) {
+    uint64_t bytes =
+        (field(map, BOX_AT, 1) + 1) * (field(map, PIXELS_AT, 2) + 1) * map->element_bytes;
+    return bytes <= MOST_BOX_BYTES ? (uint32_t)bytes : 0;
+}
+
 void ht_tensor_read_map(ht_tensor *tensor) {
     uint32_t format = field(tensor, FORMAT_AT, 2), steps = field(tensor, STEPS_AT, 2);
     uint64_t box = field(tensor, BOX_AT, HT_MOST_DIMENSIONS);
@@ -56,7 +63,7 @@ void ht_tensor_read_map(ht_tensor *tensor) {
     tensor->rank = rank_of(format);
     tensor->element_bytes = element_bytes_of(format);
     bool tiled = tensor->kind == HT_TENSOR_TILED_MAP;
-    tensor->box_bytes = tiled ? ht_map_box_bytes(format, steps, box) : 0;
+    tensor->box_bytes = tiled ? ht_map_box_bytes(format, steps, box) : im2col_bytes(tensor);
     // Rows may lie apart, or overlap: the tensor is the smaller of its elements and its span.
     double elements = tensor->element_bytes, span = tensor->element_bytes;
     for (uint32_t i = 0; i < tensor->rank; i++) {

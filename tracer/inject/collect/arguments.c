@@ -7,7 +7,6 @@
 #include <unwind.h>
 
 enum {
-    MAP_BYTES = 128,
     MAP_ALIGNMENT = 64,
     FIRST_PARAMETER = 0x210, // in the constant bank
 };
@@ -75,8 +74,8 @@ static void read_tensors(ht_arguments *store, const ht_target *target, const ht_
             tensor.kind = kind_of(&target->twin.kernel, &tensor);
         if (tensor.kind == HT_TENSOR_POINTER)
             memset(tensor.words, 0, sizeof tensor.words);
-        else
-            offset += MAP_BYTES - sizeof(uint64_t);
+        else // only these count of a map's 128 bytes, and cuBLAS packs its maps that closely
+            offset += sizeof tensor.words;
         store->tensors[launch->tensor_count++] = tensor;
     }
 }
