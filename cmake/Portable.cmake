@@ -17,4 +17,8 @@ set(CMAKE_C_COMPILER ${HT_PREFIX}/bin/${HT_TARGET}-conda-linux-gnu-gcc)
 set(HT_VIEWER_FLAGS "SHELL:-idirafter /usr/include" "SHELL:-idirafter /usr/include/${HT_TARGET}-linux-gnu")
 set(CMAKE_LIBRARY_ARCHITECTURE ${HT_TARGET}-linux-gnu)
 set(CMAKE_EXE_LINKER_FLAGS_INIT -Wl,--allow-shlib-undefined)
+
+# Nothing may look for libraries in the checkout, as conda-forge's own specs would have it do.
 set(CMAKE_SKIP_RPATH ON)
+string(APPEND CMAKE_EXE_LINKER_FLAGS_INIT " -specs=builtin.specs")
+set(CMAKE_MODULE_LINKER_FLAGS_INIT -specs=builtin.specs)

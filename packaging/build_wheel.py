@@ -95,6 +95,8 @@ def build_wheel(
     os.environ["PATH"] += f":{ROOT}/.deps/env/bin"
     setup = [f"{ROOT}/scripts/setup.sh", "build", "headers"]
     subprocess.run(setup, check=True, env={**os.environ, "NO_APT": "1"})
+    if (ROOT / ".deps/env/bin/cc").exists():  # as in cmake/Portable.cmake
+        os.environ["LDFLAGS"] = "-specs=builtin.specs"
     headers = ROOT / ".deps/headers-newest"
     fetched = (headers / "targets").exists()
     cuda = ["-DHT_CUDA=OFF", f"-DHT_CUDA_HEADERS={headers}"] if fetched else []

@@ -14,7 +14,7 @@ platform=linux-$(uname -m | sed s/x86_64/64/)
 
 # A goal, what shows that a thing is there, its Debian package, and its conda-forge packages.
 needs="
-build    c++                     build-essential      gcc=14 gxx=14
+build    c++                     build-essential      gcc=14 gxx=14 binutils
 build    cmake                   cmake                cmake
 build    ninja                   ninja-build          ninja
 build    pkg-config              pkg-config           pkg-config
@@ -24,7 +24,7 @@ build    xxhash.h                libxxhash-dev        xxhash
 build    zlib.h                  zlib1g-dev           zlib
 build    libiberty.a             libiberty-dev        gcc_impl_$platform=14.4
 viewer   SDL2/SDL.h              libsdl2-dev          sdl2=2.26
-viewer   cairo/cairo.h           libcairo2-dev        cairo expat zlib xorg-xorgproto
+viewer   cairo/cairo.h           libcairo2-dev        cairo expat freetype glib zlib xorg-xorgproto
 viewer   /usr/share/fonts/opentype/inter  fonts-inter
 test     cmocka.h                libcmocka-dev        cmocka
 test     python3                 python3              python

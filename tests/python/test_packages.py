@@ -7,11 +7,13 @@ import tarfile
 import unittest
 import zipfile
 
-from mock_machine import BUILD, MockMachineTest
+from mock_machine import BUILD, ROOT, MockMachineTest
 
 PROGRAMS = {f"hopper-trace{name}" for name in ("", "-patch", "-report", "-view")}
 TRACER = "libhopper-trace-inject.so"
-GLIBC = {"libc", "libm", "libdl", "libpthread", "librt", "ld-linux-x86-64", "ld-linux-aarch64"}
+# Every glibc system has these.
+SYSTEM = {"libc", "libm", "libdl", "libpthread", "librt", "libgcc_s"}
+SYSTEM |= {"ld-linux-x86-64", "ld-linux-aarch64"}
 
 
 def package(pattern):
@@ -33,7 +35,7 @@ class Packages(MockMachineTest):
             minors = [int(minor) for minor in re.findall(r"GLIBC_2\.(\d+)", headers)]
             self.assertLessEqual(max(minors), 28, path.name)
             self.assertNotRegex(headers, "RPATH|RUNPATH|GLIBC_ABI")
-            needed = set(re.findall(r"NEEDED.*\[(.*?)\.so", headers)) - GLIBC
+            needed = set(re.findall(r"NEEDED.*\[(.*?)\.so", headers)) - SYSTEM
             own = {"libSDL2-2.0", "libcairo"} if path.name.endswith("view") else set()
             self.assertEqual(needed, own, path.name)
 
@@ -52,8 +54,10 @@ class Packages(MockMachineTest):
             library = BUILD.with_name(f"{BUILD.name}-{kind}") / "lib" / TRACER
             return set(re.findall(rb"(?<=\0)cu(?:pti)?[A-Z]\w+(?=\0)", library.read_bytes()))
 
+        (header,) = ROOT.glob(".deps/headers-oldest/targets/*/include/cuda.h")
+        declared = set(re.findall(rb"CUDAAPI (cu\w+)\(", header.read_bytes()))
         self.assertIn(b"cuLaunchKernelEx", functions("package"))
-        self.assertEqual(functions("package") - functions("oldest"), set())
+        self.assertEqual(functions("package") - functions("oldest") - declared, set())
 
     def test_the_wheel_in_a_clean_environment(self):
         output(sys.executable, "-m", "venv", self.prefix)
