@@ -54,8 +54,9 @@ class Trace:
 
     def _repr_html_(self) -> str:
         page = html.escape(self.report(format="html"))
-        frame = 'title="hopper-trace" sandbox="allow-scripts" width="100%" height="760"'
-        return f'<iframe {frame} style="border: 0" srcdoc="{page}"></iframe>'
+        frame = 'title="hopper-trace" sandbox="allow-scripts allow-downloads"'
+        size = "width: 100%; height: 760px; border: 0"
+        return f'<iframe {frame} style="{size}" srcdoc="{page}"></iframe>'
 
 
 def load(path: str | os.PathLike[str], *more: str | os.PathLike[str]) -> Trace:
