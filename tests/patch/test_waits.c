@@ -1,5 +1,6 @@
 // The shapes of wait that the bundled cubins lack, as synthetic programs.
 #include "format/check.h"
+#include "patch/flow/polls.h"
 #include "patch/plan/plan.h"
 #include "patch/sketch.h"
 
@@ -35,6 +36,28 @@ static void a_peek_far_ahead_is_outside_but_its_branch_is_in(void **state) {
                  "@P2 BRA -> 3\n"
                  "BRA -> 5\n",
                  "2 5 6 7 8 9");
+}
+
+// The function also returns to line 1, where P2 is something else.
+static void a_result_does_not_leak_through_a_shared_function(void **state) {
+    (void)state;
+    ht_arena arena = {0};
+    ht_program program;
+    assert_true(sketch_program("CALL.REL -> 9\n"
+                               "@P2 BRA -> 4\n"
+                               "SYNCS.PHASECHK.TRANS64.TRYWAIT P1, [UR6], R4\n"
+                               "@!P1 BRA -> 2\n"
+                               "BAR.SYNC 0x0\n"
+                               "SYNCS.PHASECHK.TRANS64.TRYWAIT P2, [UR8], R4\n"
+                               "@!P2 BRA -> 5\n"
+                               "CALL.REL -> 9\n"
+                               "EXIT\n"
+                               "RET.REL R20 -> 0\n",
+                               &arena, &program));
+    uint32_t returns[] = {1, 8};
+    ht_program_connect(&program, &(ht_indirect_flow){.returns = {returns, 2}}, &arena);
+    assert_int_equal(ht_decisions_find(&program, &arena)[1].polls.count, 0);
+    ht_arena_free(&arena);
 }
 
 static void a_peek_may_pass_through_a_token(void **state) {
@@ -140,6 +163,7 @@ static void a_loop_that_recomputes_its_barrier_takes_no_more_room_as_it_spins(vo
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_peek_far_ahead_is_outside_but_its_branch_is_in),
+        cmocka_unit_test(a_result_does_not_leak_through_a_shared_function),
         cmocka_unit_test(a_peek_may_pass_through_a_token),
         cmocka_unit_test(a_branch_round_a_wait_is_not_part_of_it),
         cmocka_unit_test(waits_in_a_row_stay_apart_from_each_other_and_from_their_loop),

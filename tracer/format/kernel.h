@@ -7,7 +7,7 @@
 // Stored in traces: append, never renumber. "Span" kinds have a duration; the rest are instants.
 typedef enum ht_site_kind {
     HT_SITE_TMA_LOAD,        // operand: the barrier that the load completes on
-    HT_SITE_TMA_STORE,       // a store or a reduction
+    HT_SITE_TMA_STORE,       // or a reduction; operand, at full detail: its source
     HT_SITE_MBARRIER_WAIT,   // span, one per wait however often it polls; operand: the barrier
     HT_SITE_MBARRIER_ARRIVE, // operand: the barrier
     HT_SITE_WGMMA_COMMIT,    // span, from the issue of a batch's first WGMMA to that of its last
@@ -52,6 +52,8 @@ enum {
     HT_SITE_IM2COL_MAP = 1 << 13,
     HT_SITE_MAP_IN_PARAMETER = 1 << 14, // its `parameter` is the map, and not a pointer to it
     HT_SITE_STARTS_SUM = 1 << 15,       // a batch that adds to no earlier WGMMA's result
+    // A spin that other CTAs are to end: it polls at the GPU's scope, or has signalled first.
+    HT_SITE_AWAITS_GRID = 1 << 16,
 };
 
 #define HT_NO_ARGUMENT UINT32_MAX
@@ -149,6 +151,30 @@ typedef struct ht_loop {
     uint32_t parent; // or 0
 } ht_loop;
 
+// Stored in traces: append, never renumber.
+typedef enum ht_warning_kind {
+    HT_WARNING_MISSING_FENCE,
+    HT_WARNING_PEER_EXIT,
+    HT_WARNING_SPILLS_IN_LOOP,
+    HT_WARNING_SERIALIZED_WGMMA,
+    HT_WARNING_NARROW_WGMMA,
+} ht_warning_kind;
+
+// An instruction, which need not be a site.
+typedef struct ht_code_place {
+    uint32_t offset;
+    ht_frame *frames;
+    uint32_t frame_count;
+} ht_code_place;
+
+// What the code alone shows to be wrong. Its sentences quote file names: escape them.
+typedef struct ht_warning {
+    ht_warning_kind kind;
+    ht_code_place at;
+    ht_code_place cause; // the other line involved; with no frames if there is none
+    const char *text, *advice;
+} ht_warning;
+
 typedef struct ht_source_line {
     uint32_t number;
     const char *text;
@@ -174,6 +200,9 @@ typedef struct ht_kernel {
     uint32_t block_count;
     ht_loop *loops;
     uint32_t loop_count;
+    uint32_t is_checked; // for warnings; 0 in a trace from the first release
+    ht_warning *warnings;
+    uint32_t warning_count;
 } ht_kernel;
 
 void ht_kernel_encode(const ht_kernel *kernel, ht_buffer *out);

@@ -20,6 +20,7 @@ enum {
         1 << 4, // its lanes named barriers that `operand` and `ranks` do not describe
     HT_EVENT_SALVAGED =
         1 << 5, // an init from before the ring wrapped; its time is the warp's entry
+    HT_EVENT_STARTS_ODD = 1 << 6, // an init at parity 1, which PTX cannot ask for and cuBLAS does
 };
 
 // One execution of a site by one warp. A warp's events are in program order and do not overlap.

@@ -33,9 +33,9 @@ typedef struct ht_warp_header {
     uint64_t entry_clock, entry_timer;
     uint64_t exit_clock, exit_timer;
     uint32_t sm_plus_one;  // 0 until the warp starts
-    uint32_t sink;         // takes the records of a warp that has no ring
     uint32_t record_bytes; // all that it ever wrote; set at exit
-    uint32_t reserved;
+    uint32_t sink;         // takes the records of a warp that has no ring
+    uint32_t sink_shadow;
     // 1 from a lane's entry to its exit. The launch is over when every warp has started and no
     // lane is running, so the host needs no event or callback in the program's streams.
     uint8_t running[32];

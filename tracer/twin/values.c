@@ -60,6 +60,7 @@ void ht_values_apply(const ht_tensor_maps *maps, const ht_record *values, size_t
         case HT_RECORD_INIT_STATE:
             set_value(event, EMPTY_BARRIER - (value >> 1 & (EMPTY_BARRIER - 1)));
             break;
+        case HT_RECORD_INIT_PARITY: event->flags |= value ? HT_EVENT_STARTS_ODD : 0; break;
         case HT_RECORD_BULK_SIZE: set_value(event, (value & UINT16_MAX) * BULK_UNIT); break;
         case HT_RECORD_MULTICAST: event->ranks = (uint16_t)value; break;
         case HT_RECORD_LANES: set_lanes(event, value); break;

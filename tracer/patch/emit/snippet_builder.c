@@ -63,6 +63,11 @@ ht_operation *ht_put_uniform_add(ht_snippet_builder *out, unsigned d, unsigned a
     return ht_put(out, word, HT_UNIT_UNIFORM, d, HT_FROM(a));
 }
 
+void ht_put_merge(ht_snippet_builder *out, unsigned ud, unsigned ub, unsigned umask) {
+    ht_put(out, ht_sass_uniform_merge(ud, ub, umask), HT_UNIT_UNIFORM, HT_UR + ud,
+           HT_FROM(HT_UR + ud, ub == HT_URZ ? HT_NO_REGISTER : HT_UR + ub, HT_UR + umask));
+}
+
 void ht_put_sum(ht_snippet_builder *out, unsigned d, const ht_address *address) {
     unsigned base = address->base == HT_NO_REGISTER ? HT_RZ : address->base;
     if (address->uniform == HT_NO_REGISTER)

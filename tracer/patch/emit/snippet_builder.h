@@ -47,6 +47,9 @@ ht_operation *ht_put_shift_add(ht_snippet_builder *out, unsigned d, unsigned a, 
 ht_operation *ht_put_uniform_add(ht_snippet_builder *out, unsigned d, unsigned a,
                                  uint32_t constant);
 
+// ud = (ud & ~umask) | (ub & umask), for uniform registers by number.
+void ht_put_merge(ht_snippet_builder *out, unsigned ud, unsigned ub, unsigned umask);
+
 // The sum of an address's registers, without its offset.
 void ht_put_sum(ht_snippet_builder *out, unsigned d, const ht_address *address);
 

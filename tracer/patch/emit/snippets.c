@@ -9,8 +9,7 @@ static ht_operation *count_bytes(ht_snippet_builder *out, uint32_t bytes) {
 }
 
 static void move_cursor(ht_snippet_builder *out) {
-    ht_put(out, ht_sass_uniform_merge(HT_CURSOR, HT_WRITTEN, HT_RING_MASK), HT_UNIT_UNIFORM,
-           HT_UR + HT_CURSOR, HT_FROM(HT_UR + HT_CURSOR, HT_UR + HT_WRITTEN));
+    ht_put_merge(out, HT_CURSOR, HT_WRITTEN, HT_RING_MASK);
 }
 
 static void vote(ht_snippet_builder *out, ht_predicate lanes) {
@@ -144,7 +143,8 @@ static void store_at(ht_snippet_builder *out, unsigned offset, unsigned holder,
 static void store_shadow(ht_snippet_builder *out, unsigned holder, ht_predicate lanes) {
     for (int back = 0; back < 2; back++) {
         ht_put(out, ht_sass_uniform_add_register(HT_CURSOR, HT_CURSOR, HT_RING_MASK, back),
-               HT_UNIT_UNIFORM, HT_UR + HT_CURSOR, HT_FROM(HT_UR + HT_CURSOR));
+               HT_UNIT_UNIFORM, HT_UR + HT_CURSOR,
+               HT_FROM(HT_UR + HT_CURSOR, HT_UR + HT_RING_MASK));
         out->pin = !back;
         if (!back)
             store_at(out, HT_RECORD_BYTES, holder, lanes);
@@ -164,6 +164,10 @@ ht_snippet ht_snippet_store(const ht_resources *with, const ht_probe *probe, ht_
     bool advances = probe->type.role != HT_RECORD_BLOCKED;
     bool by_lane = probe->guard.id < HT_UP, settles = advances && by_lane && how.ends_run;
     ht_predicate lanes = by_lane ? probe->guard : HT_ALWAYS;
+    // A value may have to borrow the cursor, which it can only while that agrees with the count.
+    bool tags_first = probe->type.form == HT_FORM_VALUE && with->spare_uniform == HT_NO_REGISTER;
+    if (tags_first)
+        tag(&out, probe, record);
     if (probe->rewinds) {
         count_bytes(&out, 0U - probe->rewinds * HT_RECORD_BYTES);
         move_cursor(&out);
@@ -183,7 +187,8 @@ ht_snippet ht_snippet_store(const ht_resources *with, const ht_probe *probe, ht_
     else if (advances && !settles)
         ht_guard(count_bytes(&out, HT_RECORD_BYTES),
                  probe->once || by_lane ? HT_ALWAYS : probe->guard);
-    tag(&out, probe, record);
+    if (!tags_first)
+        tag(&out, probe, record);
     store_at(&out, 0, record.holder, lanes);
     if (probe->shadowed)
         store_shadow(&out, record.holder, lanes);

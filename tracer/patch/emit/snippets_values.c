@@ -1,6 +1,8 @@
 // Fetching the values that full detail records.
 #include "patch/emit/snippet_builder.h"
 
+#include "twin/device_buffer.h"
+
 // Where a tensor map keeps the shape of its box, as `tensormap.replace` writes it.
 static const struct map_field {
     ht_record_role role;
@@ -48,18 +50,37 @@ void ht_put_value_source(ht_snippet_builder *out, const ht_probe *probe, unsigne
     }
 }
 
-// With no register to sum into, the value is zero, which no sum can be.
-static void sum_over_lanes(ht_snippet_builder *out, unsigned holder, ht_predicate lanes) {
-    unsigned sum = out->with->spare_uniform;
-    if (sum == HT_NO_REGISTER) {
-        ht_put_add(out, holder, HT_RZ, 0);
+// A uniform register to work in, between two records. A kernel that uses them all leaves only the
+// ring's mask, which then waits inside the cursor: set to the ring's end, where the shadow starts,
+// the cursor's lowest one is the ring's size. A sink is followed by a word with that bit set too.
+static unsigned take_uniform(ht_snippet_builder *out) {
+    if (out->with->spare_uniform != HT_NO_REGISTER)
+        return out->with->spare_uniform;
+    ht_put_merge(out, HT_CURSOR, HT_RING_MASK, HT_RING_MASK);
+    out->pin = true;
+    ht_put_uniform_add(out, HT_UR + HT_CURSOR, HT_UR + HT_CURSOR, HT_RECORD_BYTES);
+    return HT_UR + HT_RING_MASK;
+}
+
+static void give_back_uniform(ht_snippet_builder *out) {
+    _Static_assert(offsetof(ht_warp_header, sink) % (2 * sizeof(uint32_t)) == 0, "see above");
+    if (out->with->spare_uniform != HT_NO_REGISTER)
         return;
-    }
+    ht_put_uniform_add(out, HT_UR + HT_RING_MASK, HT_UR + HT_CURSOR, 0U - HT_RECORD_BYTES);
+    ht_put_merge(out, HT_RING_MASK, HT_URZ, HT_CURSOR);
+    ht_put_uniform_add(out, HT_UR + HT_CURSOR, HT_UR + HT_CURSOR, 0U - HT_RECORD_BYTES);
+    ht_put_merge(out, HT_CURSOR, HT_WRITTEN, HT_RING_MASK);
+    out->pin = false;
+}
+
+static void sum_over_lanes(ht_snippet_builder *out, unsigned holder, ht_predicate lanes) {
     if (lanes.id < HT_UP)
         ht_guard(ht_put_add(out, holder, HT_RZ, 0), (ht_predicate){lanes.id, !lanes.negated});
+    unsigned sum = take_uniform(out);
     ht_put_load(out, ht_sass_sum_lanes(sum - HT_UR, holder), holder);
     ht_await_own(out);
     put_register(out, holder, sum);
+    give_back_uniform(out);
 }
 
 void ht_put_value(ht_snippet_builder *out, const ht_probe *probe, unsigned holder) {
@@ -109,12 +130,13 @@ static void want_early(ht_snippet_builder *out, unsigned wanted, ht_predicate ex
 ht_snippet ht_snippet_first_time(const ht_resources *with, const ht_probe *probe, unsigned map,
                                  unsigned predicate) {
     ht_snippet_builder out = {.with = with};
-    unsigned wanted = with->spare_uniform;
+    unsigned wanted = take_uniform(&out);
     if (with->unread_maps != HT_NO_REGISTER)
         want_once(&out, wanted, map, probe->guard);
     else
         want_early(&out, wanted, probe->guard);
     ht_put(&out, ht_sass_nonzero_and(predicate - HT_P, wanted - HT_UR, HT_TRUE), HT_UNIT_OTHER,
            predicate, HT_FROM(wanted));
+    give_back_uniform(&out);
     return out.code;
 }

@@ -67,14 +67,13 @@ static void weave_record(weaver *weave, unsigned busy) {
     ht_recorder_probe(&weave->recorder, weave->next_probe++, busy);
 }
 
-// Reading a tensor map is slow, so a warp branches round it after the first time. With no register
+// Reading a tensor map is slow, so a warp branches round it after the first time. With no predicate
 // to spare, it never reads the map.
 static void weave_once(weaver *weave, unsigned busy) {
     ht_scheduler *scheduler = &weave->scheduler;
     const ht_probe *first = &weave->probes->items[weave->next_probe];
     ht_predicate done = {ht_free_predicate(&weave->loans, weave->program, first), true};
-    bool possible =
-        done.id != HT_NO_REGISTER && weave->loans.resources.spare_uniform != HT_NO_REGISTER;
+    bool possible = done.id != HT_NO_REGISTER;
     uint32_t skip = HT_NOWHERE;
     if (possible) {
         weave_whole(weave, ht_snippet_first_time(&weave->loans.resources, first, weave->maps_read++,

@@ -46,7 +46,11 @@ static taint step(const ht_instruction *instruction, taint state) {
 static void spread(tracker *track, uint32_t from, const taint *state) {
     if (ht_registers_next(&state->derived, 0) == HT_REGISTER_COUNT)
         return;
-    HT_EACH (next, track->program->nodes[from].successors) {
+    // A function returns to all its callers, so through it a result would reach unrelated waits.
+    uint32_t after = from + 1;
+    bool steps_over = ht_is(&track->program->code[from], HT_CALL) && after < track->program->count;
+    ht_indexes ways = steps_over ? (ht_indexes){&after, 1} : track->program->nodes[from].successors;
+    HT_EACH (next, ways) {
         taint *known = &track->before[next];
         if (known->poll_plus_one != state->poll_plus_one)
             *known = (taint){.poll_plus_one = state->poll_plus_one};

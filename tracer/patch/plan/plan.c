@@ -15,6 +15,7 @@ typedef struct planner {
     ht_arena *arena;
     bool is_full;
     ht_probes probes;
+    bool follows_stores;
 } planner;
 
 static ht_point before(uint32_t at) {
@@ -236,6 +237,11 @@ static void plan_stamps(planner *plan, uint32_t site) {
         add_probe(plan, after(place->last), site,
                   place->is_span ? HT_RECORD_END : HT_RECORD_INSTANT)
             ->guard = place->guard;
+    if (plan->follows_stores && place->site.kind == HT_SITE_TMA_STORE)
+        add_operand(
+            plan, after(place->last), site, HT_RECORD_AMEND,
+            ht_store_source(&plan->program->code[place->site.offset / HT_INSTRUCTION_BYTES]))
+            ->guard = place->guard;
 }
 
 static void plan_marks(planner *plan, const ht_ruler *ruler, uint32_t site) {
@@ -268,7 +274,8 @@ static void plan_derived(planner *plan, const ht_ruler *ruler, uint32_t site) {
 
 ht_probes ht_plan_probes(const ht_program *program, const ht_places *places, ht_detail detail,
                          ht_arena *arena) {
-    planner plan = {program, places, arena, detail == HT_DETAIL_FULL, {0}};
+    planner plan = {program, places, arena, detail == HT_DETAIL_FULL, .probes = {0}};
+    plan.follows_stores = plan.is_full && ht_store_waits_are_sites(program);
     ht_ruler ruler = ht_ruler_make(program, &plan.probes, arena);
     ht_indexes probed = {0};
     for (uint32_t site = 0; site < places->count; site++)

@@ -65,7 +65,9 @@ void ht_plan_values(ht_probes *probes, const ht_instruction *instruction, const 
         plan_load(probes, instruction, site, arena);
     } else if (site->kind == HT_SITE_MBARRIER_INIT) {
         probes->items[probes->count - 1].shadowed = true;
-        add_value(probes, HT_RECORD_INIT_STATE, ht_operand_register(instruction, VALUE_OPERAND), 0,
+        unsigned state = ht_operand_register(instruction, VALUE_OPERAND);
+        add_value(probes, HT_RECORD_INIT_STATE, state, 0, arena);
+        add_value(probes, HT_RECORD_INIT_PARITY, state + (state != HT_NO_REGISTER), PARITY_BIT,
                   arena);
     } else {
         plan_arrival(probes, instruction, site, arena);
@@ -84,4 +86,20 @@ void ht_plan_tensor_map(ht_probes *probes, const ht_instruction *instruction, ht
     for (ht_record_role role = HT_RECORD_MAP_ADDRESS; role <= HT_RECORD_MAP_BOX_3_4; role++)
         add_value(probes, role, ht_operand_register(instruction, MAP_OPERAND),
                   role == HT_RECORD_MAP_ADDRESS ? MAP_ALIGNMENT_BITS : 0, arena);
+}
+
+bool ht_store_waits_are_sites(const ht_program *program) {
+    for (uint32_t i = 0; i < program->count; i++) {
+        const ht_instruction *commit = &program->code[i];
+        if (!ht_is(commit, HT_COMMITS_STORES))
+            continue;
+        unsigned counter = ht_sass_scoreboard_bit(commit->word, HT_READ_SCOREBOARD) |
+                           ht_sass_scoreboard_bit(commit->word, HT_WRITE_SCOREBOARD);
+        uint32_t cycle = program->nodes[i].cycle;
+        for (uint32_t at = 0; at < program->count; at++)
+            if (ht_sass_get(program->code[at].word, HT_WAIT_MASK) & counter &&
+                (cycle ? program->nodes[at].cycle == cycle : at > i))
+                return false;
+    }
+    return true;
 }

@@ -15,4 +15,8 @@ void ht_plan_values(ht_probes *probes, const ht_instruction *instruction, const 
 void ht_plan_tensor_map(ht_probes *probes, const ht_instruction *instruction, ht_point point,
                         uint32_t site, ht_arena *arena);
 
+// Code from other tools than ptxas may wait for its TMA stores in any instruction's wait mask. That
+// leaves no event, so nothing can be said of its stores' buffers.
+bool ht_store_waits_are_sites(const ht_program *program);
+
 #endif

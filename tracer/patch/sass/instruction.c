@@ -39,8 +39,7 @@ bool ht_wgmma_shape(const ht_instruction *instruction, unsigned *n, unsigned *k)
     return *n && *n <= 256 && *k && *k <= 256;
 }
 
-// The register that `text` starts with, or HT_NO_REGISTER. RZ, URZ, PT and UPT are not registers.
-static unsigned register_at(const char *text) {
+unsigned ht_register_at(const char *text) {
     bool uniform = *text == 'U';
     char file = text[uniform];
     if ((file != 'R' && file != 'P') || !isdigit((unsigned char)text[uniform + 1]))
@@ -53,7 +52,7 @@ static unsigned register_at(const char *text) {
 }
 
 static ht_predicate parse_predicate(const char *text) {
-    unsigned id = register_at(text + (*text == '!'));
+    unsigned id = ht_register_at(text + (*text == '!'));
     return (ht_predicate){id >= HT_P ? (uint16_t)id : HT_NO_REGISTER, *text == '!'};
 }
 
@@ -68,13 +67,29 @@ uint32_t ht_operand_number(const ht_instruction *instruction, uint32_t index) {
     return is_number ? (uint32_t)strtoll(operand, NULL, 0) : HT_NO_ARGUMENT;
 }
 
+bool ht_wgmma_commits(const ht_instruction *wgmma) {
+    return wgmma->operand_count && strcmp(wgmma->operands[wgmma->operand_count - 1], "gsb0") == 0;
+}
+
+bool ht_is_empty_commit(const ht_instruction *wgmma) {
+    uint32_t count = wgmma->operand_count;
+    return !count || strcmp(wgmma->operands[0], "RZ") == 0 ||
+           (count > 2 && strcmp(wgmma->mnemonic, "HGMMA.64x8x16.F16") == 0 &&
+            ht_wgmma_commits(wgmma) && strcmp(wgmma->operands[count - 2], "!UPT") == 0);
+}
+
+ht_address ht_store_source(const ht_instruction *store) {
+    unsigned id = ht_operand_register(store, ht_is(store, HT_USES_TENSOR_MAP) ? 0 : 1);
+    return (ht_address){HT_NO_REGISTER, id < HT_UR ? HT_NO_REGISTER : (uint16_t)id, 0};
+}
+
 ht_predicate ht_operand_predicate(const ht_instruction *instruction, uint32_t index) {
     return parse_predicate(index < instruction->operand_count ? instruction->operands[index] : "");
 }
 
 unsigned ht_operand_register(const ht_instruction *instruction, uint32_t index) {
     const char *operand = index < instruction->operand_count ? instruction->operands[index] : "";
-    return register_at(operand + (*operand == '['));
+    return ht_register_at(operand + (*operand == '['));
 }
 
 bool ht_operand_is_zero(const ht_instruction *instruction, uint32_t index) {
@@ -102,7 +117,7 @@ static void add_registers(ht_registers *set, const char *operand, unsigned width
     // A backquote starts a label and a parenthesis a relocation: names, not registers.
     for (const char *at = operand; *at && *at != '`' && *at != '('; at++) {
         bool starts_word = at == operand || !(isalnum((unsigned char)at[-1]) || at[-1] == '_');
-        unsigned id = starts_word ? register_at(at) : HT_NO_REGISTER;
+        unsigned id = starts_word ? ht_register_at(at) : HT_NO_REGISTER;
         unsigned end = id < HT_UR ? HT_UR : id < HT_P ? HT_P : id + 1;
         for (unsigned i = id; i < HT_MIN(id + width, end); i++)
             ht_registers_add(set, i);
@@ -144,7 +159,7 @@ static uint32_t destination_count(const ht_instruction *instruction) {
 ht_address ht_address_parse(const char *text) {
     ht_address address = HT_NO_ADDRESS;
     for (const char *term = text; term && *term != ']'; term = strpbrk(term + 1, "+]")) {
-        unsigned id = register_at(term + 1);
+        unsigned id = ht_register_at(term + 1);
         if (id < HT_UR)
             address.base = (uint16_t)id;
         else if (id < HT_P)

@@ -72,12 +72,23 @@ bool ht_has_modifier(const ht_instruction *instruction, const char *modifier);
 bool ht_is_copy(const ht_instruction *instruction);
 // Its result is the sum of its sources, with no carry.
 bool ht_is_sum(const ht_instruction *instruction);
+static inline bool ht_is_site(const ht_instruction *instruction, ht_site_kind kind) {
+    return ht_is(instruction, HT_IS_SITE) && instruction->opcode.site == kind;
+}
 // Reads the N and K of a WGMMA's 64xNxK shape.
 bool ht_wgmma_shape(const ht_instruction *instruction, unsigned *n, unsigned *k);
 // An operand that is a plain number, or HT_NO_ARGUMENT.
 uint32_t ht_operand_number(const ht_instruction *instruction, uint32_t index);
+bool ht_wgmma_commits(const ht_instruction *wgmma);
+// A commit with no WGMMA before it becomes the least of WGMMAs, whose result nothing uses. Without
+// optimization it still names registers.
+bool ht_is_empty_commit(const ht_instruction *wgmma);
+// Where in shared memory a TMA store reads from.
+ht_address ht_store_source(const ht_instruction *store);
 ht_predicate ht_operand_predicate(const ht_instruction *instruction, uint32_t index);
 bool ht_operand_is_zero(const ht_instruction *instruction, uint32_t index); // RZ or URZ
+// The register that `text` starts with, or HT_NO_REGISTER. RZ, URZ, PT and UPT are not registers.
+unsigned ht_register_at(const char *text);
 // The register that an operand is or holds in brackets, or HT_NO_REGISTER.
 unsigned ht_operand_register(const ht_instruction *instruction, uint32_t index);
 

@@ -70,13 +70,14 @@ static const struct row {
     {"ELECT", {.classes = HT_PREDICATE_FIRST | HT_FILLS_PREDICATES}},
     {"MATCH QSPC", {.classes = HT_PREDICATE_FIRST}},
 
-    {"LD", {.classes = LOAD | HT_GLOBAL_LOAD, .work = HT_WORK_GLOBAL_LOAD}},
+    {"LD", {.classes = LOAD | HT_GENERIC_ACCESS | HT_GLOBAL_LOAD, .work = HT_WORK_GLOBAL_LOAD}},
     {"LDG", {.classes = LOAD | HT_GLOBAL_LOAD | HT_IN_PROBES, .work = HT_WORK_GLOBAL_LOAD}},
     {"LDS", {.classes = LOAD | HT_IN_PROBES, .work = HT_WORK_SHARED_LOAD}},
     {"LDSM", {.classes = LOAD | HT_MATRIX_LOAD, .work = HT_WORK_SHARED_LOAD}},
     {"LDL", {.classes = LOAD | HT_LOCAL_ACCESS, .work = HT_WORK_SPILL}},
     {"LDC", {LOAD | HT_COPIES | HT_IN_PROBES, .widest_operand = 2}},
-    {"ST RED REDG", {.classes = HT_READS_LATE | HT_STORE, .work = HT_WORK_GLOBAL_STORE}},
+    {"ST", {.classes = HT_READS_LATE | HT_STORE | HT_GENERIC_ACCESS, .work = HT_WORK_GLOBAL_STORE}},
+    {"RED REDG", {.classes = HT_READS_LATE | HT_STORE, .work = HT_WORK_GLOBAL_STORE}},
     {"STS", {.classes = HT_READS_LATE | HT_STORE, .work = HT_WORK_SHARED_STORE}},
     {"STG", {.classes = HT_READS_LATE | HT_STORE | HT_IN_PROBES, .work = HT_WORK_GLOBAL_STORE}},
     {"STL", {.classes = HT_READS_LATE | HT_LOCAL_ACCESS, .work = HT_WORK_SPILL}},
@@ -88,6 +89,7 @@ static const struct row {
     {"ATOMS CCTL CCTLL SUST SURED SUATOM BMOV", {.classes = HT_READS_LATE}},
     {"TEX TLD", {HT_TEXTURE_LOAD, .destination_width = 4}},
     {"SULD", {.classes = HT_TEXTURE_LOAD}},
+    {"FENCE.VIEW.ASYNC", {.classes = HT_PROXY_FENCE}},
     {"MEMBAR ERRBAR WARPGROUP.WAIT", {.classes = HT_TAKES_LONG}},
 
     {"BRA", {HT_BRANCH | HT_NO_DESTINATION | HT_IN_PROBES, .target = HT_TARGET_BRANCH}},
@@ -138,6 +140,16 @@ static const struct row {
     {"PMTRIG", {SITE(HT_SITE_REGION_BEGIN, 0)}},
 };
 
+// The first that has the name holds.
+static const char *const FORMULAS[HT_FORMULA_COUNT] = {
+    [HT_FORMULA_NONE] = "IMAD.HI UIMAD.HI",  [HT_FORMULA_COPY] = "MOV UMOV R2UR S2R S2UR CS2R",
+    [HT_FORMULA_SUM] = "IADD3 UIADD3 VIADD", [HT_FORMULA_PRODUCT_SUM] = "IMAD UIMAD",
+    [HT_FORMULA_SHIFTED_SUM] = "LEA ULEA",   [HT_FORMULA_SHIFT] = "SHF USHF",
+    [HT_FORMULA_LOGIC] = "LOP3 ULOP3",       [HT_FORMULA_PERMUTE] = "PRMT UPRMT",
+    [HT_FORMULA_SELECT] = "SEL USEL",        [HT_FORMULA_FROM_LANE] = "SHFL.IDX",
+    [HT_FORMULA_COMPARE] = "ISETP UISETP",   [HT_FORMULA_PREDICATE_LOGIC] = "PLOP3 UPLOP3",
+};
+
 // Whether the mnemonic is, or continues with a dot from, one of the names.
 static bool is_among(const char *mnemonic, const char *names) {
     while (*names) {
@@ -173,6 +185,9 @@ ht_opcode ht_opcode_of(const char *mnemonic) {
     for (const struct row *row = ROWS; row < ROWS + HT_COUNT(ROWS); row++)
         if (is_among(mnemonic, row->names))
             apply(&row->is, &opcode);
+    for (ht_formula formula = HT_FORMULA_COUNT; formula-- > 0;)
+        if (is_among(mnemonic, FORMULAS[formula]))
+            opcode.formula = formula;
     if (opcode.widest_operand == 1 && strstr(mnemonic, "64") && !(opcode.classes & HT_FUNNEL_SHIFT))
         opcode.widest_operand = 0;
     if (opcode.widest_operand == 1)

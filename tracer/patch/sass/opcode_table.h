@@ -54,7 +54,8 @@ typedef uint64_t ht_classes;
 #define HT_GLOBAL_ATOMIC HT_CLASS(32)
 #define HT_TEXTURE_LOAD HT_CLASS(33)
 #define HT_LOCAL_ACCESS HT_CLASS(34)
-#define HT_STORE HT_CLASS(35) // to global or shared memory, of a thread's own registers
+#define HT_STORE HT_CLASS(35)          // to global or shared memory, of a thread's own registers
+#define HT_GENERIC_ACCESS HT_CLASS(52) // a load or store that may be to any memory
 
 // The pipeline.
 #define HT_IS_SITE HT_CLASS(36) // of the kind in its row
@@ -72,6 +73,7 @@ typedef uint64_t ht_classes;
 #define HT_BARRIER HT_CLASS(48)
 #define HT_STOPS_AT_BARRIER HT_CLASS(49)
 #define HT_IN_PROBES HT_CLASS(50) // probes may be made of it
+#define HT_PROXY_FENCE HT_CLASS(51)
 
 // For describing a kernel.
 #define HT_READS_CONSTANT HT_CLASS(59)
@@ -96,6 +98,23 @@ typedef enum ht_unit {
     HT_UNIT_COMPARE,
 } ht_unit;
 
+// How an integer result follows from the sources, for the few that addresses are made with.
+typedef enum ht_formula {
+    HT_FORMULA_NONE,
+    HT_FORMULA_COPY,
+    HT_FORMULA_SUM,
+    HT_FORMULA_PRODUCT_SUM,
+    HT_FORMULA_SHIFTED_SUM,
+    HT_FORMULA_SHIFT,
+    HT_FORMULA_LOGIC,
+    HT_FORMULA_PERMUTE,
+    HT_FORMULA_SELECT,
+    HT_FORMULA_FROM_LANE,
+    HT_FORMULA_COMPARE,
+    HT_FORMULA_PREDICATE_LOGIC,
+    HT_FORMULA_COUNT,
+} ht_formula;
+
 typedef struct ht_opcode {
     ht_classes classes;
     ht_unit unit;
@@ -104,6 +123,7 @@ typedef struct ht_opcode {
     ht_work_kind work;         // arithmetic that names none is on integers
     uint8_t destination_width; // in registers; 0 if the modifiers say
     uint8_t widest_operand;    // likewise; 0 if it is not known
+    ht_formula formula;
 } ht_opcode;
 
 ht_opcode ht_opcode_of(const char *mnemonic);

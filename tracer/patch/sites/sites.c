@@ -15,14 +15,15 @@ enum {
     ARGUMENT_0 = 1 << 3,
     ARGUMENT_1 = 1 << 4,
     FULL_ONLY = 1 << 5,
-    MAX_BATCH_GAP = 200, // cycles of other work between two WGMMAs of one batch
+    MAX_BATCH_GAP = 200,  // cycles of other work between two WGMMAs of one batch
+    MAX_SIGNAL_LEAD = 64, // instructions
     WGMMA_M = 64,
 };
 
 // For the kinds that are one instruction, as its row of the opcode table names them.
 static const unsigned TRAITS[HT_SITE_KIND_COUNT] = {
     [HT_SITE_TMA_LOAD] = BARRIER,
-    [HT_SITE_COPY_COMMIT] = LISTED_ONLY, // unless it commits loads
+    [HT_SITE_COPY_COMMIT] = FULL_ONLY, // unless it commits loads
     [HT_SITE_COPY_WAIT] = SPAN | ARGUMENT_1,
     [HT_SITE_MBARRIER_INIT] = BARRIER | FULL_ONLY,
     [HT_SITE_MBARRIER_EXPECT] = LISTED_ONLY,
@@ -141,15 +142,10 @@ static void find_simple_site(finder *find, uint32_t index) {
     *HT_PUSH(find->arena, find->places.items, find->places.count) = place;
 }
 
-static bool commits(const ht_instruction *wgmma) {
-    return wgmma->operand_count && strcmp(wgmma->operands[wgmma->operand_count - 1], "gsb0") == 0;
-}
-
 // Whatever the type, a 64xN WGMMA keeps the four tensor cores busy for N/2 cycles.
 static void add_work(const ht_instruction *wgmma, ht_site *site) {
     unsigned n, k;
-    if (!ht_wgmma_shape(wgmma, &n, &k) || !wgmma->operand_count ||
-        strcmp(wgmma->operands[0], "RZ") == 0) // an empty commit
+    if (!ht_wgmma_shape(wgmma, &n, &k) || ht_is_empty_commit(wgmma))
         return;
     site->mma_count++;
     site->tensor_cycles += n / 2;
@@ -162,7 +158,7 @@ static void add_work(const ht_instruction *wgmma, ht_site *site) {
 // The next WGMMA of the same batch, or HT_NOWHERE.
 static uint32_t batch_continues(const finder *find, uint32_t index) {
     const ht_program *program = find->program;
-    if (commits(&program->code[index]))
+    if (ht_wgmma_commits(&program->code[index]))
         return HT_NOWHERE;
     ht_predicate guard = program->code[index].guard;
     unsigned gap = 0;
@@ -196,8 +192,8 @@ static uint32_t find_batch(finder *find, uint32_t first) {
     uint32_t last = first;
     for (uint32_t next; (next = batch_continues(find, last)) != HT_NOWHERE;)
         last = next;
-    ht_place place =
-        place_at(find, last, commits(&code[last]) ? HT_SITE_WGMMA_COMMIT : HT_SITE_WGMMA_ISSUE);
+    ht_place place = place_at(
+        find, last, ht_wgmma_commits(&code[last]) ? HT_SITE_WGMMA_COMMIT : HT_SITE_WGMMA_ISSUE);
     for (uint32_t i = first; i <= last; i++)
         if (ht_is(&code[i], HT_WGMMA) && !code[i].never) {
             add_work(&code[i], &place.site);
@@ -209,10 +205,21 @@ static uint32_t find_batch(finder *find, uint32_t first) {
     place.site.frame_count = code[first].frame_count;
     place.is_span = true;
     place.site.flags |= HT_SITE_PROBED;
-    if (place.site.mma_count == 1 && commits(&code[last]) && is_waited_for_at_once(find, last))
+    if (place.site.mma_count == 1 && ht_wgmma_commits(&code[last]) &&
+        is_waited_for_at_once(find, last))
         place.site.flags |= HT_SITE_SERIALIZED;
     *HT_PUSH(find->arena, find->places.items, find->places.count) = place;
     return last;
+}
+
+// A volatile poll has the system's scope, as does one that waits for the host or another GPU. What
+// tells a barrier over the grid is then the signal of its own, just before.
+static bool awaits_grid(const ht_program *program, uint32_t poll) {
+    for (uint32_t i = poll; i-- > 0 && poll - i <= MAX_SIGNAL_LEAD;)
+        if (ht_is(&program->code[i], HT_STORE | HT_GLOBAL_ATOMIC) &&
+            ht_has_modifier(&program->code[i], "GPU"))
+            return true;
+    return ht_has_modifier(&program->code[poll], "GPU");
 }
 
 // A wait's events go to the site of its first poll.
@@ -235,6 +242,8 @@ static void attach_wait(finder *find, const ht_wait *wait) {
     place->has_barrier = place->site.kind == HT_SITE_MBARRIER_WAIT;
     place->guard.id = HT_NO_REGISTER;
     place->site.flags = HT_SITE_PROBED;
+    if (place->site.kind == HT_SITE_SPIN_WAIT && awaits_grid(program, poll))
+        place->site.flags |= HT_SITE_AWAITS_GRID;
     HT_EACH (member, wait->members)
         HT_EACH (next, program->nodes[member].successors)
             if (program->nodes[next].cycle == program->nodes[wait->loop.items[0]].cycle &&
