@@ -32,6 +32,7 @@ set_tests_properties(patch-generated PROPERTIES ENVIRONMENT HT_NVCC=${CMAKE_CUDA
 ht_unit_test(patch-encoder SOURCES test_encoder.c LINK ht_patch)
 ht_unit_test(patch-hazards SOURCES test_hazards.c LINK ht_patch)
 ht_unit_test(patch-module-state SOURCES test_module_state.c LINK ht_patch)
+ht_unit_test(patch-lent-mask SOURCES test_lent_mask.c LINK ht_patch)
 ht_unit_test(patch-registers SOURCES test_registers.c LINK ht_sketch)
 ht_test_program(patch-cubin SOURCES test_cubin.c LINK ht_patch ${HT_CMOCKA})
 target_include_directories(patch-cubin PRIVATE ${PROJECT_SOURCE_DIR}/tests)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cubin/scan.h"
+#include "format/warnings.h"
 #include "patch/sass/disassemble.h"
 #include "patch/support.h"
 #include "twin/device_buffer.h"
@@ -109,6 +110,9 @@ static void check_kernel(ht_cursor cubin, const char *name, ht_detail detail) {
     ht_refusal_kind expected = expected_refusal(name);
     if (twin.refusal_kind != expected)
         fail_msg("%s: %s", name, twin.refusal ? twin.refusal : "not refused");
+    for (uint32_t i = 0; i < twin.kernel.warning_count; i++)
+        if (ht_warning_is_race(&twin.kernel.warnings[i]))
+            fail_msg("%s: %s", name, twin.kernel.warnings[i].text);
     if (!expected && detail == HT_DETAIL_PIPELINE) {
         ht_program original = disassemble(cubin.at, size_of(cubin), name, &arena);
         ht_program patched = disassemble(twin.cubin, twin.cubin_size, name, &arena);

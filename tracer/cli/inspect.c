@@ -27,7 +27,7 @@ enum {
 
 typedef struct inspection {
     const char *path, *pattern, *patched_path;
-    bool as_json;
+    bool as_json, fails_on_warning;
     ht_patch_options patch;
     ht_catalogue catalogue;
     const char **short_names;
@@ -45,26 +45,28 @@ static void print_help(void) {
     puts("usage: hopper-trace inspect FILE [options]\n"
          "\n"
          "Lists the probe sites of each Hopper kernel in a cubin, fatbin, executable, library,\n"
-         "object or archive, and says whether the kernel can be traced. Needs nvdisasm, no GPU.\n"
+         "object or archive, says whether the kernel can be traced, and warns of races and slow\n"
+         "WGMMA loops that its code shows. Needs nvdisasm, no GPU.\n"
          "\n"
          "  -k, --kernel REGEX       only kernels whose mangled or demangled name matches\n"
          "      --format text|json\n"
+         "      --fail-on-warning    exit 1 if any kernel has a warning\n"
          "      --patched OUT.cubin  write the cubin with every traceable kernel patched");
 }
 
 static void parse_options(inspection *self, int argc, char **argv) {
     static const struct option known[] = {
-        {"kernel", required_argument, NULL, 'k'},
-        {"format", required_argument, NULL, 'f'},
-        {"patched", required_argument, NULL, 'p'},
-        {"help", no_argument, NULL, 'h'},
-        {0},
+        {"kernel", required_argument, NULL, 'k'},  {"format", required_argument, NULL, 'f'},
+        {"patched", required_argument, NULL, 'p'}, {"fail-on-warning", no_argument, NULL, 'w'},
+        {"help", no_argument, NULL, 'h'},          {0},
     };
     for (int option; (option = ht_next_option(argc, argv, ":k:h", known)) != -1;) {
         if (option == 'k') {
             self->pattern = optarg;
         } else if (option == 'p') {
             self->patched_path = optarg;
+        } else if (option == 'w') {
+            self->fails_on_warning = true;
         } else if (option == 'f') {
             self->as_json = ht_value_choice(optarg, "json") == 0;
             if (!self->as_json && ht_value_choice(optarg, "text txt") < 0)
@@ -228,6 +230,7 @@ int ht_command_inspect(int argc, char **argv) {
     ht_buffer file = {0};
     ht_error error;
     bool ok = inspect(&self, &file, &arena, &error);
+    self.failed |= self.fails_on_warning && self.list.warned;
     int status = ht_finish_output(ok && !self.failed ? 0 : HT_EXIT_FAILED);
     if (!ok)
         ht_say("%s", error.message);

@@ -1,6 +1,7 @@
 #include "cli/site_list.h"
 
 #include "base/text.h"
+#include "format/warnings.h"
 
 #include <string.h>
 
@@ -36,6 +37,13 @@ static void add_json(ht_json *json, const ht_kernel *kernel, const char *short_n
     ht_json_string(json, "short_name", short_name);
     ht_json_bool(json, "traceable", !refusal);
     ht_json_string(json, "reason", refusal);
+    ht_json_array(json, "warnings");
+    for (uint32_t i = 0; i < kernel->warning_count; i++) {
+        ht_json_object(json, NULL);
+        ht_warning_put_fields(json, kernel, &kernel->warnings[i], arena);
+        ht_json_end(json);
+    }
+    ht_json_end(json);
     ht_json_array(json, "sites");
     for (const ht_site *site = kernel->sites; site != kernel->sites + kernel->site_count; site++)
         add_json_site(json, site, ht_site_source(kernel, site, arena));
@@ -76,6 +84,14 @@ static void add_text_sites(const ht_kernel *kernel, bool traceable, ht_arena *ar
         puts("  (compile with -lineinfo to see source lines)");
 }
 
+// As a compiler words them, for editors and CI logs.
+static void add_text_warning(const ht_kernel *kernel, const ht_warning *warning, ht_arena *arena) {
+    const char *source = ht_place_name(kernel, warning->at, arena);
+    printf("  %s: warning: %s [%s]\n    %s\n", ht_text_printable(source, arena),
+           ht_text_printable(warning->text, arena), ht_warning_kind_name(warning->kind),
+           ht_text_printable(warning->advice, arena));
+}
+
 static void add_text(const ht_kernel *kernel, const char *short_name, const char *refusal,
                      ht_arena *arena) {
     bool mangled = strncmp(kernel->name, "_Z", 2) == 0;
@@ -86,6 +102,8 @@ static void add_text(const ht_kernel *kernel, const char *short_name, const char
         printf("  traceable; %u registers, %u bytes of stack, %u spill instructions\n",
                kernel->registers, kernel->stack_bytes, kernel->spill_instructions);
     add_text_sites(kernel, !refusal, arena);
+    for (uint32_t i = 0; i < kernel->warning_count; i++)
+        add_text_warning(kernel, &kernel->warnings[i], arena);
     putchar('\n');
 }
 
@@ -108,6 +126,7 @@ void ht_site_list_add(ht_site_list *list, const ht_kernel *kernel, const char *s
         add_text(kernel, short_name, refusal, &arena);
     list->count++;
     list->traceable += !refusal;
+    list->warned += kernel->warning_count > 0;
     ht_arena_free(&arena);
 }
 
@@ -120,6 +139,8 @@ void ht_site_list_end(ht_site_list *list, size_t omitted) {
     }
     printf("%zu of %zu kernel%s can be traced.\n", list->traceable, list->count,
            list->count == 1 ? "" : "s");
+    if (list->warned)
+        printf("%zu kernel%s warnings.\n", list->warned, list->warned == 1 ? " has" : "s have");
     if (omitted)
         printf("%zu more use neither TMA nor WGMMA; name them with -k to see them.\n", omitted);
 }

@@ -8,7 +8,7 @@
 typedef struct ht_site_list {
     bool as_json;
     ht_json json;
-    size_t count, traceable;
+    size_t count, traceable, warned;
 } ht_site_list;
 
 ht_site_list ht_site_list_begin(bool as_json);

@@ -90,6 +90,17 @@ static const ht_field loop_fields[] = {
 };
 static const ht_schema loop_schema = HT_SCHEMA(ht_loop, loop_fields);
 
+static const ht_field warning_fields[] = {
+    HT_INTEGER(ht_warning, kind),
+    HT_INTEGER(ht_warning, at.offset),
+    HT_ARRAY(ht_warning, at.frames, at.frame_count, HT_LIMIT_FRAMES, frame_schema),
+    HT_INTEGER(ht_warning, cause.offset),
+    HT_ARRAY(ht_warning, cause.frames, cause.frame_count, HT_LIMIT_FRAMES, frame_schema),
+    HT_STRING(ht_warning, text),
+    HT_STRING(ht_warning, advice),
+};
+static const ht_schema warning_schema = HT_SCHEMA(ht_warning, warning_fields);
+
 static const ht_field line_fields[] = {
     HT_INTEGER(ht_source_line, number),
     HT_STRING(ht_source_line, text),
@@ -112,6 +123,8 @@ static const ht_field kernel_fields[] = {
     HT_ARRAY(ht_kernel, files, file_count, HT_LIMIT_FILES, file_schema),
     HT_ARRAY(ht_kernel, blocks, block_count, HT_LIMIT_BLOCKS, block_schema),
     HT_ARRAY(ht_kernel, loops, loop_count, HT_LIMIT_LOOPS, loop_schema),
+    HT_INTEGER(ht_kernel, is_checked),
+    HT_ARRAY(ht_kernel, warnings, warning_count, HT_LIMIT_WARNINGS, warning_schema),
 };
 static const ht_schema kernel_schema = HT_SCHEMA(ht_kernel, kernel_fields);
 
@@ -152,5 +165,10 @@ bool ht_kernel_decode(ht_cursor *in, ht_arena *arena, ht_kernel *kernel) {
         in->failed |= !check_block(kernel, &kernel->blocks[i]);
     for (uint32_t i = 0; i < kernel->loop_count; i++)
         in->failed |= kernel->loops[i].parent > i;
+    for (uint32_t i = 0; i < kernel->warning_count; i++) {
+        const ht_warning *warning = &kernel->warnings[i];
+        in->failed |= !are_frames_sound(kernel, warning->at.frames, warning->at.frame_count) ||
+                      !are_frames_sound(kernel, warning->cause.frames, warning->cause.frame_count);
+    }
     return !in->failed;
 }

@@ -9,6 +9,8 @@ ht_library(ht_patch
           emit/snippets.c emit/snippets_values.c emit/snippets_warp.c emit/spare_registers.c
           emit/weave.c
           link/calls.c link/constants.c link/edit.c link/parameters.c link/relocate.c link/shrink.c link/variables.c
+          warnings/addresses.c warnings/arithmetic.c warnings/checks.c warnings/fences.c
+          warnings/main_loops.c warnings/peer_exits.c warnings/warnings.c
           hazards.c patch.c patterns.c patterns_seen.c
   LINK ht_cubin ht_must ht_twin)
 

@@ -26,6 +26,7 @@
 #include "patch/plan/sequence.h"
 #include "patch/sass/disassemble.h"
 #include "patch/sites/describe.h"
+#include "patch/warnings/warnings.h"
 
 static const ht_symbol *find_kernel(const ht_cubin *cubin, const char *name) {
     for (size_t i = 0; i < cubin->symbol_count; i++)
@@ -92,6 +93,8 @@ bool ht_patch_weave(const void *cubin, size_t size, const char *name,
     ht_refusal refusal = ht_program_connect(&job->program, &job->indirect, arena);
     job->places = ht_places_find(&job->program, &job->cubin, options->detail, arena);
     twin->kernel = ht_describe_kernel(&job->cubin, job->kernel, &job->program, &job->places, arena);
+    if (!refusal.kind)
+        ht_warnings_find(&job->program, &twin->kernel, arena);
     settle(twin, refusal.kind ? refusal : place_probes(job, arena, twin), arena);
     return true;
 }

@@ -5,6 +5,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "format/warnings.h"
 #include "inject/collect/activity.h"
 #include "inject/collect/counting.h"
 #include "inject/collect/graph_spans.h"
@@ -57,15 +58,33 @@ static void mark_ended(uint64_t correlation, uint32_t graph_node) {
             flight->ended = true;
 }
 
+// The launch leaves no records, so this is the only place where the warning can be told.
+static bool blame_peer_exit(const ht_kernel *kernel) {
+    const ht_warning *warning = ht_warning_find(kernel, HT_WARNING_PEER_EXIT);
+    if (!warning)
+        return false;
+    ht_arena arena = {0};
+    const char *source = ht_place_source(kernel, warning->at, &arena);
+    ht_post_note(HT_NOTE_PROBLEM, NULL,
+                 "the GPU reported an error (%s), so the launches in flight were lost. One has a "
+                 "race that can do that%s%s. %s %s",
+                 ht_cuda_api_failure(), source ? ", at " : "", source ? source : "", warning->text,
+                 warning->advice);
+    ht_arena_free(&arena);
+    return true;
+}
+
 static void explain_loss(const ht_flight *flight, ht_launch_progress progress) {
     ht_target *target = flight->target;
     if (progress == HT_UNREADABLE) {
         faulted = true;
         target->why_not = "the GPU reported an error before its records were read";
-        ht_post_note(HT_NOTE_PROBLEM, NULL,
-                     "the GPU reported an error (%s), so the launches in flight were lost. If the "
-                     "program runs cleanly by itself, please report this",
-                     ht_cuda_api_failure());
+        if (!blame_peer_exit(&target->twin.kernel))
+            ht_post_note(
+                HT_NOTE_PROBLEM, NULL,
+                "the GPU reported an error (%s), so the launches in flight were lost. If the "
+                "program runs cleanly by itself, please report this",
+                ht_cuda_api_failure());
     } else if (progress == HT_NOT_STARTED && flight->ended) {
         ht_gate_shut();
         target->why_not = "its patched copy wrote no records";
