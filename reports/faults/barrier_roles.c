@@ -28,10 +28,14 @@ static void note_use(ht_cluster *cluster, ht_cluster_warp *warp, const ht_event 
     warp->consumes |= site->mma_count > 0;
     cluster->has_strays |= ht_kind_contributes(site->kind) &&
                            (!barrier || (event->lanes && (event->flags & HT_EVENT_SCATTERED)));
+    cluster->has_stray_waits |= site->kind == HT_SITE_MBARRIER_WAIT && !barrier;
     if (!barrier)
         return;
     warp->loads |= site->kind == HT_SITE_TMA_LOAD;
     barrier->takes_bytes |= site->kind == HT_SITE_TMA_LOAD || (site->flags & HT_SITE_EXPECTS_TX);
+    if (site->kind == HT_SITE_MBARRIER_ARRIVE)
+        barrier->arrivers =
+            (ht_arrivers){barrier->arrivers.warps | 1U << warp->traced->warp % 32, site};
     barrier->is_multicast |= site->flags & HT_SITE_MULTICAST;
     barrier->is_waited |= site->kind == HT_SITE_MBARRIER_WAIT;
     barrier->is_opaque |= !is_countable(site, event) || cluster->facts->is_exotic[event->site];
@@ -78,6 +82,7 @@ static void follow(role_search *work, ht_cluster_warp *warp) {
         if (kind != HT_SITE_MBARRIER_WAIT)
             continue;
         wait = event;
+        barrier->is_waited_in_loop |= ht_cluster_site(cluster, event)->flags & HT_SITE_IN_LOOP;
         warp->consumes |= barrier->takes_bytes;
         work->pairings[barrier - cluster->barriers].loader_waits += warp->loads;
         barrier->guards_loads |= event == warp->stuck && !barrier->takes_bytes &&

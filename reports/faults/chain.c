@@ -32,6 +32,7 @@ typedef struct finding {
 
 typedef struct signallers {
     uint32_t count, gone, skipped;
+    uint32_t silent;     // have left without their first signal
     bool all_fell_short; // each has fed the barrier fewer times than the waiter has asked
 } signallers;
 
@@ -56,6 +57,7 @@ static signallers count_signallers(const ht_chain *chain, const ht_cluster_warp 
             continue;
         bool skipped = ht_chain_has_skipped(ledger, warp, account);
         found.count++;
+        found.silent += ht_left_without_signal(ledger, warp, account);
         found.skipped += skipped;
         found.gone += !skipped && has_left(ledger->cluster, warp);
         const ht_cluster_warp *local =
@@ -67,6 +69,10 @@ static signallers count_signallers(const ht_chain *chain, const ht_cluster_warp 
         found.all_fell_short &= usage->arrivals < asked;
     }
     return found;
+}
+
+static bool is_all_seen(const ht_cluster *cluster) {
+    return !cluster->has_strays && !cluster->facts->has_hidden_arrivals;
 }
 
 static ht_reason shortfall(const ht_cluster *cluster, const ht_account *account) {
@@ -92,11 +98,6 @@ static ht_reason passed_by(const ht_ledger *ledger, const ht_cluster_warp *waite
     return missed == 1 && saw_each ? HT_PHASE_MISSED : HT_NO_REASON;
 }
 
-static bool is_never_primed(const ht_cluster_warp *waiter, const ht_account *account) {
-    return account->is_from_init && account->phase == account->first_phase && !waiter->loads &&
-           !ht_phase_is_touched(&account->open) && account->barrier->guards_loads;
-}
-
 // Some warps have exited, and all the rest are at this wait.
 static bool is_left_alone(const ht_cluster *cluster, const ht_cluster_warp *waiter) {
     bool any_exited = false;
@@ -106,6 +107,16 @@ static bool is_left_alone(const ht_cluster *cluster, const ht_cluster_warp *wait
         any_exited |= !warp->is_alive;
     }
     return any_exited;
+}
+
+// A producer's first wait, for a release that is not due until it has loaded. The same wait is a
+// sound one for a go-ahead, if nobody is left to give it.
+static bool is_never_primed(const ht_chain *chain, const ht_cluster_warp *waiter,
+                            const ht_account *account) {
+    signallers due = count_signallers(chain, waiter, account);
+    return account->is_from_init && account->phase == account->first_phase && !waiter->loads &&
+           !ht_phase_is_touched(&account->open) && account->barrier->guards_loads &&
+           !(due.count && due.gone == due.count) && !is_left_alone(chain->ledger->cluster, waiter);
 }
 
 static finding judge_by_signallers(const ht_chain *chain, const ht_cluster_warp *waiter,
@@ -120,7 +131,10 @@ static finding judge_by_signallers(const ht_chain *chain, const ht_cluster_warp 
         return (finding){reason, due.skipped + due.gone == due.count ? SIGNALLERS_SKIPPED
                                                                      : ONE_SIGNALLER_SKIPPED};
     if (due.count && due.gone == due.count)
-        return (finding){reason != HT_UNSETTLED || due.all_fell_short ? HT_PARTNER_GONE : reason,
+        return (finding){reason != HT_UNSETTLED || due.all_fell_short ||
+                                 (due.silent == due.count && is_all_seen(cluster))
+                             ? HT_PARTNER_GONE
+                             : reason,
                          SIGNALLERS_GONE};
     if (!due.count && reason != HT_UNSETTLED && is_left_alone(cluster, waiter))
         return (finding){HT_PARTNER_GONE, IN_CYCLE_FOR_ROOM};
@@ -138,7 +152,7 @@ static finding judge_mbarrier(const ht_chain *chain, const ht_cluster_warp *wait
         ht_reason reason = passed_by(ledger, waiter, account);
         if (reason)
             return (finding){reason, PHASE_PASSED_BY};
-        if (is_never_primed(waiter, account))
+        if (is_never_primed(chain, waiter, account))
             return (finding){HT_NEVER_PRIMED, NEVER_PRIMED};
     }
     return judge_by_signallers(chain, waiter, account);

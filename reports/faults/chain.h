@@ -29,6 +29,9 @@ const ht_account *ht_chain_awaited(const ht_ledger *ledger, const ht_cluster_war
 
 // who_can_signal.c: fills in one waiter's row.
 void ht_signallers_find(const ht_ledger *ledger, const ht_cluster_warp *waiter, bool *row);
+// Nothing has touched the barrier, and this warp, which arrives on it in other CTAs, has exited.
+bool ht_left_without_signal(const ht_ledger *ledger, const ht_cluster_warp *warp,
+                            const ht_account *account);
 // Whether it is stuck at the named barrier that `waiter` is.
 bool ht_named_is_shared(const ht_cluster *cluster, const ht_cluster_warp *warp,
                         const ht_cluster_warp *waiter);

@@ -48,7 +48,8 @@ ht_site_facts ht_site_facts_read(const ht_traced_launch *launch, ht_arena *arena
                            .sites = kernel->sites,
                            .first_alike = HT_NEW(arena, uint32_t, kernel->site_count + 1),
                            .is_exotic = HT_NEW(arena, bool, kernel->site_count + 1),
-                           .barrier_at = HT_NEW(arena, uint16_t, BARRIER_SLOTS)};
+                           .barrier_at = HT_NEW(arena, uint16_t, BARRIER_SLOTS),
+                           .learnt = HT_NEW(arena, ht_cluster_barrier, HT_MOST_BARRIERS)};
     for (uint32_t i = 0; i < kernel->site_count; i++) {
         uint32_t first = 0;
         while (first < i && !same_chain(&kernel->sites[first], &kernel->sites[i]))
@@ -59,6 +60,21 @@ ht_site_facts ht_site_facts_read(const ht_traced_launch *launch, ht_arena *arena
             note_unprobed(&facts, &kernel->sites[i]);
     }
     return facts;
+}
+
+void ht_site_facts_learn(ht_site_facts *facts, ht_cluster *cluster) {
+    for (uint32_t i = 0; i < cluster->barrier_count; i++) {
+        ht_cluster_barrier *ours = &cluster->barriers[i], *known = facts->learnt;
+        while (known < facts->learnt + facts->learnt_count && known->offset != ours->offset)
+            known++;
+        if (known == facts->learnt + HT_MOST_BARRIERS)
+            continue;
+        facts->learnt_count += known == facts->learnt + facts->learnt_count;
+        known->offset = ours->offset;
+        known->arrivers.warps |= ours->arrivers.warps;
+        known->arrivers.site = ours->arrivers.site ? ours->arrivers.site : known->arrivers.site;
+        ours->arrivers = known->arrivers;
+    }
 }
 
 bool ht_site_leads_to_load(const ht_site_facts *facts, uint32_t site) {

@@ -21,9 +21,17 @@ typedef struct ht_cluster_warp {
     bool loads, consumes;
 } ht_cluster_warp;
 
+// The warps that arrive on a barrier, in any CTA.
+typedef struct ht_arrivers {
+    uint32_t warps;      // a bit for each
+    const ht_site *site; // one of their arrivals
+} ht_arrivers;
+
 // A barrier's place in shared memory, and what the cluster's CTAs do with the barrier there.
 typedef struct ht_cluster_barrier {
     uint32_t offset;
+    ht_arrivers arrivers;
+    bool is_waited_in_loop;
     bool takes_bytes, is_multicast, is_waited, guards_loads;
     bool is_opaque; // something that the replay cannot count has touched it
     // Of a stage's two barriers: each fill of `full` follows its own wait on `empty`.
@@ -39,7 +47,9 @@ typedef struct ht_site_facts {
     bool *is_exotic;       // by site: it changes a barrier in a way that is not replayed
     // Sites of these kinds that leave no event.
     bool has_hidden_bytes, has_hidden_arrivals, has_hidden_waits, has_hidden_math;
-    uint16_t *barrier_at; // scratch: a barrier's index plus one, by offset / 8
+    uint16_t *barrier_at;       // scratch: a barrier's index plus one, by offset / 8
+    ht_cluster_barrier *learnt; // offsets and arrivers, from the clusters so far
+    uint32_t learnt_count;
 } ht_site_facts;
 
 typedef struct ht_cluster {
@@ -48,11 +58,12 @@ typedef struct ht_cluster {
     uint32_t warp_count, size, warps_per_cta;
     ht_cluster_barrier *barriers;
     uint32_t barrier_count;
-    bool is_whole;       // every warp's events are here, at least from `known_from` on
-    bool is_ordered;     // the stamps of one SM's warps can be compared
-    bool has_strays;     // some arrivals went to barriers that the events do not name
-    bool has_lost;       // a ring wrapped
-    uint64_t known_from; // on the cluster's axis
+    bool is_whole;        // every warp's events are here, at least from `known_from` on
+    bool is_ordered;      // the stamps of one SM's warps can be compared
+    bool has_strays;      // some arrivals went to barriers that the events do not name
+    bool has_stray_waits; // and some waits
+    bool has_lost;        // a ring wrapped
+    uint64_t known_from;  // on the cluster's axis
     ht_arena arena;
 } ht_cluster;
 
@@ -65,6 +76,9 @@ typedef struct ht_warp_event {
 ht_site_facts ht_site_facts_read(const ht_traced_launch *launch, ht_arena *arena);
 // Whether the code after a wait goes on to load, rather than to wait again or to compute.
 bool ht_site_leads_to_load(const ht_site_facts *facts, uint32_t site);
+
+// Shares the arrivers between the cluster and those before it.
+void ht_site_facts_learn(ht_site_facts *facts, ht_cluster *cluster);
 
 // `first_warps` gives, by rank, where each CTA's warps start in ht_trace_warps. Only one cluster
 // of a launch may be open at a time; close it even after a failure.

@@ -81,6 +81,10 @@ static void explain_release(const ht_explainer *explainer, const ht_verdict *ver
         "refill can overwrite their operands.",
         tell_subject(explainer, verdict->at), fault->barrier,
         ht_tell_line(explainer, verdict->at.event));
+    if (ht_cluster_kind(explainer->ledger->cluster, verdict->other.event) == HT_SITE_TMA_LOAD)
+        fault->explanation =
+            HT_TELL(explainer, "%s The load at %s came before that wait.", fault->explanation,
+                    ht_tell_line(explainer, verdict->other.event));
     fault->advice = RELEASE_LATER;
 }
 
@@ -105,6 +109,27 @@ static void explain_refill(const ht_explainer *explainer, const ht_verdict *verd
                 is_math ? "not yet waited for the WGMMAs that read it" : "not released it");
     if (is_math)
         fault->advice = RELEASE_LATER;
+}
+
+static void explain_store(const ht_explainer *explainer, const ht_verdict *verdict,
+                          ht_fault *fault) {
+    const char *other = ht_tell_line(explainer, verdict->other.event);
+    const char *why = "It has not waited for that store.";
+    if (verdict->reason == HT_STORE_WAIT_TOO_LAX) {
+        fault->cause_site = site_of(explainer, verdict->other);
+        why = HT_TELL(
+            explainer, "The wait at %s lets %u group%s stay in flight, and that store is in one.",
+            other, fault->cause_site->argument, fault->cause_site->argument == 1 ? "" : "s");
+    }
+    fault->explanation = HT_TELL(
+        explainer,
+        "%s stores at %s from a buffer (shared address 0x%x) that was refilled while its last TMA "
+        "store may still have been reading it. %s",
+        tell_subject(explainer, verdict->at), ht_tell_line(explainer, verdict->at.event),
+        HT_BARRIER_OFFSET(verdict->at.event->operand), why);
+    fault->advice = "Commit each store. Before a buffer is written again, have the storing thread "
+                    "run cp.async.bulk.wait_group.read N, with N less than the number of buffers, "
+                    "and then pass a barrier with the writers.";
 }
 
 // How many waits lie between each warp and the root; UINT32_MAX for one that is not behind it.
@@ -181,6 +206,8 @@ void ht_explain(const ht_explainer *explainer, const ht_verdict *verdict, ht_fau
     case HT_REFILL_UNDER_WGMMA:
     case HT_REFILL_UNRELEASED:
     case HT_REFILL_UNSEEN: explain_refill(explainer, verdict, fault); break;
+    case HT_STORE_NOT_AWAITED:
+    case HT_STORE_WAIT_TOO_LAX: explain_store(explainer, verdict, fault); break;
     default: ht_explain_wait(explainer, verdict, fault);
     }
     if (explainer->chain)

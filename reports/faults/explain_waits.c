@@ -159,11 +159,30 @@ static void add_steps(const story *told, const ht_cluster_warp *gone) {
             number(told, count_steps(told, rank, true)));
 }
 
+static bool is_go_ahead(const story *told) {
+    const ht_account *account = told->account;
+    return account->phase == account->first_phase && !ht_phase_is_touched(&account->open) &&
+           !account->barrier->takes_bytes && !told->waiter->loads && !told->cluster->has_lost;
+}
+
+static void tell_go_ahead(const story *told) {
+    const ht_site *signal = told->account->barrier->arrivers.site;
+    told->fault->cause_site = signal;
+    if (signal)
+        ADD(told, "In other CTAs the signal comes from %s.", ht_tell_site(told->explainer, signal));
+    told->fault->advice = "Give the signal on every path out of that role, or skip the wait under "
+                          "the same condition, such as a CTA that has no tile.";
+}
+
 static void tell_partner(const story *told) {
     if (told->account->is_exact)
         add_counts(told);
     if (!add_signallers(told))
         ADD(told, "Every other warp has exited without signalling it.");
+    if (is_go_ahead(told)) {
+        tell_go_ahead(told);
+        return;
+    }
     HT_EACH_WARP (warp, told->cluster)
         if (!told->cluster->has_lost &&
             ht_chain_can_signal(told->explainer->chain, warp, told->waiter)) {

@@ -1,4 +1,4 @@
-// Hangs and barrier mistakes: what went wrong first, and who waits because of it.
+// Hangs, barrier mistakes and races: what went wrong first, and who waits because of it.
 #ifndef HT_FAULTS_FAULTS_H
 #define HT_FAULTS_FAULTS_H
 
@@ -13,7 +13,10 @@ typedef enum ht_fault_kind {
     HT_FAULT_PARTNER_EXITED,
     HT_FAULT_NAMED_BARRIER,
     HT_FAULT_REGISTER_BUDGET,
+    HT_FAULT_NOT_RESIDENT,
     HT_FAULT_EARLY_REFILL,
+    HT_FAULT_STORE_REUSE,
+    HT_FAULT_MISSING_FENCE,
     HT_FAULT_UNKNOWN,
 } ht_fault_kind;
 
@@ -42,6 +45,7 @@ typedef struct ht_fault {
     uint64_t clock;            // when, on that SM's counter
     const ht_site *site;       // the stuck wait, or the instruction that went wrong; may be NULL
     const ht_site *cause_site; // the line to change, if that is another one; or NULL
+    const ht_warning *warning; // that says the same, or NULL
     const char *barrier;       // "full[1]", or NULL
     const char *explanation;   // a few sentences
     const char *advice;        // what to change, or how to learn more
@@ -58,12 +62,17 @@ typedef struct ht_faults {
     size_t replayed_launches; // those of full detail
     // Of their barriers' phases: those whose counts were known and checked, and the rest.
     uint64_t checked_phases, unchecked_phases;
+    uint64_t checked_stores;  // TMA stores, for the reuse of their buffers
+    const ht_kernel **warned; // each kernel that has warnings, once
+    size_t warned_count;
+    // Launches whose kernels were checked for warnings, and those from before there were any.
+    size_t checked_codes, unchecked_codes;
     ht_arena arena;
 } ht_faults;
 
 // Looks at `only`, or with NULL at every launch. It costs nothing for a launch that is neither
-// stuck nor of full detail. It releases the warps of the others, as by ht_trace_release, unless
-// `only` is given.
+// stuck nor of full detail, and has no warning of a race. It releases the warps of the others, as
+// by ht_trace_release, unless `only` is given.
 bool ht_faults_find(ht_faults *faults, ht_trace *trace, const ht_traced_launch *only,
                     ht_error *error);
 void ht_faults_free(ht_faults *faults);

@@ -16,6 +16,8 @@ ht_fault_kind ht_verdict_kind(const ht_verdict *verdict) {
     case HT_LAPPED:
         return verdict->account.barrier->takes_bytes ? HT_FAULT_EARLY_REFILL
                                                      : HT_FAULT_EXCESS_ARRIVAL;
+    case HT_STORE_NOT_AWAITED:
+    case HT_STORE_WAIT_TOO_LAX: return HT_FAULT_STORE_REUSE;
     case HT_REGISTERS: return HT_FAULT_REGISTER_BUDGET;
     case HT_SHORT_OF_BYTES: return HT_FAULT_MISSING_BYTES;
     case HT_SHORT_OF_ARRIVALS: return HT_FAULT_MISSING_ARRIVAL;

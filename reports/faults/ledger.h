@@ -66,6 +66,9 @@ typedef enum ht_reason {
     HT_REFILL_UNDER_WGMMA,
     HT_REFILL_UNRELEASED,
     HT_REFILL_UNSEEN,
+    // Found from one warp's TMA stores.
+    HT_STORE_NOT_AWAITED,
+    HT_STORE_WAIT_TOO_LAX,
     // Found from the stuck warps.
     HT_REGISTERS,
     HT_PHASE_MISSED,

@@ -99,7 +99,8 @@ void ht_check_arrival(ht_barrier_replay *replay, ht_turn *turn, ht_account *acco
     } else if (is_full && open->delivered > open->expected) {
         ht_check_phase_end(replay, account);
     } else if (is_full && open->expected && account->barrier->is_waited && is_in_order(replay) &&
-               !facts->has_hidden_waits && turn->warp->rank == account->rank) {
+               !facts->has_hidden_waits && !replay->ledger.cluster->has_stray_waits &&
+               turn->warp->rank == account->rank) {
         report(replay, verdict(replay, HT_REFILL_UNSEEN, current(turn), open->load, account));
     }
 }
@@ -158,14 +159,20 @@ void ht_check_load(ht_barrier_replay *replay, ht_turn *turn, const ht_account *a
         return;
     bool only_loads = !ht_ledger_usage(&replay->ledger, turn->warp, account)->waits;
     uint32_t reading = 0;
+    ht_warp_event release = {0};
     for (uint32_t i = 0; i < cluster->warps_per_cta; i++) {
         ht_turn *other = &replay->turns[account->rank * cluster->warps_per_cta + i];
-        ht_warp_event wait = {other->warp,
-                              ht_ledger_usage(&replay->ledger, other->warp, account)->wait};
+        const ht_warp_barrier *usage = ht_ledger_usage(&replay->ledger, other->warp, account);
+        ht_warp_event wait = {other->warp, usage->wait};
         // One warp may release for its whole warpgroup.
         reading = (i % HT_GROUP_WARPS ? reading : 0) + is_reading(replay, other, account);
+        if (i % HT_GROUP_WARPS == 0 || !release.event)
+            release = (ht_warp_event){other->warp, usage->release};
         if (reading == HT_GROUP_WARPS && !cluster->facts->has_hidden_math)
-            report(replay, verdict(replay, HT_REFILL_UNDER_WGMMA, current(turn), wait, account));
+            report(replay,
+                   release.event
+                       ? verdict(replay, HT_RELEASE_UNDER_WGMMA, release, current(turn), account)
+                       : verdict(replay, HT_REFILL_UNDER_WGMMA, current(turn), wait, account));
         if (other->holding == account && only_loads)
             other->overrun = verdict(replay, HT_REFILL_UNRELEASED, current(turn), wait, account);
     }

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "format/warnings.h"
+
 enum {
     MOST_NAMED_RUNS = 4,
 };
@@ -96,22 +98,26 @@ const char *ht_tell_warp(const ht_explainer *explainer, const ht_cluster_warp *w
 const char *ht_tell_barrier(const ht_explainer *explainer, const ht_cluster_barrier *barrier) {
     const ht_cluster *cluster = explainer->ledger->cluster;
     uint32_t stage = 0;
-    bool is_empty = false;
+    bool is_empty = false, is_repeated = false; // a one-time signal may come before loads too
     for (const ht_cluster_barrier *other = cluster->barriers;
          other < cluster->barriers + cluster->barrier_count; other++) {
         stage += other->ring == barrier->ring && other->offset < barrier->offset;
         is_empty |= other->ring == barrier->ring && other->guards_loads;
+        is_repeated |=
+            other->ring == barrier->ring && (other != barrier || other->is_waited_in_loop);
     }
-    if (barrier->takes_bytes || is_empty)
+    if (barrier->takes_bytes || (is_empty && is_repeated))
         return HT_TELL(explainer, "%s[%u]", barrier->takes_bytes ? "full" : "empty", stage);
     return HT_TELL(explainer, "mbarrier 0x%x", barrier->offset);
 }
 
+const char *ht_tell_site(const ht_explainer *explainer, const ht_site *site) {
+    const ht_kernel *kernel = explainer->ledger->cluster->facts->launch->kernel;
+    return ht_place_name(kernel, ht_site_place(site), explainer->arena);
+}
+
 const char *ht_tell_line(const ht_explainer *explainer, const ht_event *event) {
-    const ht_cluster *cluster = explainer->ledger->cluster;
-    const ht_site *site = ht_cluster_site(cluster, event);
-    const char *source = ht_site_source(cluster->facts->launch->kernel, site, explainer->arena);
-    return source ? source : HT_TELL(explainer, "SASS offset 0x%x", site->offset);
+    return ht_tell_site(explainer, ht_cluster_site(explainer->ledger->cluster, event));
 }
 
 const char *ht_tell_phase(const ht_explainer *explainer, const ht_account *account) {

@@ -26,6 +26,7 @@ const char *ht_tell_warp(const ht_explainer *explainer, const ht_cluster_warp *w
 const char *ht_tell_barrier(const ht_explainer *explainer,
                             const ht_cluster_barrier *barrier);                 // "full[1]"
 const char *ht_tell_line(const ht_explainer *explainer, const ht_event *event); // "gemm.cu:61"
+const char *ht_tell_site(const ht_explainer *explainer, const ht_site *site);
 // "waits at gemm.cu:61 on full[1]", "has exited", and so on, for so many warps like this one.
 const char *ht_tell_state(const ht_explainer *explainer, const ht_cluster_warp *warp,
                           uint32_t count);

@@ -38,6 +38,7 @@ void ht_phases_init(ht_barrier_replay *replay, ht_turn *turn, ht_account *accoun
                             account->rank,
                             .count = event->flags & HT_EVENT_HAS_VALUE ? event->value : 0,
                             .init = {turn->warp, event},
+                            .parity = (event->flags & HT_EVENT_STARTS_ODD) != 0,
                             .phase = phase,
                             .first_phase = phase,
                             .seen = phase,

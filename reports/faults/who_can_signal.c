@@ -104,6 +104,13 @@ static bool will_multicast(const ht_cluster_warp *warp, const ht_account *accoun
            warp->traced->warp == loader->traced->warp && warp->is_alive;
 }
 
+bool ht_left_without_signal(const ht_ledger *ledger, const ht_cluster_warp *warp,
+                            const ht_account *account) {
+    return !warp->is_alive && warp->rank == account->rank && !ledger->cluster->has_lost &&
+           account->phase == account->first_phase && !ht_phase_is_touched(&account->open) &&
+           account->barrier->arrivers.warps >> warp->traced->warp % 32 & 1;
+}
+
 static bool can_signal_mbarrier(const ht_ledger *ledger, const ht_cluster_warp *warp,
                                 const ht_cluster_warp *waiter, const ht_account *account) {
     const ht_warp_barrier *usage = ht_ledger_usage(ledger, warp, account);
@@ -115,6 +122,7 @@ static bool can_signal_mbarrier(const ht_ledger *ledger, const ht_cluster_warp *
         return (arrivals && usage->arrival && usage->arrived_in != account->phase) ||
                (bytes && usage->load && usage->loaded_in != account->phase);
     return feeds_ring(ledger, warp, account, false, arrivals, bytes) ||
+           ht_left_without_signal(ledger, warp, account) ||
            (bytes && will_multicast(warp, account)) ||
            may_start_feeding(ledger, warp, waiter, account);
 }

@@ -4,10 +4,12 @@
 
 #include "base/numbers.h"
 #include "format/names.h"
+#include "format/warnings.h"
 
 enum {
     MOST_FAULTS = 3,
     MOST_STUCK = 5,
+    MOST_WARNINGS = 4,
 };
 
 // The site's line of source, without its indentation, or NULL.
@@ -49,8 +51,13 @@ static void write_stuck(ht_page *page, const ht_fault *fault, bool all) {
 static void write_fault(ht_page *page, const ht_fault *fault, bool all) {
     const ht_kernel *kernel = fault->launch->kernel;
     const ht_process *process = &fault->launch->part->process;
+    bool is_race = fault->kind == HT_FAULT_STORE_REUSE || fault->kind == HT_FAULT_MISSING_FENCE;
     fprintf(page->out, "%s%s%s %s in %s", page->bold, ht_page_safe(page, fault->kernel),
-            page->plain, fault->hung ? "hangs" : "has a barrier mistake", fault->occasion);
+            page->plain,
+            fault->hung ? "hangs"
+            : is_race   ? "has a race"
+                        : "has a barrier mistake",
+            fault->occasion);
     if (process->rank >= 0)
         fprintf(page->out, ", on rank %d", process->rank);
     fprintf(page->out, ": %s%s%s\n", page->bad, ht_fault_kind_label(fault->kind), page->plain);
@@ -62,15 +69,73 @@ static void write_fault(ht_page *page, const ht_fault *fault, bool all) {
     write_paragraph(page, "Extent", fault->extent);
 }
 
-static void write_clean_bill(ht_page *page, const ht_faults *faults) {
+static void write_checked(ht_page *page, const ht_faults *faults) {
+    const char *launches = faults->replayed_launches == 1 ? "launch" : "launches";
     ht_page_label(page, "Barriers");
-    ht_page_item(page, "", "no mistake in %s phases of %zu launch%s",
-                 ht_figure_count((double)faults->checked_phases).text, faults->replayed_launches,
-                 faults->replayed_launches == 1 ? "" : "es");
-    if (faults->unchecked_phases)
+    if (faults->checked_phases)
+        ht_page_item(page, "", "no mistake in %s phases of %zu %s",
+                     ht_figure_count((double)faults->checked_phases).text,
+                     faults->replayed_launches, launches);
+    else if (faults->unchecked_phases)
+        ht_page_item(page, "", "not checked: the counts of all %s phases of %zu %s are unknown",
+                     ht_figure_count((double)faults->unchecked_phases).text,
+                     faults->replayed_launches, launches);
+    else
+        ht_page_item(page, "", "nothing to check: no mbarrier phase was recorded in %zu %s",
+                     faults->replayed_launches, launches);
+    if (faults->checked_phases && faults->unchecked_phases)
         ht_page_item(page, ";", "%s more could not be checked",
                      ht_figure_count((double)faults->unchecked_phases).text);
+    if (faults->checked_stores)
+        ht_page_item(page, ";", "no buffer reused under %s TMA stores",
+                     ht_figure_count((double)faults->checked_stores).text);
     ht_page_end_line(page);
+    if (!faults->checked_phases && !faults->checked_stores)
+        return;
+    ht_page_label(page, "");
+    ht_page_words(page, "Not looked for: races between threads' own loads and stores, in shared or "
+                        "global memory, and a thread's read of a stage that it has released.");
+    if (faults->unchecked_codes)
+        ht_page_words(page, "This trace is too old to show a missing fence or a reused buffer.");
+    ht_page_end_line(page);
+}
+
+static bool is_told_as_fault(const ht_faults *faults, const ht_kernel *kernel,
+                             const ht_warning *warning) {
+    for (const ht_fault *fault = faults->items; fault < faults->items + faults->count; fault++)
+        if (fault->warning && fault->warning->at.offset == warning->at.offset &&
+            fault->warning->kind == warning->kind &&
+            !strcmp(fault->launch->kernel->name, kernel->name))
+            return true;
+    return false;
+}
+
+static void write_warning(ht_page *page, const ht_kernel *kernel, const ht_warning *warning) {
+    write_paragraph(page, "Warning",
+                    ht_must(ht_arena_printf(&page->arena, "%s, %s: %s %s",
+                                            ht_name_short(kernel->name, &page->arena),
+                                            ht_place_name(kernel, warning->at, &page->arena),
+                                            warning->text, warning->advice)));
+}
+
+// Races come first, so that what is left out is only slow. Returns how many there are.
+static size_t write_warnings(ht_page *page, const ht_faults *faults, bool all, bool follows) {
+    size_t count = 0;
+    for (int races = 1; races >= 0; races--)
+        for (size_t i = 0; i < faults->warned_count; i++)
+            for (uint32_t at = 0; at < faults->warned[i]->warning_count; at++) {
+                const ht_warning *warning = &faults->warned[i]->warnings[at];
+                if (ht_warning_is_race(warning) != races ||
+                    is_told_as_fault(faults, faults->warned[i], warning))
+                    continue;
+                if (!count && follows)
+                    fputc('\n', page->out);
+                if (count++ < MOST_WARNINGS || all)
+                    write_warning(page, faults->warned[i], warning);
+            }
+    if (count > MOST_WARNINGS && !all)
+        fprintf(page->out, "and %zu more; --all lists them\n", count - MOST_WARNINGS);
+    return count;
 }
 
 bool ht_faults_write_text(ht_page *page, const ht_faults *faults, bool all) {
@@ -83,8 +148,9 @@ bool ht_faults_write_text(ht_page *page, const ht_faults *faults, bool all) {
     if (shown < faults->count)
         fprintf(page->out, "and %zu more; --all lists them\n", faults->count - shown);
     if (!faults->count && faults->replayed_launches)
-        write_clean_bill(page, faults);
-    return faults->count || faults->replayed_launches;
+        write_checked(page, faults);
+    bool has_text = faults->count || faults->replayed_launches;
+    return write_warnings(page, faults, all, has_text) || has_text;
 }
 
 static const char *source_of(const ht_fault *fault, const ht_site *site, ht_arena *arena) {
@@ -119,7 +185,9 @@ static void put_fault(ht_json *json, const ht_fault *fault, ht_arena *arena) {
     ht_json_end(json);
     ht_json_string(json, "source", source_of(fault, fault->site, arena));
     ht_json_string(json, "source_text", source_text(launch->kernel, fault->site));
-    ht_json_string(json, "cause_source", source_of(fault, fault->cause_site, arena));
+    ht_json_string(json, "cause_source",
+                   fault->warning ? ht_place_source(launch->kernel, fault->warning->cause, arena)
+                                  : source_of(fault, fault->cause_site, arena));
     ht_json_bool(json, "hung", fault->hung);
     ht_json_uint(json, "launch", launch->id);
     ht_json_string(json, "occasion", fault->occasion);
@@ -134,16 +202,39 @@ static void put_fault(ht_json *json, const ht_fault *fault, ht_arena *arena) {
     ht_json_end(json);
 }
 
+static void put_warnings(ht_json *json, const ht_faults *faults, ht_arena *arena) {
+    if (faults->unchecked_codes && !faults->checked_codes) {
+        ht_json_null(json, "warnings");
+        return;
+    }
+    ht_json_array(json, "warnings");
+    for (size_t i = 0; i < faults->warned_count; i++) {
+        const ht_kernel *kernel = faults->warned[i];
+        for (uint32_t at = 0; at < kernel->warning_count; at++) {
+            ht_json_object(json, NULL);
+            ht_json_string(json, "kernel", ht_name_demangle(kernel->name, arena));
+            ht_warning_put_fields(json, kernel, &kernel->warnings[at], arena);
+            ht_json_end(json);
+        }
+    }
+    ht_json_end(json);
+}
+
 void ht_faults_write_json(ht_json *json, const ht_faults *faults) {
     ht_arena arena = {0};
     ht_json_array(json, "faults");
     for (size_t i = 0; i < faults->count; i++)
         put_fault(json, &faults->items[i], &arena);
     ht_json_end(json);
+    put_warnings(json, faults, &arena);
     ht_json_object(json, "barriers_checked");
     ht_json_uint(json, "launches", faults->replayed_launches);
     ht_json_uint(json, "phases", faults->checked_phases);
     ht_json_uint(json, "unchecked_phases", faults->unchecked_phases);
+    if (faults->unchecked_codes && !faults->checked_codes)
+        ht_json_null(json, "stores");
+    else
+        ht_json_uint(json, "stores", faults->checked_stores);
     ht_json_end(json);
     ht_arena_free(&arena);
 }

@@ -1,4 +1,4 @@
-// Hangs and barrier mistakes, as text and as JSON.
+// Hangs, barrier mistakes, races and warnings, as text and as JSON.
 #ifndef HT_RENDER_FAULTS_H
 #define HT_RENDER_FAULTS_H
 
@@ -6,9 +6,9 @@
 #include "faults/faults.h"
 #include "render/text_style.h"
 
-// Each fault, or else what was checked. Returns whether it wrote anything.
+// Each fault, or else what was checked; then the warnings. Returns whether it wrote anything.
 bool ht_faults_write_text(ht_page *page, const ht_faults *faults, bool all);
-// The members "faults" and "barriers_checked".
+// The members "faults", "warnings" and "barriers_checked".
 void ht_faults_write_json(ht_json *json, const ht_faults *faults);
 
 #endif

@@ -65,6 +65,11 @@ class Recordings(unittest.TestCase):
 
     def test_a_sound_launch_says_what_was_checked(self):
         self.assertIn("no mistake in 112 phases of 1 launch", text("gemm_healthy"))
+        self.assertIn("Not looked for: races between threads", text("gemm_healthy"))
+
+    def test_a_trace_from_before_the_warnings_claims_none(self):
+        self.assertIsNone(report(FAULTS / "gemm_healthy.htrace")["warnings"])
+        self.assertIn("too old to show a missing fence", text("gemm_healthy"))
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 //
 // A script lists events in the order of time, separated by semicolons: WARP SITE BARRIER VALUE, and
 // for an arrival its lanes if not 1. A site is a letter below. Capitals leave the warp stuck there.
+// With "more;" the grid has a second CTA, which has not started. An init with 0 lanes starts odd.
 #include "format/check.h"
 #include "format/sample.h"
 
@@ -11,11 +12,13 @@
 #include "faults/faults.h"
 
 enum {
-    WARPS = 3,
+    LEAST_WARPS = 3,
+    WARPS = 8,
     MOST_EVENTS = 40,
+    UNNAMED = 99, // a wait on this barrier does not say which it is
 };
 
-static const char LETTERS[] = "ivxlwayds";
+static const char LETTERS[] = "ivxlwaydtcnobmrgs";
 static ht_site sites[] = {
     {.kind = HT_SITE_MBARRIER_INIT, .flags = HT_SITE_PROBED},
     {.kind = HT_SITE_MBARRIER_WAIT, .flags = HT_SITE_PROBED}, // a producer's
@@ -25,6 +28,14 @@ static ht_site sites[] = {
     {.kind = HT_SITE_MBARRIER_ARRIVE, .flags = HT_SITE_PROBED},
     {.kind = HT_SITE_MBARRIER_ARRIVE, .flags = HT_SITE_PROBED | HT_SITE_EXPECTS_TX},
     {.kind = HT_SITE_MBARRIER_ARRIVE, .flags = HT_SITE_PROBED, .sass = "SYNCS.ARRIVE.OPTOUT"},
+    {.kind = HT_SITE_TMA_STORE, .flags = HT_SITE_PROBED}, // its "barrier" is its buffer
+    {.kind = HT_SITE_COPY_COMMIT, .flags = HT_SITE_PROBED},
+    {.kind = HT_SITE_COPY_WAIT, .flags = HT_SITE_PROBED, .argument = 0},
+    {.kind = HT_SITE_COPY_WAIT, .flags = HT_SITE_PROBED, .argument = 1},
+    {.kind = HT_SITE_BARRIER_SYNC, .flags = HT_SITE_PROBED},
+    {.kind = HT_SITE_WGMMA_COMMIT, .flags = HT_SITE_PROBED | HT_SITE_A_IN_SHARED, .mma_count = 1},
+    {.kind = HT_SITE_SPIN_WAIT, .flags = HT_SITE_PROBED},
+    {.kind = HT_SITE_SPIN_WAIT, .flags = HT_SITE_PROBED | HT_SITE_AWAITS_GRID},
     {.kind = HT_SITE_MBARRIER_EXPECT, .sass = "STAS"}, // only where the script starts with "stas;"
 };
 
@@ -35,7 +46,9 @@ static void write_script(const char *script) {
         warps[i] = (ht_warp){.warp = (uint16_t)i, .flags = HT_WARP_STARTED | HT_WARP_EXITED};
     ht_launch launch = sample_launch(1, 1, WARPS, 0);
     launch.detail = HT_DETAIL_FULL;
+    launch.grid[0] += strstr(script, "more;") != NULL;
     uint64_t now = 0;
+    unsigned count = LEAST_WARPS;
     for (const char *at = script; at; at = strchr(at, ';'), at += at != NULL) {
         unsigned warp, barrier, value, lanes = 1;
         char letter;
@@ -44,6 +57,7 @@ static void write_script(const char *script) {
             continue;
         ht_event *event = &events[warp][warps[warp].event_count++];
         now += 1000;
+        count = HT_MAX(count, warp + 1);
         *event = (ht_event){now,
                             now,
                             1024 + 8 * barrier,
@@ -51,24 +65,28 @@ static void write_script(const char *script) {
                             HT_EVENT_HAS_VALUE,
                             value,
                             .lanes = (uint16_t)lanes};
+        event->flags |= letter == 'i' && lanes == 0 ? HT_EVENT_STARTS_ODD : 0;
+        event->operand = letter == 'w' && barrier == UNNAMED ? 0 : event->operand;
         if (isupper(letter)) {
             event->flags |= HT_EVENT_UNFINISHED;
             warps[warp].flags = HT_WARP_STARTED;
             launch.flags = HT_LAUNCH_UNFINISHED | HT_LAUNCH_STUCK;
         }
     }
+    launch.block[0] = 32 * count;
     ht_writer *writer = sample_open("synthetic.htrace", 7);
     ht_kernel kernel = {"synthetic", .sites = sites,
                         .site_count = HT_COUNT(sites) - !strstr(script, "stas;")};
     launch.kernel = ht_writer_kernel(writer, &kernel);
     ht_writer_launch_begin(writer, &launch);
-    for (int i = 0; i < WARPS; i++)
+    for (unsigned i = 0; i < count; i++)
         ht_writer_warp(writer, &warps[i], events[i]);
     ht_writer_launch_end(writer);
     sample_close(writer);
 }
 
-static void expect(const char *kind, const char *script) {
+// Returns the letter of the site that is blamed.
+static char expect(const char *kind, const char *script) {
     write_script(script);
     ht_trace *trace = sample_read("synthetic.htrace");
     ht_faults faults;
@@ -76,8 +94,11 @@ static void expect(const char *kind, const char *script) {
     const char *found = faults.count ? ht_fault_kind_name(faults.items->kind) : "none";
     if (faults.count > 1 || strcmp(found, kind) != 0)
         fail_msg("%s, not %s: %s", found, kind, faults.count ? faults.items->explanation : script);
+    const ht_site *site = faults.count ? faults.items->site : NULL;
+    const char *letter = site ? &LETTERS[site - trace->launches->kernel->sites] : "";
     ht_faults_free(&faults);
     ht_trace_close(trace);
+    return *letter;
 }
 
 // Barrier 0 is full and barrier 1 is empty.
@@ -99,6 +120,8 @@ static void unusual_protocols_are_no_mistakes(void **state) {
     // A one-time signal is asked again before each load.
     expect("none", RING(1) "0 i 2 1; 2 a 2 1; 0 v 1 1; 0 w 2 0; 0 x 0 64; 0 l 0 64;" TAKE(
                        1, 0) "0 v 1 0; 0 w 2 0; 0 x 0 64; 0 l 0 64;");
+    // A wait does not name its barrier.
+    expect("none", RING(1) FILL(1) "1 w 99 0; 1 a 1 1;" FILL(0));
     // The bytes come from st.async; an arrival lowers the count.
     expect("none", "stas;" RING(1) "0 x 0 64;" TAKE(1, 0) "0 v 1 0; 0 x 0 64;" TAKE(1, 1));
     expect("none", RING(2) FILL(1) TAKE(1, 0) "2 d 1 1;" FILL(0) TAKE(1, 1) FILL(1));
@@ -131,11 +154,60 @@ static void what_is_not_recorded_is_not_blamed(void **state) {
     expect("unknown", "stas;" RING(1) "0 x 0 64; 1 W 0 0;");
 }
 
+// Unchecked, its second release would pass.
+static void a_barrier_that_starts_odd_is_checked(void **state) {
+    (void)state;
+    expect("none", "0 i 0 1; 0 i 1 1 0;" FILL(0) TAKE(1, 0) FILL(1) TAKE(1, 1));
+    expect("excess_arrival", "0 i 0 1; 0 i 1 1 0;" FILL(0) TAKE(1, 0) "1 a 1 1;");
+}
+
+static void a_signaller_that_has_left_is_no_wrong_parity(void **state) {
+    (void)state;
+    expect("partner_exited", RING(1) "1 V 1 0;");
+    expect("wrong_parity", RING(1) "0 V 1 0; 1 W 0 0;");
+}
+
+#define MULTIPLY(warp) #warp " w 0 0;" #warp " m 0 0;"
+
+static void a_premature_release_is_blamed_rather_than_the_refill(void **state) {
+    (void)state;
+    assert_int_equal(expect("early_refill", RING(1) FILL(1) MULTIPLY(4) MULTIPLY(5) MULTIPLY(6)
+                                                MULTIPLY(7) "4 a 1 1;" FILL(0)),
+                     'a');
+}
+
+#define STORE(buffer) "0 b 0 0; 0 t " #buffer " 0; 0 c 0 0;"
+#define WAIT_FOR_ALL "0 n 0 0;"
+#define WAIT_FOR_OLDER "0 o 0 0;"
+
+static void a_buffer_is_reused_only_after_its_store(void **state) {
+    (void)state;
+    expect("none", STORE(1) WAIT_FOR_ALL STORE(1));
+    expect("none", STORE(1) STORE(2) WAIT_FOR_OLDER STORE(1) WAIT_FOR_OLDER STORE(2));
+    // An empty group makes the store an older one; one buffer goes to two places.
+    expect("none", STORE(1) "0 c 0 0;" WAIT_FOR_OLDER STORE(1));
+    expect("none", STORE(1) "0 t 1 0; 0 c 0 0;");
+    expect("store_reuse", STORE(1) STORE(2) STORE(1));
+    expect("store_reuse", STORE(1) WAIT_FOR_OLDER STORE(1));
+}
+
+static void only_a_spin_for_other_ctas_needs_them_resident(void **state) {
+    (void)state;
+    expect("not_resident", "more; 0 G 0 0;");
+    expect("unknown", "0 G 0 0;");
+    expect("unknown", "more; 0 R 0 0;");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(unusual_protocols_are_no_mistakes),
         cmocka_unit_test(mistakes_are_named),
         cmocka_unit_test(what_is_not_recorded_is_not_blamed),
+        cmocka_unit_test(a_barrier_that_starts_odd_is_checked),
+        cmocka_unit_test(a_signaller_that_has_left_is_no_wrong_parity),
+        cmocka_unit_test(a_premature_release_is_blamed_rather_than_the_refill),
+        cmocka_unit_test(a_buffer_is_reused_only_after_its_store),
+        cmocka_unit_test(only_a_spin_for_other_ctas_needs_them_resident),
     };
     return cmocka_run_group_tests(tests, sample_enter_directory, sample_leave_directory);
 }

@@ -60,7 +60,9 @@ CATALOG = {
     "gemm_producer_parity": Planted("gemm_producer_parity", "wrong_parity", EMPTY_WAIT),
     "gemm_consumer_parity": Planted("gemm_consumer_parity", "wrong_parity", FULL_WAIT, (), None),
     "gemm_fewer_steps": Planted("gemm_fewer_steps", "partner_exited", FULL_WAIT, ("12", "13")),
-    "gemm_early_release": Planted("gemm_early_release", "early_refill", "", ("WGMMA",), False),
+    "gemm_early_release": Planted(
+        "gemm_early_release", "early_refill", "release<Pair>", ("WGMMA",), False
+    ),
     "gemm_named_count": Planted(
         "gemm_named_count", "named_barrier", "EPILOGUE_BARRIER", ("256 of 384 threads",)
     ),
@@ -138,6 +140,22 @@ CATALOG = {
     "default_named": at_default_detail("gemm_named_count", "unknown", "", "barrier follows", RERUN),
     "default_pair": at_default_detail(
         "pair_local_release bad_cta=-1", "unknown", EMPTY_WAIT, RERUN, ctas=(0, 1)
+    ),
+}
+RACES = {
+    "store_healthy": healthy("store_healthy"),
+    "store_no_fence": Planted(
+        "store_no_fence", "missing_fence", "bulk_store", hangs=False, ctas=(0,), options=""
+    ),
+    "store_no_wait": Planted("store_no_wait", "store_reuse", "bulk_store", ("not waited",), False),
+    "store_lax_wait": Planted("store_lax_wait", "store_reuse", "bulk_store", ("2 groups",), False),
+    "go_ahead_healthy": healthy("go_ahead_healthy"),
+    "go_ahead_missing": Planted(
+        "go_ahead_missing", "partner_exited", "wait_until(go", ("warp 0, which has exited",)
+    ),
+    "meet_resident": healthy("meet"),
+    "meet_too_many": Planted(
+        "meet ctas=140", "not_resident", "load_acquire", ("140 CTAs",), ctas=(0,), options=""
     ),
 }
 GAVE_UP = Planted("", "missing_bytes", FULL_WAIT, ("4,096 of 4,112 bytes",))

@@ -26,6 +26,9 @@ enum Mistake {
     NAMED_COUNT,
     SYNC_IN_BRANCH,
     SPIN,
+    NO_STORE_WAIT,
+    LAX_STORE_WAIT,
+    NO_GO_AHEAD,
     PRIMED, // no mistake: the empty barriers start with a round of arrivals
 };
 

@@ -7,7 +7,7 @@ import subprocess
 import time
 from functools import partial
 
-from faults.catalog import CATALOG, GAVE_UP, problems_with
+from faults.catalog import CATALOG, GAVE_UP, RACES, problems_with
 from workspace import WORKLOADS, workload_name
 
 TIMEOUT, GRACE = 0.3, 2.0
@@ -143,5 +143,5 @@ def tests():
         yield f"fault_{function.__name__}", function
     for number, sequel in enumerate(["copy", "free", "new_kernel", "full_queue"], 1):
         yield f"fault_then_{sequel}", partial(host_carries_on, number)
-    for name, planted in CATALOG.items():
+    for name, planted in (CATALOG | RACES).items():
         yield f"fault_{name}", partial(planted_fault, planted)

@@ -1,0 +1,15 @@
+// The warnings that kernels carry from their code. One of a missing fence is also a fault, once a
+// warp is seen to run that code.
+#ifndef HT_FAULTS_WARNED_H
+#define HT_FAULTS_WARNED_H
+
+#include "faults/launch_check.h"
+
+// For each launch: counts its kernel, and lists it if it has warnings and is not listed yet.
+void ht_warned_add(ht_faults *faults, const ht_kernel *kernel);
+
+// Reads the launch's warps.
+bool ht_warned_confirm(ht_trace *trace, const ht_traced_launch *launch, ht_launch_faults *found,
+                       ht_arena *arena, ht_error *error);
+
+#endif
