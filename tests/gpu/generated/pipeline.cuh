@@ -176,6 +176,15 @@ DEVICE void release(Barrier &empty) {
     __syncwarp();
 }
 
+// A release alone does not wait for an ordinary read, and the next load could overtake it.
+DEVICE uint32_t read_stage(const uint32_t *stage) {
+    const uint32_t word = *static_cast<const volatile uint32_t *>(stage + threadIdx.x);
+    if (word & ~FINITE_BITS)
+        __trap();
+    fence_async_proxy();
+    return word;
+}
+
 template <class Plan>
 DEVICE void pin(typename Plan::Accumulator (&sums)[Plan::sum_count]) {
 #pragma unroll
@@ -201,7 +210,7 @@ DEVICE uint32_t consume(const CUtensorMap &map, typename Plan::Values &s) {
         __syncwarp();
         const uint32_t *stage = s.shared.stages[round % Plan::stages].words;
         Plan::await_full(s, s.shared.full[round % Plan::stages], round / Plan::stages & 1);
-        s.v[0] += *static_cast<const volatile uint32_t *>(stage + threadIdx.x);
+        s.v[0] += read_stage(stage);
         pin<Plan>(sums);
         Plan::multiply(s, sums, stage, round);
         if (!Plan::keeps_in_flight)

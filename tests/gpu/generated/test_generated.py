@@ -39,7 +39,11 @@ def compare(test, seeds, details):
     if not shutil.which(os.environ.get("HT_NVCC", "nvcc")):
         raise Unavailable("nvcc is not installed")
     command = [*space.program("generated"), *(build_module(seed, space.folder) for seed in seeds)]
-    plain = hashes(space.run(command, test.name, timeout=TIMEOUT).succeeded())
+
+    def untraced():
+        return hashes(space.run(command, test.name, timeout=TIMEOUT).succeeded())
+
+    plain = untraced()
     for detail in details:
         name = f"{test.name}_{detail}"
         words = [space.tracer, "-o", space.trace(name), *OPTIONS, "--detail", detail, *command]
@@ -48,7 +52,11 @@ def compare(test, seeds, details):
         launches = Counter(launch["kernel"] for launch in facts["launches"] if launch["events"])
         reasons = {note["subject"]: note["text"] for note in facts["parts"][0]["notes"]}
         for kernel, expected in plain.items():
-            test.check(traced.get(kernel) == expected, f"{kernel} differs at {detail} detail")
+            if traced.get(kernel) != expected:
+                varies = untraced().get(kernel) != expected
+                test.check(
+                    False, f"{kernel} differs {'by itself' if varies else f'at {detail} detail'}"
+                )
             reason = reasons.get(kernel, "launches are missing")
             test.check(launches[kernel] == 2 or "hazard" not in reason, f"{kernel}: {reason}")
             outcomes["traced" if launches[kernel] == 2 else reason] += 1

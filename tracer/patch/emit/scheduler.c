@@ -198,10 +198,12 @@ void ht_scheduler_fill(ht_scheduler *scheduler, bool only_free) {
 // branch to it. A slower result must have had a head start.
 static int64_t earliest_branch(const ht_scheduler *scheduler) {
     int64_t cycle = 0;
-    for (unsigned id = HT_R; id < HT_UR; id++)
-        cycle = HT_MAX(cycle, scheduler->written_at[id] + 1 +
-                                  ht_latency(scheduler->written_by[id], id, HT_READ_BY_VECTOR) -
-                                  ht_latency(HT_UNIT_OTHER, id, HT_READ_BY_VECTOR));
+    for (unsigned id = HT_R; id < HT_UR; id++) {
+        int64_t slower = (int64_t)ht_latency(scheduler->written_by[id], id, HT_READ_BY_VECTOR) -
+                         ht_latency(HT_UNIT_OTHER, id, HT_READ_BY_VECTOR);
+        if (slower > 0)
+            cycle = HT_MAX(cycle, scheduler->written_at[id] + 1 + slower);
+    }
     return cycle;
 }
 
