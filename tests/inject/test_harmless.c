@@ -59,6 +59,24 @@ static void meet_without_waits(void) {
     meet(scenario_module(2), scenario_module(1), 2, false);
 }
 
+static void launch_in_two_streams_at_once(void) {
+    static atomic_int flag;
+    mock_job held = {.module = scenario_module(1), .awaits = &flag};
+    mock_job other = {.module = held.module, .raises = &flag};
+    CUfunction kernel = scenario_function(held.module, "first");
+    scenario_launch(kernel, &held, STEPS, scenario_stream());
+    scenario_launch(kernel, &other, STEPS, scenario_stream());
+    CALL(cuCtxSynchronize());
+}
+
+TEST(a_kernel_that_reads_constants_is_traced_in_one_stream_at_a_time) {
+    const char *every = HT_ENV_LAUNCH_SKIP "=0";
+    assert_string_equal(traced(RUN(launch_in_two_streams_at_once, every), "first"), "0 1");
+    const outcome *result =
+        RUN(launch_in_two_streams_at_once, every, "MOCK_QUIRK=reads-constants", HT_ENV_CACHE "=");
+    assert_string_equal(traced(result, "first"), "0");
+}
+
 TEST(kernels_that_wait_for_each_other_never_deadlock) {
     assert_string_equal(traced(RUN(meet_in_one_module, NULL), "second"), "0");
     assert_string_equal(traced(RUN(meet_with_waits, NULL), "second"), "1");
@@ -185,6 +203,7 @@ TEST(the_cache_is_used_repaired_and_private) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         SCENARIO(one_launch_behind_other_work_is_traced),
+        SCENARIO(a_kernel_that_reads_constants_is_traced_in_one_stream_at_a_time),
         SCENARIO(kernels_that_wait_for_each_other_never_deadlock),
         SCENARIO(launches_behind_a_blocked_stream_are_not_held_for_long),
         SCENARIO(a_capture_is_left_alone),
