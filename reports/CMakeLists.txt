@@ -22,6 +22,6 @@ add_subdirectory(render/export)
 ht_library(ht_svg SOURCES render/svg.c render/svg_canvas.c LINK ht_draw)
 
 ht_program(hopper-trace-report
-  SOURCES main.c options.c render/diff.c render/faults.c render/json.c render/text.c
+  SOURCES main.c options.c render/diff.c render/faults.c render/warnings.c render/json.c render/text.c
           render/text_launch.c render/text_style.c
   LINK ht_analysis ht_command ht_export ht_faults ht_html ht_svg)

@@ -75,7 +75,7 @@ static bool can_tell(const ht_launch *launch) {
 static bool check(ht_faults *faults, ht_trace *trace, const ht_traced_launch *launch, bool releases,
                   ht_error *error) {
     ht_launch_faults found = {0};
-    ht_warned_add(faults, launch->kernel);
+    ht_warned_add(faults, launch);
     bool replays = can_tell(&launch->launch);
     bool is_warned = ht_warning_find(launch->kernel, HT_WARNING_MISSING_FENCE);
     if ((replays && !ht_launch_check(faults, trace, launch, &found, error)) ||

@@ -62,8 +62,8 @@ typedef struct ht_faults {
     size_t replayed_launches; // those of full detail
     // Of their barriers' phases: those whose counts were known and checked, and the rest.
     uint64_t checked_phases, unchecked_phases;
-    uint64_t checked_stores;  // TMA stores, for the reuse of their buffers
-    const ht_kernel **warned; // each kernel that has warnings, once
+    uint64_t checked_stores;         // TMA stores, for the reuse of their buffers
+    const ht_traced_launch **warned; // one launch of each kernel that has warnings
     size_t warned_count;
     // Launches whose kernels were checked for warnings, and those from before there were any.
     size_t checked_codes, unchecked_codes;

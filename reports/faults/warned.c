@@ -11,13 +11,14 @@ static bool has_same_warnings(const ht_kernel *a, const ht_kernel *b) {
     return is_same;
 }
 
-void ht_warned_add(ht_faults *faults, const ht_kernel *kernel) {
+void ht_warned_add(ht_faults *faults, const ht_traced_launch *launch) {
+    const ht_kernel *kernel = launch->kernel;
     *(kernel->is_checked ? &faults->checked_codes : &faults->unchecked_codes) += 1;
     bool is_new = kernel->warning_count;
     for (size_t i = 0; is_new && i < faults->warned_count; i++)
-        is_new = !has_same_warnings(faults->warned[i], kernel);
+        is_new = !has_same_warnings(faults->warned[i]->kernel, kernel);
     if (is_new)
-        *HT_PUSH(&faults->arena, faults->warned, faults->warned_count) = kernel;
+        *HT_PUSH(&faults->arena, faults->warned, faults->warned_count) = launch;
 }
 
 static const ht_warning *fence_warning(const ht_kernel *kernel, const ht_site *site) {

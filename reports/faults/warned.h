@@ -5,8 +5,8 @@
 
 #include "faults/launch_check.h"
 
-// For each launch: counts its kernel, and lists it if it has warnings and is not listed yet.
-void ht_warned_add(ht_faults *faults, const ht_kernel *kernel);
+// Counts it, and lists it if its kernel has warnings and is not listed yet.
+void ht_warned_add(ht_faults *faults, const ht_traced_launch *launch);
 
 // Reads the launch's warps.
 bool ht_warned_confirm(ht_trace *trace, const ht_traced_launch *launch, ht_launch_faults *found,

@@ -5,11 +5,11 @@
 #include "base/numbers.h"
 #include "format/names.h"
 #include "format/warnings.h"
+#include "render/warnings.h"
 
 enum {
     MOST_FAULTS = 3,
     MOST_STUCK = 5,
-    MOST_WARNINGS = 4,
 };
 
 // The site's line of source, without its indentation, or NULL.
@@ -100,44 +100,6 @@ static void write_checked(ht_page *page, const ht_faults *faults) {
     ht_page_end_line(page);
 }
 
-static bool is_told_as_fault(const ht_faults *faults, const ht_kernel *kernel,
-                             const ht_warning *warning) {
-    for (const ht_fault *fault = faults->items; fault < faults->items + faults->count; fault++)
-        if (fault->warning && fault->warning->at.offset == warning->at.offset &&
-            fault->warning->kind == warning->kind &&
-            !strcmp(fault->launch->kernel->name, kernel->name))
-            return true;
-    return false;
-}
-
-static void write_warning(ht_page *page, const ht_kernel *kernel, const ht_warning *warning) {
-    write_paragraph(page, "Warning",
-                    ht_must(ht_arena_printf(&page->arena, "%s, %s: %s %s",
-                                            ht_name_short(kernel->name, &page->arena),
-                                            ht_place_name(kernel, warning->at, &page->arena),
-                                            warning->text, warning->advice)));
-}
-
-// Races come first, so that what is left out is only slow. Returns how many there are.
-static size_t write_warnings(ht_page *page, const ht_faults *faults, bool all, bool follows) {
-    size_t count = 0;
-    for (int races = 1; races >= 0; races--)
-        for (size_t i = 0; i < faults->warned_count; i++)
-            for (uint32_t at = 0; at < faults->warned[i]->warning_count; at++) {
-                const ht_warning *warning = &faults->warned[i]->warnings[at];
-                if (ht_warning_is_race(warning) != races ||
-                    is_told_as_fault(faults, faults->warned[i], warning))
-                    continue;
-                if (!count && follows)
-                    fputc('\n', page->out);
-                if (count++ < MOST_WARNINGS || all)
-                    write_warning(page, faults->warned[i], warning);
-            }
-    if (count > MOST_WARNINGS && !all)
-        fprintf(page->out, "and %zu more; --all lists them\n", count - MOST_WARNINGS);
-    return count;
-}
-
 bool ht_faults_write_text(ht_page *page, const ht_faults *faults, bool all) {
     size_t shown = all ? faults->count : HT_MIN(faults->count, (size_t)MOST_FAULTS);
     for (size_t i = 0; i < shown; i++) {
@@ -150,7 +112,7 @@ bool ht_faults_write_text(ht_page *page, const ht_faults *faults, bool all) {
     if (!faults->count && faults->replayed_launches)
         write_checked(page, faults);
     bool has_text = faults->count || faults->replayed_launches;
-    return write_warnings(page, faults, all, has_text) || has_text;
+    return ht_warnings_write_races(page, faults, all, has_text) || has_text;
 }
 
 static const char *source_of(const ht_fault *fault, const ht_site *site, ht_arena *arena) {
@@ -202,31 +164,13 @@ static void put_fault(ht_json *json, const ht_fault *fault, ht_arena *arena) {
     ht_json_end(json);
 }
 
-static void put_warnings(ht_json *json, const ht_faults *faults, ht_arena *arena) {
-    if (faults->unchecked_codes && !faults->checked_codes) {
-        ht_json_null(json, "warnings");
-        return;
-    }
-    ht_json_array(json, "warnings");
-    for (size_t i = 0; i < faults->warned_count; i++) {
-        const ht_kernel *kernel = faults->warned[i];
-        for (uint32_t at = 0; at < kernel->warning_count; at++) {
-            ht_json_object(json, NULL);
-            ht_json_string(json, "kernel", ht_name_demangle(kernel->name, arena));
-            ht_warning_put_fields(json, kernel, &kernel->warnings[at], arena);
-            ht_json_end(json);
-        }
-    }
-    ht_json_end(json);
-}
-
 void ht_faults_write_json(ht_json *json, const ht_faults *faults) {
     ht_arena arena = {0};
     ht_json_array(json, "faults");
     for (size_t i = 0; i < faults->count; i++)
         put_fault(json, &faults->items[i], &arena);
     ht_json_end(json);
-    put_warnings(json, faults, &arena);
+    ht_warnings_write_json(json, faults, &arena);
     ht_json_object(json, "barriers_checked");
     ht_json_uint(json, "launches", faults->replayed_launches);
     ht_json_uint(json, "phases", faults->checked_phases);

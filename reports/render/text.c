@@ -6,6 +6,7 @@
 #include "diagnose/kernel_groups.h"
 #include "render/faults.h"
 #include "render/text_launch.h"
+#include "render/warnings.h"
 
 enum {
     MOST_BLOCKS = 2,
@@ -175,8 +176,10 @@ bool ht_text_report_write(FILE *out, ht_trace *trace, const ht_text_options *opt
     if (ok && !only_faults)
         ok = options->only ? write_block(&text, options->only, NULL, options->brief)
                            : write_kernels(&text);
-    if (ok && !only_faults)
+    if (ok && !only_faults) {
         write_notes(&text);
+        ht_warnings_write_slow_loops(&text.page, &faults, options->all);
+    }
     ht_faults_free(&faults);
     ht_arena_free(&text.page.arena);
     return ok;

@@ -64,7 +64,7 @@ class Live(MockMachineTest):
         seen = self.run_tool(*options, "env").stdout.splitlines()
         for setting in "HANG_TIMEOUT=500000000", "KILL_ON_HANG=1", "DETAIL=full":
             self.assertIn(f"HOPPER_TRACE_{setting}", seen)
-        for value in "0", "-1", "soon", "nan", "", "5s":
+        for value in "0", "-1", "soon", "nan", "", "5x":
             result = self.run_tool("--hang-timeout", value, "env", status=2)
             self.assert_one_message(result, "--hang-timeout takes seconds")
 
