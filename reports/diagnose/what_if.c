@@ -97,6 +97,8 @@ static ht_time lead_in_cycles(const ht_what_if *what_if, const ht_actor *actor, 
     ht_time cycles = op->begin - ht_lead_in_begin(what_if->scene, actor, op);
     if (edits(what_if, HT_EDIT_NO_SPILLS)) {
         cycles -= ht_spill_cycles(what_if->scene, actor, op);
+        if (op->lead_in == HT_STATE_PROLOGUE)
+            cycles = HT_MIN(cycles, (ht_time)HT_UNQUEUED_LOAD);
         if (op->lead_in == HT_STATE_COMPUTE)
             return cycles > HT_LONG_RUN ? cycles : 0;
     }

@@ -145,7 +145,7 @@ static ht_cause cause_of_latency(const ht_scene *scene, const ht_scene_fill *fil
     return fill->queued ? HT_CAUSE_MEMORY_BOUND : HT_CAUSE_SHALLOW_RING;
 }
 
-// A wait for cp.async copies. They were issued by the commit that the wait leaves no room for.
+// A wait for cp.async copies of no ring. They were issued by the commit that the wait leaves no room for.
 static void blame_copies(const ht_scene *scene, const ht_actor *waiter, const ht_op *wait,
                          ht_time idle, ht_share *shares) {
     uint32_t newer = scene->kernel->sites[wait->site].argument, index = waiter - scene->actors;
@@ -161,7 +161,7 @@ static void blame_copies(const ht_scene *scene, const ht_actor *waiter, const ht
 
 void ht_blame_fill(const ht_scene *scene, const ht_actor *waiter, const ht_op *wait, ht_time idle,
                    ht_share shares[HT_CAUSE_COUNT]) {
-    if (wait->kind == HT_SITE_COPY_WAIT) {
+    if (wait->fill == HT_NONE) {
         blame_copies(scene, waiter, wait, idle, shares);
         return;
     }
