@@ -158,6 +158,9 @@ void ht_predict_finding(const ht_accounts *accounts, ht_finding *finding) {
         within_reach(analysis, fmax(at_its_clock(analysis, usual), 1), edits);
     finding->range = range_of(finding->predicted_speedup,
                               within_reach(analysis, at_its_clock(analysis, perfect), edits));
+    // Heavy spills slow all else, by more than the trace can tell apart.
+    if (edits & HT_EDIT_NO_SPILLS && finding->lost_pct > 100 * HT_MOSTLY)
+        finding->range = range_of(fmax(finding->predicted_speedup / HT_REBUILD_DOUBT, 1), within_reach(analysis, finding->predicted_speedup * HT_REBUILD_DOUBT, edits));
     // With no floor, every byte that it loads may be one that it must.
     if (finding->cause == HT_CAUSE_MEMORY_BOUND && isnan(analysis->floor.ns)) {
         finding->range = range_of(1, finding->predicted_speedup);

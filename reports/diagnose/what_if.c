@@ -139,11 +139,13 @@ static ht_time signal_time(const ht_what_if *what_if, uint32_t index) {
         return signal->time - what_if->entry_gain[sender->cta];
     uint32_t at = HT_MIN(signal->op, next);
     const ht_op *op = &scene->ops[at];
+    // It may come from another warp of the warpgroup, which spills hold back by more or less.
+    ht_time most = edits(what_if, HT_EDIT_NO_SPILLS) ? HT_SHORT_RUN : HT_TIME_LIMIT;
     if (at == next) // it has begun, and a barrier's signal goes out at its beginning
-        return signal->time - op->begin + what_if->ops[at - 1].end +
+        return HT_MIN(signal->time - op->begin, most) + what_if->ops[at - 1].end +
                lead_in_cycles(what_if, sender, op);
-    return signal->time < op->end ? signal->time - op->begin + what_if->ops[at].begin
-                                  : signal->time - op->end + what_if->ops[at].end;
+    return signal->time < op->end ? HT_MIN(signal->time - op->begin, most) + what_if->ops[at].begin
+                                  : HT_MIN(signal->time - op->end, most) + what_if->ops[at].end;
 }
 
 // Most of a stage's cp.async copies are under way by the time of their commit.

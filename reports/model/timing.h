@@ -73,6 +73,7 @@ enum {
 #define HT_SPLIT_BYTES_PER_CYCLE 4 // of a tile's result, to pass partial sums between SMs
 #define HT_ALONE_SHARE 0.7         // of its other work's time, what a CTA takes with no neighbour
 #define HT_RESIDENCY_DOUBT 1.2     // either way, for a change in the CTAs that an SM holds
+#define HT_REBUILD_DOUBT 1.5 // the same for the fix of heavy spills
 #define HT_WIDE_RANGE 1.1          // a narrower range of speed-ups is given as one figure
 #define HT_PIPELINE_REGISTERS 1.1  // how Triton's registers grow when it first pipelines a loop
 

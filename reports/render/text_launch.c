@@ -52,15 +52,18 @@ static void write_heading(ht_page *page, const ht_analysis *analysis, const char
     ht_page_end_line(page);
 }
 
+static ht_figure gain_of(const ht_finding *finding) {
+    ht_figure gain = ht_speedup_text(finding->predicted_speedup, finding->range);
+    size_t length = strlen(gain.text);
+    snprintf(gain.text + length, sizeof gain.text - length, "%s", finding->within_noise ? "~" : "");
+    return gain;
+}
+
 static void write_finding(ht_page *page, const ht_kernel *kernel, const ht_finding *finding,
                           int gain_width, bool with_fix) {
-    char gain[64];
-    snprintf(gain, sizeof gain, "%s%s",
-             ht_speedup_text(finding->predicted_speedup, finding->range).text,
-             finding->within_noise ? "~" : "");
     fputs(finding->alarm ? page->bold : "", page->out);
     page->column = page->indent = fprintf(page->out, "%6.1f%%  %-16s  %-*s ", finding->lost_pct,
-                                          ht_use_label(finding->cause), gain_width, gain);
+                                          ht_use_label(finding->cause), gain_width, gain_of(finding).text);
     if (finding->source)
         ht_page_item(page, "", "%s:", finding->source);
     else if (finding->site != HT_NONE)
@@ -94,8 +97,8 @@ static void write_findings(ht_page *page, const ht_analysis *analysis, bool brie
     bool noisy = false;
     int gain_width = (int)strlen("1.00x~");
     for (uint32_t i = 0; i < analysis->finding_count; i++)
-        if (is_shown(analysis, i, brief) && !isnan(analysis->findings[i].range.least))
-            gain_width = (int)strlen("1.0-2.0x");
+        if (is_shown(analysis, i, brief))
+            gain_width = HT_MAX(gain_width, (int)strlen(gain_of(&analysis->findings[i]).text));
     for (uint32_t i = 0; i < analysis->finding_count; i++) {
         const ht_finding *finding = &analysis->findings[i];
         if (!is_shown(analysis, i, brief)) {
@@ -119,7 +122,7 @@ static void write_stage_predictions(ht_page *page, const ht_analysis *analysis, 
     bool gains = false;
     for (uint32_t i = 0; i < count; i++)
         gains |= analysis->stage_predictions[i].predicted_speedup >= HT_ALARM_SPEEDUP;
-    if (!count || (brief && !gains))
+    if (!count || (brief && (!gains || analysis->floor.at_bandwidth)))
         return;
     ht_page_label(page, "Stages");
     for (uint32_t i = 0; i < count; i++) {

@@ -6,7 +6,7 @@ ht_unit_test(reports-model SOURCES test_model.c LINK ht_analysis ht_simulator)
 ht_unit_test(reports-properties SOURCES invariants.c test_properties.c LINK ht_analysis ht_simulator)
 ht_unit_test(reports-what-if SOURCES test_what_if.c LINK ht_analysis ht_simulator)
 
-foreach(suite commands recordings simulated)
+foreach(suite commands patterns recordings simulated)
   add_test(NAME reports-${suite}
            COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/test_${suite}.py)
   set_tests_properties(reports-${suite} PROPERTIES ENVIRONMENT HT_BUILD=${PROJECT_BINARY_DIR})

@@ -18,8 +18,12 @@ static void check_accounting(const ht_analysis *analysis) {
         assert_true(finding->lost_pct > 0);
         assert_true(!i || finding->lost_pct <= finding[-1].lost_pct);
         assert_true(finding->cause == HT_CAUSE_UNEXPLAINED || finding->predicted_speedup >= 1);
+        double most = fmax(finding->predicted_speedup, finding->range.most);
+        assert_false(most > analysis->floor.max_speedup);
         assert_true(finding->worst.begin >= 0 && finding->worst.end <= analysis->span);
     }
+    for (uint32_t i = 0; i < analysis->stage_prediction_count; i++)
+        assert_false(analysis->stage_predictions[i].predicted_speedup > analysis->floor.max_speedup);
     assert_true(analysis->verdict ? fabs(total - 100) < 1e-6 : isnan(total));
     for (uint32_t i = 0; i < analysis->sm_count; i++) {
         double cycles = 0;

@@ -53,6 +53,7 @@ static const struct {
     FIELD(stray_wait, NUMBER),
     FIELD(recorded_sms, NUMBER),
     FIELD(kept_events, NUMBER),
+    FIELD(counted_cycles, NUMBER),
     FIELD(launches, NUMBER),
 };
 

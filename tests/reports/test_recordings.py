@@ -14,6 +14,8 @@ CAUSES = {
 # The misses that docs/accuracy.md publishes, with the error in percent that they may not pass.
 SIZE_MISSES = {"slow_producer_held_out": 9}
 TIME_MISSES = {"exposed_compute_1": 13, "slow_producer_held_out": 25}
+# Rungs that leave part of their cause. With no bytes in a trace, a perfect fix is predicted.
+PARTIAL_FIXES = {"ring", "multicast", "async-epilogue", "stream-k"}
 
 SPECIALIZED, UNSPECIALIZED = ["consumer", "consumer"], ["both", "consumer"]
 # The rings' stages, the warpgroups' roles, the tiles, and the alarms that the kernel deserves.
@@ -63,6 +65,19 @@ class Planted(unittest.TestCase):
             with self.subTest(one.name):
                 self.assertLessEqual(abs(one.time_error_pct or 0), TIME_MISSES.get(one.name, 10))
 
+    def test_a_stage_that_evicts_a_cta_is_predicted_to_cost(self):
+        depths = accuracy.planted_launch("two_ctas_per_sm")["stage_predictions"]
+        evicting = [one for one in depths if one["resident_ctas"] == 1]
+        self.assertEqual([one["stages"] for one in evicting], [7, 8, 9])
+        for one in evicting:
+            self.assertLess(one["speedup_range"][1], 1)
+
+    def test_a_trace_with_no_bytes_claims_no_floor_for_a_kernel_that_waits_for_them(self):
+        launch = accuracy.planted_launch("memory_bound_1")
+        for field in "bytes", "floor", "max_speedup", "padding_pct":
+            self.assertIsNone(launch[field])
+        self.assertEqual(launch["findings"][0]["speedup_range"][0], 1)
+
     def test_healthy_kernels_raise_no_alarm(self):
         for name in accuracy.manifest()["healthy"]:
             with self.subTest(name):
@@ -85,9 +100,14 @@ class Ladder(unittest.TestCase):
             with self.subTest(step.after):
                 self.assertGreaterEqual(step.predicted_speedup, 1.03)
 
-    def test_at_least_four_steps_are_predicted_within_10_percent(self):
-        errors = sorted(abs(step.time_error_pct) for step in accuracy.ladder_steps())
-        self.assertLessEqual(errors[3], 10)
+    def test_every_step_is_predicted(self):
+        for step in accuracy.ladder_steps():
+            with self.subTest(step.after):
+                if step.after in PARTIAL_FIXES:
+                    self.assertLessEqual(step.measured_speedup, step.predicted_speedup)
+                    self.assertGreaterEqual(step.time_error_pct, -25)
+                else:
+                    self.assertLessEqual(abs(step.time_error_pct), 10)
 
 
 class Libraries(unittest.TestCase):
@@ -110,6 +130,22 @@ class Libraries(unittest.TestCase):
         for name, error in errors.items():
             with self.subTest(name):
                 self.assertLessEqual(abs(error), 2)
+
+    def test_advice_is_in_the_kernels_language(self):
+        for name, cause, words in [
+            ("triton_pointers_one_stage", "no_overlap", "num_stages"),
+            ("triton_matmul", "serialized_wgmma", "tl.constexpr"),
+            ("cutlass_cooperative", "exposed_epilogue", "ping-pong schedule"),
+            ("cutlass_pingpong", "memory_bound", "tile shape"),
+        ]:
+            with self.subTest(name):
+                launch = last_launch(RECORDINGS / f"{name}.htrace")
+                self.assertIn(words, finding(launch, cause)["fix"])
+
+    def test_advice_leaves_out_what_the_kernel_does(self):
+        launch = last_launch(RECORDINGS / "cutlass_pingpong.htrace")
+        advice = " ".join(found["fix"] for found in launch["findings"])
+        self.assertNotRegex(advice, "ping-pong|cluster shape|persistent")
 
     def test_the_text_report_shows_counters_and_fits_one_screen(self):
         for name in LIBRARIES:

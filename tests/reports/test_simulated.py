@@ -81,6 +81,13 @@ class Diagnosis(SimulatedCase):
         top = launch["findings"][0]
         self.assertEqual((top["cause"], top["predicted_speedup"]), ("unexplained", None))
         self.assertIn("unexplained", launch["headline"])
+        self.assertEqual(launch["verdict"], "unexplained")
+
+    def test_a_counter_that_disagrees_is_a_warning(self):
+        cycles = 4 * 64 * 2 * 512  # tiles, steps, consumers, a batch
+        for counted, warns in [(cycles, False), (4 * cycles, True)]:
+            caveats = " ".join(self.launch(f"counted_cycles={counted}")["caveats"])
+            self.assertEqual("the hardware counted" in caveats, warns)
 
     def test_other_depths_are_predicted_where_they_fit(self):
         for now, depths in {2: [1, 3, 4], 4: [2, 3]}.items():

@@ -22,10 +22,6 @@ typedef struct ht_blame {
 // Replaces the contents of `out` with ht_blames that cover 0 to the span. Returns their number.
 size_t ht_blame_sm(const ht_scene *scene, const ht_scene_sm *sm, ht_buffer *out);
 
-static inline bool ht_op_spills(const ht_scene *scene, const ht_op *op) {
-    return op->kind != HT_SITE_EXIT && scene->model->spilling[op->site];
-}
-
 // How long a batch holds the tensor cores: for its math, or until its operands have been read.
 static inline ht_time ht_fed_cycles(const ht_scene *scene, const ht_batch *batch) {
     const ht_site *site = &scene->kernel->sites[scene->ops[batch->op].site];

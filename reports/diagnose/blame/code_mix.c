@@ -43,11 +43,9 @@ bool ht_code_mix(const ht_scene *scene, const ht_actor *actor, const ht_op *op,
     }
     for (ht_because because = 0; total > took && because < HT_BECAUSE_COUNT; because++)
         cycles[because] *= took / total;
-    ht_because slow = cycles[HT_BECAUSE_SPILLS] > cycles[HT_BECAUSE_GLOBAL_ACCESS]
-                          ? HT_BECAUSE_SPILLS
-                          : HT_BECAUSE_GLOBAL_ACCESS;
-    cycles[cycles[slow] > HT_SOME_ACCESSES * total ? slow : HT_BECAUSE_UNKNOWN] +=
-        fmax(took - total, 0);
+    ht_because slow = cycles[HT_BECAUSE_SPILLS] > cycles[HT_BECAUSE_GLOBAL_ACCESS] ? HT_BECAUSE_SPILLS : HT_BECAUSE_GLOBAL_ACCESS;
+    slow = cycles[slow] > HT_SOME_ACCESSES * total ? slow : HT_BECAUSE_UNKNOWN;
+    cycles[ht_op_spills(scene, op) ? HT_BECAUSE_SPILLS : slow] += fmax(took - total, 0);
     return true;
 }
 

@@ -14,4 +14,8 @@ ht_time ht_spill_cycles(const ht_scene *scene, const ht_actor *actor, const ht_o
 // By site: it lies in a loop of WGMMAs whose spills are most of its other work, or serialize it.
 bool *ht_spilling_sites(const ht_kernel *kernel, ht_arena *arena);
 
+static inline bool ht_op_spills(const ht_scene *scene, const ht_op *op) {
+    return op->kind != HT_SITE_EXIT && scene->model->spilling[op->site];
+}
+
 #endif

@@ -1,0 +1,90 @@
+"""The diagnosis on recordings of tests/gpu/patterns: habits of real code, whose truth is known."""
+
+import unittest
+
+from reporting import RECORDINGS, finding, last_launch, output
+
+PATTERNS = RECORDINGS / "patterns"
+DRAM_BYTES_PER_NS = 3352
+
+# The verdict and what lies behind it, the stages, and words that the advice must have.
+TRUTH = {
+    "asserting": ("serialized_wgmma", None, 6, "call at specialized.cu:136"),
+    "boxes_8": ("slow_producer", "many_loads", 4, "one large box"),
+    "copies_2": ("shallow_ring", None, 2, "3 stages"),
+    "cramped": ("register_spills", "spills", 3, "more registers"),
+    "lockstep": ("exposed_compute", "special_function", 4, "ping-pong"),
+    "one_barrier": ("shallow_ring", None, 2, "3 stages"),
+    "padded": ("bandwidth_bound", None, 8, "75% of the math is padding"),
+    "partial_wave": ("tail", "partial_wave", 4, "stream-K"),
+    "sliced": ("bandwidth_bound", None, 3, "fewer bytes"),
+    "turns": ("exposed_compute", "special_function", 4, "take turns already"),
+    "turns_triangular": ("tail", "uneven_tiles", 4, "longest tiles first"),
+    "uneven_tiles": ("tail", "uneven_tiles", 4, "longest tiles first"),
+    "unrolled": ("bandwidth_bound", None, 8, "fewer bytes"),
+    "width_16": ("operand_bound", None, 4, "n = 16"),
+}
+
+
+def pattern(name):
+    return last_launch(PATTERNS / f"{name}.htrace")
+
+
+class Patterns(unittest.TestCase):
+    def test_verdict_stages_and_advice(self):
+        for name, (verdict, because, stages, words) in TRUTH.items():
+            with self.subTest(name):
+                launch = pattern(name)
+                top = finding(launch, verdict)
+                self.assertEqual((launch["verdict"], top.get("because")), (verdict, because))
+                self.assertEqual(launch["rings"][0]["stages"], stages)
+                self.assertIn(words, launch["advice"] or top["fix"])
+                self.assertLess(finding(launch, "unexplained")["lost_pct"], 3)
+
+    def test_bytes_match_the_arithmetic(self):
+        # 264 tiles of 32 steps, each of 128 + 256 rows of 128 bytes.
+        for name, loads in {"boxes_8": 48, "width_16": 2, "one_barrier": 2}.items():
+            with self.subTest(name):
+                launch = pattern(name)
+                loaded = launch["bytes"]["loaded"]
+                self.assertAlmostEqual(loaded / (264 * 32 * 384 * 128), 1, delta=0.02)
+                self.assertEqual(launch["loads_per_step"], loads)
+                self.assertEqual((launch["floor"]["limit"], launch["padding_pct"]), ("tensor", 0))
+
+    def test_a_stream_has_the_floor_of_its_weights_and_nothing_to_gain_from_loading_less(self):
+        launch = pattern("padded")
+        floor = launch["floor"]
+        self.assertEqual((floor["limit"], floor["estimated"]), ("dram", True))
+        self.assertAlmostEqual(floor["ns"] * DRAM_BYTES_PER_NS / (8448 * 6144 * 2), 1, delta=0.02)
+        most = launch["untraced_duration_ns"] / floor["ns"]
+        self.assertAlmostEqual(launch["max_speedup"], most, places=3)
+        self.assertEqual(launch["padding_pct"], 75)
+        self.assertEqual(finding(launch, "memory_bound")["predicted_speedup"], 1)
+
+    def test_an_estimate_is_marked_in_the_text(self):
+        text = output("report", PATTERNS / "padded.htrace")
+        self.assertRegex(text, r"At the DRAM limit \(an estimated \d+% of its peak\): at best")
+        self.assertRegex(text, r"Floor +[\d.]+ us, set by DRAM \(estimated\)")
+
+    def test_gains_come_true_between_recordings(self):
+        def depth(launch, stages):
+            return next(one for one in launch["stage_predictions"] if one["stages"] == stages)
+
+        for before, after, prediction in [
+            ("copies_2", "copies_4", depth(pattern("copies_2"), 4)),
+            ("copies_4", "copies_2", depth(pattern("copies_4"), 2)),
+            ("lockstep", "turns", finding(pattern("lockstep"), "exposed_compute")),
+        ]:
+            with self.subTest(before):
+                was, now = (pattern(name)["untraced_duration_ns"] for name in (before, after))
+                self.assertAlmostEqual(was / now / prediction["predicted_speedup"], 1, delta=0.15)
+
+    def test_heavy_spills_are_worth_a_range(self):
+        spills = pattern("cramped")["findings"][0]
+        least, most = spills["speedup_range"]
+        self.assertTrue(least < spills["predicted_speedup"] < most)
+        self.assertIn(f"{least:.1f}-{most:.1f}x", pattern("cramped")["headline"])
+
+
+if __name__ == "__main__":
+    unittest.main()
