@@ -169,7 +169,7 @@ const ht_cause_row ht_causes[HT_USE_COUNT] = {
          {0, "Trigger the launch earlier there, or do more before the wait."}}},
     [HT_CAUSE_REGISTER_SPILLS] = {
         "register_spills", "register spills", "Registers spill",
-        HT_EDIT_NO_SPILLS | HT_EDIT_KEEP_IN_FLIGHT | HT_EDIT_PROMPT_LOADS | HT_EDIT_LESS_TRAFFIC,
+        HT_EDIT_NO_SPILLS | HT_EDIT_KEEP_IN_FLIGHT | HT_EDIT_DEEP_RING | HT_EDIT_LESS_TRAFFIC,
         {{0, "{spills_in_loop} spill instructions in the main loop"},
          {0, "{spills} spill instructions"}},
         {OTHER_CALL,
@@ -183,7 +183,7 @@ const ht_cause_row ht_causes[HT_USE_COUNT] = {
         "operand_bound", "operand bound", "Shared memory cannot feed the WGMMAs",
         HT_EDIT_WIDE_WGMMAS,
         {{0, "{wgmma} reads for {read_cycles} cycles, and computes for {math_cycles}"},
-         {0, "WGMMAs read for longer than they compute"}},
+         {0, "WGMMAs wait while others use shared memory"}},
         {OTHER_CALL,
          {IS(TRITON), "Use a larger BLOCK_N than {narrow_n}: 64 or more."},
          {IS(CUTLASS), "Widen the WGMMAs from n = {narrow_n}: for a tile of an unusual width, define "

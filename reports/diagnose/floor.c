@@ -37,8 +37,8 @@ static double size_of(const ht_launch *launch, const ht_tensor *tensor) {
 }
 
 // Each tensor gives what is asked of it, up to its size. Bytes whose tensor is not known may come
-// from any that nothing else was asked of.
-static void weigh_tensors(ht_analysis *analysis, const ht_tally *tally, double scale) {
+// from any that nothing else was asked of. Returns whether that is so of most.
+static bool weigh_tensors(ht_analysis *analysis, const ht_tally *tally, double scale) {
     const ht_launch *launch = &analysis->launch->launch;
     ht_bytes_moved *bytes = &analysis->bytes;
     double homeless = bytes->through_l2 = bytes->loaded + bytes->stored, unclaimed = 0, needed = 0;
@@ -63,6 +63,7 @@ static void weigh_tensors(ht_analysis *analysis, const ht_tally *tally, double s
     }
     needed += fmin(fmax(homeless, 0), unclaimed);
     bytes->needed = needed > 0 ? needed : NAN;
+    return 2 * homeless > bytes->through_l2;
 }
 
 static bool l2_is_at_ease(const ht_analysis *analysis) {
@@ -83,17 +84,32 @@ static double estimate_dram(const ht_analysis *analysis, double queued_share) {
     return needed - l2 <= most ? fmax(needed - l2, 0) : NAN;
 }
 
+static bool knows_every_load(const ht_model *model) {
+    const ht_kernel *kernel = model->layout.launch->kernel;
+    for (uint32_t i = 0; i < kernel->site_count; i++)
+        if (kernel->sites[i].kind == HT_SITE_TMA_LOAD && !model->traffic.sites[i].bytes)
+            return false;
+    return true;
+}
+
 static void count_bytes(ht_analysis *analysis, const ht_tally *tally, const ht_accounts *accounts) {
     ht_bytes_moved *bytes = &analysis->bytes;
     double scale = tally->tensor_cycles ? analysis->roofline.flops / tally->flops
                                         : 100 / analysis->coverage_pct;
-    if (tally->loaded + tally->stored > 0 && !tally->unknown_copies && isfinite(scale)) {
+    bool guessed = false, known = !tally->unknown_copies || knows_every_load(analysis->model);
+    if (tally->loaded + tally->stored > 0 && known && isfinite(scale)) {
         bytes->loaded = round(scale * tally->loaded);
         bytes->stored = round(scale * tally->stored);
-        weigh_tensors(analysis, tally, scale);
+        guessed = weigh_tensors(analysis, tally, scale);
+        bytes->stored = tally->unknown_copies ? NAN : bytes->stored;
     }
     double queued = ht_accounts_mean(accounts, HT_CAUSE_MEMORY_BOUND) / (double)analysis->duration;
     ht_counters counters = ht_counters_read(analysis, &analysis->arena);
+    // Tensors can lie behind tables of pointers, where no parameter shows their sizes. With that in
+    // doubt, DRAM's own count stands for them if L2 spared it little.
+    double peak_bytes = analysis->roofline.dram_bytes_per_ns * analysis->roofline.ns;
+    if (guessed && queued >= HT_QUEUED_SHARE && !(HT_FAR_FROM_FLOOR * bytes->needed > peak_bytes))
+        bytes->needed = counters.same_work && 2 * counters.dram_bytes > bytes->through_l2 ? counters.dram_bytes : NAN;
     bytes->dram_measured = counters.same_work && !isnan(counters.dram_bytes);
     bytes->dram = bytes->dram_measured ? counters.dram_bytes
                                        : estimate_dram(analysis, tally->wgmmas ? queued : 1);

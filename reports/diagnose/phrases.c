@@ -123,8 +123,10 @@ static void know_site(subject *about, const ht_site *site) {
         return;
     if (site->flags & HT_SITE_SERIALIZED)
         know_serializer(about, site);
+    if (ht_read_share(about->analysis->model, site) <= 1)
+        return;
     know(about, "wgmma", *site->shape ? site->shape : NULL);
-    know_count(about, "math_cycles", (double)site->tensor_cycles / site->mma_count);
+    know_count(about, "math_cycles", site->tensor_cycles * about->analysis->model->tensor_slowdown / site->mma_count);
     know_count(about, "read_cycles",
                (double)site->shared_bytes / HT_SHARED_BYTES_PER_CYCLE / site->mma_count);
     if (site->mma_n && site->mma_n < WIDE_ENOUGH)

@@ -213,8 +213,7 @@ void ht_predict_depth(const ht_accounts *accounts, uint32_t index) {
         analysis, speedup_inside(accounts, most, span_with_residents(accounts, index)));
     speedup = within_reach(analysis, fmin(speedup, streaming_speedup(accounts, depth->stages)), 0);
     depth->predicted_speedup = speedup;
-    depth->range = (ht_speedup_range){NAN, NAN};
-    if (depth->resident_ctas != analysis->occupancy.resident_ctas)
-        depth->range = range_of(speedup / HT_RESIDENCY_DOUBT,
-                                within_reach(analysis, speedup * HT_RESIDENCY_DOUBT, 0));
+    bool rebuilt = ht_rings_are_compiled(analysis) && HT_MIN(depth->stages, analysis->rings->stages) == 1;
+    double doubt = rebuilt ? HT_REBUILD_DOUBT : depth->resident_ctas != analysis->occupancy.resident_ctas ? HT_RESIDENCY_DOUBT : 1;
+    depth->range = range_of(speedup / doubt, within_reach(analysis, speedup * doubt, 0));
 }

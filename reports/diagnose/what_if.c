@@ -148,11 +148,6 @@ static ht_time signal_time(const ht_what_if *what_if, uint32_t index) {
                                   : HT_MIN(signal->time - op->end, most) + what_if->ops[at].end;
 }
 
-// Most of a stage's cp.async copies are under way by the time of their commit.
-static ht_time unqueued_latency(const ht_scene *scene, const ht_scene_fill *fill) {
-    return HT_LOAD_LATENCY(scene->model->structure.rings[fill->ring].of_copies ? 0 : fill->bytes);
-}
-
 // With fewer stages, a fill has to wait for the stage that a later one takes now; 0 if it need not.
 // Consumers that drift apart in a deep ring keep together in a shallow one, so each is taken to
 // wait for its own release, and then for the others' math on that stage.
@@ -176,8 +171,11 @@ static ht_time later_load_time(const ht_what_if *what_if, const ht_actor *actor,
     for (const ht_op *op = wait; op-- > ht_actor_ops(scene, actor) && op->end >= fill->issue;) {
         if (op->fill == HT_NONE)
             continue;
-        if (op->state == HT_STATE_RUNNING && scene->fills[op->fill].previous == freed)
-            return what_if->ops[op - scene->ops].end; // it loads the stage itself
+        if (op->state == HT_STATE_RUNNING && scene->fills[op->fill].previous == freed) {
+            // It loads the stage itself. cp.async copies go out all through the code before.
+            const interval *load = &what_if->ops[op - scene->ops];
+            return ring->of_copies && op > ht_actor_ops(scene, actor) ? load[-1].end : load->end;
+        }
         if (!(op->flags & HT_OP_BATCH) || !actor->consumer || op->fill > freed)
             continue;
         uint32_t others = fill->shared ? scene->ctas[actor->cta].consumer_count - 1 : 0;
@@ -216,7 +214,7 @@ static ht_time data_time(const ht_what_if *what_if, const ht_actor *actor, const
         latency = HT_MIN(latency, (ht_time)HT_UNQUEUED_LOAD);
     if (edits(what_if, HT_EDIT_NO_SPILLS) ||
         (what_if->change.one_at_a_time && fill->previous != HT_NONE))
-        latency = HT_MIN(latency, unqueued_latency(scene, fill));
+        latency = HT_MIN(latency, HT_LOAD_LATENCY((ht_time)fill->bytes));
     // A CTA's first loads can go out during its predecessor's work, but nothing hides an SM's
     // first.
     if (edits(what_if, HT_EDIT_NO_START_UP) && fill->previous == HT_NONE &&
@@ -229,7 +227,7 @@ static ht_time data_time(const ht_what_if *what_if, const ht_actor *actor, const
         return unpipelined_time(what_if, actor, wait);
     ht_time later = extra < 0 ? later_load_time(what_if, actor, wait) : 0;
     if (later)
-        return later + (fill->bytes ? unqueued_latency(scene, fill)
+        return later + (fill->bytes ? HT_LOAD_LATENCY((ht_time)fill->bytes)
                                     : HT_MIN(latency, (ht_time)HT_UNQUEUED_LOAD));
     for (; extra > 0 && fill->ring_previous != HT_NONE; extra--)
         fill = &scene->fills[fill->ring_previous];

@@ -64,6 +64,8 @@ ht_figure ht_speedup_text(double predicted, ht_speedup_range range) {
 }
 
 static const char *size_text(ht_analysis *analysis, double bytes) {
+    if (isnan(bytes))
+        return "an unknown amount";
     return bytes >= 1e9   ? HT_SAY(analysis, "%.2f GB", bytes / 1e9)
            : bytes >= 1e8 ? HT_SAY(analysis, "%.0f MB", bytes / 1e6)
            : bytes >= 1e5 ? HT_SAY(analysis, "%.1f MB", bytes / 1e6)

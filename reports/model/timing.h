@@ -49,8 +49,9 @@ enum {
 #define HT_MOSTLY 0.4             // the largest part of something explains it from this share
 #define HT_WARPS_PER_UNIT 2       // that run the same code on one scheduler, as a rule
 #define HT_SOME_ACCESSES 0.2      // of some code's cost: enough to wait for memory
+#define HT_BUSY_READS 0.75 // of a batch's math: with reads this long, other accesses delay it
 #define HT_UNEVEN_TILES 1.5       // long tiles over short ones, in tensor time
-#define HT_UNEXPLAINED_PCT 3      // from here it is the verdict, unless an alarm is larger
+#define HT_UNEXPLAINED_PCT 10     // from here it is the verdict, unless an alarm is larger
 #define HT_COUNTER_AGREES 0.05    // how far the trace's tensor time may be from the counter's
 #define HT_MUCH_PADDING_PCT 10    // of the math: worth a mention
 
@@ -73,7 +74,7 @@ enum {
 #define HT_SPLIT_BYTES_PER_CYCLE 4 // of a tile's result, to pass partial sums between SMs
 #define HT_ALONE_SHARE 0.7         // of its other work's time, what a CTA takes with no neighbour
 #define HT_RESIDENCY_DOUBT 1.2     // either way, for a change in the CTAs that an SM holds
-#define HT_REBUILD_DOUBT 1.5 // the same for the fix of heavy spills
+#define HT_REBUILD_DOUBT 1.5 // the same for a loop that is compiled to quite other code
 #define HT_WIDE_RANGE 1.1          // a narrower range of speed-ups is given as one figure
 #define HT_PIPELINE_REGISTERS 1.1  // how Triton's registers grow when it first pipelines a loop
 

@@ -22,12 +22,16 @@ typedef struct ht_blame {
 // Replaces the contents of `out` with ht_blames that cover 0 to the span. Returns their number.
 size_t ht_blame_sm(const ht_scene *scene, const ht_scene_sm *sm, ht_buffer *out);
 
+// The time that a batch's operands take to read, over that of its math.
+static inline double ht_read_share(const ht_model *model, const ht_site *batch) {
+    double math = batch->tensor_cycles * model->tensor_slowdown;
+    return math ? (double)batch->shared_bytes / HT_SHARED_BYTES_PER_CYCLE / math : 0;
+}
+
 // How long a batch holds the tensor cores: for its math, or until its operands have been read.
 static inline ht_time ht_fed_cycles(const ht_scene *scene, const ht_batch *batch) {
-    const ht_site *site = &scene->kernel->sites[scene->ops[batch->op].site];
-    double math = site->tensor_cycles * scene->model->tensor_slowdown;
-    double reads = (double)site->shared_bytes / HT_SHARED_BYTES_PER_CYCLE;
-    return reads > math && math ? (ht_time)((double)batch->cycles * reads / math) : batch->cycles;
+    double share = ht_read_share(scene->model, &scene->kernel->sites[scene->ops[batch->op].site]);
+    return share > 1 ? (ht_time)((double)batch->cycles * share) : batch->cycles;
 }
 
 // Whose fault it is if the tensor cores idle during the HT_STATE_COMPUTE that leads in to an op.

@@ -26,7 +26,8 @@ static const struct {
     [HT_WORK_CALL] = {1, HT_BECAUSE_UNKNOWN},
 };
 
-// Time that the instructions' rates leave over was spent waiting for memory, if there is any.
+// Time that the instructions' rates leave over was spent waiting for memory: behind a main loop's
+// spills, or else for the code's own accesses, if it has any.
 bool ht_code_mix(const ht_scene *scene, const ht_actor *actor, const ht_op *op,
                  double cycles[HT_BECAUSE_COUNT]) {
     uint32_t from = op == ht_actor_ops(scene, actor) ? HT_NONE : op[-1].site;
@@ -45,7 +46,8 @@ bool ht_code_mix(const ht_scene *scene, const ht_actor *actor, const ht_op *op,
         cycles[because] *= took / total;
     ht_because slow = cycles[HT_BECAUSE_SPILLS] > cycles[HT_BECAUSE_GLOBAL_ACCESS] ? HT_BECAUSE_SPILLS : HT_BECAUSE_GLOBAL_ACCESS;
     slow = cycles[slow] > HT_SOME_ACCESSES * total ? slow : HT_BECAUSE_UNKNOWN;
-    cycles[ht_op_spills(scene, op) ? HT_BECAUSE_SPILLS : slow] += fmax(took - total, 0);
+    bool any_loop_spills = scene->model->spilling[scene->kernel->site_count];
+    cycles[any_loop_spills ? HT_BECAUSE_SPILLS : slow] += fmax(took - total, 0);
     return true;
 }
 
@@ -80,6 +82,7 @@ bool *ht_spilling_sites(const ht_kernel *kernel, ht_arena *arena) {
             continue;
         judged[at->loop] = true;
         bool spills = loop_spills(kernel, at);
+        spilling[kernel->site_count] |= spills;
         for (uint32_t i = 0; spills && i < kernel->site_count; i++)
             spilling[i] |= kernel->sites[i].loop == at->loop;
     }

@@ -12,6 +12,7 @@ bool ht_code_mix(const ht_scene *scene, const ht_actor *actor, const ht_op *op,
 ht_time ht_spill_cycles(const ht_scene *scene, const ht_actor *actor, const ht_op *op);
 
 // By site: it lies in a loop of WGMMAs whose spills are most of its other work, or serialize it.
+// One more entry says whether any does.
 bool *ht_spilling_sites(const ht_kernel *kernel, ht_arena *arena);
 
 static inline bool ht_op_spills(const ht_scene *scene, const ht_op *op) {

@@ -24,10 +24,10 @@ static ht_blame blame_on(const ht_scene *scene, const ht_actor *actor, const ht_
         .actor = actor - scene->actors, .site = ht_op_site(op), .fill = HT_NONE, .use = cause};
 }
 
-// Its reads leave shared memory no time to spare, so any other use of it delays the WGMMAs too.
-static bool is_starved(const ht_scene *scene, const ht_op *op) {
-    const ht_batch *batch = &scene->batches[op->link];
-    return ht_fed_cycles(scene, batch) > batch->cycles;
+// How much of its math's time a batch keeps shared memory busy.
+static double read_share(const ht_scene *scene, const ht_op *op) {
+    const ht_site *site = &scene->kernel->sites[scene->ops[scene->batches[op->link].op].site];
+    return ht_read_share(scene->model, site);
 }
 
 // A warp that is held in a WGMMA's issue, or in a wait for one, shows that the queue is not empty.
@@ -48,7 +48,7 @@ static void note_stall(const ht_scene *scene, const ht_actor *actor, ht_time beg
         if (scene->kernel->sites[op->site].flags & HT_SITE_A_IN_REGISTERS)
             cause = HT_CAUSE_EXPOSED_COMPUTE;
     }
-    if (until > begin && is_starved(scene, op)) {
+    if (until > begin && read_share(scene, op) >= (cause == HT_CAUSE_UNEXPLAINED ? HT_BUSY_READS : 1)) {
         cause = HT_CAUSE_OPERAND_BOUND;
         op = &scene->ops[scene->batches[op->link].op];
     }
@@ -72,7 +72,7 @@ static ht_blame own_gap(const ht_scene *scene, ht_position ender, ht_time end) {
         if (op->kind == HT_SITE_WGMMA_WAIT)
             blamed = op;
     bool drains = blamed != ender.op && !scene->kernel->sites[blamed->site].argument;
-    if (!drains && is_starved(scene, ender.op))
+    if (!drains && read_share(scene, ender.op) > 1)
         return blame_on(scene, ender.actor, ender.op, HT_CAUSE_OPERAND_BOUND);
     return blame_on(scene, ender.actor, blamed, HT_CAUSE_ISSUE_GAP);
 }
