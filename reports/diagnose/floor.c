@@ -61,6 +61,10 @@ static bool weigh_tensors(ht_analysis *analysis, const ht_tally *tally, double s
         if (tally->tensors[i].loaded && tensor->is_map && tensor->rank > 1 && tally->wgmmas)
             analysis->padding_pct = fmax(analysis->padding_pct, 100 * (1 - inside_share(tensor)));
     }
+    // An operand that comes with no map may be padded unseen.
+    if (!analysis->padding_pct &&
+        ht_loop_work(analysis->launch->kernel, 0, HT_WORK_ASYNC_COPY).count)
+        analysis->padding_pct = NAN;
     needed += fmin(fmax(homeless, 0), unclaimed);
     bytes->needed = needed > 0 ? needed : NAN;
     return 2 * homeless > bytes->through_l2;
@@ -109,7 +113,9 @@ static void count_bytes(ht_analysis *analysis, const ht_tally *tally, const ht_a
     // doubt, DRAM's own count stands for them if L2 spared it little.
     double peak_bytes = analysis->roofline.dram_bytes_per_ns * analysis->roofline.ns;
     if (guessed && queued >= HT_QUEUED_SHARE && !(HT_FAR_FROM_FLOOR * bytes->needed > peak_bytes))
-        bytes->needed = counters.same_work && 2 * counters.dram_bytes > bytes->through_l2 ? counters.dram_bytes : NAN;
+        bytes->needed = counters.same_work && 2 * counters.dram_bytes > bytes->through_l2
+                            ? counters.dram_bytes
+                            : NAN;
     bytes->dram_measured = counters.same_work && !isnan(counters.dram_bytes);
     bytes->dram = bytes->dram_measured ? counters.dram_bytes
                                        : estimate_dram(analysis, tally->wgmmas ? queued : 1);

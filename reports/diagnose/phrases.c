@@ -88,10 +88,14 @@ static void know_finding(subject *about, const ht_finding *finding, const ht_cau
     about->traits |= HT_TRAIT_OF_BECAUSE(finding->because);
 }
 
+// The instruction's own line in the file that the kernel is written in, even inside a lambda.
 static const char *place_of(const subject *about, const ht_work *work) {
     const ht_kernel *kernel = about->analysis->launch->kernel;
-    const char *source = ht_frame_source(
-        kernel, ht_user_frame(kernel, work->frames, work->frame_count), &about->analysis->arena);
+    const ht_frame *user = ht_user_frame(kernel, work->frames, work->frame_count),
+                   *own = work->frames;
+    while (user && (own->file != user->file || !own->line))
+        own++;
+    const char *source = ht_frame_source(kernel, user ? own : NULL, &about->analysis->arena);
     return source ? HT_SAY(about->analysis, " at %s", source) : "";
 }
 
@@ -126,7 +130,8 @@ static void know_site(subject *about, const ht_site *site) {
     if (ht_read_share(about->analysis->model, site) <= 1)
         return;
     know(about, "wgmma", *site->shape ? site->shape : NULL);
-    know_count(about, "math_cycles", site->tensor_cycles * about->analysis->model->tensor_slowdown / site->mma_count);
+    know_count(about, "math_cycles",
+               site->tensor_cycles * about->analysis->model->tensor_slowdown / site->mma_count);
     know_count(about, "read_cycles",
                (double)site->shared_bytes / HT_SHARED_BYTES_PER_CYCLE / site->mma_count);
     if (site->mma_n && site->mma_n < WIDE_ENOUGH)

@@ -160,7 +160,9 @@ void ht_predict_finding(const ht_accounts *accounts, ht_finding *finding) {
                               within_reach(analysis, at_its_clock(analysis, perfect), edits));
     // Heavy spills slow all else, by more than the trace can tell apart.
     if (edits & HT_EDIT_NO_SPILLS && finding->lost_pct > 100 * HT_MOSTLY)
-        finding->range = range_of(fmax(finding->predicted_speedup / HT_REBUILD_DOUBT, 1), within_reach(analysis, finding->predicted_speedup * HT_REBUILD_DOUBT, edits));
+        finding->range =
+            range_of(fmax(finding->predicted_speedup / HT_REBUILD_DOUBT, 1),
+                     within_reach(analysis, finding->predicted_speedup * HT_REBUILD_DOUBT, edits));
     // With no floor, every byte that it loads may be one that it must.
     if (finding->cause == HT_CAUSE_MEMORY_BOUND && isnan(analysis->floor.ns)) {
         finding->range = range_of(1, finding->predicted_speedup);
@@ -213,7 +215,10 @@ void ht_predict_depth(const ht_accounts *accounts, uint32_t index) {
         analysis, speedup_inside(accounts, most, span_with_residents(accounts, index)));
     speedup = within_reach(analysis, fmin(speedup, streaming_speedup(accounts, depth->stages)), 0);
     depth->predicted_speedup = speedup;
-    bool rebuilt = ht_rings_are_compiled(analysis) && HT_MIN(depth->stages, analysis->rings->stages) == 1;
-    double doubt = rebuilt ? HT_REBUILD_DOUBT : depth->resident_ctas != analysis->occupancy.resident_ctas ? HT_RESIDENCY_DOUBT : 1;
+    bool rebuilt =
+        ht_rings_are_compiled(analysis) && HT_MIN(depth->stages, analysis->rings->stages) == 1;
+    double doubt = rebuilt                                                     ? HT_REBUILD_DOUBT
+                   : depth->resident_ctas != analysis->occupancy.resident_ctas ? HT_RESIDENCY_DOUBT
+                                                                               : 1;
     depth->range = range_of(speedup / doubt, within_reach(analysis, speedup * doubt, 0));
 }

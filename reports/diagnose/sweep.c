@@ -170,7 +170,8 @@ static void predict(const sweep *shared, ht_scene *scene) {
             continue;
         double most = most_lost(shared, scene, cause);
         // Heavy spills slow everything, so their fix may gain what other causes lost.
-        if (most > HT_MOSTLY * (double)shared->analysis->span && ht_causes[cause].edits & HT_EDIT_NO_SPILLS)
+        if (most > HT_MOSTLY * (double)shared->analysis->span &&
+            ht_causes[cause].edits & HT_EDIT_NO_SPILLS)
             most = (double)shared->analysis->span;
         if (most > negligible)
             ht_what_if_run(what_if, (ht_change){.without = HT_CAUSE_BIT(cause)}, gains);

@@ -183,7 +183,7 @@ static void write_caveats(ht_analysis *analysis) {
         ht_language_of(launch->kernel, &launch->launch) != HT_LANGUAGE_CLOSED_LIBRARY)
         add_caveat(analysis,
                    "The kernel has no line information; compile it with -lineinfo to get lines.");
-    if (analysis->reassigned_tail_pct >= 3)
+    if (analysis->reassigned_tail_pct >= HT_MUCH_REASSIGNED_PCT)
         add_caveat(
             analysis,
             HT_SAY(analysis,

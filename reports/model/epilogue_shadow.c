@@ -4,7 +4,6 @@
 #include "model/timing.h"
 
 enum {
-    STEPS_AROUND_A_TILES_END = 4,
     FURTHEST = 256,
     SITE_BUCKETS = 128
 };
@@ -28,8 +27,8 @@ static bool is_near_a_tiles_end(const ht_op *first, const ht_op *op, int directi
     for (int steps = 0, left = FURTHEST; left-- && op > first && op->kind != HT_SITE_EXIT;
          op += direction) {
         steps += (op->flags & HT_OP_STEP_START) != 0;
-        if (steps > STEPS_AROUND_A_TILES_END || op->lead_in == HT_STATE_EPILOGUE)
-            return steps <= STEPS_AROUND_A_TILES_END;
+        if (steps > HT_STEPS_AROUND_A_TILES_END || op->lead_in == HT_STATE_EPILOGUE)
+            return steps <= HT_STEPS_AROUND_A_TILES_END;
     }
     return false;
 }

@@ -289,7 +289,8 @@ static void mark_queued(ht_scene *scene, const ht_scene_cta *cta) {
         late++;
         queued += fill->queued;
     }
-    for (ht_scene_fill *fill = first; fill < end && queued * 4 > late; fill++)
+    for (ht_scene_fill *fill = first; fill < end && queued * 100 > late * HT_QUEUED_LOADS_PCT;
+         fill++)
         fill->queued = true;
 }
 

@@ -4,6 +4,7 @@
 
 #include "format/makers.h"
 #include "model/passes.h"
+#include "model/timing.h"
 
 bool ht_model_build(ht_model *model, ht_trace *trace, const ht_traced_launch *launch,
                     ht_arena *arena, ht_error *error) {
@@ -132,8 +133,10 @@ static void mark_tiles(ht_scene *scene, ht_scene_cta *cta) {
 static void mark_stragglers(ht_scene *scene, uint32_t first, uint32_t end) {
     for (ht_scene_cta *cta = scene->ctas + first; cta < scene->ctas + end; cta++)
         for (const ht_scene_cta *peer = scene->ctas + first; peer < scene->ctas + end; peer++)
-            cta->straggler |= peer->consumer_count &&
-                              cta->compute > 3 * peer->compute + (cta->end - cta->known_from) / 20;
+            cta->straggler |=
+                peer->consumer_count &&
+                cta->compute > HT_STRAGGLER_TIMES * peer->compute +
+                                   (cta->end - cta->known_from) * HT_STRAGGLER_PCT / 100;
 }
 
 static bool read_cluster(ht_scene *scene, uint32_t first, uint32_t end, bool every_warp,

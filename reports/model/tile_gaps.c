@@ -44,10 +44,11 @@ static ht_gap_pattern learn_pattern(const ht_scene *scene, ht_op *first_batch, h
             ht_histogram_add(&works, at.work);
         learnt.stores_after_drain |= at.stores;
     }
-    learnt.loop_drains = works.count * 4 > steps * 3;
+    learnt.loop_drains = works.count * 100 > steps * HT_DRAINING_STEPS_PCT;
     ht_time usual = works.count ? (ht_time)ht_histogram_quantile(&works, 0.25) : 0;
     // If only the last epilogue stores, the others leave that to the next tile, and are shorter.
-    ht_time comparable = learnt.last.stores ? 0 : (learnt.last.work - usual) * 2 / 5;
+    ht_time comparable =
+        learnt.last.stores ? 0 : (learnt.last.work - usual) * HT_COMPARABLE_EPILOGUE_PCT / 100;
     learnt.least_work = usual + HT_MAX(comparable, usual / 2 + HT_SHORT_RUN);
     return learnt;
 }

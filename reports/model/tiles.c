@@ -163,8 +163,7 @@ static void mark_steps(const ht_scene *scene, const ht_actor *actor) {
 // Whether the code that leads in to an op is more than a loop's overhead.
 static bool computes(const ht_scene *scene, const ht_actor *actor, const ht_op *op) {
     enum {
-        INSTRUCTION_BYTES = 16,
-        MANY_INSTRUCTIONS = 64
+        INSTRUCTION_BYTES = 16
     };
     ht_time cycles = op->begin - ht_lead_in_begin(scene, actor, op);
     if (cycles <= HT_SHORT_RUN || cycles > HT_LONG_RUN)
@@ -173,7 +172,7 @@ static bool computes(const ht_scene *scene, const ht_actor *actor, const ht_op *
         return false;
     int64_t bytes =
         (int64_t)scene->kernel->sites[op->site].offset - scene->kernel->sites[op[-1].site].offset;
-    return bytes > INSTRUCTION_BYTES * MANY_INSTRUCTIONS && bytes < INSTRUCTION_BYTES * cycles;
+    return bytes > INSTRUCTION_BYTES * HT_MANY_INSTRUCTIONS && bytes < INSTRUCTION_BYTES * cycles;
 }
 
 // Names the time between ops as if there were no tiles, and returns the first batch or NULL.

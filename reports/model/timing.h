@@ -33,6 +33,13 @@ enum {
     HT_CLOCK_DISAGREEMENT_NS = 2000,
     HT_FEW_LOADS = 8, // in a step: a producer is not to blame for the time that these take
     HT_SHARED_BYTES_PER_CYCLE = 128,
+    HT_MANY_INSTRUCTIONS = 64, // between two sites: other work, from HT_SHORT_RUN
+    HT_QUEUED_LOADS_PCT = 25,  // of a CTA's late loads: if more queued, all did
+    HT_STRAGGLER_TIMES = 3,    // a peer's other work, and then
+    HT_STRAGGLER_PCT = 5,      // this much of the CTA's time on top
+    HT_STEPS_AROUND_A_TILES_END = 4,
+    HT_DRAINING_STEPS_PCT = 75, // these two find tiles in a trace with no flow graph
+    HT_COMPARABLE_EPILOGUE_PCT = 40,
     HT_DEEP_RING = 8, // the extra stages that hide any latency
 };
 
@@ -49,11 +56,12 @@ enum {
 #define HT_MOSTLY 0.4             // the largest part of something explains it from this share
 #define HT_WARPS_PER_UNIT 2       // that run the same code on one scheduler, as a rule
 #define HT_SOME_ACCESSES 0.2      // of some code's cost: enough to wait for memory
-#define HT_BUSY_READS 0.75 // of a batch's math: with reads this long, other accesses delay it
-#define HT_UNEVEN_TILES 1.5       // long tiles over short ones, in tensor time
-#define HT_UNEXPLAINED_PCT 10     // from here it is the verdict, unless an alarm is larger
-#define HT_COUNTER_AGREES 0.05    // how far the trace's tensor time may be from the counter's
-#define HT_MUCH_PADDING_PCT 10    // of the math: worth a mention
+#define HT_BUSY_READS 0.75     // of a batch's math: with reads this long, other accesses delay it
+#define HT_UNEVEN_TILES 1.5    // long tiles over short ones, in tensor time
+#define HT_UNEXPLAINED_PCT 10  // from here it is the verdict, unless an alarm is larger
+#define HT_COUNTER_AGREES 0.05 // how far the trace's tensor time may be from the counter's
+#define HT_MUCH_PADDING_PCT 10 // of the math: worth a mention
+#define HT_MUCH_REASSIGNED_PCT 10 // the same for tail that goes to the last SM's causes
 
 // Floors.
 #define HT_LITTLE_REUSE 1.3      // bytes moved over bytes needed
@@ -74,7 +82,7 @@ enum {
 #define HT_SPLIT_BYTES_PER_CYCLE 4 // of a tile's result, to pass partial sums between SMs
 #define HT_ALONE_SHARE 0.7         // of its other work's time, what a CTA takes with no neighbour
 #define HT_RESIDENCY_DOUBT 1.2     // either way, for a change in the CTAs that an SM holds
-#define HT_REBUILD_DOUBT 1.5 // the same for a loop that is compiled to quite other code
+#define HT_REBUILD_DOUBT 1.5       // the same for a loop that is compiled to quite other code
 #define HT_WIDE_RANGE 1.1          // a narrower range of speed-ups is given as one figure
 #define HT_PIPELINE_REGISTERS 1.1  // how Triton's registers grow when it first pipelines a loop
 

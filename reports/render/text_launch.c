@@ -62,8 +62,9 @@ static ht_figure gain_of(const ht_finding *finding) {
 static void write_finding(ht_page *page, const ht_kernel *kernel, const ht_finding *finding,
                           int gain_width, bool with_fix) {
     fputs(finding->alarm ? page->bold : "", page->out);
-    page->column = page->indent = fprintf(page->out, "%6.1f%%  %-16s  %-*s ", finding->lost_pct,
-                                          ht_use_label(finding->cause), gain_width, gain_of(finding).text);
+    page->column = page->indent =
+        fprintf(page->out, "%6.1f%%  %-16s  %-*s ", finding->lost_pct, ht_use_label(finding->cause),
+                gain_width, gain_of(finding).text);
     if (finding->source)
         ht_page_item(page, "", "%s:", finding->source);
     else if (finding->site != HT_NONE)

@@ -23,7 +23,8 @@ static void check_accounting(const ht_analysis *analysis) {
         assert_true(finding->worst.begin >= 0 && finding->worst.end <= analysis->span);
     }
     for (uint32_t i = 0; i < analysis->stage_prediction_count; i++)
-        assert_false(analysis->stage_predictions[i].predicted_speedup > analysis->floor.max_speedup);
+        assert_false(analysis->stage_predictions[i].predicted_speedup >
+                     analysis->floor.max_speedup);
     assert_true(analysis->verdict ? fabs(total - 100) < 1e-6 : isnan(total));
     for (uint32_t i = 0; i < analysis->sm_count; i++) {
         double cycles = 0;

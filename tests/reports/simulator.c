@@ -169,7 +169,10 @@ static void write_launch(recording *out, const sim_kernel *sim, uint32_t kernel,
     }
     ht_writer_launch_end(out->writer);
     if (sim->counted_cycles)
-        ht_writer_metrics(out->writer, &(ht_metric){launch.correlation, "sm__pipe_tensor_cycles_active.avg", 4.0 * sim->counted_cycles}, 1);
+        ht_writer_metrics(out->writer,
+                          &(ht_metric){launch.correlation, "sm__pipe_tensor_cycles_active.avg",
+                                       4.0 * sim->counted_cycles},
+                          1);
 
     uint64_t ns = (uint64_t)((double)span / CYCLES_PER_NS) + 500, start = out->now_ns;
     ht_activity traced = {.flags = HT_ACTIVITY_TRACED,

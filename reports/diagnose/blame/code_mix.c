@@ -44,7 +44,9 @@ bool ht_code_mix(const ht_scene *scene, const ht_actor *actor, const ht_op *op,
     }
     for (ht_because because = 0; total > took && because < HT_BECAUSE_COUNT; because++)
         cycles[because] *= took / total;
-    ht_because slow = cycles[HT_BECAUSE_SPILLS] > cycles[HT_BECAUSE_GLOBAL_ACCESS] ? HT_BECAUSE_SPILLS : HT_BECAUSE_GLOBAL_ACCESS;
+    ht_because slow = cycles[HT_BECAUSE_SPILLS] > cycles[HT_BECAUSE_GLOBAL_ACCESS]
+                          ? HT_BECAUSE_SPILLS
+                          : HT_BECAUSE_GLOBAL_ACCESS;
     slow = cycles[slow] > HT_SOME_ACCESSES * total ? slow : HT_BECAUSE_UNKNOWN;
     bool any_loop_spills = scene->model->spilling[scene->kernel->site_count];
     cycles[any_loop_spills ? HT_BECAUSE_SPILLS : slow] += fmax(took - total, 0);

@@ -145,7 +145,8 @@ static ht_cause cause_of_latency(const ht_scene *scene, const ht_scene_fill *fil
     return fill->queued ? HT_CAUSE_MEMORY_BOUND : HT_CAUSE_SHALLOW_RING;
 }
 
-// A wait for cp.async copies of no ring. They were issued by the commit that the wait leaves no room for.
+// A wait for cp.async copies of no ring. They were issued by the commit that the wait leaves no
+// room for.
 static void blame_copies(const ht_scene *scene, const ht_actor *waiter, const ht_op *wait,
                          ht_time idle, ht_share *shares) {
     uint32_t newer = scene->kernel->sites[wait->site].argument, index = waiter - scene->actors;

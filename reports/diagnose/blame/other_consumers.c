@@ -48,7 +48,8 @@ static void note_stall(const ht_scene *scene, const ht_actor *actor, ht_time beg
         if (scene->kernel->sites[op->site].flags & HT_SITE_A_IN_REGISTERS)
             cause = HT_CAUSE_EXPOSED_COMPUTE;
     }
-    if (until > begin && read_share(scene, op) >= (cause == HT_CAUSE_UNEXPLAINED ? HT_BUSY_READS : 1)) {
+    if (until > begin &&
+        read_share(scene, op) >= (cause == HT_CAUSE_UNEXPLAINED ? HT_BUSY_READS : 1)) {
         cause = HT_CAUSE_OPERAND_BOUND;
         op = &scene->ops[scene->batches[op->link].op];
     }
