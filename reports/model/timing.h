@@ -58,7 +58,7 @@ enum {
 #define HT_SOME_ACCESSES 0.2      // of some code's cost: enough to wait for memory
 #define HT_BUSY_READS 0.75     // of a batch's math: with reads this long, other accesses delay it
 #define HT_UNEVEN_TILES 1.5    // long tiles over short ones, in tensor time
-#define HT_UNEXPLAINED_PCT 10  // from here it is the verdict, unless an alarm is larger
+#define HT_UNEXPLAINED_PCT 3   // from here it is the verdict, unless an alarm is larger
 #define HT_COUNTER_AGREES 0.05 // how far the trace's tensor time may be from the counter's
 #define HT_MUCH_PADDING_PCT 10 // of the math: worth a mention
 #define HT_MUCH_REASSIGNED_PCT 10 // the same for tail that goes to the last SM's causes
