@@ -25,6 +25,8 @@ typedef struct lives {
 } lives;
 
 static bool looks_like_an_end(lives *life, const ht_gap *gap) {
+    if (life->epilogue_has_site || life->scene->kernel->recorded_read_outs)
+        return false;
     if (!life->pattern.last.batch)
         life->pattern = ht_gaps_learn(life->scene, life->first_batch, life->exit);
     return ht_gap_ends_tile(gap, &life->pattern);
@@ -37,14 +39,16 @@ static uint32_t accumulators_of(const ht_scene *scene, const ht_op *batch) {
 
 static void cross_gap(lives *life, const ht_gap *gap) {
     uint32_t may = 0, must = 0;
+    bool is_recorded = false;
     for (const ht_op *op = gap->batch + 1; op <= gap->end; op++) {
         const ht_route *route = ht_route_between(&life->scene->model->code, op[-1].site, op->site);
         may |= route ? route->may_read_out : UINT32_MAX;
         must |= route ? route->must_end : 0;
+        is_recorded |= op->flags & HT_EVENT_AFTER_READ_OUT;
         life->has_new_data |= op->state == HT_STATE_FULL_WAIT;
     }
     uint32_t ended = life->open & may & must;
-    if (life->open & may & ~must && !life->epilogue_has_site && looks_like_an_end(life, gap))
+    if (life->open & may & ~must && (is_recorded || looks_like_an_end(life, gap)))
         ended = life->open & may;
     if (ended && !life->after_read_out)
         life->after_read_out = gap->end;

@@ -1,6 +1,7 @@
 ht_library(ht_sketch SOURCES sketch.c LINK ht_patch)
 target_include_directories(ht_sketch PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 ht_unit_test(patch-waits SOURCES test_waits.c LINK ht_sketch)
+ht_unit_test(patch-blocks SOURCES test_blocks.c LINK ht_sketch)
 ht_unit_test(patch-held-records SOURCES test_held_records.c LINK ht_sketch)
 ht_unit_test(patch-decode SOURCES test_decode.c LINK ht_must ht_twin)
 ht_fuzzer(fuzz-cubin SOURCES fuzz_cubin.c LINK ht_sketch)

@@ -40,6 +40,7 @@ static ht_record_type TYPES[] = {
     {HT_FORM_VALUE, HT_RECORD_MAP_BOX_3_4, LOAD, .lead = 0},
     {HT_FORM_OPERAND, HT_RECORD_INSTANT, LOAD, .lead = 0},
     {HT_FORM_VALUE, HT_RECORD_MAP_ADDRESS, LOAD, .lead = 0},
+    {HT_FORM_STAMP, HT_RECORD_READ_OUT, WAIT, .lead = 0},
 };
 enum {
     AMEND_ID,
@@ -80,9 +81,8 @@ static void step(warp *self, uint64_t wait_cycles) {
 }
 
 static void decode(warp *self, ht_detail detail, bool exited) {
-    uint32_t stamps[] = {0}, operands[] = {1, 4, 5, 7, 10, 17};
-    ht_probe_table table = {TYPES, HT_COUNT(TYPES),   ID_BITS, stamps, operands,
-                            1,     HT_COUNT(operands)};
+    uint32_t stamps[] = {0, HT_COUNT(TYPES) - 1}, operands[] = {1, 4, 5, 7, 10, 17};
+    ht_probe_table table = {TYPES, HT_COUNT(TYPES),   ID_BITS, stamps, operands, HT_COUNT(stamps),     HT_COUNT(operands)};
     ht_twin twin = {.kernel.site_count = SITES, .detail = detail, .probes = &table};
     ht_warp_header header = {.entry_clock = ENTRY,
                              .exit_clock = ENTRY + self->clock + 50,
@@ -234,8 +234,22 @@ static void arrivals_know_their_lanes(void **state) {
     }
 }
 
+static void a_read_out_flags_only_the_next_event(void **state) {
+    (void)state;
+    warp self = {0};
+    step(&self, 300);
+    put(&self, (uint32_t)(ENTRY + (self.clock += 40)) << (ID_BITS + 1) | 1 << 1 | 1);
+    step(&self, 300);
+    decode(&self, HT_DETAIL_PIPELINE, true);
+    assert_int_equal(self.decoded.event_count, 6);
+    for (uint32_t i = 0; i < 6; i++)
+        assert_int_equal(self.events[i].flags & HT_EVENT_AFTER_READ_OUT,
+                         i == 3 ? HT_EVENT_AFTER_READ_OUT : 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_read_out_flags_only_the_next_event),
         cmocka_unit_test(a_step_becomes_three_events),
         cmocka_unit_test(waits_longer_than_a_stamp_keep_their_length),
         cmocka_unit_test(a_wait_of_seconds_is_measured_from_the_exit),

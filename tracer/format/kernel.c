@@ -125,6 +125,7 @@ static const ht_field kernel_fields[] = {
     HT_ARRAY(ht_kernel, loops, loop_count, HT_LIMIT_LOOPS, loop_schema),
     HT_INTEGER(ht_kernel, is_checked),
     HT_ARRAY(ht_kernel, warnings, warning_count, HT_LIMIT_WARNINGS, warning_schema),
+    HT_INTEGER(ht_kernel, recorded_read_outs),
 };
 static const ht_schema kernel_schema = HT_SCHEMA(ht_kernel, kernel_fields);
 

@@ -203,6 +203,7 @@ typedef struct ht_kernel {
     uint32_t is_checked; // for warnings; 0 in a trace from the first release
     ht_warning *warnings;
     uint32_t warning_count;
+    uint32_t recorded_read_outs; // places that set HT_EVENT_AFTER_READ_OUT
 } ht_kernel;
 
 void ht_kernel_encode(const ht_kernel *kernel, ht_buffer *out);

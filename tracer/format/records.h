@@ -21,6 +21,8 @@ enum {
     HT_EVENT_SALVAGED =
         1 << 5, // an init from before the ring wrapped; its time is the warp's entry
     HT_EVENT_STARTS_ODD = 1 << 6, // an init at parity 1, which PTX cannot ask for and cuBLAS does
+    // Since the event before, the warp read out an accumulator in a place that no site gives away.
+    HT_EVENT_AFTER_READ_OUT = 1 << 7,
 };
 
 // One execution of a site by one warp. A warp's events are in program order and do not overlap.

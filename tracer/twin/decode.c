@@ -20,6 +20,7 @@ typedef struct decoder {
     ht_tensor_maps maps;
     uint32_t operand; // the newest, which implied ones count from; 0 if the wrap took it
     uint64_t stamp;   // the newest, which derived times count from
+    bool has_read_out; // since the newest event
     uint64_t floor;   // the end of the newest event
 } decoder;
 
@@ -101,6 +102,8 @@ static ht_event *add_event(decoder *decode, const ht_record *record, uint64_t ne
         event.value = 1;
         event.flags |= HT_EVENT_HAS_VALUE;
     }
+    event.flags |= decode->has_read_out ? HT_EVENT_AFTER_READ_OUT : 0;
+    decode->has_read_out = false;
     decode->floor = event.end;
     decode->events[decode->event_count] = event;
     return &decode->events[decode->event_count++];
@@ -114,6 +117,7 @@ static ht_event *place_record(decoder *decode, const ht_record *record, uint64_t
     case HT_RECORD_INSTANT:
     case HT_RECORD_END:
     case HT_RECORD_BLOCKED: return add_event(decode, record, next_stamp);
+    case HT_RECORD_READ_OUT: decode->has_read_out = true; return NULL;
     case HT_RECORD_PEEK:
         decode->peeked[type->site] = (ht_event){.operand = record->value};
         return &decode->peeked[type->site];

@@ -26,6 +26,7 @@ typedef enum ht_record_form {
 
 typedef enum ht_record_role {
     HT_RECORD_MARK,    // gives the time for the events after it
+    HT_RECORD_READ_OUT, // a mark in an epilogue, which flags the next event
     HT_RECORD_EPOCH,   // only there to count the wraps of the short stamps
     HT_RECORD_INSTANT, // is an event
     HT_RECORD_END,     // ends a span

@@ -283,6 +283,8 @@ ht_probes ht_plan_probes(const ht_program *program, const ht_places *places, ht_
             *HT_PUSH(arena, probed.items, probed.count) = site;
     HT_EACH (site, probed)
         plan_stamps(&plan, site);
+    HT_EACH (read_out, places->read_outs)
+        add_probe(&plan, before(read_out), 0, HT_RECORD_READ_OUT);
     HT_EACH (site, probed)
         plan_marks(&plan, &ruler, site);
     HT_EACH (site, probed)

@@ -5,7 +5,7 @@
 #include "format/limits.h"
 #include "patch/flow/accumulators.h"
 #include "patch/flow/origins.h"
-#include "patch/sites/nest.h"
+#include "patch/sites/read_outs.h"
 
 enum {
     BULK_UNIT = 16,
@@ -163,7 +163,7 @@ static void describe_site(const describer *from, const ht_place *place, ht_site 
         site->flags |= HT_SITE_STARTS_SUM;
 }
 
-void ht_blocks_describe(const ht_program *program, const ht_places *places, ht_kernel *kernel,
+void ht_blocks_describe(const ht_program *program, ht_places *places, ht_kernel *kernel,
                         ht_arena *arena) {
     ht_arena scratch = {0};
     describer from = {ht_nest_find(program, places, &scratch), .kernel = kernel, .arena = arena};
@@ -173,6 +173,8 @@ void ht_blocks_describe(const ht_program *program, const ht_places *places, ht_k
         *HT_PUSH(arena, kernel->loops, kernel->loop_count) = from.nest.loops[i];
     for (uint32_t i = 0; i < places->count; i++)
         describe_site(&from, &places->items[i], &kernel->sites[i]);
+    places->read_outs = ht_read_outs_unseen(&from.nest, from.uses, places, kernel, arena);
+    kernel->recorded_read_outs = places->read_outs.count;
     list_blocks(&from, places, &scratch);
     for (uint32_t accumulator = 1; accumulator; accumulator <<= 1)
         mark_renewals(&from, accumulator);

@@ -5,7 +5,7 @@
 #include "patch/sites/sites.h"
 
 // `kernel` has a site for each place, and gains what the code around it says.
-void ht_blocks_describe(const ht_program *program, const ht_places *places, ht_kernel *kernel,
+void ht_blocks_describe(const ht_program *program, ht_places *places, ht_kernel *kernel,
                         ht_arena *arena);
 
 #endif

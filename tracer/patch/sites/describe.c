@@ -45,7 +45,7 @@ static void quote_source(ht_source_file *file, const ht_indexes *site_lines, ht_
 }
 
 ht_kernel ht_describe_kernel(const ht_cubin *cubin, const ht_symbol *symbol,
-                             const ht_program *program, const ht_places *places, ht_arena *arena) {
+                             const ht_program *program, ht_places *places, ht_arena *arena) {
     ht_kernel kernel = {
         .name = ht_must(ht_arena_strdup(arena, symbol->name)),
         .registers = function_value(cubin, symbol, HT_INFO_REGISTER_COUNT),

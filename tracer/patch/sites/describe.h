@@ -5,6 +5,6 @@
 #include "patch/sites/sites.h"
 
 ht_kernel ht_describe_kernel(const ht_cubin *cubin, const ht_symbol *symbol,
-                             const ht_program *program, const ht_places *places, ht_arena *arena);
+                             const ht_program *program, ht_places *places, ht_arena *arena);
 
 #endif

@@ -19,6 +19,7 @@ typedef struct ht_place {
 typedef struct ht_places {
     ht_place *items; // ascending by offset
     uint32_t count;
+    ht_indexes read_outs; // that get a record; filled in when the kernel is described
 } ht_places;
 
 // The cubin is searched for the names of regions.
