@@ -52,7 +52,8 @@ static void retries_and_turns_over_lanes_are_no_loops(void **state) {
 static void scores_are_no_tile_and_rescaling_is_no_read_out(void **state) {
     (void)state;
     ht_kernel kernel = describe("NOP\n" START(R24) DRAIN "MUFU.EX2 R4, R24\n"
-                                "FMUL R32, R32, R4\n" ADD_TO(R32) DRAIN "@P0 BRA -> 1\n"
+                                                         "FMUL R32, R32, R4\n" ADD_TO(R32) DRAIN
+                                "@P0 BRA -> 1\n"
                                 "F2FP.BF16.F32.PACK_AB R4, R33, R32\n"
                                 "EXIT\n");
     assert_int_equal(kernel.sites[0].accumulators, 0);
@@ -65,12 +66,12 @@ static void scores_are_no_tile_and_rescaling_is_no_read_out(void **state) {
 static void a_sum_is_followed_through_promotion_and_spills(void **state) {
     (void)state;
     ht_kernel kernel = describe("NOP\n" START(R24) DRAIN "LDL.64 R40, [R1+0x10]\n"
-                                "FFMA R40, R24, R5, R40\n"
-                                "STL.64 [R1+0x10], R40\n"
-                                "@P0 BRA -> 1\n"
-                                "LDL R8, [R1+0x10]\n"
-                                "STG.E desc[UR4][R2.64], R8\n"
-                                "EXIT\n");
+                                                         "FFMA R40, R24, R5, R40\n"
+                                                         "STL.64 [R1+0x10], R40\n"
+                                                         "@P0 BRA -> 1\n"
+                                                         "LDL R8, [R1+0x10]\n"
+                                                         "STG.E desc[UR4][R2.64], R8\n"
+                                                         "EXIT\n");
     assert_int_equal(kernel.sites[0].accumulators, 1);
     assert_string_equal(read_outs(&kernel), "7");
     assert_int_equal(ht_loop_work(&kernel, kernel.sites[0].loop, HT_WORK_SPILL).count, 2);
@@ -81,7 +82,7 @@ static void a_call_in_the_loop_is_what_serializes(void **state) {
     (void)state;
     ht_kernel kernel = describe("STL [R1], R9\n"
                                 "@P1 CALL.ABS.NOINC R2\n" ADD_TO(R24) DRAIN "@P0 BRA -> 1\n"
-                                "EXIT\n");
+                                                                            "EXIT\n");
     assert_int_equal(ht_serializer_of(&kernel, kernel.sites).kind, HT_SERIALIZER_CALL);
 }
 
@@ -109,7 +110,9 @@ static void only_an_epilogue_with_no_site_gets_a_record(void **state) {
 
 static void copies_name_their_parameters_and_sizes(void **state) {
     (void)state;
-    ht_kernel kernel = describe("ULDC.64 UR20, c[0x0][0x198]\n"
+    ht_kernel kernel = describe("S2UR UR7, SR_CTAID.X\n"
+                                "S2R R9, SR_TID.X\n"
+                                "ULDC.64 UR20, c[0x0][0x198]\n"
                                 "UIADD3 UR22, UP0, UR20, 0x70, URZ\n"
                                 "UTMALDG.2D [UR8], [UR22]\n"
                                 "ULDC.64 UR14, c[0x0][0x218]\n"

@@ -82,7 +82,8 @@ static void step(warp *self, uint64_t wait_cycles) {
 
 static void decode(warp *self, ht_detail detail, bool exited) {
     uint32_t stamps[] = {0, HT_COUNT(TYPES) - 1}, operands[] = {1, 4, 5, 7, 10, 17};
-    ht_probe_table table = {TYPES, HT_COUNT(TYPES),   ID_BITS, stamps, operands, HT_COUNT(stamps),     HT_COUNT(operands)};
+    ht_probe_table table = {TYPES,    HT_COUNT(TYPES),  ID_BITS,           stamps,
+                            operands, HT_COUNT(stamps), HT_COUNT(operands)};
     ht_twin twin = {.kernel.site_count = SITES, .detail = detail, .probes = &table};
     ht_warp_header header = {.entry_clock = ENTRY,
                              .exit_clock = ENTRY + self->clock + 50,

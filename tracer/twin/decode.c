@@ -18,10 +18,10 @@ typedef struct decoder {
     size_t event_count;
     ht_event *peeked; // by site: the operand and value of a wait that has not ended yet
     ht_tensor_maps maps;
-    uint32_t operand; // the newest, which implied ones count from; 0 if the wrap took it
-    uint64_t stamp;   // the newest, which derived times count from
+    uint32_t operand;  // the newest, which implied ones count from; 0 if the wrap took it
+    uint64_t stamp;    // the newest, which derived times count from
     bool has_read_out; // since the newest event
-    uint64_t floor;   // the end of the newest event
+    uint64_t floor;    // the end of the newest event
 } decoder;
 
 static void read_header(const ht_warp_header *header, ht_warp *warp) {

@@ -25,15 +25,15 @@ typedef enum ht_record_form {
 } ht_record_form;
 
 typedef enum ht_record_role {
-    HT_RECORD_MARK,    // gives the time for the events after it
+    HT_RECORD_MARK,     // gives the time for the events after it
     HT_RECORD_READ_OUT, // a mark in an epilogue, which flags the next event
-    HT_RECORD_EPOCH,   // only there to count the wraps of the short stamps
-    HT_RECORD_INSTANT, // is an event
-    HT_RECORD_END,     // ends a span
-    HT_RECORD_AMEND,   // the operand of the span just ended
-    HT_RECORD_PEEK,    // the operand of a span that will end later
-    HT_RECORD_BLOCKED, // written without advancing, so only a wait that never ends leaves it
-    HT_RECORD_MAP,     // starts the values that describe a tensor map
+    HT_RECORD_EPOCH,    // only there to count the wraps of the short stamps
+    HT_RECORD_INSTANT,  // is an event
+    HT_RECORD_END,      // ends a span
+    HT_RECORD_AMEND,    // the operand of the span just ended
+    HT_RECORD_PEEK,     // the operand of a span that will end later
+    HT_RECORD_BLOCKED,  // written without advancing, so only a wait that never ends leaves it
+    HT_RECORD_MAP,      // starts the values that describe a tensor map
     // Values, at full detail. Each adds to the operand before it.
     HT_RECORD_PARITY,
     HT_RECORD_INIT_STATE, // the low word of a new barrier

@@ -1,5 +1,6 @@
-// Finds the epilogues that no site gives away. Where a main loop waits for all of its WGMMAs at each
-// step and the epilogue has no barrier or TMA store, a tile's end passes the same sites as a step's.
+// Finds the epilogues that no site gives away. Where a main loop waits for all of its WGMMAs at
+// each step and the epilogue has no barrier or TMA store, a tile's end passes the same sites as a
+// step's.
 #ifndef HT_PATCH_SITES_READ_OUTS_H
 #define HT_PATCH_SITES_READ_OUTS_H
 
