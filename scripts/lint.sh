@@ -4,7 +4,7 @@ set -uo pipefail
 cd "$(dirname "$0")/.." || exit
 
 # Layout differs between versions of clang-format, so the project's own comes first.
-preferred() { command -v "$@" | head -n 1 | grep . || echo "${@: -1}"; }
+preferred() { command -v "$1" || echo "$2"; }
 clang_format=$(preferred clang-format-14 clang-format)
 clang_tidy=$(preferred clang-tidy-14 clang-tidy)
 ruff=$(preferred .deps/bin/ruff ruff)

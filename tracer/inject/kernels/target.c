@@ -222,6 +222,7 @@ static void renew(ht_target *target) {
         target->twin = (ht_twin){0};
         target->state = HT_TARGET_IDLE;
         target->warm = false;
+        target->cache.given = CU_FUNC_CACHE_PREFER_NONE;
     }
     if (target->state != HT_TARGET_REFUSED)
         target->why_not = NULL;
