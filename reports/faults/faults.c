@@ -24,6 +24,7 @@ static const struct {
     [HT_FAULT_NOT_RESIDENT] = {"not_resident", "the grid is not resident"},
     [HT_FAULT_STORE_REUSE] = {"store_reuse", "buffer reused under its TMA store"},
     [HT_FAULT_MISSING_FENCE] = {"missing_fence", "missing proxy fence"},
+    [HT_FAULT_PEER_EXITED] = {"peer_exited", "a peer may have exited"},
     [HT_FAULT_UNKNOWN] = {"unknown", "cause not settled"},
 };
 
@@ -68,8 +69,9 @@ static int by_urgency(const void *left, const void *right) {
 
 // A launch that was read while it moved is no picture of one moment.
 static bool can_tell(const ht_launch *launch) {
-    return launch->flags & HT_LAUNCH_UNFINISHED ? launch->flags & HT_LAUNCH_STUCK
-                                                : launch->detail == HT_DETAIL_FULL;
+    return launch->flags & HT_LAUNCH_UNFINISHED
+               ? launch->flags & HT_LAUNCH_STUCK
+               : launch->detail == HT_DETAIL_FULL && !(launch->flags & HT_LAUNCH_FAILED);
 }
 
 static bool check(ht_faults *faults, ht_trace *trace, const ht_traced_launch *launch, bool releases,
@@ -81,6 +83,7 @@ static bool check(ht_faults *faults, ht_trace *trace, const ht_traced_launch *la
     if ((replays && !ht_launch_check(faults, trace, launch, &found, error)) ||
         (is_warned && !ht_warned_confirm(trace, launch, &found, &faults->arena, error)))
         return false;
+    ht_warned_explain_failure(launch, &found, &faults->arena);
     for (size_t kind = 0; kind < HT_COUNT(found.of_kind); kind++)
         if (found.of_kind[kind].launch)
             fold(faults, found.of_kind[kind]);

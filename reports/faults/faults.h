@@ -17,6 +17,7 @@ typedef enum ht_fault_kind {
     HT_FAULT_EARLY_REFILL,
     HT_FAULT_STORE_REUSE,
     HT_FAULT_MISSING_FENCE,
+    HT_FAULT_PEER_EXITED,
     HT_FAULT_UNKNOWN,
 } ht_fault_kind;
 

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "format/warnings.h"
+
 // Generated kernels share a name, and each process and detail has a record of its own.
 static bool has_same_warnings(const ht_kernel *a, const ht_kernel *b) {
     bool is_same = a->warning_count == b->warning_count && !strcmp(a->name, b->name);
@@ -63,4 +65,20 @@ bool ht_warned_confirm(ht_trace *trace, const ht_traced_launch *launch, ht_launc
         ht_arena_free(&scratch);
     }
     return ok;
+}
+
+void ht_warned_explain_failure(const ht_traced_launch *launch, ht_launch_faults *found,
+                               ht_arena *arena) {
+    const ht_warning *warning = ht_warning_find(launch->kernel, HT_WARNING_PEER_EXIT);
+    if (!warning || !(launch->launch.flags & HT_LAUNCH_FAILED))
+        return;
+    ht_fault *fault = &found->of_kind[HT_FAULT_PEER_EXITED];
+    *fault = ht_fault_in(launch, &(ht_warp){0}, arena);
+    fault->kind = HT_FAULT_PEER_EXITED;
+    fault->warning = warning;
+    fault->explanation = ht_must(ht_arena_printf(
+        arena, "%s: %s", ht_place_name(launch->kernel, warning->at, arena), warning->text));
+    fault->advice = warning->advice;
+    fault->extent = "The launch did fail, and took its records with it: the CTA is not known, and "
+                    "another error is not ruled out.";
 }

@@ -51,7 +51,7 @@ static void write_stuck(ht_page *page, const ht_fault *fault, bool all) {
 static void write_fault(ht_page *page, const ht_fault *fault, bool all) {
     const ht_kernel *kernel = fault->launch->kernel;
     const ht_process *process = &fault->launch->part->process;
-    bool is_race = fault->kind == HT_FAULT_STORE_REUSE || fault->kind == HT_FAULT_MISSING_FENCE;
+    bool is_race = fault->kind == HT_FAULT_STORE_REUSE || fault->warning;
     fprintf(page->out, "%s%s%s %s in %s", page->bold, ht_page_safe(page, fault->kernel),
             page->plain,
             fault->hung ? "hangs"
@@ -145,7 +145,9 @@ static void put_fault(ht_json *json, const ht_fault *fault, ht_arena *arena) {
     for (int axis = 0; axis < 3; axis++)
         ht_json_uint(json, NULL, fault->cta_index[axis]);
     ht_json_end(json);
-    ht_json_string(json, "source", source_of(fault, fault->site, arena));
+    ht_json_string(json, "source",
+                   fault->warning ? ht_place_source(launch->kernel, fault->warning->at, arena)
+                                  : source_of(fault, fault->site, arena));
     ht_json_string(json, "source_text", source_text(launch->kernel, fault->site));
     ht_json_string(json, "cause_source",
                    fault->warning ? ht_place_source(launch->kernel, fault->warning->cause, arena)

@@ -198,6 +198,33 @@ static void only_a_spin_for_other_ctas_needs_them_resident(void **state) {
     expect("unknown", "more; 0 R 0 0;");
 }
 
+static size_t faults_of_warned_launch(uint32_t flags) {
+    ht_warning warning = {HT_WARNING_PEER_EXIT, .text = "It reads a peer."};
+    ht_kernel kernel = {"synthetic", .is_checked = true, .warnings = &warning, .warning_count = 1};
+    ht_writer *writer = sample_open("failed.htrace", 7);
+    ht_launch launch = sample_launch(1, 1, 1, 0);
+    launch.kernel = ht_writer_kernel(writer, &kernel);
+    launch.flags = flags;
+    ht_writer_launch_begin(writer, &launch);
+    ht_writer_launch_end(writer);
+    sample_close(writer);
+    ht_trace *trace = sample_read("failed.htrace");
+    ht_faults faults;
+    assert_true(ht_faults_find(&faults, trace, NULL, NULL));
+    assert_int_equal(faults.warned_count, 1);
+    size_t count = faults.count;
+    assert_true(!count || faults.items->kind == HT_FAULT_PEER_EXITED);
+    ht_faults_free(&faults);
+    ht_trace_close(trace);
+    return count;
+}
+
+static void a_peer_is_blamed_only_for_a_launch_that_failed(void **state) {
+    (void)state;
+    assert_int_equal(faults_of_warned_launch(0), 0);
+    assert_int_equal(faults_of_warned_launch(HT_LAUNCH_FAILED), 1);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(unusual_protocols_are_no_mistakes),
@@ -208,6 +235,7 @@ int main(void) {
         cmocka_unit_test(a_premature_release_is_blamed_rather_than_the_refill),
         cmocka_unit_test(a_buffer_is_reused_only_after_its_store),
         cmocka_unit_test(only_a_spin_for_other_ctas_needs_them_resident),
+        cmocka_unit_test(a_peer_is_blamed_only_for_a_launch_that_failed),
     };
     return cmocka_run_group_tests(tests, sample_enter_directory, sample_leave_directory);
 }

@@ -64,6 +64,15 @@ static bool write_warps(reading *read) {
     return true;
 }
 
+static void begin_launch(ht_target *target, ht_launch launch) {
+    ht_output_flush(); // the device comes before its launches
+    if (!target->is_written)
+        target->trace_index = ht_writer_kernel(ht_output_writer(), &target->twin.kernel);
+    target->is_written = true;
+    launch.kernel = target->trace_index;
+    ht_writer_launch_begin(ht_output_writer(), &launch);
+}
+
 static bool write_launch(reading *read, bool is_over) {
     uint64_t start = ht_steady_ns();
     ht_target *target = read->flight->target;
@@ -72,12 +81,7 @@ static bool write_launch(reading *read, bool is_over) {
         launch.flags &= ~HT_LAUNCH_STUCK;
     else
         launch.flags |= HT_LAUNCH_UNFINISHED;
-    ht_output_flush(); // the device comes before its launches
-    if (!target->is_written)
-        target->trace_index = ht_writer_kernel(ht_output_writer(), &target->twin.kernel);
-    target->is_written = true;
-    launch.kernel = target->trace_index;
-    ht_writer_launch_begin(ht_output_writer(), &launch);
+    begin_launch(target, launch);
     bool ok = write_warps(read) && (!is_over || ht_snapshot_zero_piece(&read->snapshot));
     ht_writer_launch_end(ht_output_writer());
     ht_lessons_muting(read->flight, ht_muting_finish(&read->muting), ok && is_over,
@@ -136,4 +140,11 @@ bool ht_readback_save(ht_flight *flight) {
                  write_launch(&read, false);
     end_reading(&read);
     return saved;
+}
+
+void ht_readback_write_failed(const ht_flight *flight) {
+    ht_launch launch = flight->launch;
+    launch.flags = (launch.flags & ~HT_LAUNCH_STUCK) | HT_LAUNCH_FAILED;
+    begin_launch(flight->target, launch);
+    ht_writer_launch_end(ht_output_writer());
 }

@@ -58,33 +58,19 @@ static void mark_ended(uint64_t correlation, uint32_t graph_node) {
             flight->ended = true;
 }
 
-// The launch leaves no records, so this is the only place where the warning can be told.
-static bool blame_peer_exit(const ht_kernel *kernel) {
-    const ht_warning *warning = ht_warning_find(kernel, HT_WARNING_PEER_EXIT);
-    if (!warning)
-        return false;
-    ht_arena arena = {0};
-    const char *source = ht_place_source(kernel, warning->at, &arena);
-    ht_post_note(HT_NOTE_PROBLEM, NULL,
-                 "the GPU reported an error (%s), so the launches in flight were lost. One has a "
-                 "race that can do that%s%s. %s %s",
-                 ht_cuda_api_failure(), source ? ", at " : "", source ? source : "", warning->text,
-                 warning->advice);
-    ht_arena_free(&arena);
-    return true;
-}
-
 static void explain_loss(const ht_flight *flight, ht_launch_progress progress) {
     ht_target *target = flight->target;
     if (progress == HT_UNREADABLE) {
+        // The oldest is the one that was running. Its code may show why it failed.
+        bool has_race = !faulted && ht_warning_find(&target->twin.kernel, HT_WARNING_PEER_EXIT);
+        if (has_race)
+            ht_readback_write_failed(flight);
         faulted = true;
         target->why_not = "the GPU reported an error before its records were read";
-        if (!blame_peer_exit(&target->twin.kernel))
-            ht_post_note(
-                HT_NOTE_PROBLEM, NULL,
-                "the GPU reported an error (%s), so the launches in flight were lost. If the "
-                "program runs cleanly by itself, please report this",
-                ht_cuda_api_failure());
+        ht_post_note(HT_NOTE_PROBLEM, NULL,
+                     "the GPU reported an error (%s), so the launches in flight were lost. If the "
+                     "program runs cleanly by itself, please report this",
+                     ht_cuda_api_failure());
     } else if (progress == HT_NOT_STARTED && flight->ended) {
         ht_gate_shut();
         target->why_not = "its patched copy wrote no records";
