@@ -16,6 +16,7 @@ target_include_directories(ht_analysis PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 
 add_subdirectory(faults)
 add_subdirectory(timeline)
+add_subdirectory(panels)
 add_subdirectory(render/html)
 add_subdirectory(render/export)
 

@@ -73,7 +73,8 @@ static bool write_trace(FILE *out, const ht_report_options *options, ht_trace *t
     if (wants(options, "json"))
         return ht_json_report_write(out, trace, only, error);
     if (wants(options, "html"))
-        return ht_html_write(out, trace, only, error);
+        return ht_html_write(out, (ht_page_source){trace, options->traces, options->trace_count},
+                             only, error);
     if (wants(options, "svg"))
         return write_svg(out, trace, only, error);
     return ht_text_report_write(out, trace, &(ht_text_options){only, options->brief, options->all},
@@ -134,7 +135,10 @@ static bool write_comparison(const ht_report_options *options, ht_trace *before,
     if (wants(options, "json"))
         ht_diff_write_json(to.out, comparison, options->fail_over_pct);
     else if (wants(options, "html"))
-        ht_html_write_diff(to.out, before, after, comparison);
+        ht_html_write_diff(
+            to.out,
+            (ht_page_source[]){{before, options->traces, 1}, {after, options->traces + 1, 1}},
+            comparison);
     else
         ht_diff_write_text(to.out, comparison, options->all);
     return finish_output(options, &to, true, error);

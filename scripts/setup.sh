@@ -29,6 +29,7 @@ viewer   /usr/share/fonts/opentype/inter  fonts-inter
 test     cmocka.h                libcmocka-dev        cmocka
 test     python3                 python3              python
 browser  chromium                chromium
+browser  firefox-esr             firefox-esr
 browser  Xvfb                    xvfb
 browser  xdotool                 xdotool
 lint     cmocka.h                libcmocka-dev        cmocka

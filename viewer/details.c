@@ -11,7 +11,6 @@
 
 enum {
     CONTEXT_LINES = 4,
-    MOST_ROWS_SUMMED = 24,
     TOOLTIP_WIDTH = 264
 };
 
@@ -40,27 +39,9 @@ static const ht_whisker *whisker_of(ht_pick pick) {
     for (const ht_whisker *at = timeline->whiskers;
          at < timeline->whiskers + timeline->whisker_count; at++) {
         const ht_bar *bar = &timeline->rows[at->row].bars.items[at->bar];
-        if ((at->row == pick.row || row_of(pick)->kind == HT_ROW_STAGE) &&
-            bar->label == pick.bar->label && bar->site == pick.bar->site)
+        if (bar == pick.bar)
             return at;
     }
-    return NULL;
-}
-
-static const char *certainty_of(ht_pick pick) {
-    const ht_bar *bar = pick.bar;
-    if (bar->paint == HT_PAINT_MISSING)
-        return "Nothing is known of this time: its records were lost or not taken.";
-    if (bar->flags & HT_BAR_UNFINISHED)
-        return "It had not ended when the trace was read.";
-    if (row_of(pick)->flags & HT_ROW_INFERRED)
-        return "Inferred from the WGMMAs' shapes and the times of their issue.";
-    if (bar->paint == HT_PAINT_LOADING_BOUND)
-        return "An upper bound: no warp was blocked on this load, so none saw it land.";
-    if (bar->flags & (HT_BAR_BEGIN_INFERRED | HT_BAR_END_INFERRED))
-        return "A dashed edge is derived from a nearby stamp and the instructions' stall counts.";
-    if (bar->paint >= HT_PAINT_RUNNING && bar->paint <= HT_PAINT_EPILOGUE)
-        return "The time between two stamps; its name is inferred.";
     return NULL;
 }
 
@@ -142,16 +123,18 @@ static void draw_site(ht_canvas *canvas, ht_box *room, const ht_kernel *kernel,
 
 static void draw_distribution(ht_viewer *viewer, ht_canvas *canvas, ht_box *room, ht_pick pick) {
     const ht_analysis *analysis = pick.pane->analysis;
-    const ht_histogram *histogram = NULL;
-    for (ht_state state = 0; state < HT_STATE_COUNT; state++)
-        if (ht_paint_of_state(state) == pick.bar->paint && state != HT_STATE_MISSING)
-            histogram = &analysis->state_cycles[state];
-    if (!histogram || !histogram->count)
-        return;
-    ht_cut_top(room, 12);
-    ht_draw_histogram(viewer, canvas, ht_cut_top(room, HT_HISTOGRAM_HEIGHT), analysis,
-                      (ht_distribution){"Among all of its kind", histogram, pick.bar->paint},
-                      (double)(pick.bar->end - pick.bar->begin));
+    ht_statistics all = ht_statistics_of(ht_viewer_voice(viewer), analysis);
+    const ht_whisker *whisker = whisker_of(pick);
+    bool of_warp = row_of(pick)->kind == HT_ROW_WARPGROUP || row_of(pick)->kind == HT_ROW_WARP;
+    for (size_t i = 0; of_warp && i < all.distribution_count; i++) {
+        ht_distribution alike = all.distributions[i];
+        if (alike.paint != pick.bar->paint)
+            continue;
+        alike.title = "Among all of its kind";
+        ht_cut_top(room, 12);
+        ht_draw_histogram(viewer, canvas, ht_cut_top(room, HT_HISTOGRAM_HEIGHT), analysis, alike,
+                          whisker ? whisker->p50 : (double)(pick.bar->end - pick.bar->begin));
+    }
 }
 
 static void draw_times(ht_viewer *viewer, ht_canvas *canvas, ht_box *room, ht_pick pick) {
@@ -172,8 +155,9 @@ static void draw_times(ht_viewer *viewer, ht_canvas *canvas, ht_box *room, ht_pi
                      ht_format_ticks(timeline, length, true).text);
     else if (length > 0)
         ht_draw_fact(canvas, room, "Duration", "%s", ht_format_ticks(timeline, length, true).text);
-    ht_draw_fact(canvas, room, length > 0 ? "Start" : "Time", "%s",
-                 ht_format_ticks(timeline, (double)pick.bar->begin, viewer->in_ns).text);
+    if (!timeline->whisker_count)
+        ht_draw_fact(canvas, room, length > 0 ? "Start" : "Time", "%s",
+                     ht_format_ticks(timeline, (double)pick.bar->begin, viewer->in_ns).text);
 }
 
 static void draw_cause(ht_canvas *canvas, ht_box *room, const ht_analysis *analysis,
@@ -187,6 +171,32 @@ static void draw_cause(ht_canvas *canvas, ht_box *room, const ht_analysis *analy
                      ht_format_count((double)finding->count).text);
         if (finding->fix)
             ht_draw_fact(canvas, room, "Usual fix", "%s", finding->fix);
+    }
+}
+
+// A finding names the line that costs most in all, which need not be that of its worst instance.
+static void draw_line_in_question(ht_viewer *viewer, ht_canvas *canvas, ht_box *room,
+                                  ht_pick pick) {
+    const ht_open_trace *document = viewer->document;
+    const ht_analysis *analysis = pick.pane->analysis;
+    const ht_kernel *kernel = analysis->launch->kernel;
+    uint32_t index =
+        analysis == document->baseline ? document->baseline_finding : document->finding;
+    const ht_finding *finding = index < analysis->finding_count ? &analysis->findings[index] : NULL;
+    const ht_site *site = site_of(pick);
+    const char *own = NULL;
+    if (finding && pick.bar->flags & HT_BAR_WORST &&
+        pick.bar->paint == ht_paint_of_use(finding->cause)) {
+        own = site ? ht_site_source(kernel, site, &viewer->frame) : NULL;
+        own = own && finding->source && !strcmp(own, finding->source) ? NULL : own;
+        site = finding->site == HT_NONE ? NULL : &kernel->sites[finding->site];
+    }
+    if (site)
+        draw_site(canvas, room, kernel, site);
+    if (own) {
+        ht_cut_top(room, 6);
+        ht_draw_note(canvas, room, "That line costs most in all. This instance is at");
+        ht_draw_paragraph(canvas, room, ht_plain(canvas, HT_FONT_CODE, HT_ALIGN_LEFT), own);
     }
 }
 
@@ -221,60 +231,10 @@ void ht_draw_selection(ht_viewer *viewer, ht_canvas *canvas, ht_box *room) {
     if (pick.bar->flags & HT_BAR_BLOCKED)
         ht_draw_fact(canvas, room, "Blocked", "yes");
     draw_cause(canvas, room, analysis, pick.bar->paint);
-    ht_cut_top(room, 4);
-    ht_draw_note(canvas, room, certainty_of(pick));
-    if (site_of(pick))
-        draw_site(canvas, room, analysis->launch->kernel, site_of(pick));
+    ht_draw_fact(canvas, room, "Timing", "%s",
+                 ht_timing_words[ht_bar_timing(pick.pane->timeline, row, pick.bar)]);
+    draw_line_in_question(viewer, canvas, room, pick);
     draw_distribution(viewer, canvas, room, pick);
-}
-
-static void draw_row_shares(ht_canvas *canvas, ht_box *room, const ht_pane *pane, uint32_t index,
-                            ht_interval marked) {
-    const ht_row *row = &pane->timeline->rows[index];
-    float shares[HT_PAINT_COUNT];
-    ht_pane_shares(pane, index, marked, shares);
-    ht_cut_top(room, 6);
-    ht_box line = ht_cut_top(room, 18);
-    size_t first = ht_bars_find(&row->bars, marked.begin + 0.5),
-           past = ht_bars_find(&row->bars, marked.end);
-    past += past < row->bars.count && (double)row->bars.items[past].begin < marked.end;
-    if (!row->bars.bins)
-        ht_draw_textf(canvas, line, ht_muted(canvas, HT_FONT_SMALL, HT_ALIGN_RIGHT), "%s spans",
-                      ht_format_count((double)(past - HT_MIN(first, past))).text);
-    ht_draw_text(canvas, line, ht_plain(canvas, HT_FONT_STRONG, HT_ALIGN_LEFT), row->label);
-    ht_draw_shares(canvas, room, shares, 4);
-}
-
-void ht_draw_marked_range(ht_viewer *viewer, ht_canvas *canvas, ht_box *room) {
-    ht_interval marked = viewer->document->marked;
-    if (!(marked.end > marked.begin))
-        return;
-    const ht_pane *pane = ht_viewer_pane(viewer);
-    const ht_timeline *timeline = pane->timeline;
-    ht_draw_section(canvas, room, "Marked range");
-    ht_draw_fact(canvas, room, "Length", "%s",
-                 ht_format_ticks(timeline, marked.end - marked.begin, viewer->in_ns).text);
-    ht_draw_fact(canvas, room, "Start", "%s",
-                 ht_format_ticks(timeline, marked.begin, viewer->in_ns).text);
-    if (viewer->tab == HT_TAB_LAUNCH) {
-        float shares[HT_PAINT_COUNT];
-        ht_pane_shares(pane, HT_NONE, marked, shares);
-        ht_cut_top(room, 6);
-        ht_draw_shares(canvas, room, shares, HT_USE_COUNT);
-        return;
-    }
-    for (uint32_t i = 0, drawn = 0; i < timeline->row_count && drawn < MOST_ROWS_SUMMED; i++) {
-        const ht_row *row = &timeline->rows[i];
-        bool main_row = row->kind == HT_ROW_TENSOR || row->kind == HT_ROW_WARPGROUP ||
-                        row->kind == HT_ROW_STREAM;
-        size_t first = ht_bars_find(&row->bars, marked.begin);
-        bool empty = !row->bars.bins && (first == row->bars.count ||
-                                         (double)row->bars.items[first].begin >= marked.end);
-        if (main_row && !empty && !(row->flags & HT_ROW_PEER)) {
-            draw_row_shares(canvas, room, pane, i, marked);
-            drawn++;
-        }
-    }
 }
 
 static ht_box draw_tooltip_frame(const ht_viewer *viewer, ht_canvas *canvas, double width,
@@ -338,6 +298,19 @@ static void draw_column_tooltip(ht_viewer *viewer, ht_canvas *canvas, const ht_p
     ht_draw_shares(canvas, &room, shares, count);
 }
 
+static void draw_level_tooltip(ht_viewer *viewer, ht_canvas *canvas, const ht_row *row,
+                               ht_interval column) {
+    float shares[2];
+    ht_levels_sample(&row->levels, column.begin, column.end, 1, shares);
+    ht_box room = draw_tooltip_frame(viewer, canvas, TOOLTIP_WIDTH, 3);
+    ht_draw_text(canvas, ht_cut_top(&room, 18), ht_plain(canvas, HT_FONT_STRONG, HT_ALIGN_LEFT),
+                 row->label);
+    ht_draw_share(canvas, &room, HT_PAINT_LOADING, "seen to be on their way",
+                  ht_format_bytes(round((double)shares[0] * row->levels.peak)).text);
+    ht_draw_share(canvas, &room, HT_PAINT_LOADING_BOUND, "may have arrived",
+                  ht_format_bytes(round((double)shares[1] * row->levels.peak)).text);
+}
+
 void ht_draw_tooltip(ht_viewer *viewer, ht_canvas *canvas) {
     ht_pane *pane = ht_pane_at(viewer, viewer->pointer);
     if (!pane || viewer->drag != HT_DRAG_NONE ||
@@ -352,7 +325,9 @@ void ht_draw_tooltip(ht_viewer *viewer, ht_canvas *canvas) {
     ht_pick pick = ht_pane_pick(pane, viewer->pointer);
     bool crowded =
         ht_bars_find(&row->bars, column.end) - ht_bars_find(&row->bars, column.begin) > 2;
-    if (row->kind == HT_ROW_SM || row->bars.bins || (crowded && row->kind != HT_ROW_STREAM))
+    if (row->levels.count && !pick.pane)
+        draw_level_tooltip(viewer, canvas, row, column);
+    else if (row->kind == HT_ROW_SM || row->bars.bins || (crowded && row->kind != HT_ROW_STREAM))
         draw_column_tooltip(viewer, canvas, pane, index, column);
     else if (pick.pane)
         draw_bar_tooltip(viewer, canvas, pick);

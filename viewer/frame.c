@@ -4,6 +4,7 @@
 
 #include "details.h"
 #include "input.h"
+#include "marked.h"
 #include "tabs.h"
 #include "widgets.h"
 
@@ -14,8 +15,8 @@ enum {
     NARROWEST_WITH_PANEL = 760
 };
 
-const ht_tab_view *const ht_tab_views[HT_TAB_COUNT] = {&ht_program_tab, &ht_launch_tab, &ht_sm_tab,
-                                                       &ht_step_tab, &ht_diff_tab};
+const ht_tab_view *const ht_tab_views[HT_TAB_COUNT] = {
+    &ht_program_tab, &ht_launch_tab, &ht_sm_tab, &ht_step_tab, &ht_diff_tab, &ht_statistics_tab};
 
 static const char *const keys[][2] = {
     {"W  S  or wheel", "Zoom in and out, at the pointer"},
@@ -27,11 +28,11 @@ static const char *const keys[][2] = {
     {"[  ]", "Follow the arrows back or on"},
     {"M", "Mark the selection as a range"},
     {"Shift+drag", "Mark a range, for its statistics"},
-    {"/", "Search names, states, source lines and SASS"},
+    {"/", "Search names, states, source and SASS"},
     {"N  P", "Fly to the next or previous finding"},
     {"PageUp  PageDown", "Previous or next SM"},
     {"E", "Expand or fold all rows"},
-    {"1 to 5", "Switch tabs"},
+    {"1 to 6", "Switch tabs"},
     {"B", "Make this launch the diff's baseline"},
     {"U", "Cycles or time"},
     {"T", "Light or dark"},
@@ -69,10 +70,12 @@ static void draw_top_bar(ht_viewer *viewer, ht_canvas *canvas, ht_box bar) {
     ht_draw_key_button(viewer, canvas, &bar, "PNG", HT_KEY_SAVE_PNG);
     ht_draw_key_button(viewer, canvas, &bar, "Save SVG", HT_KEY_SAVE_SVG);
     const ht_analysis *analysis = viewer->document ? viewer->document->analysis : NULL;
-    if (analysis)
-        ht_draw_textf(canvas, ht_box_inset(bar, 20, 0),
-                      ht_muted(canvas, HT_FONT_BODY, HT_ALIGN_LEFT), "Launch %u  ·  %s",
-                      analysis->launch->id, analysis->name);
+    if (!analysis)
+        return;
+    ht_launch_line line = ht_launch_line_of(analysis->launch, analysis);
+    ht_draw_textf(canvas, ht_box_inset(bar, 20, 0), ht_muted(canvas, HT_FONT_BODY, HT_ALIGN_LEFT),
+                  "Launch %u  ·  %s  ·  %s", analysis->launch->id,
+                  ht_say_duration(ht_viewer_voice(viewer), &line), analysis->name);
 }
 
 static void draw_status_bar(const ht_viewer *viewer, ht_canvas *canvas, ht_box bar) {

@@ -5,19 +5,8 @@
 #include "widgets.h"
 
 enum {
-    NARROWEST = 210,
-    GAP = 28,
     COLUMN_WIDTH = 5
 };
-
-ht_figure ht_format_cycles(const ht_viewer *viewer, const ht_analysis *analysis, double cycles) {
-    ht_timeline axis = {.ticks_are_cycles = true, .ns_per_tick = 1 / analysis->cycles_per_ns};
-    return ht_format_ticks(&axis, cycles, viewer->in_ns);
-}
-
-static ht_figure brief(const ht_viewer *viewer, const ht_analysis *analysis, double cycles) {
-    return viewer->in_ns ? ht_format_ns(cycles / analysis->cycles_per_ns) : ht_figure_count(cycles);
-}
 
 // Buckets are about equal on a log scale, so the axis is in buckets.
 typedef struct scale {
@@ -53,7 +42,7 @@ static double count_in(const ht_histogram *histogram, scale axis, unsigned colum
 // Heights go by the square root of the count, which keeps a rare long wait in sight.
 static void draw_columns(ht_canvas *canvas, ht_box box, ht_distribution distribution, scale axis,
                          double marker) {
-    const ht_histogram *histogram = distribution.histogram;
+    const ht_histogram *histogram = distribution.cycles;
     double tallest = 1;
     for (unsigned column = 0; column < axis.columns; column++)
         tallest = fmax(tallest, count_in(histogram, axis, column));
@@ -75,18 +64,16 @@ static void draw_columns(ht_canvas *canvas, ht_box box, ht_distribution distribu
                  ht_ink_color(canvas, HT_INK_RULE));
 }
 
-void ht_draw_histogram(const ht_viewer *viewer, ht_canvas *canvas, ht_box box,
+void ht_draw_histogram(ht_viewer *viewer, ht_canvas *canvas, ht_box box,
                        const ht_analysis *analysis, ht_distribution distribution, double marker) {
-    const ht_histogram *histogram = distribution.histogram;
+    const ht_histogram *histogram = distribution.cycles;
     ht_box line = ht_cut_top(&box, 18);
-    ht_cut_right(&line, ht_draw_textf(canvas, line, ht_muted(canvas, HT_FONT_SMALL, HT_ALIGN_RIGHT),
-                                      "n = %s", ht_figure_count((double)histogram->count).text) +
+    ht_cut_right(&line, ht_draw_text(canvas, line, ht_plain(canvas, HT_FONT_BODY, HT_ALIGN_RIGHT),
+                                     distribution.median) +
                             6);
     ht_draw_text(canvas, line, ht_plain(canvas, HT_FONT_STRONG, HT_ALIGN_LEFT), distribution.title);
-    ht_draw_textf(canvas, ht_cut_top(&box, 16), ht_muted(canvas, HT_FONT_SMALL, HT_ALIGN_LEFT),
-                  "p50 %s, p99 %s",
-                  brief(viewer, analysis, ht_histogram_quantile(histogram, 0.5)).text,
-                  brief(viewer, analysis, ht_histogram_quantile(histogram, 0.99)).text);
+    ht_draw_text(canvas, ht_cut_top(&box, 16), ht_muted(canvas, HT_FONT_SMALL, HT_ALIGN_LEFT),
+                 distribution.spread);
     ht_cut_top(&box, 4);
     ht_box labels = ht_cut_bottom(&box, 18);
     scale axis = scale_for(histogram, box.w);
@@ -95,33 +82,33 @@ void ht_draw_histogram(const ht_viewer *viewer, ht_canvas *canvas, ht_box box,
         unsigned bucket = HT_MIN(axis.first + axis.columns * axis.per_column * align / 2,
                                  HT_HISTOGRAM_BUCKETS - 1U);
         ht_draw_text(canvas, labels, ht_muted(canvas, HT_FONT_SMALL, align),
-                     brief(viewer, analysis, (double)ht_histogram_edge(bucket)).text);
+                     ht_voice_number(ht_viewer_voice(viewer), (double)ht_histogram_edge(bucket),
+                                     analysis->cycles_per_ns));
     }
 }
 
-void ht_draw_histograms(const ht_viewer *viewer, ht_canvas *canvas, ht_box box,
+void ht_draw_histograms(ht_viewer *viewer, ht_canvas *canvas, ht_box box,
                         const ht_analysis *analysis) {
-    const ht_ring *ring = analysis->ring_count ? analysis->rings : NULL;
-    const ht_distribution all[] = {
-        {"Step", &analysis->step_cycles, HT_PAINT_BUSY},
-        {"Wait for data", &analysis->state_cycles[HT_STATE_FULL_WAIT], HT_PAINT_FULL_WAIT},
-        {"Load latency", ring ? &ring->latency : NULL, HT_PAINT_LOADING},
-        {"Wait for a free stage", &analysis->state_cycles[HT_STATE_EMPTY_WAIT],
-         HT_PAINT_EMPTY_WAIT},
-        {"Stage held", ring ? &ring->hold : NULL, HT_PAINT_IN_USE},
-        {"Bubble", analysis->verdict ? &analysis->bubble_cycles : NULL,
-         HT_PAINT_FIRST_CAUSE + HT_CAUSE_SHALLOW_RING},
-        {"Latency, upper bound", ring ? &ring->latency_bound : NULL, HT_PAINT_LOADING_BOUND},
-    };
-    ht_distribution shown[HT_COUNT(all)];
-    size_t count = 0;
-    for (size_t i = 0; i < HT_COUNT(all) && (double)(count + 1) * (NARROWEST + GAP) <= box.w + GAP;
-         i++)
-        if (all[i].histogram && all[i].histogram->count)
-            shown[count++] = all[i];
-    double width = floor(fmin((box.w + GAP) / (double)HT_MAX(count, 1U) - GAP, 2 * NARROWEST));
+    static const ht_paint telling[] = {HT_PAINT_BUSY,    HT_PAINT_FULL_WAIT,
+                                       HT_PAINT_LOADING, HT_PAINT_EMPTY_WAIT,
+                                       HT_PAINT_IN_USE,  HT_PAINT_LOADING_BOUND};
+    ht_statistics all = ht_statistics_of(ht_viewer_voice(viewer), analysis);
+    const ht_distribution *shown[HT_COUNT(telling)],
+        *past = all.distributions + all.distribution_count;
+    size_t count = 0,
+           most = (size_t)((box.w + HT_HISTOGRAM_GAP) / (HT_HISTOGRAM_WIDTH + HT_HISTOGRAM_GAP));
+    for (size_t i = 0; i < HT_COUNT(telling) && count < most; i++) {
+        const ht_distribution *first = all.distributions;
+        while (first < past && first->paint != telling[i])
+            first++;
+        if (first < past)
+            shown[count++] = first;
+    }
+    double width =
+        floor(fmin((box.w + HT_HISTOGRAM_GAP) / (double)HT_MAX(count, 1U) - HT_HISTOGRAM_GAP,
+                   2 * HT_HISTOGRAM_WIDTH));
     for (size_t i = 0; i < count; i++) {
-        ht_draw_histogram(viewer, canvas, ht_cut_left(&box, width), analysis, shown[i], NAN);
-        ht_cut_left(&box, GAP);
+        ht_draw_histogram(viewer, canvas, ht_cut_left(&box, width), analysis, *shown[i], NAN);
+        ht_cut_left(&box, HT_HISTOGRAM_GAP);
     }
 }

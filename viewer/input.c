@@ -62,7 +62,7 @@ static void escape(ht_viewer *viewer) {
     } else if (viewer->document) {
         viewer->document->selection = (ht_pick){0};
         viewer->document->marked = (ht_interval){0};
-        viewer->document->finding = HT_NONE;
+        viewer->document->finding = viewer->document->baseline_finding = HT_NONE;
         viewer->query[0] = 0;
     }
 }
@@ -85,13 +85,18 @@ static void set_baseline(ht_viewer *viewer, const ht_traced_launch *launch) {
 
 static void step_through_findings(ht_viewer *viewer, int direction) {
     const ht_open_trace *document = viewer->document;
-    uint32_t count = document->analysis ? document->analysis->finding_count : 0;
+    uint32_t count = document->analysis ? ht_listed_findings(document->analysis) : 0;
     if (count == 0)
         ht_viewer_say(viewer, "There are no findings.");
     else if (document->finding == HT_NONE)
         ht_follow_finding(viewer, 0);
     else
         ht_follow_finding(viewer, (document->finding + count + (uint32_t)direction) % count);
+}
+
+static double *scroll_of_rows(ht_viewer *viewer) {
+    return viewer->tab == HT_TAB_STATISTICS ? &viewer->table.offset
+                                            : &ht_viewer_pane(viewer)->chart.scroll;
 }
 
 static void document_key(ht_viewer *viewer, uint32_t key) {
@@ -103,8 +108,8 @@ static void document_key(ht_viewer *viewer, uint32_t key) {
     case 'd': ht_input_steer(viewer, key, 1); break;
     case HT_KEY_LEFT: ht_input_steer(viewer, 'a', 1); break;
     case HT_KEY_RIGHT: ht_input_steer(viewer, 'd', 1); break;
-    case HT_KEY_UP: ht_viewer_pane(viewer)->chart.scroll -= SCROLL_PER_STEP; break;
-    case HT_KEY_DOWN: ht_viewer_pane(viewer)->chart.scroll += SCROLL_PER_STEP; break;
+    case HT_KEY_UP: *scroll_of_rows(viewer) -= SCROLL_PER_STEP; break;
+    case HT_KEY_DOWN: *scroll_of_rows(viewer) += SCROLL_PER_STEP; break;
     case HT_KEY_PAGE_UP: ht_show_neighbouring_sm(viewer, -1); break;
     case HT_KEY_PAGE_DOWN: ht_show_neighbouring_sm(viewer, 1); break;
     case '0':
@@ -168,6 +173,7 @@ static void press_button(ht_viewer *viewer, ht_button button) {
     switch (button.action) {
     case HT_ACTION_KEY: ht_input_key(viewer, button.argument); break;
     case HT_ACTION_FINDING: ht_follow_finding(viewer, button.argument); break;
+    case HT_ACTION_BASELINE_FINDING: ht_follow_baseline_finding(viewer, button.argument); break;
     case HT_ACTION_FAULT: ht_follow_fault(viewer, button.argument); break;
     case HT_ACTION_LAUNCH: ht_viewer_show_launch(viewer, &launches[button.argument]); break;
     case HT_ACTION_BASELINE: set_baseline(viewer, &launches[button.argument]); break;
@@ -186,11 +192,18 @@ static void centre_on_minimap(ht_viewer *viewer, const ht_pane *pane) {
     ht_range_jump(range, (ht_interval){middle - half, middle + half});
 }
 
+// Near an end of the axis it is that end.
+static double time_to_mark(const ht_chart *chart, double x) {
+    ht_box plot = ht_chart_plot(chart);
+    if (x <= plot.x + CLICK_SLACK)
+        return chart->begin;
+    return x >= plot.x + plot.w - CLICK_SLACK ? chart->end : ht_chart_time(chart, x);
+}
+
 static void mark_to_pointer(ht_viewer *viewer, const ht_pane *pane) {
-    double from = ht_chart_time(&pane->chart, viewer->drag_start.x),
-           to = ht_chart_time(&pane->chart, viewer->pointer.x);
-    viewer->document->marked = (ht_interval){round(fmax(fmin(from, to), pane->chart.begin)),
-                                             round(fmin(fmax(from, to), pane->chart.end))};
+    double from = time_to_mark(&pane->chart, viewer->drag_start.x),
+           to = time_to_mark(&pane->chart, viewer->pointer.x);
+    viewer->document->marked = (ht_interval){round(fmin(from, to)), round(fmax(from, to))};
     viewer->panel.offset = 0;
 }
 

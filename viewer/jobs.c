@@ -1,6 +1,5 @@
 #include "jobs.h"
 
-#include <math.h>
 #include <sys/resource.h>
 
 // On Linux this applies to the calling thread and to those that it starts.
@@ -41,18 +40,11 @@ void ht_map_job_start(ht_map_job *job, const ht_analysis *analysis, ht_wake *wak
     start(&job->job, make_map, wake);
 }
 
-static void judge(ht_launch_result *verdict, const ht_analysis *analysis) {
-    const ht_finding *finding = analysis ? analysis->verdict_finding : NULL;
-    verdict->tensor_busy_pct = analysis ? analysis->tensor_busy_pct : NAN;
-    verdict->cause = finding ? finding->cause : HT_NONE;
-    if (analysis && analysis->verdict)
-        verdict->label = analysis->verdict_label;
-    else if (analysis && analysis->hung)
-        verdict->label = "hung";
-    else if (analysis)
-        verdict->label = "not measured";
-    else
-        verdict->label = "unreadable";
+static void judge(ht_launch_result *verdict, const ht_traced_launch *launch,
+                  const ht_analysis *analysis) {
+    verdict->line = ht_launch_line_of(launch, analysis);
+    if (!verdict->line.verdict)
+        verdict->line.verdict = "unreadable";
     verdict->known = true;
 }
 
@@ -76,7 +68,7 @@ static void *judge_launches(void *argument) {
     yield_to_the_window();
     for (size_t i = 0; i < self->trace->launch_count && !self->job.cancel; i++) {
         ht_analysis *analysis = ht_analyse(self->trace, &self->trace->launches[i], NULL);
-        judge(&self->verdicts[i], analysis);
+        judge(&self->verdicts[i], &self->trace->launches[i], analysis);
         if (analysis)
             ht_analysis_free(analysis);
         release_launch(self, i);

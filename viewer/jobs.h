@@ -4,6 +4,7 @@
 
 #include <pthread.h>
 
+#include "panels/launch.h"
 #include "timeline/views.h"
 
 // Called on the job's thread when it has something new to show. May be NULL.
@@ -31,9 +32,7 @@ void ht_map_job_start(ht_map_job *job, const ht_analysis *analysis, ht_wake *wak
 
 typedef struct ht_launch_result {
     _Atomic bool known; // set last
-    double tensor_busy_pct;
-    uint32_t cause; // or HT_NONE
-    const char *label;
+    ht_launch_line line;
     bool kept; // the window has used the launch, so its warps must stay in memory
 } ht_launch_result;
 

@@ -21,7 +21,7 @@ static const char usage[] =
     "Opens traces in a window. Press ? there for the keys.\n"
     "\n"
     "  --screenshot FILE  write a .png or .svg file instead; needs no display\n"
-    "  --view NAME        program, launch, sm, step or diff\n"
+    "  --view NAME        program, launch, sm, step, diff or statistics\n"
     "  --launch ID        the launch to open\n"
     "  --baseline ID      the launch to compare it with\n"
     "  --sm N             the SM to open\n"
@@ -71,7 +71,7 @@ static const char *apply_option(int code, const char *value, options *given, ht_
         for (given->tab = 0; given->tab < HT_TAB_COUNT; given->tab++)
             if (ht_value_choice(value, ht_tab_views[given->tab]->name) == 0)
                 return NULL;
-        return "program, launch, sm, step or diff";
+        return "program, launch, sm, step, diff or statistics";
     case 'l': return parse_number(value, 0, &given->launch) ? NULL : "a launch's id";
     case 'b': return parse_number(value, 0, &given->baseline) ? NULL : "a launch's id";
     case 'm': return parse_number(value, 0, &given->sm) ? NULL : "an SM's number";
@@ -164,6 +164,7 @@ static bool go_to_start(ht_viewer *viewer, const options *given) {
     bool only_program =
         given->tab == HT_TAB_PROGRAM && given->launch == HT_NONE && given->baseline == HT_NONE;
     if ((!only_program && !go_to_launch(viewer, given)) ||
+        (given->tab == HT_TAB_DIFF && !ht_viewer_show_tab(viewer, HT_TAB_DIFF)) ||
         (given->finding != HT_NONE && !ht_follow_finding(viewer, given->finding - 1)) ||
         (given->sm != HT_NONE && !ht_viewer_show_sm(viewer, given->sm)) ||
         (given->tab != HT_NONE && !ht_viewer_show_tab(viewer, (ht_tab)given->tab)))

@@ -15,15 +15,7 @@ static void reveal_row(ht_pane *pane, uint32_t row) {
     const ht_row *rows = pane->timeline->rows;
     for (uint32_t parent = rows[row].parent; parent != HT_NONE; parent = rows[parent].parent)
         pane->folded[parent] = false;
-    if (!pane->chart.rows)
-        return;
-    ht_arena arena = {0};
-    ht_chart chart = pane->chart;
-    ht_chart_place(&chart, &arena);
-    ht_box box = chart.rows[row];
-    pane->chart.scroll +=
-        fmin(box.y - chart.box.y, 0) + fmax(box.y + box.h - chart.box.y - chart.box.h, 0);
-    ht_arena_free(&arena);
+    pane->reveals_selection = true;
 }
 
 void ht_select(ht_viewer *viewer, ht_pick pick) {
@@ -108,6 +100,7 @@ static matcher matcher_for(const ht_pane *pane, const char *query, ht_arena *are
         match.paints[paint] = mentions(ht_paint_styles[paint].label, query);
     for (uint32_t i = 0; kernel && i < HT_MIN(kernel->site_count, (uint32_t)HT_BAR_NO_SITE); i++)
         match.sites[i] = mentions(kernel->sites[i].sass, query) ||
+                         mentions(ht_site_text(kernel, &kernel->sites[i]), query) ||
                          mentions(ht_site_source(kernel, &kernel->sites[i], arena), query);
     return match;
 }
@@ -166,35 +159,35 @@ void ht_select_match(ht_viewer *viewer, int direction) {
                   ht_format_count((double)hunt.count).text);
 }
 
-static const ht_bar *longest_bubble(const ht_bars *tensor, const ht_finding *finding) {
-    const ht_bar *longest = NULL;
-    for (size_t i = ht_bars_find(tensor, (double)finding->worst.begin + 0.5);
-         i < tensor->count && tensor->items[i].begin < finding->worst.end; i++) {
-        const ht_bar *bar = &tensor->items[i];
-        if (bar->paint == ht_paint_of_use(finding->cause) &&
-            (!longest || bar->end - bar->begin > longest->end - longest->begin))
-            longest = bar;
-    }
-    return longest;
+// In the diff, each side has its own SM and its own finding.
+static bool follow_finding_in(ht_viewer *viewer, unsigned pane_index, uint32_t index) {
+    ht_open_trace *document = viewer->document;
+    bool in_baseline = pane_index == HT_PANE_BASELINE;
+    const ht_analysis *analysis = in_baseline ? document->baseline : document->analysis;
+    if (!analysis || index >= analysis->finding_count)
+        return ht_viewer_fail(viewer, "There is no finding %u.", index + 1);
+    const ht_finding *finding = &analysis->findings[index];
+    *(in_baseline ? &document->baseline_finding : &document->finding) = index;
+    if (!ht_analysis_sm(analysis, finding->worst.sm) || finding->worst.begin == finding->worst.end)
+        return ht_viewer_fail(viewer, "This finding has no single instance to show.");
+    if (pane_index == HT_TAB_SM ? !ht_viewer_show_sm(viewer, finding->worst.sm)
+                                : !ht_viewer_show_sm_in_diff(viewer, pane_index, finding->worst.sm))
+        return false;
+    ht_pane *pane = &document->panes[pane_index];
+    const ht_bar *bubble = ht_worst_bubble(pane->timeline, finding);
+    ht_select(viewer, bubble ? (ht_pick){pane, 0, bubble} : (ht_pick){0});
+    ht_interval frame;
+    ht_frame_instance(analysis, finding->worst, &frame.begin, &frame.end);
+    ht_range_fly(ht_viewer_range(viewer), frame);
+    return true;
 }
 
 bool ht_follow_finding(ht_viewer *viewer, uint32_t index) {
-    ht_open_trace *document = viewer->document;
-    if (!document->analysis || index >= document->analysis->finding_count)
-        return ht_viewer_fail(viewer, "There is no finding %u.", index + 1);
-    const ht_finding *finding = &document->analysis->findings[index];
-    document->finding = index;
-    if (!ht_analysis_sm(document->analysis, finding->worst.sm))
-        return ht_viewer_fail(viewer, "This finding has no instance on any SM.");
-    if (!ht_viewer_show_sm(viewer, finding->worst.sm))
-        return false;
-    ht_pane *pane = &document->panes[HT_TAB_SM];
-    const ht_bar *bubble = longest_bubble(&pane->timeline->rows[0].bars, finding);
-    ht_select(viewer, bubble ? (ht_pick){pane, 0, bubble} : (ht_pick){0});
-    ht_interval frame;
-    ht_frame_instance(document->analysis, finding->worst, &frame.begin, &frame.end);
-    ht_range_fly(ht_viewer_range(viewer), frame);
-    return true;
+    return follow_finding_in(viewer, viewer->tab == HT_TAB_DIFF ? HT_TAB_DIFF : HT_TAB_SM, index);
+}
+
+bool ht_follow_baseline_finding(ht_viewer *viewer, uint32_t index) {
+    return follow_finding_in(viewer, HT_PANE_BASELINE, index);
 }
 
 bool ht_follow_fault(ht_viewer *viewer, uint32_t index) {
@@ -217,15 +210,24 @@ bool ht_viewer_show_first_launch(ht_viewer *viewer) {
            (!document->analysis->hung || ht_follow_fault(viewer, 0));
 }
 
+// In the diff it is for the side under the pointer, or else the one with the selection.
 void ht_show_neighbouring_sm(ht_viewer *viewer, int direction) {
-    const ht_analysis *analysis = viewer->document->analysis;
-    const ht_sm_summary *sm = analysis ? ht_analysis_sm(analysis, viewer->document->sm) : NULL;
-    if (sm && viewer->tab == HT_TAB_SM)
-        ht_viewer_show_sm(
-            viewer,
-            analysis
-                ->sms[(sm - analysis->sms + analysis->sm_count + direction) % analysis->sm_count]
-                .sm);
+    if (viewer->tab != HT_TAB_SM && viewer->tab != HT_TAB_DIFF)
+        return;
+    ht_pane *pointed = ht_pane_at(viewer, viewer->pointer),
+            *pane = pointed ? pointed : ht_viewer_pane(viewer);
+    const ht_analysis *analysis = pane->analysis;
+    const ht_sm_summary *sm =
+        analysis ? ht_analysis_sm(analysis, pane->timeline->rows[0].sm) : NULL;
+    if (!sm)
+        return;
+    uint32_t next =
+        analysis->sms[(sm - analysis->sms + analysis->sm_count + direction) % analysis->sm_count]
+            .sm;
+    if (viewer->tab == HT_TAB_SM)
+        ht_viewer_show_sm(viewer, next);
+    else
+        ht_viewer_show_sm_in_diff(viewer, (unsigned)(pane - viewer->document->panes), next);
 }
 
 // An instant has no length to fit, so it is shown with its chain of arrows.

@@ -12,6 +12,7 @@ void ht_select_match(ht_viewer *viewer, int direction); // of the query
 
 bool ht_viewer_show_first_launch(ht_viewer *viewer); // the one that matters most, if there is any
 bool ht_follow_finding(ht_viewer *viewer, uint32_t index);
+bool ht_follow_baseline_finding(ht_viewer *viewer, uint32_t index); // in the diff
 // With no fault of that index, goes to the first CTA that never ended.
 bool ht_follow_fault(ht_viewer *viewer, uint32_t index);
 void ht_show_neighbouring_sm(ht_viewer *viewer, int direction);

@@ -7,6 +7,7 @@
 
 #include "format/names.h"
 #include "pane.h"
+#include "timeline/briefs.h"
 #include "timeline/units.h"
 
 enum {
@@ -41,6 +42,7 @@ static void drop_baseline(ht_viewer *viewer) {
     if (viewer->document->baseline)
         ht_analysis_free(viewer->document->baseline);
     viewer->document->baseline = NULL;
+    viewer->document->baseline_finding = viewer->document->diff_sms[0] = HT_NONE;
 }
 
 void ht_viewer_close(ht_viewer *viewer) {
@@ -69,13 +71,15 @@ bool ht_viewer_open(ht_viewer *viewer, const char *const *paths, size_t count) {
     ht_open_trace *document = viewer->document = ht_must(calloc(1, sizeof *document));
     document->trace = trace;
     document->path = ht_must(ht_arena_strdup(&document->arena, paths[0]));
-    document->sm = document->finding = HT_NONE;
+    document->sm = document->finding = document->baseline_finding = HT_NONE;
+    document->diff_sms[0] = document->diff_sms[1] = HT_NONE;
     document->verdicts = HT_NEW(&document->arena, ht_launch_result, trace->launch_count + 1);
     document->names = HT_NEW(&document->arena, const char *, trace->launch_count + 1);
     const char **symbols = HT_NEW(&document->arena, const char *, trace->launch_count + 1);
     for (size_t i = 0; i < trace->launch_count; i++)
         symbols[i] = trace->launches[i].kernel->name;
     ht_names_short(symbols, trace->launch_count, &document->arena, document->names);
+    document->briefs = ht_briefs_of(document->names, trace->launch_count, &document->arena);
     viewer->tab = HT_TAB_PROGRAM;
     viewer->table.offset = viewer->panel.offset = 0;
     ht_viewer_say(viewer, "%s", trace->damage ? trace->damage : "");
@@ -111,7 +115,7 @@ bool ht_viewer_show_launch(ht_viewer *viewer, const ht_traced_launch *launch) {
         if (!ht_faults_find(&document->faults, document->trace, launch, &error))
             ht_viewer_fail(viewer, "%s", error.message);
         document->counters = ht_counters_read(analysis, &document->arena);
-        document->sm = document->finding = HT_NONE;
+        document->sm = document->finding = document->diff_sms[1] = HT_NONE;
         ht_range_reset(&document->ranges[HT_TAB_LAUNCH], (double)analysis->span);
         ht_range_reset(&document->ranges[HT_TAB_SM], (double)analysis->span);
     }
@@ -157,11 +161,15 @@ static ht_timeline *timeline_for(ht_open_trace *document, unsigned pane,
     case HT_TAB_SM:
         if (document->sm == HT_NONE)
             document->sm = ht_telling_instance(analysis).sm;
-        return ht_timeline_of_sm(analysis, document->sm, (ht_sm_layout){true, true, PEERS_SHOWN},
-                                 error);
-    default:
-        return ht_timeline_of_sm(analysis, ht_typical_sm(analysis), (ht_sm_layout){true, true, 0},
-                                 error);
+        return ht_timeline_of_sm(analysis, document->sm,
+                                 (ht_sm_layout){true, true, PEERS_SHOWN, true}, error);
+    case HT_TAB_STATISTICS: return ht_timeline_of_nothing();
+    default: {
+        uint32_t *sm = &document->diff_sms[pane == HT_TAB_DIFF];
+        if (*sm == HT_NONE)
+            *sm = analysis->hung ? ht_telling_instance(analysis).sm : ht_typical_sm(analysis);
+        return ht_timeline_of_sm(analysis, *sm, (ht_sm_layout){true, true, 0, true}, error);
+    }
     }
 }
 
@@ -174,12 +182,18 @@ static bool fill_pane(ht_viewer *viewer, unsigned index, const ht_analysis *anal
     if (!timeline)
         return ht_viewer_fail(viewer, "%s", error.message);
     ht_pane_set(&document->panes[index], timeline, analysis);
-    if (index == HT_TAB_PROGRAM)
+    if (index == HT_TAB_PROGRAM) {
+        document->activities = ht_longest_activities((ht_voice){&document->arena, true}, timeline,
+                                                     &document->activity_count);
         ht_verdict_job_start(&document->verdict_job, document->trace, document->verdicts,
                              viewer->wake);
-    if (index == HT_TAB_PROGRAM || index == HT_TAB_STEP)
+    }
+    if (index == HT_TAB_PROGRAM || index == HT_TAB_STEP || index == HT_TAB_STATISTICS)
         ht_range_reset(&document->ranges[index], (double)timeline->end);
-    if (index >= HT_TAB_DIFF)
+    if (timeline->opening_end > timeline->opening_begin)
+        ht_range_jump(&document->ranges[index], (ht_interval){(double)timeline->opening_begin,
+                                                              (double)timeline->opening_end});
+    if (index == HT_TAB_DIFF || index == HT_PANE_BASELINE)
         ht_range_reset(&document->ranges[HT_TAB_DIFF],
                        (double)HT_MAX(document->analysis->span, document->baseline->span));
     return true;
@@ -212,7 +226,7 @@ bool ht_viewer_show_tab(ht_viewer *viewer, ht_tab tab) {
     if (tab != viewer->tab) {
         document->selection = (ht_pick){0};
         document->marked = (ht_interval){0};
-        viewer->panel.offset = 0;
+        viewer->panel.offset = viewer->table.offset = 0;
         viewer->drag = HT_DRAG_NONE;
     }
     viewer->tab = tab;
@@ -233,6 +247,21 @@ bool ht_viewer_show_sm(ht_viewer *viewer, uint32_t sm) {
     if (viewer->tab == HT_TAB_SM)
         viewer->tab = HT_TAB_LAUNCH;
     return false;
+}
+
+bool ht_viewer_show_sm_in_diff(ht_viewer *viewer, unsigned pane, uint32_t sm) {
+    ht_open_trace *document = viewer->document;
+    ht_range range = document->ranges[HT_TAB_DIFF];
+    const ht_analysis *analysis = document->panes[pane].analysis;
+    drop_pane(viewer, pane);
+    document->diff_sms[pane == HT_TAB_DIFF] = sm;
+    if (!fill_pane(viewer, pane, analysis)) {
+        document->diff_sms[pane == HT_TAB_DIFF] = HT_NONE;
+        viewer->tab = HT_TAB_LAUNCH;
+        return false;
+    }
+    document->ranges[HT_TAB_DIFF] = range;
+    return true;
 }
 
 // The bins do until they are some pixels wide, but by then the exact bars should be ready.

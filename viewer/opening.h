@@ -10,6 +10,8 @@ bool ht_viewer_show_launch(ht_viewer *viewer, const ht_traced_launch *launch);
 bool ht_viewer_set_baseline(ht_viewer *viewer, const ht_traced_launch *launch);
 bool ht_viewer_show_tab(ht_viewer *viewer, ht_tab tab);
 bool ht_viewer_show_sm(ht_viewer *viewer, uint32_t sm);
+// `pane` is HT_PANE_BASELINE or HT_TAB_DIFF, and is in view.
+bool ht_viewer_show_sm_in_diff(ht_viewer *viewer, unsigned pane, uint32_t sm);
 void ht_viewer_close(ht_viewer *viewer);
 
 // Takes in finished jobs and moves animations on. True while something still moves.

@@ -186,6 +186,13 @@ static void draw_picks(ht_viewer *viewer, ht_canvas *canvas, ht_pane *pane) {
     canvas->ops->clip(canvas, NULL);
 }
 
+static void scroll_to_row(ht_chart *chart, uint32_t row, ht_arena *arena) {
+    ht_box box = ht_box_inset(chart->rows[row], 0, -3);
+    chart->scroll +=
+        fmin(box.y - chart->box.y, 0) + fmax(box.y + box.h - chart->box.y - chart->box.h, 0);
+    ht_chart_place(chart, arena);
+}
+
 void ht_pane_draw(ht_viewer *viewer, ht_canvas *canvas, ht_pane *pane, ht_box *room,
                   double most_stretch) {
     const ht_range *range = ht_viewer_range(viewer);
@@ -202,6 +209,9 @@ void ht_pane_draw(ht_viewer *viewer, ht_canvas *canvas, ht_pane *pane, ht_box *r
                              .scroll = pane->chart.scroll};
     ht_chart_fit(&pane->chart, viewer->tab == HT_TAB_LAUNCH ? 1.0 / 3 : 0.87, most_stretch,
                  &viewer->frame);
+    if (pane->reveals_selection && viewer->document->selection.pane == pane)
+        scroll_to_row(&pane->chart, viewer->document->selection.row, &viewer->frame);
+    pane->reveals_selection = false;
     pane->chart.box = ht_cut_top(room, pane->chart.content_height);
     ht_chart_draw_axis(canvas, &pane->chart, pane->axis);
     ht_chart_draw(canvas, &pane->chart);

@@ -14,6 +14,10 @@
 #include "render/svg_canvas.h"
 #include "tabs.h"
 
+enum {
+    MOST_TRIES = 12
+};
+
 static double paint_window(ht_canvas *canvas, void *context) {
     ht_viewer *viewer = context;
     ht_draw_window(viewer, canvas);
@@ -76,6 +80,38 @@ bool ht_save_picture(ht_viewer *viewer, const char *path) {
     return true;
 }
 
+static double hidden_height(const ht_viewer *viewer) {
+    double hidden =
+        viewer->table.box.h > 0 ? viewer->table.content_height - viewer->table.box.h : 0;
+    for (const ht_pane *pane = viewer->document->panes;
+         pane < viewer->document->panes + HT_PANE_COUNT; pane++)
+        if (pane->chart.rows)
+            hidden = fmax(hidden, pane->chart.content_height - pane->chart.box.h);
+    return ceil(hidden - 0.5);
+}
+
+// As a window would look that is tall enough for nothing but the side panel to scroll. Parts share
+// the height, so it takes some tries to find.
+static bool save_all_rows(ht_viewer *viewer, const char *path) {
+    double height = viewer->height, table_offset = viewer->table.offset, scrolls[HT_PANE_COUNT];
+    ht_pane *panes = viewer->document->panes;
+    for (int i = 0; i < HT_PANE_COUNT; i++)
+        scrolls[i] = panes[i].chart.scroll;
+    ht_pixels *trial = ht_pixels_new(1, 1, viewer->scale);
+    for (int tries = 0; tries < MOST_TRIES && hidden_height(viewer) > 0; tries++) {
+        viewer->height = fmin(viewer->height + hidden_height(viewer) + tries * tries,
+                              HT_MOST_PIXELS_ACROSS / viewer->scale);
+        ht_draw_window(viewer, &trial->canvas);
+    }
+    ht_pixels_free(trial);
+    bool saved = ht_save_picture(viewer, path);
+    viewer->height = height;
+    viewer->table.offset = table_offset;
+    for (int i = 0; i < HT_PANE_COUNT; i++)
+        panes[i].chart.scroll = scrolls[i];
+    return saved;
+}
+
 bool ht_save_beside_trace(ht_viewer *viewer, const char *extension) {
     ht_arena arena = {0};
     const char *trace = viewer->document->path, *path;
@@ -90,7 +126,8 @@ bool ht_save_beside_trace(ht_viewer *viewer, const char *extension) {
         path = ht_must(ht_arena_printf(&arena, "%s/%s-%s-%u.%s", directory, stem,
                                        ht_tab_views[viewer->tab]->name, number++, extension));
     while (access(path, F_OK) == 0);
-    bool saved = ht_save_picture(viewer, path);
+    bool saved =
+        strcmp(extension, "png") == 0 ? save_all_rows(viewer, path) : ht_save_picture(viewer, path);
     ht_arena_free(&arena);
     return saved;
 }

@@ -1,33 +1,52 @@
 // Two launches, one above the other, on one time axis.
 #include <math.h>
 
-#include "histograms.h"
+#include "cards.h"
 #include "pane.h"
+#include "panels/changes.h"
 #include "tabs.h"
 #include "widgets.h"
 
+enum {
+    ABOVE_THE_ROWS = 94 // the headings, the bar and the axis
+};
+
+static ht_changes changes_of(ht_viewer *viewer, ht_voice voice) {
+    const ht_analysis *before = viewer->document->baseline, *after = viewer->document->analysis;
+    ht_compared_kernel pair = ht_compare_sides(ht_side_of_launch(before, before->name),
+                                               ht_side_of_launch(after, after->name));
+    return ht_changes_of(voice, &pair);
+}
+
 static void draw_side(ht_viewer *viewer, ht_canvas *canvas, ht_box room, ht_pane *pane,
-                      const char *name) {
-    const ht_open_trace *document = viewer->document;
+                      const char *name, ht_shares shares) {
     const ht_analysis *analysis = pane->analysis;
+    const ht_traced_launch *launch = analysis->launch;
+    ht_voice voice = ht_viewer_voice(viewer);
+    ht_launch_line figures = ht_launch_line_of(launch, analysis);
     ht_box line = ht_cut_top(&room, 24);
     ht_cut_right(&line,
                  ht_draw_text(canvas, line, ht_plain(canvas, HT_FONT_HEADING, HT_ALIGN_RIGHT),
-                              ht_format_ns(analysis->duration_ns).text) +
+                              ht_say_duration(voice, &figures)) +
                      16);
     ht_draw_text(canvas, ht_cut_left(&line, HT_CHART_GUTTER),
                  ht_muted(canvas, HT_FONT_STRONG, HT_ALIGN_LEFT), name);
     ht_draw_chart_title(
         canvas, &line, analysis->name,
-        ht_must(ht_arena_printf(&viewer->frame, "launch %u  ·  %s  ·  %s", analysis->launch->id,
-                                analysis->shape ? analysis->shape : "", pane->timeline->title)));
+        HT_WORDS(voice, "launch %u  ·  %s", launch->id, analysis->shape ? analysis->shape : ""));
+    line = ht_cut_top(&room, 18);
+    ht_draw_text(canvas, ht_cut_left(&line, HT_CHART_GUTTER),
+                 ht_plain(canvas, HT_FONT_STRONG, HT_ALIGN_LEFT), pane->timeline->title);
+    const char *command = launch->part->process.command;
+    ht_draw_textf(canvas, line, ht_muted(canvas, HT_FONT_BODY, HT_ALIGN_LEFT), "%s%s%s",
+                  ht_say_grid(voice, &launch->launch), command ? "  ·  " : "",
+                  command ? command : "");
     ht_cut_top(&room, 4);
     ht_box bar = ht_cut_top(&room, 22);
     ht_draw_text(canvas, ht_box_inset(ht_cut_left(&bar, HT_CHART_GUTTER), 8, 0),
-                 ht_muted(canvas, HT_FONT_SMALL, HT_ALIGN_RIGHT), "all SMs");
-    bar.w *= (double)analysis->duration /
-             (double)HT_MAX(HT_MAX(document->analysis->duration, document->baseline->duration), 1);
-    ht_draw_accounting(canvas, bar, analysis, NULL);
+                 ht_muted(canvas, HT_FONT_SMALL, HT_ALIGN_RIGHT), shares.count ? "all SMs" : "");
+    bar.w *= ht_shares_total(shares);
+    ht_draw_share_bar(canvas, bar, shares, NULL);
     ht_cut_top(&room, 4);
     ht_pane_draw(viewer, canvas, pane, &room, 1.5);
 }
@@ -35,12 +54,13 @@ static void draw_side(ht_viewer *viewer, ht_canvas *canvas, ht_box room, ht_pane
 static double natural_height(ht_viewer *viewer, const ht_pane *pane) {
     ht_chart chart = {.timeline = pane->timeline, .folded = pane->folded, .stretch = 1};
     ht_chart_place(&chart, &viewer->frame);
-    return chart.content_height + 76; // with the heading, the bar and the axis
+    return chart.content_height + ABOVE_THE_ROWS;
 }
 
 static void draw_main(ht_viewer *viewer, ht_canvas *canvas, ht_box room) {
     ht_pane *above = &viewer->document->panes[HT_PANE_BASELINE],
             *below = &viewer->document->panes[HT_TAB_DIFF];
+    ht_changes changes = changes_of(viewer, (ht_voice){&viewer->frame, false}); // as the axis is
     ht_legend legend = {0};
     ht_legend_add(&legend, above->timeline);
     ht_legend_add(&legend, below->timeline);
@@ -51,83 +71,42 @@ static void draw_main(ht_viewer *viewer, ht_canvas *canvas, ht_box room) {
                    (natural_height(viewer, above) + natural_height(viewer, below));
     draw_side(viewer, canvas,
               ht_cut_top(&room, floor((room.h - 21) * fmin(fmax(share, 0.35), 0.65))), above,
-              "Baseline");
+              "Baseline", changes.bars[0]);
     ht_draw_fill(canvas, ht_box_inset(ht_cut_top(&room, 21), 0, 10),
                  ht_ink_color(canvas, HT_INK_RULE));
-    draw_side(viewer, canvas, room, below, "This launch");
+    draw_side(viewer, canvas, room, below, "This launch", changes.bars[1]);
 }
 
-// On the average SM.
-static double cycles_of(const ht_analysis *analysis, unsigned use) {
-    if (use == HT_USE_BUSY)
-        return analysis->tensor_busy_cycles;
-    for (uint32_t i = 0; i < analysis->finding_count; i++)
-        if (analysis->findings[i].cause == use)
-            return analysis->findings[i].lost_cycles;
-    return isnan(analysis->tensor_busy_pct) ? NAN : 0;
-}
-
-static void draw_change(ht_canvas *canvas, ht_box line, const char *label, double before,
-                        double after, ht_figure (*format)(double)) {
-    double change = after - before;
-    ht_draw_textf(canvas, ht_cut_right(&line, 72), ht_plain(canvas, HT_FONT_STRONG, HT_ALIGN_RIGHT),
-                  "%s%s",
-                  change > 0   ? "+"
-                  : change < 0 ? "−"
-                               : "",
-                  format(fabs(change)).text);
-    ht_draw_text(canvas, ht_cut_right(&line, 66), ht_plain(canvas, HT_FONT_BODY, HT_ALIGN_RIGHT),
-                 format(after).text);
-    ht_draw_text(canvas, ht_cut_right(&line, 66), ht_muted(canvas, HT_FONT_BODY, HT_ALIGN_RIGHT),
-                 format(before).text);
-    ht_draw_text(canvas, line, ht_plain(canvas, HT_FONT_BODY, HT_ALIGN_LEFT), label);
-}
-
-static void draw_table_head(ht_canvas *canvas, ht_box *room, const char *title) {
-    ht_box line = {room->x, room->y + 16, room->w, 22};
-    ht_type type = ht_muted(canvas, HT_FONT_SMALL, HT_ALIGN_RIGHT);
-    ht_draw_text(canvas, ht_cut_right(&line, 72), type, "change");
-    ht_draw_text(canvas, ht_cut_right(&line, 66), type, "this");
-    ht_draw_text(canvas, ht_cut_right(&line, 66), type, "baseline");
-    ht_draw_section(canvas, room, title);
-}
-
-static void draw_uses(ht_viewer *viewer, ht_canvas *canvas, ht_box *room) {
-    const ht_analysis *before = viewer->document->baseline, *after = viewer->document->analysis;
-    double was[HT_USE_BUSY + 1], is[HT_USE_BUSY + 1];
-    for (unsigned use = 0; use <= HT_USE_BUSY; use++) {
-        was[use] = round(cycles_of(before, use) / (viewer->in_ns ? before->cycles_per_ns : 1));
-        is[use] = round(cycles_of(after, use) / (viewer->in_ns ? after->cycles_per_ns : 1));
-    }
-    draw_table_head(canvas, room, viewer->in_ns ? "Time of an SM" : "Cycles of an SM");
-    for (;;) { // the largest change first
-        unsigned next = HT_NONE;
-        for (unsigned use = 0; use <= HT_USE_BUSY; use++)
-            if ((was[use] > 0 || is[use] > 0) &&
-                (next == HT_NONE || fabs(is[use] - was[use]) > fabs(is[next] - was[next])))
-                next = use;
-        if (next == HT_NONE)
-            return;
-        ht_box line = ht_cut_top(room, 20);
-        ht_draw_swatch(canvas, &line, ht_paint_of_use(next));
-        draw_change(canvas, line, ht_use_label(next), was[next], is[next],
-                    viewer->in_ns ? ht_format_ns : ht_figure_count);
-        was[next] = is[next] = 0;
-    }
+static void draw_cells(ht_canvas *canvas, ht_box *line, ht_cause_change cells, bool is_head) {
+    ht_type muted = ht_muted(canvas, is_head ? HT_FONT_SMALL : HT_FONT_BODY, HT_ALIGN_RIGHT);
+    ht_draw_text(canvas, ht_cut_right(line, 72),
+                 is_head ? muted : ht_plain(canvas, HT_FONT_STRONG, HT_ALIGN_RIGHT), cells.change);
+    ht_draw_text(canvas, ht_cut_right(line, 62), muted, cells.after);
+    ht_draw_text(canvas, ht_cut_right(line, 62), muted, cells.before);
 }
 
 static void draw_panel(ht_viewer *viewer, ht_canvas *canvas, ht_box *room) {
-    const ht_analysis *before = viewer->document->baseline, *after = viewer->document->analysis;
-    draw_table_head(canvas, room, "Launch");
-    draw_change(canvas, ht_cut_top(room, 20), "traced", before->duration_ns, after->duration_ns,
-                ht_format_ns);
-    draw_change(canvas, ht_cut_top(room, 20), "untraced", before->untraced_duration_ns,
-                after->untraced_duration_ns, ht_format_ns);
-    draw_change(canvas, ht_cut_top(room, 20), "tensor cores busy, %", before->tensor_busy_pct,
-                after->tensor_busy_pct, ht_format_brief);
-    draw_change(canvas, ht_cut_top(room, 20), "TFLOP/s", before->tflops, after->tflops,
-                ht_format_count);
-    draw_uses(viewer, canvas, room);
+    ht_changes changes = changes_of(viewer, ht_viewer_voice(viewer));
+    ht_cut_top(room, 16);
+    ht_draw_paragraph(canvas, room, ht_plain(canvas, HT_FONT_HEADING, HT_ALIGN_LEFT),
+                      changes.headline);
+    ht_draw_note(canvas, room, changes.note ? changes.note : changes.basis);
+    if (changes.row_count) {
+        ht_box head = {room->x, room->y + 16, room->w, 22};
+        draw_cells(canvas, &head,
+                   (ht_cause_change){.before = "baseline", .after = "this", .change = "change"},
+                   true);
+        ht_draw_section(canvas, room, viewer->in_ns ? "Time of an SM" : "Cycles of an SM");
+    }
+    for (const ht_cause_change *row = changes.rows; row < changes.rows + changes.row_count; row++) {
+        ht_box line = ht_cut_top(room, 20);
+        ht_draw_swatch(canvas, &line, row->paint);
+        draw_cells(canvas, &line, *row, false);
+        ht_draw_text(canvas, line, ht_plain(canvas, HT_FONT_BODY, HT_ALIGN_LEFT),
+                     ht_paint_styles[row->paint].label);
+    }
+    ht_draw_findings_of_side(viewer, canvas, room, true);
+    ht_draw_findings_of_side(viewer, canvas, room, false);
     ht_cut_top(room, 16);
     ht_draw_note(canvas, room, "Choose another baseline in the Program tab's table.");
 }

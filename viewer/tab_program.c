@@ -1,6 +1,5 @@
 // The whole program on one axis, over a sortable table of its traced launches.
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -49,42 +48,38 @@ static bool is_text(column which) {
 static const char *text_of(const ht_open_trace *document, size_t index, column which) {
     if (which == COLUMN_KERNEL)
         return document->names[index];
-    return document->verdicts[index].known ? document->verdicts[index].label : "…";
-}
-
-static double measured(uint64_t value) {
-    return value ? (double)value : NAN;
+    return document->verdicts[index].known ? document->verdicts[index].line.verdict : "…";
 }
 
 static double value_of(const ht_open_trace *document, size_t index, column which) {
     const ht_traced_launch *launch = &document->trace->launches[index];
     const ht_launch_result *verdict = &document->verdicts[index];
+    ht_launch_line line = verdict->known ? verdict->line : ht_launch_line_of(launch, NULL);
     switch (which) {
-    case COLUMN_BUSY: return verdict->known ? verdict->tensor_busy_pct : NAN;
-    case COLUMN_DURATION: return measured(launch->duration_ns);
-    case COLUMN_UNTRACED: return measured(launch->untraced_median_ns);
-    case COLUMN_OVERHEAD:
-        return 100 * (measured(launch->duration_ns) / measured(launch->untraced_median_ns) - 1);
+    case COLUMN_BUSY: return line.busy_pct;
+    case COLUMN_DURATION: return line.duration_ns;
+    case COLUMN_UNTRACED: return line.untraced_ns;
+    case COLUMN_OVERHEAD: return line.overhead_pct;
     case COLUMN_START:
         return launch->start_ns ? (double)(launch->start_ns - document->origin_ns) : NAN;
     case COLUMN_PROCESS: return launch->part->process.pid;
-    case COLUMN_EVENTS: return (double)launch->event_count;
+    case COLUMN_EVENTS: return (double)launch->records;
     case COLUMN_LOST: return (double)launch->lost_records;
     default: return launch->id;
     }
 }
 
-static ht_figure format_value(double value, column which) {
-    ht_figure figure = ht_format_brief(value);
-    if (which == COLUMN_DURATION || which == COLUMN_UNTRACED || which == COLUMN_START)
-        figure = ht_format_ns(value);
-    else if (which == COLUMN_BUSY)
-        figure = ht_format_percent(value);
-    else if (which == COLUMN_ID || which == COLUMN_PROCESS)
-        snprintf(figure.text, sizeof figure.text, "%.0f", value);
-    else if (which == COLUMN_OVERHEAD && !isnan(value))
-        snprintf(figure.text, sizeof figure.text, "%+.1f%%", value);
-    return figure;
+static const char *format_value(ht_voice voice, double value, column which) {
+    switch (which) {
+    case COLUMN_DURATION:
+    case COLUMN_UNTRACED:
+    case COLUMN_START: return ht_voice_figure(voice, ht_format_ns(value));
+    case COLUMN_BUSY: return ht_voice_figure(voice, ht_format_percent(value));
+    case COLUMN_OVERHEAD: return ht_voice_change(voice, value);
+    case COLUMN_ID:
+    case COLUMN_PROCESS: return HT_WORDS(voice, "%.0f", value);
+    default: return ht_voice_figure(voice, ht_format_brief(value));
+    }
 }
 
 // A row with its sort key, which a running job must not change halfway through the sort.
@@ -159,16 +154,16 @@ static void draw_row(ht_viewer *viewer, ht_canvas *canvas, ht_box line, uint32_t
     ht_box cells[COLUMN_COUNT];
     column count = cut_cells(line, cells);
     for (column i = 0; i < count; i++) {
-        if (i == COLUMN_VERDICT && verdict->known && !isnan(verdict->tensor_busy_pct))
-            ht_draw_swatch(
-                canvas, &cells[i],
-                ht_paint_of_use(verdict->cause == HT_NONE ? HT_USE_BUSY : verdict->cause));
-        if (is_text(i))
+        if (i == COLUMN_VERDICT && verdict->known)
+            ht_draw_swatch(canvas, &cells[i], verdict->line.paint);
+        if (i == COLUMN_KERNEL)
+            ht_draw_name(canvas, cells[i], document->names[index], document->briefs[index]);
+        else if (is_text(i))
             ht_draw_text(canvas, cells[i], ht_plain(canvas, HT_FONT_BODY, HT_ALIGN_LEFT),
                          text_of(document, index, i));
         else
             ht_draw_text(canvas, cells[i], ht_plain(canvas, HT_FONT_BODY, HT_ALIGN_RIGHT),
-                         format_value(value_of(document, index, i), i).text);
+                         format_value(ht_viewer_voice(viewer), value_of(document, index, i), i));
     }
     bool is_baseline = document->baseline && document->baseline->launch == launch;
     ht_box offer = ht_cut_right(&line, BASELINE_WIDTH);
@@ -235,6 +230,23 @@ static void draw_notes(ht_viewer *viewer, ht_canvas *canvas, ht_box *room, bool 
         ht_draw_note(canvas, room, "`hopper-trace report` lists the rest.");
 }
 
+static void draw_activities(const ht_open_trace *document, ht_canvas *canvas, ht_box *room) {
+    const ht_timeline *program = document->panes[HT_TAB_PROGRAM].timeline;
+    if (document->activity_count)
+        ht_draw_section(canvas, room, "Most GPU time");
+    for (size_t i = 0; i < document->activity_count; i++) {
+        const ht_activity_total *total = &document->activities[i];
+        ht_box line = ht_cut_top(room, 18);
+        ht_draw_text(canvas, ht_cut_right(&line, 64),
+                     ht_plain(canvas, HT_FONT_BODY, HT_ALIGN_RIGHT), total->time);
+        ht_cut_right(&line,
+                     ht_draw_text(canvas, line, ht_muted(canvas, HT_FONT_BODY, HT_ALIGN_RIGHT),
+                                  total->calls) +
+                         8);
+        ht_draw_name(canvas, line, program->labels[total->label], program->briefs[total->label]);
+    }
+}
+
 static void draw_panel(ht_viewer *viewer, ht_canvas *canvas, ht_box *room) {
     const ht_trace *trace = viewer->document->trace;
     ht_draw_section(canvas, room, "Trace");
@@ -249,6 +261,7 @@ static void draw_panel(ht_viewer *viewer, ht_canvas *canvas, ht_box *room) {
     if (!trace->complete)
         ht_draw_fact(canvas, room, "Incomplete", "%s",
                      trace->damage ? trace->damage : "A process did not close its part.");
+    draw_activities(viewer->document, canvas, room);
     draw_notes(viewer, canvas, room, false);
     draw_notes(viewer, canvas, room, true);
 }

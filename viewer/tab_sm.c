@@ -1,6 +1,7 @@
 // One SM's pipeline, and the typical step: a chart each, over the launch's histograms.
 #include <math.h>
 
+#include "cards.h"
 #include "histograms.h"
 #include "input.h"
 #include "pane.h"
@@ -38,10 +39,9 @@ static void draw_sm(ht_viewer *viewer, ht_canvas *canvas, ht_box room) {
     ht_draw_key_button(viewer, canvas, &line, "Previous", HT_KEY_PAGE_UP);
     const char *caption = timeline->caption;
     if (sm->events)
-        caption = ht_must(ht_arena_printf(&viewer->frame, "%u CTA%s, %u tile%s, %s events. %s",
-                                          sm->cta_count, sm->cta_count == 1 ? "" : "s", sm->tiles,
-                                          sm->tiles == 1 ? "" : "s",
-                                          ht_format_count((double)sm->events).text, caption));
+        caption = ht_must(ht_arena_printf(&viewer->frame, "%u CTA%s, %u tile%s. %s", sm->cta_count,
+                                          sm->cta_count == 1 ? "" : "s", sm->tiles,
+                                          sm->tiles == 1 ? "" : "s", caption));
     ht_draw_chart_title(canvas, &line, timeline->title, caption);
     ht_cut_top(&room, 6);
     draw_chart_and_histograms(viewer, canvas, room, 1.5);
@@ -114,17 +114,16 @@ static void draw_phases(ht_viewer *viewer, ht_canvas *canvas, ht_box *room, cons
 static void draw_step_panel(ht_viewer *viewer, ht_canvas *canvas, ht_box *room) {
     const ht_analysis *analysis = viewer->document->analysis;
     const ht_histogram *steps = &analysis->step_cycles;
-    if (steps->count) {
+    const double lengths[] = {ht_histogram_quantile(steps, 0.5), ht_histogram_quantile(steps, 0.99),
+                              analysis->ideal_step_cycles};
+    static const char *const names[] = {"Median", "p99", "Ideal"};
+    if (steps->count)
         ht_draw_section(canvas, room, "A step");
-        ht_draw_fact(canvas, room, "Median", "%s",
-                     ht_format_cycles(viewer, analysis, ht_histogram_quantile(steps, 0.5)).text);
-        ht_draw_fact(canvas, room, "p99", "%s",
-                     ht_format_cycles(viewer, analysis, ht_histogram_quantile(steps, 0.99)).text);
-        ht_draw_fact(canvas, room, "Ideal", "%s",
-                     ht_format_cycles(viewer, analysis, analysis->ideal_step_cycles).text);
-        ht_draw_fact(canvas, room, "Steps in a tile", "%s",
-                     ht_format_count(analysis->steps_per_tile).text);
-    }
+    for (size_t i = 0; steps->count && i < HT_COUNT(names); i++)
+        if (lengths[i] > 0)
+            ht_draw_fact(
+                canvas, room, names[i], "%s",
+                ht_voice_length(ht_viewer_voice(viewer), lengths[i], analysis->cycles_per_ns));
     for (uint32_t i = 0; i < analysis->role_count; i++)
         if (analysis->roles[i].phase_count)
             draw_phases(viewer, canvas, room, &analysis->roles[i]);

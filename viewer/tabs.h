@@ -11,10 +11,8 @@ typedef struct ht_tab_view {
     void (*draw_panel)(ht_viewer *viewer, ht_canvas *canvas, ht_box *room);
 } ht_tab_view;
 
-extern const ht_tab_view ht_program_tab, ht_launch_tab, ht_sm_tab, ht_step_tab, ht_diff_tab;
+extern const ht_tab_view ht_program_tab, ht_launch_tab, ht_sm_tab, ht_step_tab, ht_diff_tab,
+    ht_statistics_tab;
 extern const ht_tab_view *const ht_tab_views[HT_TAB_COUNT];
-
-// Cards to click on. The brief kind has one line each.
-void ht_draw_findings(ht_viewer *viewer, ht_canvas *canvas, ht_box *room, bool brief);
 
 #endif

@@ -34,6 +34,10 @@ const ht_traced_launch *ht_viewer_launch(const ht_viewer *viewer, uint32_t id) {
     return NULL;
 }
 
+ht_voice ht_viewer_voice(ht_viewer *viewer) {
+    return (ht_voice){&viewer->frame, viewer->in_ns};
+}
+
 ht_range *ht_viewer_range(ht_viewer *viewer) {
     return &viewer->document->ranges[viewer->tab];
 }
@@ -58,6 +62,11 @@ void ht_viewer_title(ht_viewer *viewer, char *title, size_t size) {
     ht_figure end = ht_format_ticks(timeline, range.end, in_ns);
     if (viewer->tab == HT_TAB_PROGRAM) {
         snprintf(title, size, "%.200s · Program · %s to %s", document->path, begin.text, end.text);
+        return;
+    }
+    if (viewer->tab == HT_TAB_STATISTICS) {
+        snprintf(title, size, "%s · launch %u · Statistics", document->analysis->name,
+                 document->analysis->launch->id);
         return;
     }
     const char *view = viewer->tab == HT_TAB_LAUNCH ? "All SMs"

@@ -6,6 +6,7 @@
 #include "diagnose/counters.h"
 #include "faults/faults.h"
 #include "jobs.h"
+#include "panels/program.h"
 #include "range.h"
 #include "timeline/draw/summary.h"
 
@@ -15,6 +16,7 @@ typedef enum ht_tab {
     HT_TAB_SM,
     HT_TAB_STEP,
     HT_TAB_DIFF,
+    HT_TAB_STATISTICS, // its timeline is empty
     HT_TAB_COUNT,
 } ht_tab;
 
@@ -32,6 +34,7 @@ typedef struct ht_pane {
     ht_bars overview; // for the minimap
     ht_chart chart;   // as last drawn; `rows` is NULL if it was not in the last frame
     ht_box axis, minimap;
+    bool reveals_selection; // the next frame scrolls to it
 } ht_pane;
 
 // A bar, or a mark.
@@ -42,12 +45,13 @@ typedef struct ht_pick {
 } ht_pick;
 
 typedef enum ht_action {
-    HT_ACTION_KEY,      // does what that key does
-    HT_ACTION_FINDING,  // by index
-    HT_ACTION_FAULT,    // the same
-    HT_ACTION_LAUNCH,   // by index in the trace
-    HT_ACTION_BASELINE, // the same
-    HT_ACTION_SORT,     // by column
+    HT_ACTION_KEY,              // does what that key does
+    HT_ACTION_FINDING,          // by index
+    HT_ACTION_BASELINE_FINDING, // the same
+    HT_ACTION_FAULT,            // the same
+    HT_ACTION_LAUNCH,           // by index in the trace
+    HT_ACTION_BASELINE,         // the same
+    HT_ACTION_SORT,             // by column
 } ht_action;
 
 typedef struct ht_button {
@@ -73,17 +77,21 @@ typedef struct ht_scroller {
 // An open trace, and everything that goes when another is opened.
 typedef struct ht_open_trace {
     ht_trace *trace;
-    const char *path;   // of its first file
-    const char **names; // of the launches' kernels
+    const char *path;             // of its first file
+    const char **names, **briefs; // of the launches' kernels
+    const ht_activity_total *activities;
+    size_t activity_count;
     ht_launch_result *verdicts;
     ht_verdict_job verdict_job;
     ht_analysis *analysis, *baseline; // either may be NULL
     ht_counters counters;             // of `analysis`
     ht_faults faults;                 // the same
     ht_map_job map_job;
-    uint64_t origin_ns; // of the program's timeline
-    uint32_t sm;        // in the SM tab, or HT_NONE for the most telling one
-    uint32_t finding;   // the one last followed, or HT_NONE
+    uint64_t origin_ns;        // of the program's timeline
+    uint32_t sm;               // in the SM tab, or HT_NONE for the most telling one
+    uint32_t finding;          // the one last followed, or HT_NONE
+    uint32_t baseline_finding; // the same
+    uint32_t diff_sms[2];      // the baseline's and this launch's, or HT_NONE for a typical one
 
     ht_pane panes[HT_PANE_COUNT];
     ht_range ranges[HT_TAB_COUNT];
@@ -101,7 +109,7 @@ typedef struct ht_viewer {
 
     uint32_t sort_column;
     bool sort_descending;
-    ht_scroller table, panel;
+    ht_scroller table, panel;   // the first is of the Program and the Statistics tab
     ht_scroller *open_scroller; // the one being drawn
 
     bool searching; // keys go to the query
@@ -135,6 +143,7 @@ bool ht_viewer_fail(ht_viewer *viewer, const char *format, ...)
 
 const ht_traced_launch *ht_viewer_launch(const ht_viewer *viewer, uint32_t id); // or NULL
 
+ht_voice ht_viewer_voice(ht_viewer *viewer); // what it says lasts until the next frame
 ht_range *ht_viewer_range(ht_viewer *viewer);
 ht_pane *ht_viewer_pane(ht_viewer *viewer); // the selection's, or else the tab's
 // Says what is shown, such as "gemm · launch 3 · SM 12 · 1,200 to 5,400 cycles".

@@ -77,10 +77,25 @@ void ht_draw_note(ht_canvas *canvas, ht_box *room, const char *text) {
     ht_cut_top(room, 4);
 }
 
+void ht_draw_name(ht_canvas *canvas, ht_box box, const char *name, const char *brief) {
+    ht_draw_text(canvas, box, ht_plain(canvas, HT_FONT_BODY, HT_ALIGN_LEFT),
+                 ht_text_width(canvas, HT_FONT_BODY, name) > box.w ? brief : name);
+}
+
 void ht_draw_swatch(ht_canvas *canvas, ht_box *line, ht_paint paint) {
     ht_box place = ht_cut_left(line, 19);
     ht_box swatch = {place.x, round(place.y + place.h / 2 - 6), 12, 12};
-    ht_draw_paint(canvas, ht_box_inset(swatch, ht_paint_is_instant(paint) ? 5 : 0, 0), paint);
+    if (paint != HT_PAINT_COUNT)
+        ht_draw_paint(canvas, ht_box_inset(swatch, ht_paint_is_instant(paint) ? 5 : 0, 0), paint);
+}
+
+void ht_draw_share(ht_canvas *canvas, ht_box *room, ht_paint paint, const char *label,
+                   const char *share) {
+    ht_box line = ht_cut_top(room, 18);
+    ht_draw_swatch(canvas, &line, paint);
+    ht_draw_text(canvas, ht_cut_right(&line, 60), ht_plain(canvas, HT_FONT_BODY, HT_ALIGN_RIGHT),
+                 share);
+    ht_draw_text(canvas, line, ht_plain(canvas, HT_FONT_BODY, HT_ALIGN_LEFT), label);
 }
 
 void ht_draw_shares(ht_canvas *canvas, ht_box *room, const float shares[HT_PAINT_COUNT], int most) {
@@ -94,13 +109,8 @@ void ht_draw_shares(ht_canvas *canvas, ht_box *room, const float shares[HT_PAINT
         if (largest == HT_PAINT_COUNT)
             return;
         listed[largest] = true;
-        ht_box line = ht_cut_top(room, 18);
-        ht_draw_swatch(canvas, &line, largest);
-        ht_draw_text(canvas, ht_cut_right(&line, 52),
-                     ht_plain(canvas, HT_FONT_BODY, HT_ALIGN_RIGHT),
-                     ht_format_percent(100.0 * shares[largest]).text);
-        ht_draw_text(canvas, line, ht_plain(canvas, HT_FONT_BODY, HT_ALIGN_LEFT),
-                     ht_paint_styles[largest].label);
+        ht_draw_share(canvas, room, largest, ht_paint_styles[largest].label,
+                      ht_format_percent(100.0 * shares[largest]).text);
     }
 }
 

@@ -17,8 +17,12 @@ void ht_draw_section(ht_canvas *canvas, ht_box *room, const char *title);
 void ht_draw_fact(ht_canvas *canvas, ht_box *room, const char *name, const char *format, ...)
     __attribute__((format(printf, 4, 5)));
 void ht_draw_note(ht_canvas *canvas, ht_box *room, const char *text); // may be NULL
-// Cut off the left of `line`.
+// The brief stands in for a name that does not fit.
+void ht_draw_name(ht_canvas *canvas, ht_box box, const char *name, const char *brief);
+// Cut off the left of `line`. HT_PAINT_COUNT leaves a blank.
 void ht_draw_swatch(ht_canvas *canvas, ht_box *line, ht_paint paint);
+void ht_draw_share(ht_canvas *canvas, ht_box *room, ht_paint paint, const char *label,
+                   const char *share);
 // A line for each of the `most` largest shares.
 void ht_draw_shares(ht_canvas *canvas, ht_box *room, const float shares[HT_PAINT_COUNT], int most);
 

@@ -97,18 +97,20 @@ const char *ht_compared_hang(const ht_compared_kernel *pair) {
     return pair->before.hung ? "Before hung" : NULL;
 }
 
-static double change_of(const ht_compared_kernel *pair, unsigned use) {
-    return pair->after.cycles[use] - pair->before.cycles[use];
+static double change_of(const ht_compared_kernel *pair, unsigned use, bool in_ns) {
+    return pair->after.cycles[use] / (in_ns ? pair->after.cycles_per_ns : 1) -
+           pair->before.cycles[use] / (in_ns ? pair->before.cycles_per_ns : 1);
 }
 
-size_t ht_compared_uses(const ht_compared_kernel *pair, unsigned uses[HT_USE_COUNT]) {
+size_t ht_compared_uses(const ht_compared_kernel *pair, bool in_ns, unsigned uses[HT_USE_COUNT]) {
     size_t count = 0;
     for (unsigned use = 0; use < HT_USE_MISSING && pair->before.verdict && pair->after.verdict;
          use++) {
         if (!(pair->before.cycles[use] > 0 || pair->after.cycles[use] > 0))
             continue;
         size_t at = count++;
-        for (; at && fabs(change_of(pair, uses[at - 1])) < fabs(change_of(pair, use)); at--)
+        for (; at && fabs(change_of(pair, uses[at - 1], in_ns)) < fabs(change_of(pair, use, in_ns));
+             at--)
             uses[at] = uses[at - 1];
         uses[at] = use;
     }

@@ -45,7 +45,7 @@ ht_compared_kernel ht_compare_sides(ht_compared_side before, ht_compared_side af
 const char *ht_compared_hang(const ht_compared_kernel *pair);
 
 // The uses that either side has, the largest change first. None unless both sides have shares.
-size_t ht_compared_uses(const ht_compared_kernel *pair, unsigned uses[HT_USE_COUNT]);
+size_t ht_compared_uses(const ht_compared_kernel *pair, bool in_ns, unsigned uses[HT_USE_COUNT]);
 
 // Matches kernels by name, or one against one. Fails if nothing matches.
 ht_comparison *ht_compare(ht_trace *before_trace, ht_trace *after_trace, ht_error *error);

@@ -345,13 +345,15 @@ ht_level *ht_scene_bytes_in_flight(const ht_scene *scene, uint32_t sm, ht_arena 
         }
     ht_stamps_sort(changes, change_count, changes + change_count);
     ht_level *levels = HT_NEW(arena, ht_level, change_count + 1);
-    uint64_t bytes = 0;
+    uint64_t bytes = 0, seen = 0;
     *count = 0;
     for (const ht_stamp *change = changes; change < changes + change_count; change++) {
         uint32_t size = scene->fills[change->op].bytes;
         bytes = change->target ? bytes - size : bytes + size;
+        if (scene->fills[change->op].ready_measured)
+            seen = change->target ? seen - size : seen + size;
         *count += !*count || levels[*count - 1].time != change->time;
-        levels[*count - 1] = (ht_level){change->time, bytes};
+        levels[*count - 1] = (ht_level){change->time, bytes, seen};
     }
     free(changes);
     return levels;

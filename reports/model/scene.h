@@ -153,6 +153,7 @@ void ht_scene_free(ht_scene *scene);
 typedef struct ht_level {
     ht_time time;
     uint64_t bytes; // until the next level's time
+    uint64_t seen;  // those of them that a blocked wait saw arrive
 } ht_level;
 
 // The bytes of the fills that an SM has issued and not yet seen arrive. Where a wait did not block,

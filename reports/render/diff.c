@@ -64,7 +64,7 @@ static void write_in_full(ht_page *page, const ht_compared_kernel *pair) {
     write_side(page, "After", &pair->after);
 
     unsigned uses[HT_USE_COUNT];
-    size_t count = ht_compared_uses(pair, uses);
+    size_t count = ht_compared_uses(pair, false, uses);
     if (count)
         fprintf(page->out, "%s%-20s %9s %9s %9s %10s%s\n", page->dim, "Cycles of each SM", "before",
                 "after", "change", "in time", page->plain);
@@ -82,7 +82,7 @@ static void write_in_full(ht_page *page, const ht_compared_kernel *pair) {
 
 static void write_row(ht_page *page, const ht_compared_kernel *pair) {
     unsigned uses[HT_USE_COUNT];
-    size_t count = ht_compared_uses(pair, uses);
+    size_t count = ht_compared_uses(pair, false, uses);
     char change[32] = "-";
     if (!isnan(pair->change_pct))
         snprintf(change, sizeof change, "%+.1f%%", pair->change_pct);
@@ -157,7 +157,7 @@ static void put_side(ht_json *json, const char *key, const ht_compared_side *sid
 
 static void put_causes(ht_json *json, const ht_compared_kernel *pair) {
     unsigned uses[HT_USE_COUNT];
-    size_t count = ht_compared_uses(pair, uses);
+    size_t count = ht_compared_uses(pair, false, uses);
     ht_json_array(json, "causes");
     for (const unsigned *use = uses; use < uses + count; use++) {
         ht_json_object(json, NULL);

@@ -12,16 +12,6 @@ enum {
     MOST_STUCK = 5,
 };
 
-// The site's line of source, without its indentation, or NULL.
-static const char *source_text(const ht_kernel *kernel, const ht_site *site) {
-    const ht_frame *frame = site ? ht_site_user_frame(kernel, site) : NULL;
-    const ht_source_file *file = frame ? &kernel->files[frame->file] : NULL;
-    for (uint32_t i = 0; file && i < file->line_count; i++)
-        if (file->lines[i].number == frame->line && file->lines[i].text)
-            return file->lines[i].text + strspn(file->lines[i].text, " \t");
-    return NULL;
-}
-
 static void write_paragraph(ht_page *page, const char *label, const char *words) {
     ht_page_label(page, label);
     ht_page_words(page, words);
@@ -29,7 +19,7 @@ static void write_paragraph(ht_page *page, const char *label, const char *words)
 }
 
 static void write_source(ht_page *page, const ht_kernel *kernel, const ht_site *site) {
-    const char *text = source_text(kernel, site);
+    const char *text = ht_site_text(kernel, site);
     if (!text)
         return;
     ht_page_label(page, "");
@@ -148,7 +138,7 @@ static void put_fault(ht_json *json, const ht_fault *fault, ht_arena *arena) {
     ht_json_string(json, "source",
                    fault->warning ? ht_place_source(launch->kernel, fault->warning->at, arena)
                                   : source_of(fault, fault->site, arena));
-    ht_json_string(json, "source_text", source_text(launch->kernel, fault->site));
+    ht_json_string(json, "source_text", ht_site_text(launch->kernel, fault->site));
     ht_json_string(json, "cause_source",
                    fault->warning ? ht_place_source(launch->kernel, fault->warning->cause, arena)
                                   : source_of(fault, fault->cause_site, arena));

@@ -4,6 +4,7 @@
 
 #include "render/svg_canvas.h"
 #include "timeline/draw/fault.h"
+#include "timeline/draw/roofline.h"
 #include "timeline/draw/summary.h"
 #include "timeline/units.h"
 #include "timeline/views.h"
@@ -25,7 +26,8 @@ typedef struct figure {
     ht_arena arena;
 } figure;
 
-static void draw_finding(ht_canvas *canvas, ht_box line, const ht_finding *finding) {
+static void draw_finding(ht_canvas *canvas, ht_box line, const ht_finding *finding,
+                         ht_voice voice) {
     ht_paint paint = ht_paint_of_use(finding->cause);
     ht_type plain = ht_type_in(canvas, HT_FONT_BODY, HT_INK_MUTED, HT_ALIGN_LEFT);
     ht_type name = ht_type_in(canvas, finding->alarm ? HT_FONT_STRONG : HT_FONT_BODY, HT_INK_TEXT,
@@ -35,9 +37,9 @@ static void draw_finding(ht_canvas *canvas, ht_box line, const ht_finding *findi
     ht_draw_text(canvas, ht_cut_left(&line, 46), number, ht_format_percent(finding->lost_pct).text);
     ht_cut_left(&line, 10);
     ht_draw_text(canvas, ht_cut_left(&line, 124), name, ht_paint_styles[paint].label);
-    ht_box gain = ht_cut_right(&line, 84);
-    if (!isnan(finding->predicted_speedup))
-        ht_draw_textf(canvas, gain, number, "fix: %.2f×", finding->predicted_speedup);
+    ht_box gain = ht_cut_right(&line, 92);
+    if (ht_say_gain(voice, finding))
+        ht_draw_textf(canvas, gain, number, "fix: %s", ht_say_gain(voice, finding));
     if (finding->source) {
         ht_type code = ht_type_in(canvas, HT_FONT_CODE, HT_INK_ACCENT, HT_ALIGN_RIGHT);
         ht_box half = {line.x + line.w / 2, line.y, line.w / 2, line.h};
@@ -46,16 +48,17 @@ static void draw_finding(ht_canvas *canvas, ht_box line, const ht_finding *findi
     ht_draw_text(canvas, line, plain, finding->evidence ? finding->evidence : "");
 }
 
-static void draw_summary(ht_canvas *canvas, ht_box *room, const ht_analysis *analysis) {
+static void draw_summary(ht_canvas *canvas, ht_box *room, const ht_analysis *analysis,
+                         ht_voice voice) {
     ht_draw_verdict(canvas, room, analysis);
     if (isnan(analysis->tensor_busy_pct))
         return;
     ht_cut_top(room, 8);
-    ht_draw_accounting(canvas, ht_cut_top(room, 26), analysis, NULL);
+    ht_draw_share_bar(canvas, ht_cut_top(room, 26), ht_accounting_of(voice, analysis), NULL);
     ht_cut_top(room, 8);
     for (uint32_t i = 0; i < HT_MIN(analysis->finding_count, (uint32_t)MOST_FINDINGS); i++)
         if (analysis->findings[i].lost_pct >= 0.5)
-            draw_finding(canvas, ht_cut_top(room, 20), &analysis->findings[i]);
+            draw_finding(canvas, ht_cut_top(room, 20), &analysis->findings[i], voice);
 }
 
 static ht_chart draw_chart(ht_canvas *canvas, ht_box *room, ht_chart chart, ht_arena *arena) {
@@ -134,7 +137,7 @@ static double paint_figure(ht_canvas *canvas, void *context) {
     const ht_analysis *analysis = self->analysis;
     ht_box room = {MARGIN, MARGIN - 4, WIDTH - 2 * MARGIN, 1e6};
     ht_legend legend = {0};
-    draw_summary(canvas, &room, analysis);
+    draw_summary(canvas, &room, analysis, (ht_voice){&self->arena, false});
     for (size_t i = 0; i < HT_MIN(self->faults.count, (size_t)MOST_FINDINGS); i++)
         ht_draw_fault(canvas, &room, &self->faults.items[i]);
 
@@ -159,6 +162,13 @@ static double paint_figure(ht_canvas *canvas, void *context) {
     }
     ht_cut_top(&room, SECTION_GAP);
     ht_draw_legend(canvas, ht_cut_top(&room, ht_legend_height(canvas, room.w, &legend)), &legend);
+    ht_roofline_plot roofline = ht_roofline_of((ht_voice){&self->arena, true}, analysis);
+    if (roofline.point_count) {
+        ht_cut_top(&room, SECTION_GAP);
+        ht_draw_chart_title(canvas, &room, "Against the card's limits",
+                            "Hollow or dashed is estimated.");
+        ht_draw_roofline(canvas, &room, &roofline);
+    }
     ht_cut_top(&room, analysis->caveat_count ? 8 : 0);
     for (uint32_t i = 0; i < analysis->caveat_count; i++)
         ht_draw_paragraph(canvas, &room,
@@ -177,7 +187,7 @@ static bool lay_out(figure *self, ht_error *error) {
         self->instance.sm = self->faults.items[0].sm;
     if (self->instance.sm != HT_NONE) {
         // A hang often lies between the CTAs of a cluster.
-        ht_sm_layout layout = {.links = true, .peers = analysis->hung};
+        ht_sm_layout layout = {.links = true, .peers = analysis->hung, .bytes = true};
         self->sm = ht_timeline_of_sm(analysis, self->instance.sm, layout, error);
         if (!self->sm)
             return false;

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "timeline/views.h"
 
 enum {
     LONGEST_LABEL = 1024
@@ -29,6 +30,11 @@ ht_timeline *ht_builder_finish(ht_builder *builder) {
     }
     ht_arena_free(&builder->scratch);
     return timeline;
+}
+
+ht_timeline *ht_timeline_of_nothing(void) {
+    ht_builder builder = ht_builder_start(1, NAN);
+    return ht_builder_finish(&builder);
 }
 
 void ht_builder_abandon(ht_builder *builder) {
@@ -91,9 +97,9 @@ const char *ht_builder_text(const ht_builder *builder, uint32_t label) {
 uint32_t ht_builder_row(ht_builder *builder, ht_row_kind kind, uint32_t parent, const char *label,
                         const char *note) {
     static const uint32_t heights[] = {
-        [HT_ROW_HEADING] = 20,   [HT_ROW_STREAM] = 24, [HT_ROW_RANGES] = 18,
-        [HT_ROW_SM] = 3,         [HT_ROW_TENSOR] = 30, [HT_ROW_CTAS] = 16,
-        [HT_ROW_WARPGROUP] = 26, [HT_ROW_WARP] = 16,   [HT_ROW_STAGE] = 15,
+        [HT_ROW_HEADING] = 20, [HT_ROW_STREAM] = 24, [HT_ROW_RANGES] = 18,    [HT_ROW_SM] = 3,
+        [HT_ROW_TENSOR] = 30,  [HT_ROW_CTAS] = 16,   [HT_ROW_WARPGROUP] = 26, [HT_ROW_WARP] = 16,
+        [HT_ROW_STAGE] = 15,   [HT_ROW_BYTES] = 26,
     };
     ht_timeline *timeline = builder->timeline;
     ht_row row = {.kind = kind, .label = label, .note = note, .parent = parent, .sm = HT_NONE};

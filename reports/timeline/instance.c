@@ -86,6 +86,19 @@ ht_instance ht_telling_instance(const ht_analysis *analysis) {
     return instance;
 }
 
+const ht_bar *ht_worst_bubble(const ht_timeline *sm, const ht_finding *finding) {
+    const ht_bars *tensor = &sm->rows[0].bars;
+    const ht_bar *longest = NULL;
+    for (size_t i = ht_bars_find(tensor, (double)finding->worst.begin + 0.5);
+         i < tensor->count && tensor->items[i].begin < finding->worst.end; i++) {
+        const ht_bar *bar = &tensor->items[i];
+        if (bar->paint == ht_paint_of_use(finding->cause) &&
+            (!longest || bar->end - bar->begin > longest->end - longest->begin))
+            longest = bar;
+    }
+    return longest;
+}
+
 void ht_frame_instance(const ht_analysis *analysis, ht_instance instance, double *begin,
                        double *end) {
     double span = (double)HT_MAX(analysis->span, 1);

@@ -1,6 +1,9 @@
 #include "timeline/names.h"
 
 #include <ctype.h>
+#include <stdio.h>
+
+#include "timeline/views.h"
 
 static const char *warps_note(ht_builder *builder, uint64_t warps) {
     if (!warps)
@@ -31,12 +34,27 @@ uint32_t ht_add_tensor_row(ht_builder *builder, uint32_t parent) {
     return row;
 }
 
+ht_figure ht_ring_label(const ht_analysis *analysis, uint32_t ring) {
+    bool is_buffer = analysis->rings[ring].loaded_once;
+    uint32_t alike = 0, before = 0;
+    for (uint32_t i = 0; i < analysis->ring_count; i++) {
+        alike += analysis->rings[i].loaded_once == is_buffer;
+        before += analysis->rings[i].loaded_once == is_buffer && i < ring;
+    }
+    ht_figure label;
+    int length = snprintf(label.text, sizeof label.text, "%s", is_buffer ? "Buffer" : "Ring");
+    if (alike > 1)
+        snprintf(label.text + length, sizeof label.text - (size_t)length, " %u", before);
+    return label;
+}
+
 uint32_t ht_add_ring_heading(ht_builder *builder, const ht_analysis *analysis, uint32_t ring,
                              uint32_t parent) {
     uint32_t stages = analysis->rings[ring].stages;
-    const char *label =
-        analysis->ring_count > 1 ? HT_BUILDER_TEXT(builder, "Ring %u", ring) : "Ring";
-    const char *note = HT_BUILDER_TEXT(builder, "%u stage%s", stages, stages == 1 ? "" : "s");
+    const char *label = HT_BUILDER_TEXT(builder, "%s", ht_ring_label(analysis, ring).text);
+    const char *note = analysis->rings[ring].loaded_once
+                           ? "loaded once"
+                           : HT_BUILDER_TEXT(builder, "%u stage%s", stages, ht_plural(stages));
     return ht_builder_row(builder, HT_ROW_HEADING, parent, label, note);
 }
 

@@ -32,6 +32,7 @@ const ht_paint_style ht_paint_styles[HT_PAINT_COUNT] = {
     [HT_PAINT_LOAD] = {"load", "TMA load", {0x0b5d46, 0x7fe3c0}, HT_MEASURED},
     [HT_PAINT_STORE] = {"store", "TMA store", {0x45277f, 0xd5c6ff}, HT_MEASURED},
     [HT_PAINT_ARRIVE] = {"arrive", "arrival", {0x22272e, 0xe6e9ee}, HT_MEASURED},
+    [HT_PAINT_RELEASE] = {"release", "release", {0x22272e, 0xe6e9ee}, HT_INFERRED},
     [HT_PAINT_IN_USE] = {"in_use", "in use", {0x3b7bbd, 0x3a78b8}, HT_MEASURED},
     [HT_PAINT_FULL] = {"full", "full", {0x2c7f6b, 0x62c4a9}, HT_MEASURED},
     [HT_PAINT_LOADING] = {"loading", "loading", {0x8fcdb9, 0x2f7362}, HT_MEASURED},
@@ -95,6 +96,12 @@ const ht_paint_style ht_ink_styles[HT_INK_COUNT] = {
     [HT_INK_ALARM] = {"alarm", "", {0xc2320a, 0xff8a5c}, HT_MEASURED},
 };
 
+const char *ht_certainty_name(ht_certainty certainty) {
+    static const char *const names[] = {
+        [HT_MEASURED] = "measured", [HT_INFERRED] = "inferred", [HT_MISSING] = "missing"};
+    return names[certainty];
+}
+
 ht_paint ht_paint_of_use(unsigned use) {
     if (use < HT_CAUSE_COUNT)
         return (ht_paint)(HT_PAINT_FIRST_CAUSE + use);
@@ -134,7 +141,7 @@ ht_paint ht_paint_of_instant(ht_site_kind kind) {
 }
 
 bool ht_paint_is_instant(ht_paint paint) {
-    return paint >= HT_PAINT_LOAD && paint <= HT_PAINT_ARRIVE;
+    return paint >= HT_PAINT_LOAD && paint <= HT_PAINT_RELEASE;
 }
 
 bool ht_paint_is_named(ht_paint paint) {

@@ -36,6 +36,7 @@ typedef enum ht_paint {
     HT_PAINT_STORE,
     HT_PAINT_ARRIVE,
     // Ring stages.
+    HT_PAINT_RELEASE, // an instant, where no arrival shows it
     HT_PAINT_IN_USE,
     HT_PAINT_FULL,
     HT_PAINT_LOADING,
@@ -61,6 +62,8 @@ typedef enum ht_certainty {
     HT_INFERRED, // dashed outline
     HT_MISSING,  // diagonal hatch in the theme's HT_INK_MUTED, over the colour
 } ht_certainty;
+
+const char *ht_certainty_name(ht_certainty certainty); // "measured"
 
 typedef struct ht_paint_style {
     const char *key;   // unique, and fit for a CSS class; a cause's is its name in JSON

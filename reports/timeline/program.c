@@ -5,7 +5,8 @@
 #include <string.h>
 
 #include "format/names.h"
-#include "timeline/builder.h"
+#include "timeline/briefs.h"
+#include "timeline/program_step.h"
 #include "timeline/units.h"
 #include "timeline/views.h"
 
@@ -25,6 +26,7 @@ typedef struct program_view {
     uint64_t origin_ns;
     void *names; // a search tree of known_name
     const char **short_names;
+    size_t name_count;
 } program_view;
 
 #define ORDER(a, b)                                                                                \
@@ -94,6 +96,7 @@ static void name_kernels(program_view *view, const ht_activity **activities, con
             *HT_PUSH(scratch, symbols, count) = key.symbol;
         }
     }
+    view->name_count = count;
     view->short_names = HT_NEW(scratch, const char *, count + 1);
     ht_names_short(symbols, count, scratch, view->short_names);
 }
@@ -102,6 +105,21 @@ static uint32_t kernel_label(program_view *view, const char *symbol) {
     known_name **found =
         ht_must(tfind(&(known_name){.symbol = symbol}, &view->names, compare_names));
     return ht_builder_label(&view->builder, "%s", view->short_names[(*found)->index]);
+}
+
+// Call once every label is there.
+static void abridge_kernels(program_view *view) {
+    ht_timeline *timeline = view->builder.timeline;
+    uint32_t *labels = HT_NEW(&view->builder.scratch, uint32_t, view->name_count + 1);
+    for (size_t i = 0; i < view->name_count; i++) {
+        labels[i] = ht_builder_label(&view->builder, "%s", view->short_names[i]);
+        view->short_names[i] = ht_builder_text(&view->builder, labels[i]);
+    }
+    const char **briefs = ht_briefs_of(view->short_names, view->name_count, &timeline->arena);
+    timeline->briefs = memcpy(HT_NEW(&timeline->arena, const char *, timeline->label_count),
+                              timeline->labels, timeline->label_count * sizeof *timeline->labels);
+    for (size_t i = 0; i < view->name_count; i++)
+        timeline->briefs[labels[i]] = briefs[i];
 }
 
 static void keep_name(void *name) {
@@ -226,6 +244,8 @@ ht_timeline *ht_timeline_of_program(ht_trace *trace, uint64_t *origin_ns, ht_err
     bool empty = view.origin_ns == UINT64_MAX;
     view.builder.timeline->title = "Program";
     view.builder.timeline->caption = empty ? "No kernels, copies or ranges were recorded." : "";
+    ht_open_on_step(&view.builder);
+    abridge_kernels(&view);
     if (origin_ns)
         *origin_ns = empty ? 0 : view.origin_ns;
     return ht_builder_finish(&view.builder);

@@ -4,6 +4,7 @@
 
 #include "diagnose/detail.h"
 #include "timeline/names.h"
+#include "timeline/units.h"
 #include "timeline/views.h"
 
 enum {
@@ -16,6 +17,7 @@ typedef struct section {
     ht_sm_detail *detail;
     uint32_t first_chain;
     uint32_t *role_rows; // [slot * role_count + role]
+    uint32_t *fill_rows; // by fill: its stage's
 } section;
 
 typedef struct sm_view {
@@ -155,6 +157,17 @@ static uint32_t add_role(sm_view *view, const section *part, uint32_t slot, uint
     return row;
 }
 
+// Where a barrier of the whole CTA guards the stage, no arrival releases it.
+static bool lacks_release(const sm_view *view, const section *part, const ht_fill *fill) {
+    bool used = false;
+    for (uint32_t i = fill->first_edge; i < fill->first_edge + fill->edge_count; i++) {
+        if (part->detail->edges[i].kind == HT_EDGE_WGMMA_TO_RELEASE)
+            return false;
+        used |= part->detail->edges[i].kind == HT_EDGE_WAIT_TO_WGMMA;
+    }
+    return used && !view->analysis->hung;
+}
+
 static void add_fill(sm_view *view, const section *part, uint32_t index, uint32_t row) {
     const ht_fill *fill = &part->detail->fills[index];
     const ht_ring *ring = &view->analysis->rings[fill->ring];
@@ -170,6 +183,12 @@ static void add_fill(sm_view *view, const section *part, uint32_t index, uint32_
         bars[i].item = chain_of(part, index);
         bars[i].barrier = ring->barriers[fill->stage];
         ht_builder_bar(&view->builder, row, bars[i]);
+    }
+    part->fill_rows[index] = row;
+    if (view->layout.links && lacks_release(view, part, fill)) {
+        ht_bar release = labelled_bar(view, fill->released, fill->released, HT_PAINT_RELEASE);
+        release.item = chain_of(part, index);
+        ht_builder_mark(&view->builder, row, release);
     }
 }
 
@@ -264,6 +283,34 @@ static void add_tensor(sm_view *view, const section *part, uint32_t parent) {
     }
 }
 
+static void add_bytes_in_flight(sm_view *view, const ht_sm_detail *detail) {
+    ht_builder *builder = &view->builder;
+    uint32_t index = ht_builder_row(builder, HT_ROW_BYTES, HT_NONE, "Bytes in flight", "");
+    ht_row *row = &builder->timeline->rows[index];
+    if (!detail->in_flight_count) {
+        ht_bar unknown = ht_bar_plain(detail->sm->begin, detail->sm->end, HT_PAINT_MISSING);
+        unknown.label = ht_builder_label(builder, "sizes not recorded");
+        row->height = 14;
+        ht_builder_bar(builder, index, unknown);
+        return;
+    }
+    ht_levels *levels = &row->levels;
+    *levels = (ht_levels){HT_NEW(&builder->timeline->arena, ht_row_level, detail->in_flight_count),
+                          detail->in_flight_count, 1};
+    for (size_t i = 0; i < levels->count; i++) {
+        const ht_level *level = &detail->in_flight[i];
+        levels->items[i] = (ht_row_level){level->time, (uint32_t)level->seen,
+                                          (uint32_t)(level->bytes - level->seen)};
+        levels->peak = HT_MAX(levels->peak, (uint32_t)level->bytes);
+    }
+    row->note = HT_BUILDER_TEXT(builder, "%s", ht_format_bytes(levels->peak).text);
+    for (const ht_tensor_span *span = detail->tensor; span < detail->tensor + detail->tensor_count;
+         span++)
+        if (span->use == HT_USE_MISSING)
+            ht_builder_bar(builder, index,
+                           labelled_bar(view, span->begin, span->end, HT_PAINT_MISSING));
+}
+
 static void add_section(sm_view *view, section *part) {
     const ht_analysis *analysis = view->analysis;
     const ht_sm_summary *sm = part->detail->sm;
@@ -275,8 +322,11 @@ static void add_section(sm_view *view, section *part) {
         timeline->rows[parent].flags |= HT_ROW_PEER | HT_ROW_STARTS_GROUP;
     }
     add_tensor(view, part, parent);
+    if (view->layout.bytes && part == view->sections && part->detail->fill_count)
+        add_bytes_in_flight(view, part->detail);
     part->role_rows =
         HT_NEW(&view->builder.scratch, uint32_t, (size_t)sm->slot_count * analysis->role_count + 1);
+    part->fill_rows = HT_NEW(&view->builder.scratch, uint32_t, part->detail->fill_count + 1);
     for (uint32_t slot = 0; slot < sm->slot_count; slot++) {
         add_ctas(view, sm, slot, parent);
         for (uint32_t role = 0; role < analysis->role_count; role++)
@@ -309,6 +359,15 @@ static bool anchor_of(const sm_view *view, const ht_edge_end *point, ht_anchor *
     return true;
 }
 
+// From the end of the WGMMAs that the arrow before leads to.
+static void add_release_link(ht_timeline *timeline, ht_link before, ht_anchor release) {
+    const ht_bars *bars = &timeline->rows[before.to.row].bars;
+    size_t bar = ht_bars_find(bars, (double)before.to.time + 0.5);
+    if (bar < bars->count && bars->items[bar].end <= release.time)
+        *HT_PUSH(&timeline->arena, timeline->links, timeline->link_count) =
+            (ht_link){before.chain, {before.to.row, (uint32_t)bar, bars->items[bar].end}, release};
+}
+
 static void add_links(sm_view *view, const section *part) {
     ht_timeline *timeline = view->builder.timeline;
     for (uint32_t index = 0; index < part->detail->fill_count; index++) {
@@ -316,9 +375,24 @@ static void add_links(sm_view *view, const section *part) {
         for (uint32_t i = 0; i < fill->edge_count; i++) {
             const ht_edge *edge = &part->detail->edges[fill->first_edge + i];
             ht_link link = {.chain = chain_of(part, index)};
-            if (anchor_of(view, &edge->from, &link.from) && anchor_of(view, &edge->to, &link.to))
-                *HT_PUSH(&timeline->arena, timeline->links, timeline->link_count) = link;
+            if (!anchor_of(view, &edge->from, &link.from) || !anchor_of(view, &edge->to, &link.to))
+                continue;
+            *HT_PUSH(&timeline->arena, timeline->links, timeline->link_count) = link;
+            if (edge->kind == HT_EDGE_WAIT_TO_WGMMA && lacks_release(view, part, fill))
+                add_release_link(timeline, link,
+                                 (ht_anchor){part->fill_rows[index], HT_NONE, fill->released});
         }
+    }
+}
+
+static void flag_worst_bubbles(sm_view *view, uint32_t sm) {
+    ht_timeline *timeline = view->builder.timeline;
+    ht_bar *bubbles = timeline->rows[0].bars.items;
+    for (uint32_t i = 0; i < view->analysis->finding_count; i++) {
+        const ht_finding *finding = &view->analysis->findings[i];
+        const ht_bar *worst = finding->worst.sm == sm ? ht_worst_bubble(timeline, finding) : NULL;
+        if (worst)
+            bubbles[worst - bubbles].flags |= HT_BAR_WORST;
     }
 }
 
@@ -365,6 +439,7 @@ ht_timeline *ht_timeline_of_sm(const ht_analysis *analysis, uint32_t sm, ht_sm_l
         view.builder.timeline->caption = caption_of(&view);
         for (uint32_t i = 0; i < view.section_count; i++)
             add_section(&view, &view.sections[i]);
+        flag_worst_bubbles(&view, sm);
         for (uint32_t i = 0; layout.links && i < view.section_count; i++)
             add_links(&view, &view.sections[i]);
     }

@@ -176,9 +176,10 @@ static void repeat_phases(folding *fold, uint32_t row, const phase *phases, size
         bar.label = ht_builder_label(&fold->builder, "%s %s", ht_paint_short_label(at->paint),
                                      ht_format_count(at->p50).text);
         ht_builder_bar(&fold->builder, row, bar);
-        if (begin >= 0 && (double)begin < fmin(period, fold->period) - 0.5)
-            *HT_PUSH(&timeline->arena, timeline->whiskers, timeline->whisker_count) = (ht_whisker){
-                row, (uint32_t)timeline->rows[row].bars.count - 1, at->p10, at->p50, at->p90};
+        bool drawn = begin >= 0 && (double)begin < fmin(period, fold->period) - 0.5 &&
+                     time < (double)timeline->end;
+        *HT_PUSH(&timeline->arena, timeline->whiskers, timeline->whisker_count) = (ht_whisker){
+            row, (uint32_t)timeline->rows[row].bars.count - 1, at->p10, at->p50, at->p90, drawn};
     }
 }
 
@@ -301,10 +302,11 @@ ht_timeline *ht_timeline_of_step(const ht_analysis *analysis, ht_error *error) {
     }
     fold.detail = detail;
     find_steps(&fold, reference);
-    timeline->caption = HT_BUILDER_TEXT(&fold.builder,
-                                        "Medians, drawn twice, lined up on %zu steps of SM %u. The "
-                                        "lines under a role span p10 to p90.",
-                                        fold.step_count, sm);
+    timeline->caption =
+        HT_BUILDER_TEXT(&fold.builder,
+                        "Medians in cycles, drawn twice, lined up on %zu steps of SM %u. A "
+                        "whisker spans p10 to p90.",
+                        fold.step_count, sm);
     if (fold.step_count && detail->tensor_count)
         add_tensor(&fold);
     for (uint32_t role = 0; role < analysis->role_count; role++)

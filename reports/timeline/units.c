@@ -65,7 +65,7 @@ ht_figure ht_format_percent(double percent) {
     if (!is_printable(percent))
         return dash;
     ht_figure figure = {"<0.1%"};
-    if (percent <= 0 || percent >= 0.05)
+    if (percent <= 0 || percent >= HT_LEAST_SHOWN_PCT)
         snprintf(figure.text, sizeof figure.text, "%.1f%%", percent);
     return figure;
 }

@@ -5,6 +5,8 @@
 #include "base/numbers.h"
 #include "timeline/timeline.h"
 
+#define HT_LEAST_SHOWN_PCT 0.05 // any less would read 0.0%
+
 ht_figure ht_format_count(double count); // "12,345"
 ht_figure ht_format_brief(double count); // "12.3k"
 ht_figure ht_format_bytes(double bytes); // "1.50 MiB"

@@ -3,8 +3,11 @@
 #ifndef HT_TIMELINE_VIEWS_H
 #define HT_TIMELINE_VIEWS_H
 
+#include "base/numbers.h"
 #include "diagnose/analysis.h"
 #include "timeline/timeline.h"
+
+ht_timeline *ht_timeline_of_nothing(void);
 
 // Processes, streams and NVTX ranges. Ticks are ns after `*origin_ns`.
 ht_timeline *ht_timeline_of_program(ht_trace *trace, uint64_t *origin_ns, ht_error *error);
@@ -20,9 +23,10 @@ typedef struct ht_sm_layout {
     bool warps;     // folded rows under each role
     bool links;     // arrows
     uint32_t peers; // at most this many SMs of the same clusters follow
+    bool bytes;     // in flight, under the tensor cores
 } ht_sm_layout;
 
-// Tensor cores, CTAs, roles, named regions and ring stages of one SM.
+// Tensor cores, bytes in flight, CTAs, roles, named regions and ring stages of one SM.
 ht_timeline *ht_timeline_of_sm(const ht_analysis *analysis, uint32_t sm, ht_sm_layout layout,
                                ht_error *error);
 
@@ -30,6 +34,10 @@ ht_timeline *ht_timeline_of_sm(const ht_analysis *analysis, uint32_t sm, ht_sm_l
 // kernel has no main loop.
 ht_timeline *ht_timeline_of_step(const ht_analysis *analysis, ht_error *error);
 
+// "Ring 1", numbered as in the JSON; or "Buffer" for one that is loaded once.
+ht_figure ht_ring_label(const ht_analysis *analysis, uint32_t ring);
+// The bubble that the finding leads to, in the timeline of its worst instance's SM; or NULL.
+const ht_bar *ht_worst_bubble(const ht_timeline *sm, const ht_finding *finding);
 bool ht_cta_hung(const ht_analysis *analysis, const ht_cta_summary *cta);
 // A fully recorded SM of median busy time; HT_NONE if there are no SMs.
 uint32_t ht_typical_sm(const ht_analysis *analysis);

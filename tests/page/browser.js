@@ -1,16 +1,31 @@
-// Drives a report in Chromium as a user would: through the pointer, the keys and the URL.
+// Drives a report as a user would: through the pointer, the keys and the URL. HT_BROWSER=firefox
+// does so in Firefox, and otherwise it is Chromium.
 
 import assert from "node:assert/strict";
 import { pathToFileURL } from "node:url";
 import { need, onPath } from "./harness.js";
 
 const playwright = need(await import("playwright-core").catch(() => null), "playwright-core");
-const executablePath = need(onPath("chromium", "chromium-browser", "google-chrome"), "Chromium");
+export const inFirefox = process.env.HT_BROWSER === "firefox";
+const executablePath = inFirefox
+  ? need(onPath("firefox-esr", "firefox"), "Firefox")
+  : need(onPath("chromium", "chromium-browser", "google-chrome"), "Chromium");
 
 export const GUTTER = 176;
 
+/** A stock Firefox, over WebDriver BiDi. It looks up no name, so it can reach nothing. */
+function launchFirefox() {
+  const firefoxUserPrefs = {
+    "network.dns.disabled": true,
+    "network.proxy.type": 0,
+    "ui.prefersReducedMotion": 1,
+  };
+  return playwright.firefox.launch({ channel: "moz-firefox", executablePath, firefoxUserPrefs });
+}
+
 /** The browser can reach nothing but `localhost:port`, and with no port nothing at all. */
 export function launchBrowser(port) {
+  if (inFirefox) return launchFirefox();
   const allowed = port ? `MAP localhost:${port} 127.0.0.1:${port}, ` : "";
   const args = [
     "--disable-background-networking",
@@ -93,6 +108,50 @@ export class Report {
 
   text(selector) {
     return this.page.locator(selector).first().textContent();
+  }
+
+  /** Selects the first bar that the search finds, and leaves the keys to the page again. */
+  async find(query) {
+    await this.page.getByRole("searchbox").fill(query);
+    await this.press("Enter");
+    await this.page.getByRole("searchbox").blur();
+  }
+
+  /** How many pixels of the selection's outline can be seen in the window. */
+  async visibleOutline(pane) {
+    const { x, y, width, height } = await this.plot(pane);
+    const stage = await this.page.locator("#stage").boundingBox();
+    const top = Math.max(y, stage.y);
+    const box = { x, y: top, width, height: Math.min(y + height, stage.y + stage.height) - top };
+    return box.height < 1 ? 0 : ((await this.colors(pane, box))[await this.color("text")] ?? 0);
+  }
+
+  /** Presses P. Yields the PNG's size, and the text that was drawn into it. */
+  savePicture() {
+    return this.page.evaluate(
+      () =>
+        new Promise((done) => {
+          let text = "";
+          const watcher = new MutationObserver(([{ addedNodes }]) => {
+            text = addedNodes[0].textContent;
+            watcher.disconnect();
+          });
+          watcher.observe(document.body, { childList: true });
+          HTMLAnchorElement.prototype.click = async function () {
+            const image = Object.assign(new Image(), { src: this.href });
+            await image.decode();
+            const { width, height } = image;
+            const context = new OffscreenCanvas(width, height).getContext("2d", {
+              willReadFrequently: true,
+            });
+            context.drawImage(image, 0, 0);
+            const inked = (y) =>
+              new Set(new Uint32Array(context.getImageData(0, y, width, 30).data.buffer)).size > 8;
+            done({ name: this.download, height, text, inked: [10, height - 32].every(inked) });
+          };
+          dispatchEvent(new KeyboardEvent("keydown", { key: "p" }));
+        }),
+    );
   }
 
   /** A value in the side panel's list. */

@@ -8,8 +8,8 @@ import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 
 export const root = fileURLToPath(new URL("../..", import.meta.url));
-const build = resolve(process.env.HT_BUILD ?? join(root, "build"));
-const scratch = mkdtempSync(join(tmpdir(), "hopper-trace-page-"));
+export const build = resolve(process.env.HT_BUILD ?? join(root, "build"));
+export const scratch = mkdtempSync(join(tmpdir(), "hopper-trace-page-"));
 process.on("exit", () => rmSync(scratch, { recursive: true }));
 let fileCount = 0;
 
@@ -57,8 +57,16 @@ export function render(command, format, ...args) {
   return path;
 }
 
+export function recording(name) {
+  return join(root, `tests/recordings/${name}.htrace`);
+}
+
+export function jsonOf(command, ...args) {
+  return JSON.parse(readFileSync(render(command, "json", ...args), "utf8"));
+}
+
 export function jsonReport(...args) {
-  return JSON.parse(readFileSync(render("report", "json", ...args), "utf8"));
+  return jsonOf("report", ...args);
 }
 
 /** The CSV export as objects, read strictly by RFC 4180. */

@@ -46,7 +46,7 @@ test("a whole GPU keeps every SM's summary, and the telling ones in full", () =>
     await report.page.evaluate((sm) => location.assign(`#sm=${sm}`), absent);
     assert.match(
       await report.text("#stage .empty"),
-      /exposed epilogue \d+\.\d%.*Only this SM's summary/,
+      /Only this SM's summary.*exposed epilogue \d+\.\d%/,
     );
   });
 });

@@ -40,7 +40,7 @@ test("a kernel's name, its source and a region are shown as they are", () =>
 
 test("so is an NVTX label, in the tooltip and the details", () =>
   Report.visit(browser, page, "view=program", async (report) => {
-    assert.equal(await report.text("td.name a"), NAME_SHOWN);
+    assert.equal(await report.text("td.name"), NAME_SHOWN);
     const y = await report.rowY(0, "NVTX");
     await report.clickAt(400, y);
     await report.page.mouse.move(402, y);

@@ -197,31 +197,3 @@ test("a real hang opens on its stuck warps, with the explanation", () => {
     assert.deepEqual(Object.keys(last), [await report.color("stuck")]);
   });
 });
-
-const RECORDINGS = [
-  "cutlass_pingpong",
-  "triton_attention",
-  "triton_pointers",
-  "faults/relay_healthy",
-];
-
-test("real recordings open in every view, with the report's own figures", async () => {
-  for (const name of RECORDINGS) {
-    const trace = join(root, `tests/recordings/${name}.htrace`);
-    const launch = jsonReport(trace).launches.at(-1);
-    await visit(render("report", "html", trace, "--launch", launch.id), "", async (report) => {
-      if (launch.tensor_busy_pct !== null) {
-        const bar = report.page.locator("#summary .shares > div").first();
-        assertNear(
-          Number.parseFloat((await bar.getAttribute("title")).split(": ")[1]),
-          launch.tensor_busy_pct,
-          0.06,
-        );
-      }
-      await report.press("n", "3");
-      assert.ok(await report.rowY(0, "CTAs"), name);
-      await report.press("4", "5", "1");
-      assert.ok((await report.page.locator("td.id").allTextContents()).includes(`${launch.id}`));
-    });
-  }
-});

@@ -21,7 +21,7 @@ class Screenshots(Case):
         parts = {
             "program": ["Stream 0", "NVTX", "Traced launches", "shallow ring", "exposed epilogue"],
             "launch": ["Tensor cores of every SM", "Why the tensor cores idled", "SM metrics"],
-            "sm": ["Tensor cores", "Producer", "Consumer 0", "Stage 1", "Wait for data"],
+            "sm": ["Tensor cores", "Producer", "Consumer 0", "Stage 1", "Waiting for data"],
             "step": ["Stage k+1", "p10", "p90"],
             "diff": ["Baseline", "slow", "fast", "Cycles of an SM"],
         }
@@ -63,6 +63,13 @@ class Screenshots(Case):
                 self.assertIn(HOSTILE_AS_SHOWN, self.shoot(trace, *options).texts)
                 self.succeed(VIEW, trace, *options, "--screenshot", self.directory / "view.png")
 
+    def test_long_names_keep_the_part_that_tells_them_apart(self):
+        stem = "name=nvjet_sm90_tst_256x128_64x4_2x1_v_bz_coopA_splitK_bias_"
+        trace = self.simulate(f"{stem}TNT", "tiles=1", "and", f"{stem}NNT", "tiles=1")
+        svg = self.shoot(trace, "--view", "program", "--size", "1280x720")
+        # Each is in its bars, in the table and among those with the most GPU time.
+        self.assertGreaterEqual(min(svg.texts.count(f"nvjet…{end}") for end in ["TNT", "NNT"]), 3)
+
     def test_a_cut_trace_shows_what_it_has(self):
         trace = self.simulate("launches=4")
         trace.write_bytes(trace.read_bytes()[: trace.stat().st_size * 2 // 3])
@@ -81,7 +88,7 @@ class Screenshots(Case):
         cases = [
             ([], 2, "needs a trace"),
             ([trace, "--frobnicate"], 2, "--frobnicate"),
-            ([trace, "--view", "map"], 2, "program, launch, sm, step or diff"),
+            ([trace, "--view", "map"], 2, "program, launch, sm, step, diff or statistics"),
             ([trace, "--size", "1x1"], 2, "480x320"),
             ([trace, "--screenshot", self.directory / "view.jpg"], 2, ".png or .svg"),
             ([self.directory / "absent.htrace", *shot], 1, "absent.htrace"),

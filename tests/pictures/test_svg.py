@@ -20,7 +20,9 @@ class SvgReport(Case):
             self.assertIn(text, svg.texts)
         self.assertIn("The worst instance of exposed epilogue.", svg.text)
         self.assertTrue(svg.uses(color_of("exposed_epilogue")))
-        self.assertFalse(svg.uses("url(#missing)"))
+        self.assertEqual(
+            {text for text in svg.texts if "not recorded" in text}, {"sizes not recorded"}
+        )
 
     def test_lost_records_are_hatched_and_named(self):
         svg = self.draw(self.simulate("kept_events=300", "recorded_sms=4"))

@@ -121,6 +121,7 @@ static void act_at_random(ht_viewer *viewer, unsigned *seed) {
                                     '3',
                                     '4',
                                     '5',
+                                    '6',
                                     'u',
                                     't',
                                     '?',

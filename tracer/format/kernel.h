@@ -217,5 +217,7 @@ const ht_frame *ht_user_frame(const ht_kernel *kernel, const ht_frame *frames, u
 // As "gemm.cu:61", or NULL.
 const char *ht_frame_source(const ht_kernel *kernel, const ht_frame *frame, ht_arena *arena);
 const char *ht_site_source(const ht_kernel *kernel, const ht_site *site, ht_arena *arena);
+// The site's line of source, without its indentation, or NULL. `site` may be NULL.
+const char *ht_site_text(const ht_kernel *kernel, const ht_site *site);
 
 #endif

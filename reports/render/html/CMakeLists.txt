@@ -8,6 +8,6 @@ add_custom_command(OUTPUT page.c
   COMMENT "Embedding the page's script and style")
 
 ht_library(ht_html
-  SOURCES document.c faults.c figures.c html.c launch.c pack.c plan.c thin.c
-          ${CMAKE_CURRENT_BINARY_DIR}/page.c
-  LINK ht_faults ht_timeline ZLIB::ZLIB)
+  SOURCES changes.c document.c faults.c figures.c html.c launch.c pack.c plan.c roofline.c sources.c
+          thin.c ${CMAKE_CURRENT_BINARY_DIR}/page.c
+  LINK ht_faults ht_panels ZLIB::ZLIB)

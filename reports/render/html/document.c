@@ -111,6 +111,12 @@ void ht_document_end(ht_document *document, ht_draft *index) {
     free(index->text);
 }
 
+ht_figure ht_launch_key(const char *side, const ht_traced_launch *launch) {
+    ht_figure key;
+    snprintf(key.text, sizeof key.text, "%s%u", side, launch->id);
+    return key;
+}
+
 void ht_put_text(ht_json *json, const char *key, const char *text) {
     ht_arena arena = {0};
     ht_json_string(json, key, text ? ht_text_printable(text, &arena) : NULL);
@@ -124,20 +130,19 @@ void ht_put_index(ht_json *json, const char *key, uint32_t index) {
         ht_json_uint(json, key, index);
 }
 
-void ht_put_share(ht_json *json, ht_paint paint, double amount) {
-    if (!(amount > 0))
-        return;
-    ht_json_object(json, NULL);
-    ht_json_uint(json, "paint", paint);
-    ht_json_rounded(json, "amount", amount, 3);
+void ht_put_shares(ht_json *json, const char *key, ht_shares shares) {
+    ht_json_object(json, key);
+    ht_json_string(json, "label", shares.label);
+    ht_json_array(json, "parts");
+    for (const ht_portion *share = shares.items; share < shares.items + shares.count; share++) {
+        ht_json_object(json, NULL);
+        ht_json_uint(json, "paint", share->paint);
+        ht_json_rounded(json, "amount", share->amount, 4);
+        ht_json_string(json, "text", share->text);
+        if (share->length)
+            ht_json_string(json, "length", share->length);
+        ht_json_end(json);
+    }
     ht_json_end(json);
-}
-
-void ht_put_uses(ht_json *json, const char *key, const double *cycles) {
-    ht_json_array(json, key);
-    ht_put_share(json, HT_PAINT_BUSY, cycles[HT_USE_BUSY]);
-    for (unsigned use = 0; use < HT_USE_COUNT; use++)
-        if (use != HT_USE_BUSY)
-            ht_put_share(json, ht_paint_of_use(use), cycles[use]);
     ht_json_end(json);
 }

@@ -6,7 +6,8 @@
 
 #include "base/bytes.h"
 #include "base/json.h"
-#include "timeline/palette.h"
+#include "format/read/reader.h"
+#include "panels/voice.h"
 
 typedef struct ht_document {
     FILE *out;
@@ -33,13 +34,13 @@ ht_document ht_document_begin(FILE *out, const char *title);
 uint32_t ht_document_block(ht_document *document, ht_draft *head, const ht_buffer *body);
 void ht_document_end(ht_document *document, ht_draft *index);
 
+// Unique in the page. `side` tells the two traces of a diff apart, and is otherwise empty.
+ht_figure ht_launch_key(const char *side, const ht_traced_launch *launch);
+
 // Text from the trace, with its control characters made visible. NULL is null.
 void ht_put_text(ht_json *json, const char *key, const char *text);
 // HT_NONE is null.
 void ht_put_index(ht_json *json, const char *key, uint32_t index);
-// One element of a list of shares, unless the amount is nothing.
-void ht_put_share(ht_json *json, ht_paint paint, double amount);
-// A list of shares, from an amount for each use of an SM's time: busy first.
-void ht_put_uses(ht_json *json, const char *key, const double *cycles);
+void ht_put_shares(ht_json *json, const char *key, ht_shares shares);
 
 #endif

@@ -5,7 +5,8 @@
 #include "base/json.h"
 #include "faults/faults.h"
 
-void ht_put_faults(ht_json *json, const ht_faults *faults);
+// As elements of an array that is open. `side` is as for ht_launch_key.
+void ht_put_faults(ht_json *json, const ht_faults *faults, const char *side);
 
 // The first that was found in that launch, or NULL.
 const ht_fault *ht_fault_of_launch(const ht_faults *faults, const ht_traced_launch *launch);

@@ -2,8 +2,13 @@
 #include "render/html/html.h"
 
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "format/names.h"
+#include "panels/launch.h"
+#include "panels/program.h"
+#include "render/html/changes.h"
 #include "render/html/faults.h"
 #include "render/html/launch.h"
 #include "render/html/pack.h"
@@ -26,8 +31,6 @@ static void put_colors(ht_json *json, const char *key, ht_color light, ht_color 
 }
 
 static ht_json *open_index(ht_draft *index) {
-    static const char *const certainties[] = {
-        [HT_MEASURED] = "measured", [HT_INFERRED] = "inferred", [HT_MISSING] = "missing"};
     ht_json *json = ht_draft_open(index);
     ht_json_string(json, "version", HT_VERSION);
     ht_json_array(json, "paints");
@@ -39,10 +42,14 @@ static ht_json *open_index(ht_draft *index) {
         ht_json_string(json, "label", style->label);
         put_colors(json, "colors", light, dark);
         put_colors(json, "text", ht_color_for_text_on(light), ht_color_for_text_on(dark));
-        ht_json_string(json, "certainty", certainties[style->certainty]);
+        ht_json_string(json, "certainty", ht_certainty_name(style->certainty));
         ht_json_bool(json, "cause", ht_paint_is_cause(paint));
         ht_json_end(json);
     }
+    ht_json_end(json);
+    ht_json_array(json, "timings");
+    for (ht_timing_kind timing = 0; timing < HT_TIMING_COUNT; timing++)
+        ht_json_string(json, NULL, ht_timing_words[timing]);
     ht_json_end(json);
     ht_json_object(json, "inks");
     for (const ht_paint_style *ink = ht_ink_styles; ink < ht_ink_styles + HT_INK_COUNT; ink++)
@@ -68,87 +75,122 @@ static void put_notes(ht_json *json, const ht_trace *trace, ht_arena *arena) {
                      note->kind == HT_NOTE_PROBLEM || note->kind == HT_NOTE_GAP);
 }
 
-static void put_processes(ht_json *json, const ht_trace *trace) {
-    ht_json_array(json, "processes");
+static void put_processes(ht_json *json, const ht_trace *trace, const char *side) {
     for (const ht_part *part = trace->parts; part < trace->parts + trace->part_count; part++) {
         ht_json_object(json, NULL);
         ht_json_uint(json, "pid", part->process.pid);
         ht_put_text(json, "host", part->process.host);
         ht_put_text(json, "command", part->process.command);
         ht_json_bool(json, "complete", part->complete);
+        ht_json_string(json, "side", side);
         ht_json_end(json);
     }
-    ht_json_end(json);
 }
 
-// `side` tells the two traces of a diff apart, and is otherwise empty.
-static void put_key(ht_json *json, const char *key, const char *side,
-                    const ht_traced_launch *launch) {
-    char text[32];
-    snprintf(text, sizeof text, "%s%u", side, launch->id);
-    ht_json_string(json, key, text);
-}
-
-static void put_dimensions(ht_json *json, const char *key, const uint32_t sizes[3]) {
-    ht_json_array(json, key);
-    for (int i = 0; i < 3; i++)
-        ht_json_uint(json, NULL, sizes[i]);
-    ht_json_end(json);
-}
-
-static double ns_or_nan(uint64_t ns) {
-    return ns ? (double)ns : NAN;
-}
-
-static void put_accounting(ht_json *json, const ht_analysis *analysis) {
-    ht_json_array(json, "accounting");
-    if (analysis) {
-        ht_put_share(json, HT_PAINT_BUSY, analysis->tensor_busy_pct);
-        for (uint32_t i = 0; i < analysis->finding_count; i++)
-            ht_put_share(json, ht_paint_of_use(analysis->findings[i].cause),
-                         analysis->findings[i].lost_pct);
+// As a shell reads them from any directory, so that a command that names them can be pasted.
+static void put_files(ht_json *json, const char *side, ht_page_source source, ht_voice voice) {
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._-+";
+    ht_buffer words = {0};
+    for (size_t i = 0; i < source.path_count; i++) {
+        char *whole = realpath(source.paths[i], NULL);
+        const char *path = whole ? whole : source.paths[i];
+        const char *quote = path[strspn(path, plain)] ? "'" : "";
+        ht_buffer_append(&words, " ", i > 0);
+        ht_buffer_append(&words, quote, strlen(quote));
+        for (const char *at = path; *at; at++)
+            ht_buffer_append(&words, *at == '\'' ? "'\\''" : at, *at == '\'' ? 4 : 1);
+        ht_buffer_append(&words, quote, strlen(quote));
+        free(whole);
     }
+    ht_put_text(json, side,
+                HT_WORDS(voice, "%.*s", (int)words.size, (const char *)ht_must(words.data)));
+    ht_buffer_free(&words);
+}
+
+typedef struct page {
+    ht_document document;
+    ht_draft index;
+    ht_json *json;
+    ht_arena arena;
+    ht_compared_side *analysed;
+    size_t analysed_count;
+} page;
+
+// A cell of the table of launches: what it reads, and what it is sorted by.
+static void put_cell(ht_json *json, const char *key, const char *text, double value) {
+    ht_json_object(json, key);
+    ht_json_string(json, "text", text);
+    ht_json_rounded(json, "value", value, 3);
     ht_json_end(json);
 }
 
-static void put_launch(ht_json *json, ht_document *document, ht_trace *trace,
-                       const ht_faults *faults, const ht_planned_launch *entry, const char *side) {
+static void put_line(ht_json *json, const ht_traced_launch *launch, const ht_analysis *analysis) {
+    ht_arena arena = {0};
+    ht_voice voice = {&arena, false};
+    ht_launch_line line = ht_launch_line_of(launch, analysis);
+    const uint32_t *grid = launch->launch.grid;
+    put_cell(json, "grid", ht_say_dimensions(voice, grid), (double)grid[0] * grid[1] * grid[2]);
+    put_cell(json, "duration", ht_say_duration(voice, &line), line.duration_ns);
+    put_cell(json, "untraced", ht_format_ns(line.untraced_ns).text, line.untraced_ns);
+    put_cell(json, "overhead", ht_voice_change(voice, line.overhead_pct), line.overhead_pct);
+    put_cell(json, "lost", ht_format_count((double)launch->lost_records).text,
+             (double)launch->lost_records);
+    put_cell(json, "busy", ht_format_percent(line.busy_pct).text, line.busy_pct);
+    ht_json_bool(json, "hung", line.hung);
+    ht_json_string(json, "verdict", line.verdict);
+    ht_put_index(json, "paint", line.paint == HT_PAINT_COUNT ? HT_NONE : line.paint);
+    ht_put_shares(json, "accounting",
+                  analysis ? ht_accounting_of(voice, analysis) : (ht_shares){0});
+    ht_arena_free(&arena);
+}
+
+static void put_launch(page *self, ht_trace *trace, const ht_faults *faults,
+                       const ht_planned_launch *entry, const char *side) {
     const ht_traced_launch *launch = entry->launch;
+    ht_json *json = self->json;
     ht_error error = {""};
     ht_analysis *analysis = entry->room ? ht_analyse(trace, launch, &error) : NULL;
     uint32_t block =
-        analysis ? ht_pack_launch(document, analysis, faults, entry->room, &error) : HT_NONE;
-    double traced = ns_or_nan(launch->duration_ns),
-           untraced = ns_or_nan(launch->untraced_median_ns);
+        analysis ? ht_pack_launch(&self->document, analysis, faults, entry->room, &error) : HT_NONE;
     ht_json_object(json, NULL);
-    put_key(json, "key", side, launch);
-    put_key(json, "stand_in", side, entry->stand_in);
+    ht_json_string(json, "key", ht_launch_key(side, launch).text);
+    ht_json_string(json, "stand_in", ht_launch_key(side, entry->stand_in).text);
+    ht_json_string(json, "side", side);
     ht_json_uint(json, "id", launch->id);
     ht_put_text(json, "name", entry->name);
+    ht_put_text(json, "brief", entry->brief);
     ht_json_uint(json, "pid", launch->part->process.pid);
-    ht_put_text(json, "device", launch->device->name);
     ht_json_uint(json, "stream", launch->launch.stream);
-    put_dimensions(json, "grid", launch->launch.grid);
-    put_dimensions(json, "threads", launch->launch.block);
-    put_dimensions(json, "cluster", launch->launch.cluster);
     ht_json_bool(json, "complete", launch->complete);
-    ht_json_bool(json, "hung", launch->launch.flags & HT_LAUNCH_STUCK);
-    ht_json_uint(json, "lost_records", launch->lost_records);
-    ht_json_rounded(json, "duration_ns", analysis ? analysis->duration_ns : traced, 0);
-    ht_json_rounded(json, "untraced_ns", untraced, 0);
-    ht_json_uint(json, "untraced_count", launch->untraced_count);
-    ht_json_uint(json, "untraced_min_ns", launch->untraced_min_ns);
-    ht_json_uint(json, "untraced_max_ns", launch->untraced_max_ns);
-    ht_json_rounded(json, "overhead_pct",
-                    analysis ? analysis->overhead_pct : 100 * (traced / untraced - 1), 3);
-    ht_json_rounded(json, "busy_pct", analysis ? analysis->tensor_busy_pct : NAN, 3);
-    put_accounting(json, analysis);
-    ht_json_string(json, "verdict", analysis ? analysis->verdict : NULL);
+    put_line(json, launch, analysis);
     ht_put_index(json, "block", block);
     ht_put_text(json, "error", entry->room && block == HT_NONE ? error.message : NULL);
     ht_json_end(json);
-    if (analysis)
-        ht_analysis_free(analysis);
+    if (block != HT_NONE)
+        *HT_PUSH(&self->arena, self->analysed, self->analysed_count) =
+            ht_side_of_launch(analysis, entry->name);
+    ht_analysis_free(analysis);
+}
+
+static void put_program(page *self, ht_timeline *program, int64_t focus) {
+    size_t count;
+    const ht_activity_total *totals =
+        ht_longest_activities((ht_voice){&self->arena, true}, program, &count);
+    ht_json_array(self->json, "activities");
+    for (const ht_activity_total *total = totals; total < totals + count; total++) {
+        ht_json_object(self->json, NULL);
+        ht_json_string(self->json, "name", program->labels[total->label]);
+        ht_json_string(self->json, "brief", program->briefs[total->label]);
+        ht_json_string(self->json, "calls", total->calls);
+        ht_json_string(self->json, "time", total->time);
+        ht_json_end(self->json);
+    }
+    ht_json_end(self->json);
+    if (program->opening_end > program->opening_begin)
+        focus = program->opening_begin + (program->opening_end - program->opening_begin) / 2;
+    ht_json_uint(self->json, "program",
+                 ht_pack_timeline(&self->document, program, MOST_PROGRAM_BARS, focus));
 }
 
 static const char *title_of(const ht_trace *trace) {
@@ -156,7 +198,9 @@ static const char *title_of(const ht_trace *trace) {
                                                                 : "Trace";
 }
 
-bool ht_html_write(FILE *out, ht_trace *trace, const ht_traced_launch *only, ht_error *error) {
+bool ht_html_write(FILE *out, ht_page_source source, const ht_traced_launch *only,
+                   ht_error *error) {
+    ht_trace *trace = source.trace;
     uint64_t origin_ns;
     ht_faults faults = {0};
     ht_timeline *program = ht_faults_find(&faults, trace, only, error)
@@ -166,39 +210,36 @@ bool ht_html_write(FILE *out, ht_trace *trace, const ht_traced_launch *only, ht_
         ht_faults_free(&faults);
         return false;
     }
-    ht_arena arena = {0};
-    const ht_planned_launch *plan = ht_plan_page(trace, only, &faults, &arena);
-    ht_document document = ht_document_begin(out, title_of(trace));
-    ht_draft index;
-    ht_json *json = open_index(&index);
-    int64_t focus = trace->launch_count ? (int64_t)(plan->launch->start_ns - origin_ns) : 0;
-    ht_json_uint(json, "program", ht_pack_timeline(&document, program, MOST_PROGRAM_BARS, focus));
+    page self = {.document = ht_document_begin(out, title_of(trace))};
+    const ht_planned_launch *plan = ht_plan_page(trace, only, &faults, &self.arena);
+    ht_json *json = self.json = open_index(&self.index);
+    put_program(&self, program,
+                trace->launch_count ? (int64_t)(plan->launch->start_ns - origin_ns) : 0);
     ht_json_array(json, "launches");
     for (size_t i = 0; i < trace->launch_count; i++)
-        put_launch(json, &document, trace, &faults, &plan[i], "");
+        put_launch(&self, trace, &faults, &plan[i], "");
     ht_json_end(json);
+    ht_put_all_pairs(json, &self.document, self.analysed, self.analysed_count);
     ht_json_array(json, "notes");
-    put_notes(json, trace, &arena);
+    put_notes(json, trace, &self.arena);
     ht_json_end(json);
-    put_processes(json, trace);
-    ht_put_faults(json, &faults);
+    ht_json_array(json, "processes");
+    put_processes(json, trace, "");
+    ht_json_end(json);
+    ht_json_object(json, "files");
+    put_files(json, "", source, (ht_voice){&self.arena, false});
+    ht_json_end(json);
+    ht_json_array(json, "faults");
+    ht_put_faults(json, &faults, "");
+    ht_json_end(json);
     ht_json_null(json, "diff");
-    ht_document_end(&document, &index);
+    ht_document_end(&self.document, &self.index);
     ht_faults_free(&faults);
-    ht_arena_free(&arena);
+    ht_arena_free(&self.arena);
     return true;
 }
 
-static void put_side(ht_json *json, const char *name, const ht_compared_side *side) {
-    ht_json_object(json, name);
-    put_key(json, "launch", name, side->launch);
-    ht_json_number(json, "median_ns", side->median_ns);
-    ht_json_uint(json, "samples", side->samples);
-    ht_json_bool(json, "untraced", side->untraced);
-    ht_json_number(json, "cycles_per_ns", side->cycles_per_ns);
-    ht_put_uses(json, "cycles", side->cycles);
-    ht_json_end(json);
-}
+static const char *const sides[] = {"before", "after"};
 
 static void put_names(ht_json *json, const char *key, const char **names, size_t count) {
     ht_json_array(json, key);
@@ -211,13 +252,9 @@ static void put_comparison(ht_json *json, const ht_comparison *comparison) {
     ht_json_object(json, "diff");
     ht_json_array(json, "pairs");
     for (size_t i = 0; i < comparison->kernel_count; i++) {
-        const ht_compared_kernel *kernel = &comparison->kernels[i];
-        ht_json_object(json, NULL);
-        put_side(json, "before", &kernel->before);
-        put_side(json, "after", &kernel->after);
-        ht_json_number(json, "change_pct", kernel->change_pct);
-        ht_json_bool(json, "within_noise", kernel->within_noise);
-        ht_json_end(json);
+        const ht_compared_kernel *pair = &comparison->kernels[i];
+        ht_put_pair(json, pair, ht_launch_key(sides[0], pair->before.launch).text,
+                    ht_launch_key(sides[1], pair->after.launch).text);
     }
     ht_json_end(json);
     put_names(json, "only_before", comparison->only_before, comparison->only_before_count);
@@ -225,36 +262,55 @@ static void put_comparison(ht_json *json, const ht_comparison *comparison) {
     ht_json_end(json);
 }
 
-void ht_html_write_diff(FILE *out, ht_trace *before, ht_trace *after,
-                        const ht_comparison *comparison) {
-    ht_arena arena = {0};
-    const ht_faults no_faults = {0};
+// Before and after, for each pair in turn.
+static ht_planned_launch *plan_diff(const ht_comparison *comparison, ht_arena *arena) {
     size_t count = 2 * comparison->kernel_count;
-    ht_planned_launch *plan = HT_NEW(&arena, ht_planned_launch, count + 1);
+    ht_planned_launch *plan = HT_NEW(arena, ht_planned_launch, count + 1);
     for (size_t i = 0; i < count; i++) {
         const ht_compared_kernel *kernel = &comparison->kernels[i / 2];
         const ht_compared_side *side = i % 2 ? &kernel->after : &kernel->before;
-        plan[i] = (ht_planned_launch){
-            .launch = side->launch, .stand_in = side->launch, .name = side->name};
+        plan[i] =
+            (ht_planned_launch){side->launch, side->launch, side->name, side->name, side->hung, 0};
     }
     ht_plan_share_room(plan, count, 2);
+    return plan;
+}
 
-    ht_document document = ht_document_begin(out, "Diff");
-    ht_draft index;
-    ht_json *json = open_index(&index);
-    ht_json_null(json, "program");
-    ht_json_array(json, "launches");
+void ht_html_write_diff(FILE *out, const ht_page_source sources[2],
+                        const ht_comparison *comparison) {
+    page self = {.document = ht_document_begin(out, "Diff")};
+    size_t count = 2 * comparison->kernel_count;
+    const ht_planned_launch *plan = plan_diff(comparison, &self.arena);
+    ht_faults *faults = HT_NEW(&self.arena, ht_faults, count + 1);
+    ht_json *json = self.json = open_index(&self.index);
+    ht_json_array(json, "faults");
     for (size_t i = 0; i < count; i++)
-        put_launch(json, &document, i % 2 ? after : before, &no_faults, &plan[i],
-                   i % 2 ? "after" : "before");
+        if (plan[i].has_fault &&
+            ht_faults_find(&faults[i], sources[i % 2].trace, plan[i].launch, NULL))
+            ht_put_faults(json, &faults[i], sides[i % 2]);
+    ht_json_end(json);
+    ht_json_array(json, "launches");
+    for (size_t i = 0; i < count; i++) {
+        put_launch(&self, sources[i % 2].trace, &faults[i], &plan[i], sides[i % 2]);
+        ht_faults_free(&faults[i]);
+    }
     ht_json_end(json);
     ht_json_array(json, "notes");
-    put_notes(json, before, &arena);
-    put_notes(json, after, &arena);
+    for (size_t i = 0; i < HT_COUNT(sides); i++)
+        put_notes(json, sources[i].trace, &self.arena);
     ht_json_end(json);
-    ht_json_raw(json, "processes", "[]");
-    ht_put_faults(json, &no_faults);
+    ht_json_object(json, "files");
+    for (size_t i = 0; i < HT_COUNT(sides); i++)
+        put_files(json, sides[i], sources[i], (ht_voice){&self.arena, false});
+    ht_json_end(json);
+    ht_json_array(json, "processes");
+    for (size_t i = 0; i < HT_COUNT(sides); i++)
+        put_processes(json, sources[i].trace, sides[i]);
+    ht_json_end(json);
+    ht_json_null(json, "program");
+    ht_json_raw(json, "activities", "[]");
+    ht_json_raw(json, "comparisons", "{}");
     put_comparison(json, comparison);
-    ht_document_end(&document, &index);
-    ht_arena_free(&arena);
+    ht_document_end(&self.document, &self.index);
+    ht_arena_free(&self.arena);
 }

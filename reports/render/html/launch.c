@@ -1,13 +1,14 @@
 // Chooses which of a launch's SMs go into the page in full, and writes its timelines.
 #include "render/html/launch.h"
 
+#include "panels/launch.h"
 #include "render/html/faults.h"
 #include "render/html/pack.h"
 #include "timeline/views.h"
 
 enum {
     MOST_SM_BARS = 240000,
-    // Once the page is nearly full, the SMs that must go in are thinned harder.
+    // An SM that must go in when its launch or the page is out of room is thinned harder.
     NEARLY_FULL = 7 << 20,
     FEWEST_SM_BARS = 8000,
     MOST_SM_EVENTS = 1500000, // over all of a launch's SMs: reading them takes time, thinned or not
@@ -45,14 +46,16 @@ static bool has_room(const launch_packer *packer) {
 static bool add_sm(launch_packer *packer, uint32_t id, int64_t focus, const char *why) {
     const ht_sm_summary *sm = ht_analysis_sm(packer->analysis, id);
     chosen_sm *chosen = sm ? &packer->sms[sm - packer->analysis->sms] : NULL;
-    if (!chosen || !sm->cta_count || chosen->block != HT_NONE)
+    if (!chosen || chosen->block != HT_NONE)
         return true;
-    ht_sm_layout layout = {.warps = true, .links = true, .peers = MOST_PEERS};
+    bool is_first = packer->last_cost == 0;
+    bool in_full = packer->document->cost < NEARLY_FULL && (is_first || has_room(packer));
+    ht_sm_layout layout = {.warps = in_full, .links = true, .peers = MOST_PEERS, .bytes = true};
     ht_timeline *timeline = ht_timeline_of_sm(packer->analysis, id, layout, packer->error);
     if (!timeline)
         return false;
     size_t before = packer->document->cost;
-    size_t most_bars = before < NEARLY_FULL ? MOST_SM_BARS : FEWEST_SM_BARS;
+    size_t most_bars = in_full ? MOST_SM_BARS : FEWEST_SM_BARS;
     chosen->hung = ht_frame_hang(timeline, &chosen->hang[0], &chosen->hang[1]);
     chosen->why = why;
     chosen->block = ht_pack_timeline(packer->document, timeline, most_bars,
@@ -70,16 +73,14 @@ static const char *why_worst(launch_packer *packer, const ht_finding *finding) {
     return ht_must(ht_arena_printf(&packer->arena, "worst %s", ht_use_label(finding->cause)));
 }
 
-// An alarm's SM goes in whatever the room, so that the alarm can always be followed.
-static bool add_worst_sms(launch_packer *packer, bool alarms) {
-    const ht_analysis *analysis = packer->analysis;
-    for (uint32_t i = 0; i < analysis->finding_count; i++) {
-        const ht_finding *finding = &analysis->findings[i];
-        if (finding->alarm == alarms && (alarms || has_room(packer)) &&
-            !add_sm(packer, finding->worst.sm, middle_of(finding->worst),
+// These go in whatever the room, so that every finding that is listed can be followed.
+static bool add_worst_sms(launch_packer *packer) {
+    const ht_finding *findings = packer->analysis->findings;
+    for (const ht_finding *finding = findings;
+         finding < findings + ht_listed_findings(packer->analysis); finding++)
+        if (!add_sm(packer, finding->worst.sm, middle_of(finding->worst),
                     why_worst(packer, finding)))
             return false;
-    }
     return true;
 }
 
@@ -124,13 +125,12 @@ static bool add_sms(launch_packer *packer, ht_instance telling) {
         why = why_worst(packer, verdict);
     int64_t focus = middle_of(telling);
     return add_faulty_sms(packer) && add_sm(packer, telling.sm, focus, why) &&
-           add_worst_sms(packer, true) &&
+           add_worst_sms(packer) &&
            (!has_room(packer) || add_sm(packer, typical, focus, "typical")) &&
-           add_worst_sms(packer, false) && add_extreme_sms(packer, focus) &&
-           add_other_sms(packer, focus);
+           add_extreme_sms(packer, focus) && add_other_sms(packer, focus);
 }
 
-static void put_sms(ht_json *json, const launch_packer *packer) {
+static void put_sms(ht_json *json, launch_packer *packer) {
     ht_json_array(json, "sms");
     for (uint32_t i = 0; i < packer->analysis->sm_count; i++) {
         const ht_sm_summary *sm = &packer->analysis->sms[i];
@@ -138,7 +138,10 @@ static void put_sms(ht_json *json, const launch_packer *packer) {
         ht_json_uint(json, "sm", sm->sm);
         ht_json_uint(json, "ctas", sm->cta_count);
         ht_json_uint(json, "tiles", sm->tiles);
-        ht_put_uses(json, "cycles", sm->cycles);
+        if (packer->analysis->verdict)
+            ht_put_shares(json, "shares", ht_shares_of_sm((ht_voice){&packer->arena, false}, sm));
+        else
+            ht_json_null(json, "shares");
         ht_put_index(json, "block", packer->sms[i].block);
         ht_json_string(json, "why", packer->sms[i].why);
         ht_json_array(json, "hang");

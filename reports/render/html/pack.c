@@ -1,6 +1,6 @@
-// The body is zigzag varints: each row's bars, marks and bins, and then the links. A field's values
-// stand together, because a main loop repeats them and deflate then finds long matches.
-// page/data.js reads it.
+// The body is zigzag varints: each row's bars, marks, bins and levels, and then the links. A
+// field's values stand together, because a main loop repeats them and deflate then finds long
+// matches. page/data.js reads it.
 #include "render/html/pack.h"
 
 #include <math.h>
@@ -25,7 +25,8 @@ static void pack_items(ht_buffer *body, const ht_bars *bars) {
     }
 }
 
-static void pack_bars(ht_buffer *body, const ht_bars *bars) {
+static void pack_bars(ht_buffer *body, const ht_timeline *timeline, const ht_row *row,
+                      const ht_bars *bars) {
     const ht_bar *items = bars->items;
     put(body, (int64_t)bars->count);
     for (size_t i = 0; i < bars->count; i++)
@@ -43,6 +44,8 @@ static void pack_bars(ht_buffer *body, const ht_bars *bars) {
         put(body, items[i].paint);
     for (size_t i = 0; i < bars->count; i++)
         put(body, items[i].flags);
+    for (size_t i = 0; i < bars->count; i++)
+        put(body, ht_bar_timing(timeline, row, &items[i]));
 }
 
 static void pack_bins(ht_buffer *body, const ht_bars *bars) {
@@ -52,6 +55,20 @@ static void pack_bins(ht_buffer *body, const ht_bars *bars) {
     put(body, bars->bins_end);
     for (size_t i = 0; i < (size_t)bars->bin_count * bars->paint_count; i++)
         put(body, lroundf(bars->bins[i] * 255));
+}
+
+static void pack_levels(ht_buffer *body, const ht_levels *levels) {
+    const ht_row_level *items = levels->items;
+    put(body, (int64_t)levels->count);
+    if (!levels->count)
+        return;
+    put(body, levels->peak);
+    for (size_t i = 0; i < levels->count; i++)
+        put(body, items[i].time - (i ? items[i - 1].time : 0));
+    for (size_t i = 0; i < levels->count; i++)
+        put(body, items[i].measured);
+    for (size_t i = 0; i < levels->count; i++)
+        put(body, items[i].bounded);
 }
 
 static void pack_links(ht_buffer *body, const ht_timeline *timeline) {
@@ -73,6 +90,7 @@ static void put_row(ht_json *json, const ht_row *row) {
     ht_json_string(json, "kind", ht_row_kind_name(row->kind));
     ht_put_text(json, "label", row->label);
     ht_put_text(json, "note", row->note);
+    ht_json_string(json, "gap", ht_row_gap_label(row->kind));
     ht_put_index(json, "parent", row->parent);
     ht_json_uint(json, "depth", row->depth);
     ht_put_index(json, "sm", row->sm);
@@ -95,6 +113,7 @@ static void put_whisker(ht_json *json, const ht_whisker *whisker) {
     ht_json_object(json, NULL);
     ht_json_uint(json, "row", whisker->row);
     ht_json_uint(json, "bar", whisker->bar);
+    ht_json_bool(json, "drawn", whisker->drawn);
     ht_json_rounded(json, "p10", whisker->p10, 1);
     ht_json_rounded(json, "p50", whisker->p50, 1);
     ht_json_rounded(json, "p90", whisker->p90, 1);
@@ -111,11 +130,19 @@ uint32_t ht_pack_timeline(ht_document *document, ht_timeline *timeline, size_t m
     ht_put_text(json, "caption", timeline->caption);
     ht_json_int(json, "begin", timeline->begin);
     ht_json_int(json, "end", timeline->end);
+    ht_json_array(json, "opening");
+    ht_json_int(json, NULL, timeline->opening_begin);
+    ht_json_int(json, NULL, timeline->opening_end);
+    ht_json_end(json);
     ht_json_number(json, "ns_per_tick", timeline->ns_per_tick);
     ht_json_bool(json, "ticks_are_cycles", timeline->ticks_are_cycles);
     ht_json_array(json, "labels");
     for (uint32_t i = 0; i < timeline->label_count; i++)
         ht_json_string(json, NULL, timeline->labels[i]);
+    ht_json_end(json);
+    ht_json_array(json, "briefs");
+    for (uint32_t i = 0; timeline->briefs && i < timeline->label_count; i++)
+        ht_json_string(json, NULL, timeline->briefs[i]);
     ht_json_end(json);
     ht_json_array(json, "whiskers");
     for (uint32_t i = 0; i < timeline->whisker_count; i++)
@@ -125,9 +152,10 @@ uint32_t ht_pack_timeline(ht_document *document, ht_timeline *timeline, size_t m
     for (uint32_t i = 0; i < timeline->row_count; i++) {
         const ht_row *row = &timeline->rows[i];
         put_row(json, row);
-        pack_bars(&body, &row->bars);
-        pack_bars(&body, &row->marks);
+        pack_bars(&body, timeline, row, &row->bars);
+        pack_bars(&body, timeline, row, &row->marks);
         pack_bins(&body, &row->bars);
+        pack_levels(&body, &row->levels);
     }
     ht_json_end(json);
     pack_links(&body, timeline);

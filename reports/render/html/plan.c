@@ -1,13 +1,14 @@
 #include "render/html/plan.h"
 
-#include "diagnose/kernel_groups.h"
+#include "diagnose/comparison.h"
 #include "render/html/faults.h"
+#include "timeline/briefs.h"
 
 enum {
     PAGE_ROOM = 7 << 20,
     FIRST_ROOM = 5 << 19,  // for the launch that the page opens with
     KERNEL_ROOM = 3 << 19, // the most for another kernel's representative
-    REPEAT_ROOM = 1,       // for another launch of the same kernel: its map and its alarms
+    REPEAT_ROOM = 1,       // for another launch of the same kernel: its map and its findings
     MOST_KERNELS = 20,
     MOST_LAUNCHES = 12, // repeats are added up to this
     KERNEL_EVENTS = 24000000,
@@ -50,7 +51,7 @@ void ht_plan_share_room(ht_planned_launch *plan, size_t count, size_t at_least) 
         launches++;
         events = with;
     }
-    // The others' maps and alarms take room too, which half of the page is kept for.
+    // The others' maps and findings take room too, which half of the page is kept for.
     size_t room = HT_MIN((size_t)KERNEL_ROOM, PAGE_ROOM / 2 / HT_MAX(kernels, 1U));
     for (size_t i = 0; i < count; i++)
         if (plan[i].room && (i < at_least || !is_repeat(&plan[i])))
@@ -62,13 +63,23 @@ ht_planned_launch *ht_plan_page(ht_trace *trace, const ht_traced_launch *only,
     size_t group_count, count = 0;
     const ht_kernel_group *groups = ht_kernel_groups(trace, arena, &group_count);
     ht_planned_launch *plan = HT_NEW(arena, ht_planned_launch, trace->launch_count + 1);
+    const char **names = HT_NEW(arena, const char *, group_count + 1);
+    const ht_traced_launch **telling = HT_NEW(arena, const ht_traced_launch *, group_count + 1);
+    for (size_t i = 0; i < group_count; i++) {
+        names[i] = groups[i].name;
+        telling[i] = ht_telling_launch(trace, &groups[i]);
+    }
+    const char **briefs = ht_briefs_of(names, group_count, arena);
     for (urgency wanted = ASKED_FOR; wanted <= REPEAT; wanted++) {
         for (const ht_kernel_group *group = groups; group < groups + group_count; group++) {
             for (size_t i = 0; i < group->launch_count; i++) {
                 ht_planned_launch entry = {.launch = group->launches[i],
                                            .stand_in = group->representative,
-                                           .name = group->name};
-                entry.has_fault = ht_fault_of_launch(faults, entry.launch) != NULL;
+                                           .name = group->name,
+                                           .brief = briefs[group - groups]};
+                entry.has_fault =
+                    ht_fault_of_launch(faults, entry.launch) ||
+                    (entry.launch == telling[group - groups] && entry.launch != entry.stand_in);
                 if (urgency_of(&entry, only) == wanted)
                     plan[count++] = entry;
             }

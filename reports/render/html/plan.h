@@ -8,7 +8,7 @@
 typedef struct ht_planned_launch {
     const ht_traced_launch *launch;
     const ht_traced_launch *stand_in; // the representative of its kernel; perhaps itself
-    const char *name;
+    const char *name, *brief;
     bool has_fault;
     size_t room; // in bytes; 0 if it is only listed
 } ht_planned_launch;

@@ -9,8 +9,16 @@ typedef struct stretch {
     int64_t begin, end;
 } stretch;
 
-static bool touches(stretch kept, int64_t begin, int64_t end) {
-    return end >= kept.begin && begin <= kept.end;
+typedef struct stretches {
+    stretch items[HT_CAUSE_COUNT + 1];
+    size_t count;
+} stretches;
+
+static bool touches(const stretches *kept, int64_t begin, int64_t end) {
+    for (const stretch *at = kept->items; at < kept->items + kept->count; at++)
+        if (end >= at->begin && begin <= at->end)
+            return true;
+    return false;
 }
 
 // The time around `focus` that holds about this part of the row's bars.
@@ -19,6 +27,20 @@ static stretch stretch_around(const ht_bars *bars, int64_t focus, double part) {
     size_t middle = ht_bars_find(bars, (double)focus);
     size_t first = HT_MIN(middle - HT_MIN(middle, count / 2), bars->count - count);
     return (stretch){bars->items[first].begin, bars->items[first + count - 1].end};
+}
+
+// Together they hold about `part` of the fullest row's bars.
+static stretches stretches_to_keep(const ht_timeline *timeline, const ht_bars *fullest,
+                                   int64_t focus, double part) {
+    const ht_bars *tensor = &timeline->rows[0].bars;
+    stretches kept = {{{focus, focus}}, 1};
+    for (size_t i = 0; i < tensor->count && kept.count < HT_COUNT(kept.items); i++)
+        if (tensor->items[i].flags & HT_BAR_WORST)
+            kept.items[kept.count++] = (stretch){tensor->items[i].begin, tensor->items[i].end};
+    for (stretch *at = kept.items; at < kept.items + kept.count; at++)
+        *at = stretch_around(fullest, at->begin + (at->end - at->begin) / 2,
+                             part / (double)kept.count);
+    return kept;
 }
 
 // Replaces bars [first, end) with one for each of their paints, written from `*out` on.
@@ -45,7 +67,7 @@ static void merge_run(ht_bars *bars, size_t first, size_t end, size_t *out) {
     }
 }
 
-static void thin_bars(ht_bars *bars, stretch kept, size_t runs) {
+static void thin_bars(ht_bars *bars, const stretches *kept, size_t runs) {
     if (bars->count <= runs)
         return;
     const ht_bar *items = bars->items;
@@ -55,7 +77,7 @@ static void thin_bars(ht_bars *bars, stretch kept, size_t runs) {
     size_t out = 0, first = 0;
     for (size_t i = 0; i < bars->count; i++) {
         bool stays = touches(kept, items[i].begin, items[i].end) ||
-                     items[i].end - items[i].begin > long_bar ||
+                     items[i].end - items[i].begin > long_bar || items[i].flags & HT_BAR_WORST ||
                      items[i].paint == HT_PAINT_TRACED_KERNEL || items[i].paint >= HT_PAINT_STUCK;
         if (first < i && (stays || items[i].end - items[first].begin > longest_run)) {
             merge_run(bars, first, i, &out);
@@ -69,7 +91,31 @@ static void thin_bars(ht_bars *bars, stretch kept, size_t runs) {
     bars->count = out;
 }
 
-static void drop_marks(ht_bars *marks, stretch kept) {
+// Each run of levels that is not kept becomes their mean.
+static void thin_levels(ht_levels *levels, const stretches *kept, size_t runs) {
+    ht_row_level *items = levels->items;
+    size_t longest = levels->count / runs + 1, out = 0;
+    for (size_t first = 0, past; first + 1 < levels->count; first = past) {
+        double measured = 0, bounded = 0;
+        past = first;
+        do {
+            measured +=
+                (double)items[past].measured * (double)(items[past + 1].time - items[past].time);
+            bounded +=
+                (double)items[past].bounded * (double)(items[past + 1].time - items[past].time);
+            past++;
+        } while (past + 1 < levels->count && past - first < longest &&
+                 !touches(kept, items[first].time, items[past + 1].time));
+        double length = (double)(items[past].time - items[first].time);
+        items[out++] = (ht_row_level){items[first].time, (uint32_t)(measured / length),
+                                      (uint32_t)(bounded / length)};
+    }
+    if (levels->count)
+        items[out++] = items[levels->count - 1];
+    levels->count = out;
+}
+
+static void drop_marks(ht_bars *marks, const stretches *kept) {
     size_t out = 0;
     for (size_t i = 0; i < marks->count; i++)
         if (touches(kept, marks->items[i].begin, marks->items[i].end))
@@ -77,10 +123,11 @@ static void drop_marks(ht_bars *marks, stretch kept) {
     marks->count = out;
 }
 
-static void drop_links(ht_timeline *timeline, stretch kept) {
+static void drop_links(ht_timeline *timeline, const stretches *kept) {
     size_t out = 0;
     for (size_t i = 0; i < timeline->link_count; i++)
-        if (timeline->links[i].from.time >= kept.begin && timeline->links[i].to.time <= kept.end)
+        if (touches(kept, timeline->links[i].from.time, timeline->links[i].from.time) &&
+            touches(kept, timeline->links[i].to.time, timeline->links[i].to.time))
             timeline->links[out++] = timeline->links[i];
     timeline->link_count = out;
 }
@@ -97,13 +144,14 @@ bool ht_thin_timeline(ht_timeline *timeline, size_t most, int64_t focus) {
     if (total <= most || !fullest)
         return false;
 
-    stretch kept = stretch_around(fullest, focus, (double)most / (double)total / 2);
+    stretches kept = stretches_to_keep(timeline, fullest, focus, (double)most / (double)total / 2);
     for (uint32_t i = 0; i < timeline->row_count; i++) {
         ht_row *row = &timeline->rows[i];
         size_t runs = most / 2 / timeline->row_count / HT_MAX(row->bars.paint_count, 1U);
-        thin_bars(&row->bars, kept, HT_MAX(runs, (size_t)FEWEST_RUNS));
-        drop_marks(&row->marks, kept);
+        thin_bars(&row->bars, &kept, HT_MAX(runs, (size_t)FEWEST_RUNS));
+        thin_levels(&row->levels, &kept, HT_MAX(runs, (size_t)FEWEST_RUNS));
+        drop_marks(&row->marks, &kept);
     }
-    drop_links(timeline, kept);
+    drop_links(timeline, &kept);
     return true;
 }

@@ -99,7 +99,7 @@ static int lane_of(const ht_timeline *timeline, const ht_whisker *whisker) {
     int wider = 0;
     for (const ht_whisker *other = timeline->whiskers;
          other < timeline->whiskers + timeline->whisker_count; other++)
-        wider += other->row == whisker->row &&
+        wider += other->row == whisker->row && other->drawn &&
                  (spread_of(other) > spread_of(whisker) ||
                   (spread_of(other) == spread_of(whisker) && other < whisker));
     return wider;
@@ -143,7 +143,8 @@ void ht_chart_draw(ht_canvas *canvas, const ht_chart *chart) {
         if (is_in_view(chart, i))
             ht_chart_draw_row(canvas, chart, i);
     for (uint32_t i = 0; i < timeline->whisker_count; i++)
-        draw_whisker(canvas, chart, &timeline->whiskers[i]);
+        if (timeline->whiskers[i].drawn)
+            draw_whisker(canvas, chart, &timeline->whiskers[i]);
     canvas->ops->clip(canvas, NULL);
 }
 

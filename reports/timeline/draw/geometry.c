@@ -25,7 +25,7 @@ static double space_above(const ht_row *row, double height) {
     if (row->flags & HT_ROW_STARTS_GROUP)
         return 10;
     return row->kind == HT_ROW_WARPGROUP || row->kind == HT_ROW_TENSOR ||
-                   row->kind == HT_ROW_HEADING
+                   row->kind == HT_ROW_BYTES || row->kind == HT_ROW_HEADING
                ? 5
                : 2;
 }
@@ -45,7 +45,8 @@ static void place_rows(ht_chart *chart) {
         double height = 0;
         if (row->parent == HT_NONE ||
             (chart->rows[row->parent].h > 0 && !ht_chart_is_folded(chart, row->parent))) {
-            bool fixed = row->kind == HT_ROW_HEADING || row->kind == HT_ROW_CTAS;
+            bool fixed = row->kind == HT_ROW_HEADING || row->kind == HT_ROW_CTAS ||
+                         (row->kind == HT_ROW_BYTES && !row->levels.count);
             height = fmax(floor(row->height * (fixed ? 1 : chart->stretch) + 1e-6), 1);
             y += i ? space_above(row, height) : 3;
         }

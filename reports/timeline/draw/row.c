@@ -18,15 +18,21 @@ enum {
     FEW_MARKS = 12
 };
 
-static ht_columns sample(ht_canvas *canvas, ht_box box, const ht_bars *bars, double begin,
-                         double end) {
+// Yields the number of columns in the box.
+static size_t make_room_for_shares(ht_canvas *canvas, ht_box box, uint32_t paint_count) {
     size_t count =
         (size_t)fmax(round((box.x + box.w) * canvas->density) - round(box.x * canvas->density), 0);
-    size_t needed = count * bars->paint_count + 1;
+    size_t needed = count * paint_count + 1;
     if (needed > canvas->share_capacity) {
         canvas->shares = ht_must(realloc(canvas->shares, needed * sizeof *canvas->shares));
         canvas->share_capacity = needed;
     }
+    return count;
+}
+
+static ht_columns sample(ht_canvas *canvas, ht_box box, const ht_bars *bars, double begin,
+                         double end) {
+    size_t count = make_room_for_shares(canvas, box, bars->paint_count);
     ht_bars_sample_evenly(bars, begin, end, count, WIDEST_EVENED_ROUND * canvas->density,
                           canvas->shares);
     return (ht_columns){count, bars->paints, bars->paint_count, canvas->shares};
@@ -170,9 +176,13 @@ static void draw_wide_bars(ht_canvas *canvas, const ht_chart *chart, uint32_t in
                    parted ? bar - 1 : NULL);
         left = fmax(left, plot.x);
         right = fmin(right, plot.x + plot.w);
+        const char *label = chart->timeline->labels[bar->label];
+        if (chart->timeline->briefs &&
+            ht_text_width(canvas, HT_FONT_SMALL, label) > right - left - 8)
+            label = chart->timeline->briefs[bar->label];
         if (right - left >= NARROWEST_LABELLED && bar->paint != HT_PAINT_BUSY)
-            draw_label(canvas, (ht_box){left, box.y, right - left, box.h}, bar->paint,
-                       chart->timeline->labels[bar->label], names || bar->paint == HT_PAINT_STUCK);
+            draw_label(canvas, (ht_box){left, box.y, right - left, box.h}, bar->paint, label,
+                       names || bar->paint == HT_PAINT_STUCK);
         i++;
     }
 }
@@ -227,6 +237,17 @@ static void draw_traced_launches(ht_canvas *canvas, const ht_chart *chart, uint3
     }
 }
 
+static void draw_levels(ht_canvas *canvas, ht_box box, const ht_levels *levels, double begin,
+                        double end) {
+    static const uint8_t paints[] = {HT_PAINT_LOADING, HT_PAINT_LOADING_BOUND};
+    size_t count = make_room_for_shares(canvas, box, HT_COUNT(paints));
+    ht_levels_sample(levels, begin, end, count, canvas->shares);
+    ht_draw_fill(canvas, box, ht_ink_color(canvas, HT_INK_PANEL));
+    if (count)
+        canvas->ops->stack(canvas, box,
+                           &(ht_columns){count, paints, HT_COUNT(paints), canvas->shares});
+}
+
 void ht_chart_draw_row(ht_canvas *canvas, const ht_chart *chart, uint32_t index) {
     const ht_row *row = &chart->timeline->rows[index];
     ht_box box = chart->rows[index];
@@ -234,6 +255,8 @@ void ht_chart_draw_row(ht_canvas *canvas, const ht_chart *chart, uint32_t index)
         ht_draw_thin_bars(canvas, box, &row->bars, chart->begin, chart->end);
         return;
     }
+    if (row->levels.count)
+        draw_levels(canvas, box, &row->levels, chart->begin, chart->end);
     ht_draw_bars(canvas, box, &row->bars, chart->begin, chart->end);
     if (row->bars.bins)
         label_bins(canvas, chart, index);

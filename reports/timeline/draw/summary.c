@@ -3,32 +3,27 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "timeline/units.h"
-#include "timeline/views.h"
-
 enum {
     LEGEND_LINE = 19,
     SWATCH = 11
 };
 
 void ht_draw_verdict(ht_canvas *canvas, ht_box *room, const ht_analysis *analysis) {
+    ht_arena arena = {0};
+    ht_voice voice = {&arena, true};
+    ht_launch_line figures = ht_launch_line_of(analysis->launch, analysis);
     ht_box line = ht_cut_top(room, 28);
     ht_type type = ht_type_in(canvas, HT_FONT_TITLE, HT_INK_TEXT, HT_ALIGN_RIGHT);
-    double duration = isnan(analysis->duration_ns)
-                          ? (double)analysis->span / analysis->cycles_per_ns
-                          : analysis->duration_ns;
-    ht_cut_right(&line, ht_draw_text(canvas, line, type,
-                                     analysis->hung ? "hung" : ht_format_ns(duration).text) +
-                            24);
+    ht_cut_right(&line, ht_draw_text(canvas, line, type, ht_say_duration(voice, &figures)) + 24);
     type.align = HT_ALIGN_LEFT;
     ht_draw_text(canvas, line, type, analysis->name);
 
     line = ht_cut_top(room, 18);
     type = ht_type_in(canvas, HT_FONT_BODY, HT_INK_MUTED, HT_ALIGN_RIGHT);
     if (!isnan(analysis->overhead_pct))
-        ht_cut_right(&line, ht_draw_textf(canvas, line, type, "%s untraced (%+.1f%%)",
+        ht_cut_right(&line, ht_draw_textf(canvas, line, type, "%s untraced (%s)",
                                           ht_format_ns(analysis->untraced_duration_ns).text,
-                                          analysis->overhead_pct) +
+                                          ht_voice_change(voice, analysis->overhead_pct)) +
                                 24);
     type.align = HT_ALIGN_LEFT;
     const char *device = analysis->launch->device->name,
@@ -40,38 +35,43 @@ void ht_draw_verdict(ht_canvas *canvas, ht_box *room, const ht_analysis *analysi
     ht_ink ink = analysis->verdict_finding || analysis->hung ? HT_INK_ALARM : HT_INK_TEXT;
     ht_draw_paragraph(canvas, room, ht_type_in(canvas, HT_FONT_HEADING, ink, HT_ALIGN_LEFT),
                       analysis->headline);
+    if (analysis->advice)
+        ht_draw_paragraph(canvas, room,
+                          ht_type_in(canvas, HT_FONT_BODY, HT_INK_TEXT, HT_ALIGN_LEFT),
+                          analysis->advice);
+    if (ht_say_floor(voice, analysis))
+        ht_draw_paragraph(canvas, room,
+                          ht_type_in(canvas, HT_FONT_BODY, HT_INK_MUTED, HT_ALIGN_LEFT),
+                          ht_say_floor(voice, analysis));
+    ht_arena_free(&arena);
 }
 
-static ht_box draw_segment(ht_canvas *canvas, ht_box bar, double *done_pct, double pct,
-                           ht_paint paint) {
-    double left = round(bar.x + bar.w * *done_pct / 100);
-    *done_pct = fmin(*done_pct + fmax(pct, 0), 100);
-    ht_box box = {left, bar.y, round(bar.x + bar.w * *done_pct / 100) - left, bar.h};
-    ht_draw_fill(canvas, (ht_box){box.x, box.y, box.w - (box.w > 2), box.h},
-                 ht_paint_color(canvas, paint));
-
-    char full[96], brief[16];
-    snprintf(full, sizeof full, "%s %s", ht_paint_styles[paint].label, ht_format_percent(pct).text);
-    snprintf(brief, sizeof brief, "%.0f%%", pct);
-    ht_type type = {HT_FONT_BODY, ht_color_for_text_on(ht_paint_color(canvas, paint)),
+static void draw_segment(ht_canvas *canvas, ht_box box, const ht_portion *share) {
+    ht_draw_paint(canvas, (ht_box){box.x, box.y, box.w - (box.w > 2), box.h}, share->paint);
+    char full[96];
+    snprintf(full, sizeof full, "%s %s", ht_paint_styles[share->paint].label, share->text);
+    ht_type type = {HT_FONT_BODY, ht_color_for_text_on(ht_paint_color(canvas, share->paint)),
                     HT_ALIGN_CENTER};
     if (ht_text_width(canvas, type.font, full) + 8 <= box.w)
         ht_draw_text(canvas, box, type, full);
-    else if (ht_text_width(canvas, type.font, brief) + 6 <= box.w)
-        ht_draw_text(canvas, box, type, brief);
-    return box;
+    else if (ht_text_width(canvas, type.font, share->text) + 6 <= box.w)
+        ht_draw_text(canvas, box, type, share->text);
 }
 
-void ht_draw_accounting(ht_canvas *canvas, ht_box box, const ht_analysis *analysis,
-                        ht_box *segments) {
-    if (isnan(analysis->tensor_busy_pct))
-        return;
-    double done_pct = 0;
-    draw_segment(canvas, box, &done_pct, analysis->tensor_busy_pct, HT_PAINT_BUSY);
-    for (uint32_t i = 0; i < analysis->finding_count; i++) {
-        const ht_finding *finding = &analysis->findings[i];
-        ht_box segment = draw_segment(canvas, box, &done_pct, finding->lost_pct,
-                                      ht_paint_of_use(finding->cause));
+double ht_shares_total(ht_shares shares) {
+    double total = 0;
+    for (size_t i = 0; i < shares.count; i++)
+        total += shares.items[i].amount;
+    return total;
+}
+
+void ht_draw_share_bar(ht_canvas *canvas, ht_box box, ht_shares shares, ht_box *segments) {
+    double total = ht_shares_total(shares), done = 0;
+    for (size_t i = 0; i < shares.count; i++) {
+        double left = round(box.x + box.w * done / total);
+        done += shares.items[i].amount;
+        ht_box segment = {left, box.y, round(box.x + box.w * done / total) - left, box.h};
+        draw_segment(canvas, segment, &shares.items[i]);
         if (segments)
             segments[i] = segment;
     }
@@ -88,6 +88,8 @@ void ht_draw_chart_title(ht_canvas *canvas, ht_box *room, const char *title, con
 
 void ht_legend_add(ht_legend *legend, const ht_timeline *timeline) {
     for (const ht_row *row = timeline->rows; row < timeline->rows + timeline->row_count; row++) {
+        if (row->kind == HT_ROW_BYTES)
+            continue; // it has the stages' colours, and labels what is missing
         if (row->kind == HT_ROW_WARP && row->bars.paint_count == 1)
             continue; // often one that was muted, in a folded row
         legend->inferred |= (row->flags & HT_ROW_INFERRED) != 0;

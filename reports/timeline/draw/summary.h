@@ -2,16 +2,15 @@
 #ifndef HT_TIMELINE_DRAW_SUMMARY_H
 #define HT_TIMELINE_DRAW_SUMMARY_H
 
-#include "diagnose/analysis.h"
+#include "panels/launch.h"
 #include "timeline/draw/chart.h"
 
 // The kernel's name and shape, its duration and the verdict.
 void ht_draw_verdict(ht_canvas *canvas, ht_box *room, const ht_analysis *analysis);
 
-// Busy time and every finding as one bar across `box`. If `segments` is given, it receives a box
-// for each finding.
-void ht_draw_accounting(ht_canvas *canvas, ht_box box, const ht_analysis *analysis,
-                        ht_box *segments);
+double ht_shares_total(ht_shares shares);
+// As one bar across `box`. If `segments` is given, it receives a box for each share.
+void ht_draw_share_bar(ht_canvas *canvas, ht_box box, ht_shares shares, ht_box *segments);
 
 void ht_draw_chart_title(ht_canvas *canvas, ht_box *room, const char *title, const char *caption);
 

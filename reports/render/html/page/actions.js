@@ -1,18 +1,19 @@
 // What the user can do, whether by pointer, key or button.
 
-/** @import { Analysis, Anchor, Fault, Finding, Link } from "./types.js" */
+/** @import { Anchor, Fault, Finding, Link } from "./types.js" */
 /** @import { Pane, Picked } from "./pane.js" */
+/** @import { Subject } from "./scene.js" */
 /** @import { Pick, Span } from "./state.js" */
-import { flyTo, prefersCycles, visibleSpan } from "./axis.js";
+import { flyTo, prefersCycles, showSpan, visibleSpan } from "./axis.js";
 import { report } from "./data.js";
 import { chainOf, panes, resolvePick, revealRow } from "./pane.js";
 import { scene } from "./scene.js";
 import { navigate, state, update } from "./state.js";
 import { theme } from "./theme.js";
-import { barNear } from "./track.js";
+import { BAR_WORST, barNear } from "./track.js";
 
 const ON_LAUNCH_AXIS = ["launch", "sm"];
-const NO_PLACE = { span: null, range: null, finding: null };
+const NO_PLACE = { span: null, range: null, finding: null, baseline_finding: null };
 
 /** @param {string} view */
 export function showView(view) {
@@ -22,44 +23,59 @@ export function showView(view) {
 
 /** @param {string} key */
 export function showLaunch(key) {
-  const view = scene.view === "program" ? { view: "launch", baseline: null } : {};
+  const view =
+    scene.view === "program" ? { view: "launch", baseline: null, baseline_sm: null } : {};
   return navigate({ ...view, launch: key, sm: null, ...NO_PLACE });
 }
 
 /** @param {string} key of a launch to show above the current one, or "" for none */
 export function showBaseline(key) {
-  return navigate({ baseline: key || null, sm: null, ...NO_PLACE });
+  return navigate({ baseline: key || null, baseline_sm: null, ...NO_PLACE });
 }
 
 /** @param {number} pair */
 export function showPair(pair) {
-  return navigate({ pair, sm: null, ...NO_PLACE });
+  return navigate({ pair, sm: null, baseline_sm: null, ...NO_PLACE });
 }
 
-/** @param {number} sm */
-export function showSm(sm) {
-  return navigate(scene.pair ? { view: "sm", sm } : { sm });
+/**
+ * @param {Subject} subject
+ * @param {number} sm
+ */
+export function showSm({ side, smField, findingField }, sm) {
+  return navigate({ ...(side && { view: "sm" }), [smField]: sm, [findingField]: null });
+}
+
+/** @param {Subject} subject */
+export function chosenFinding({ analysis, findingField }) {
+  return analysis?.findings.find(({ paint }) => report.paints[paint].key === state[findingField]);
 }
 
 /**
  * Flies to the finding's worst instance and selects it.
- * @param {Analysis} analysis
+ * @param {Subject} subject
  * @param {Finding} finding
+ * @param {typeof navigate} [go]
  */
-export async function followFinding(analysis, { paint, worst }) {
-  const finding = report.paints[paint].key;
-  if (!worst) return update({ finding });
-  const view = scene.pair || scene.view === "sm" ? "sm" : "launch";
+export async function followFinding(
+  { side, smField, findingField },
+  { paint, worst },
+  go = navigate,
+) {
+  const chosen = { [findingField]: report.paints[paint].key };
+  if (!worst) return update({ ...chosen, pick: null });
+  const view = side || scene.view === "sm" ? "sm" : "launch";
   const place = ON_LAUNCH_AXIS.includes(scene.view) ? {} : NO_PLACE;
-  await navigate({ ...place, view, finding, sm: worst.sm });
-  const pane = panes.find((pane) => pane.analysis === analysis && !pane.isMap);
-  const scale = pane?.scale ?? 1;
-  const row = pane?.timeline.rows.findIndex(({ kind }) => kind === "tensor") ?? -1;
-  if (pane && row >= 0) {
-    const bar = barNear(pane.timeline.rows[row].bars, (worst.begin + worst.end) / 2, 0);
-    if (bar >= 0) update({ pick: { pane: pane.index, row, mark: 0, bar } });
-  }
-  flyTo([worst.frame[0] * scale, worst.frame[1] * scale]);
+  await go({ ...place, ...chosen, view, [smField]: worst.sm });
+  const pane = panes.find(({ subject, isMap }) => subject?.side === side && !isMap);
+  if (!pane) return;
+  const { bars } = pane.timeline.rows[0];
+  const bar = bars.flags.findIndex(
+    (flags, i) => bars.paint[i] === paint && (flags & BAR_WORST) > 0,
+  );
+  if (bar >= 0) update({ pick: { pane: pane.index, row: 0, mark: 0, bar } });
+  revealRow(pane, 0);
+  flyTo([worst.frame[0] * pane.scale, worst.frame[1] * pane.scale]);
 }
 
 /**
@@ -67,28 +83,56 @@ export async function followFinding(analysis, { paint, worst }) {
  * @param {Fault} fault
  */
 export async function followFault({ launch, sm }) {
-  await navigate({ view: "sm", launch: `${launch}`, baseline: null, sm, ...NO_PLACE });
+  const pair = report.diff?.pairs.findIndex(({ before, after }) =>
+    [before, after].includes(launch),
+  );
+  const subject = pair === undefined ? { launch, baseline: null } : { pair };
+  const smField = report.diff?.pairs[pair ?? 0].before === launch ? "baseline_sm" : "sm";
+  await navigate({ view: "sm", ...subject, [smField]: sm, ...NO_PLACE });
   await showHang();
 }
 
-export async function showHang() {
-  const hang = scene.analyses[0]?.sms.find(({ sm }) => sm === scene.sm)?.hang;
-  if (hang?.length === 2) await update({ view: "sm", span: hang });
+async function showHang() {
+  for (const { analysis, side, sm: id } of scene.subjects) {
+    const hang = analysis?.sms.find(({ sm }) => sm === id)?.hang;
+    if (hang?.length !== 2) continue;
+    await update({ view: "sm" });
+    const scale = panes.find(({ subject }) => subject?.side === side)?.scale ?? 1;
+    showSpan([hang[0] * scale, hang[1] * scale]);
+  }
+}
+
+/** Brings into view what a link leads to. */
+export async function arrive() {
+  if (Object.values(state).every((value) => value === null)) return showHang();
+  // A bar is known by its place, which in another launch or SM is some other bar's.
+  if (scene.notices.length > 0) return update({ pick: null, ...NO_PLACE });
+  if (state.pick) return goToBar(state.pick);
+  const subject = scene.subjects.findLast(chosenFinding);
+  const finding = subject && chosenFinding(subject);
+  if (finding && !state.span && state[subject.smField] === null)
+    await followFinding(subject, finding, update);
+}
+
+/** Of two launches, the keys act on the one with the selection, or else on the lower. */
+function activeSubject() {
+  return resolvePick(state.pick)?.pane.subject ?? scene.subjects.at(-1);
 }
 
 export function followNextFinding() {
-  const [analysis] = scene.analyses;
-  const findings = analysis?.findings.filter(({ worst }) => worst) ?? [];
-  const current = findings.findIndex(({ paint }) => report.paints[paint].key === state.finding);
-  const next = findings[(current + 1) % findings.length];
-  if (analysis && next) followFinding(analysis, next);
+  const subject = activeSubject();
+  const findings = subject?.analysis?.findings ?? [];
+  const current = subject && chosenFinding(subject);
+  const next = findings[(current ? findings.indexOf(current) + 1 : 0) % findings.length];
+  if (subject && next) followFinding(subject, next);
 }
 
 /** @param {number} direction 1 or -1 */
 export function stepThroughSms(direction) {
-  const sms = scene.analyses[0]?.sms.filter(({ sm, block }) => block !== null || sm === scene.sm);
-  const next = sms?.[sms.findIndex(({ sm }) => sm === scene.sm) + direction];
-  if (next && scene.sm !== null) showSm(next.sm);
+  const subject = activeSubject();
+  const sms = subject?.analysis?.sms.filter(({ sm, block }) => block !== null || sm === subject.sm);
+  const next = sms?.[sms.findIndex(({ sm }) => sm === subject?.sm) + direction];
+  if (subject && next && ON_LAUNCH_AXIS.includes(scene.view)) showSm(subject, next.sm);
 }
 
 export function unfoldAll() {
@@ -189,7 +233,7 @@ export function stepAlongChain(direction) {
 }
 
 export function clearSelection() {
-  update({ pick: null, range: null, finding: null });
+  update({ pick: null, range: null, finding: null, baseline_finding: null });
 }
 
 export function switchUnit() {

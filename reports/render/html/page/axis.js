@@ -9,7 +9,15 @@ export const GUTTER = 176; // the row labels, left of the bars
 const NARROWEST_TICKS = 16;
 const FLIGHT_MS = 320;
 
-export const axis = { begin: 0, end: 1, width: 1, nsPerTick: 1, ticksAreCycles: true };
+export const axis = {
+  begin: 0,
+  end: 1,
+  /** @type {Span | null} what is shown until the user moves, if that is not everything */
+  opening: null,
+  width: 1,
+  nsPerTick: 1,
+  ticksAreCycles: true,
+};
 
 let flightFrame = 0;
 
@@ -17,6 +25,14 @@ export function prefersCycles() {
   if (state.unit !== null) return state.unit === "cycles";
   // Two launches may have had different clocks, so they are first compared in real time.
   return state.view === "step" || (report.diff === null && state.baseline === null);
+}
+
+/**
+ * @template T
+ * @param {{ cycles: T, ns: T }} both
+ */
+export function inUnit(both) {
+  return prefersCycles() ? both.cycles : both.ns;
 }
 
 /**
@@ -40,7 +56,12 @@ function clampSpan([from, to]) {
 
 /** @returns {Span} */
 export function visibleSpan() {
-  return state.span ? clampSpan(state.span) : [axis.begin, axis.end];
+  return clampSpan(state.span ?? axis.opening ?? [axis.begin, axis.end]);
+}
+
+export function isZoomed() {
+  const [from, to] = visibleSpan();
+  return to - from < axis.end - axis.begin;
 }
 
 export function ticksPerPixel() {
@@ -61,7 +82,8 @@ export function timeAt(x) {
 /** @param {Span} span */
 export function showSpan(span) {
   cancelAnimationFrame(flightFrame);
-  update({ span: span[1] - span[0] >= axis.end - axis.begin ? null : clampSpan(span) });
+  const whole = span[1] - span[0] >= axis.end - axis.begin;
+  update({ span: whole && !axis.opening ? null : clampSpan(span) });
 }
 
 /**
@@ -78,7 +100,7 @@ export function zoomAround(time, factor) {
 export function panBy(pixels) {
   const [from, to] = visibleSpan();
   const shift = pixels * ticksPerPixel();
-  if (state.span) showSpan([from + shift, to + shift]);
+  if (isZoomed()) showSpan([from + shift, to + shift]);
 }
 
 /**

@@ -180,7 +180,7 @@ function drawMark(context, row, { y, height }, x, paint) {
  * @param {Place} place
  */
 export function decorateRow(context, pane, place) {
-  const { labels, rows, begin, end } = pane.timeline;
+  const { labels, briefs, rows, begin, end } = pane.timeline;
   const row = rows[place.row];
   const { bars, marks } = row;
   const [from, to] = paneSpan(pane);
@@ -195,7 +195,9 @@ export function decorateRow(context, pane, place) {
   eachBar(bars, from, to, (i) => {
     if (bars.end[i] - bars.begin[i] <= narrowest || bars.flags[i] & BAR_MERGED) return;
     const box = { left: x(bars.begin[i]), right: x(bars.end[i]), y, height };
-    drawWideBar(context, box, row, i, labels[bars.label[i]]);
+    const [label, brief] = [labels, briefs].map((texts) => texts[bars.label[i]]);
+    const crowded = brief && context.measureText(label).width > box.right - box.left - 8;
+    drawWideBar(context, box, row, i, crowded ? brief : label);
   });
   if (showsMarks(pane, row)) {
     eachBar(marks, from, to, (i) => {

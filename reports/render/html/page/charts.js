@@ -3,7 +3,7 @@
 /** @import { Histogram, Share } from "./types.js" */
 import { report } from "./data.js";
 import { el, titled } from "./dom.js";
-import { capitalize, formatCount, formatPercent } from "./format.js";
+import { formatCount } from "./format.js";
 import { painted, swatch } from "./theme.js";
 
 const HISTOGRAM_COLUMNS = 44;
@@ -20,10 +20,9 @@ export function sumOfShares(shares) {
 export function shareBar(shares, onClick) {
   const total = sumOfShares(shares);
   const segments = shares.map((share) => {
-    const percent = formatPercent((100 * share.amount) / total);
     const { label } = report.paints[share.paint];
-    const text = el("span", el("b", percent), el("span", label));
-    const segment = titled(painted(el("div", text), share.paint), `${label}: ${percent}`);
+    const text = el("span", el("b", share.text), el("span", label));
+    const segment = titled(painted(el("div", text), share.paint), `${label}: ${share.text}`);
     segment.style.flexGrow = `${share.amount / total}`;
     if (onClick) segment.addEventListener("click", () => onClick(share));
     return segment;
@@ -45,7 +44,7 @@ export function keyEntry(paint, text) {
  * @param {number} median
  */
 function histogramColumns(buckets, median) {
-  const high = buckets[buckets.length - 1][1] * 1.1;
+  const high = buckets[buckets.length - 1][1] * 1.02;
   const logarithmic = high > 12 * (median + 1);
   const low = logarithmic ? Math.max(buckets[0][0], 0) : 0;
   const warp = logarithmic ? Math.log1p : (/** @type {number} */ value) => value;
@@ -67,8 +66,12 @@ function histogramColumns(buckets, median) {
  * @param {(value: number) => string} format
  * @param {number} [marked] a value to point out, in place of the median
  */
-export function histogramChart({ title, paint, count, quantiles, max, buckets }, format, marked) {
-  const { low, logarithmic, position, counts } = histogramColumns(buckets, quantiles[1]);
+export function histogramChart(
+  { title, paint, median, spread, middle, max, buckets },
+  format,
+  marked,
+) {
+  const { low, logarithmic, position, counts } = histogramColumns(buckets, middle);
   const tallest = Math.max(...counts);
   const columns = counts.map((height) => {
     const column = el("i");
@@ -76,13 +79,12 @@ export function histogramChart({ title, paint, count, quantiles, max, buckets },
     return column;
   });
   const pointer = titled(el("u"), marked === undefined ? "median" : "this one");
-  pointer.style.left = `${100 * position(marked ?? quantiles[1])}%`;
+  pointer.style.left = `${100 * position(marked ?? middle)}%`;
   const plot = el("div.plot", columns, pointer);
   plot.style.setProperty("--fill", `var(--fill-${paint})`);
-  const [p10, p50, p90] = quantiles.map((value) => format(value));
   return el(
     "figure.histogram",
-    el("figcaption", el("span", capitalize(title)), el("b", `median ${p50}`)),
+    el("figcaption", el("span", title), el("b", median)),
     plot,
     el(
       "div.ends",
@@ -90,7 +92,7 @@ export function histogramChart({ title, paint, count, quantiles, max, buckets },
         el("span", text),
       ),
     ),
-    el("div.muted", `${formatCount(count, "sample")}; 80% from ${p10} to ${p90}`),
+    el("div.muted", spread),
   );
 }
 
@@ -98,9 +100,10 @@ export function histogramChart({ title, paint, count, quantiles, max, buckets },
  * @param {string} title
  * @param {number} paint
  * @param {Float64Array} values at least one
+ * @param {(value: number) => string} format
  * @returns {Histogram}
  */
-export function histogramOf(title, paint, values) {
+export function histogramOf(title, paint, values, format) {
   const sorted = values.toSorted();
   /** @type {[number, number, number][]} */
   const buckets = [];
@@ -116,8 +119,9 @@ export function histogramOf(title, paint, values) {
     title,
     group: "",
     paint,
-    count: sorted.length,
-    quantiles: [p10, p50, p90],
+    median: `median ${format(p50)}`,
+    spread: `${formatCount(sorted.length, "sample")}; 80% from ${format(p10)} to ${format(p90)}`,
+    middle: p50,
     max,
     buckets,
   };

@@ -1,13 +1,18 @@
 // Reads what the page carries. Only the index is parsed at the start. Everything else sits in
 // deflated blocks, opened when a view needs them; document.h and pack.c describe their bytes.
 
-/** @import { Analysis, Bars, Bins, Launch, Link, Pair, Report, Timeline } from "./types.js" */
+/** @import { Analysis, Bars, Bins, Launch, Levels, Link, Pair, Report, Timeline } from "./types.js" */
 import { byId } from "./dom.js";
 
 /** @type {Report} */
 export const report = JSON.parse(byId("report").textContent ?? "");
 
 export const launchesByKey = new Map(report.launches.map((launch) => [launch.key, launch]));
+
+/** The colours of bytes in flight: those seen to be, and those that may have arrived. */
+export const LEVEL_PAINTS = ["loading", "loading_bound"].map((name) =>
+  report.paints.findIndex(({ key }) => key === name),
+);
 
 const CACHED_BLOCKS = 16;
 /** @type {Map<number, Promise<any>>} */
@@ -71,13 +76,13 @@ function readBars(next) {
     end[i] = time;
   }
   const column = () => new Int32Array(count).map(next);
-  const [label, item, barrier, site, paint, flags] = Array.from({ length: 6 }, column);
+  const [label, item, barrier, site, paint, flags, timing] = Array.from({ length: 7 }, column);
   for (let i = 0, last = 0; i < count; i++) {
     // An item is its step from the last one present. Zero means none, so steps from 0 up are +1.
     if (item[i] === 0) item[i] = -1;
     else item[i] = last += item[i] > 0 ? item[i] - 1 : item[i];
   }
-  return { count, begin, end, label, item, barrier, site, paint, flags };
+  return { count, begin, end, label, item, barrier, site, paint, flags, timing };
 }
 
 /**
@@ -88,11 +93,30 @@ function readBars(next) {
 function readBins(next, paintCount) {
   const count = next();
   if (count === 0) return null;
-  return {
-    count,
-    end: next(),
-    shares: new Float32Array(count * paintCount).map(() => next() / 255),
-  };
+  const end = next();
+  const shares = new Float32Array(count * paintCount).map(next);
+  // Each was rounded to a 255th by itself, and together they fill the bin.
+  for (let at = 0; at < shares.length; at += paintCount) {
+    const bin = shares.subarray(at, at + paintCount);
+    const total = bin.reduce((sum, share) => sum + share) || 1;
+    bin.set(bin.map((share) => share / total));
+  }
+  return { count, end, shares };
+}
+
+/**
+ * @param {() => number} next
+ * @returns {Levels | null}
+ */
+function readLevels(next) {
+  const count = next();
+  if (count === 0) return null;
+  const peak = next();
+  const [time, measured, bounded] = Array.from({ length: 3 }, () =>
+    new Float64Array(count).map(next),
+  );
+  for (let i = 1; i < count; i++) time[i] += time[i - 1];
+  return { peak, time, measured, bounded };
 }
 
 /**
@@ -125,6 +149,7 @@ export function loadTimeline(index) {
       row.bars = readBars(next);
       row.marks = readBars(next);
       row.bins = readBins(next, row.paints.length);
+      row.levels = readLevels(next);
     }
     timeline.links = readLinks(next);
     return timeline;
@@ -140,35 +165,13 @@ export async function loadAnalysis(launch) {
 }
 
 /**
- * Compares two launches of one trace, as `hopper-trace diff` does those of two.
- * @param {Launch[]} launches before and after
- * @param {(Analysis | null)[]} analyses
- * @returns {Pair}
+ * @param {Launch} before
+ * @param {Launch} after
+ * @returns {Promise<Pair | undefined>} none if either was left out
  */
-export function pairOfLaunches(launches, analyses) {
-  const untraced = launches.every(({ untraced_count }) => untraced_count > 0);
-  const [before, after] = launches.map((launch, index) => {
-    const rate = analyses[index]?.cycles_per_ns ?? null;
-    const cyclesPerPct = ((launch.duration_ns ?? 0) * (rate ?? 0)) / 100;
-    return {
-      launch: launch.key,
-      median_ns: untraced ? launch.untraced_ns : launch.duration_ns,
-      samples: untraced ? launch.untraced_count : 1,
-      untraced,
-      cycles_per_ns: rate,
-      cycles: launch.accounting.map(({ paint, amount }) => ({
-        paint,
-        amount: amount * cyclesPerPct,
-      })),
-    };
-  });
-  const [a, b] = launches;
-  return {
-    before,
-    after,
-    change_pct:
-      before.median_ns && after.median_ns ? 100 * (after.median_ns / before.median_ns - 1) : null,
-    within_noise:
-      untraced && a.untraced_min_ns <= b.untraced_max_ns && b.untraced_min_ns <= a.untraced_max_ns,
-  };
+export async function loadPair(before, after) {
+  const block = report.comparisons[after.key];
+  /** @type {Pair[]} */
+  const pairs = block === undefined ? [] : await loadBlock(block, (head) => head.pairs);
+  return pairs.find((pair) => pair.before === before.key);
 }

@@ -1,25 +1,17 @@
-// The side panel's account of the selected bar and of the dragged range.
+// The side panel's account of the selected bar.
 
 /** @import { Pane, Picked } from "./pane.js" */
-/** @import { Span } from "./state.js" */
-/** @import { Row } from "./types.js" */
-import { showLaunch } from "./actions.js";
+import { chosenFinding, showLaunch } from "./actions.js";
 import { formatTicks } from "./axis.js";
-import { histogramChart, histogramOf, keyEntry } from "./charts.js";
+import { histogramChart, histogramOf } from "./charts.js";
 import { launchesByKey, report } from "./data.js";
 import { button, el, factList, section } from "./dom.js";
-import { capitalize, formatNs, formatNumber, formatPercent } from "./format.js";
-import { chainOf, panes } from "./pane.js";
+import { capitalize, formatCount, formatNs } from "./format.js";
+import { chainOf } from "./pane.js";
 import { scene } from "./scene.js";
 import { siteDetails } from "./source.js";
 import { swatch } from "./theme.js";
-import {
-  BAR_BEGIN_INFERRED,
-  BAR_END_INFERRED,
-  BAR_MERGED,
-  BAR_UNFINISHED,
-  totalsByPaint,
-} from "./track.js";
+import { BAR_MERGED, BAR_WORST } from "./track.js";
 
 /** @param {Picked} picked */
 export function barTitle({ pane, bars, bar }) {
@@ -27,20 +19,13 @@ export function barTitle({ pane, bars, bar }) {
 }
 
 /**
- * How far a bar can be trusted, in words.
+ * In the typical step, the true length of a bar that is drawn scaled and cut.
  * @param {Picked} picked
  */
-export function certaintyOf({ row, bars, bar }) {
-  const { certainty } = report.paints[bars.paint[bar]];
-  const flags = bars.flags[bar];
-  if (certainty === "missing") return "missing: records were lost or not taken; not idle time";
-  if (flags & BAR_MERGED) return "the total of several short bars, merged to keep the page small";
-  if (flags & BAR_UNFINISHED) return "had not ended when the buffer was read";
-  if (certainty === "inferred" || row.inferred) return "inferred from the stamps around it";
-  if (flags & BAR_BEGIN_INFERRED) {
-    return flags & BAR_END_INFERRED ? "both ends inferred" : "start inferred, end measured";
-  }
-  return flags & BAR_END_INFERRED ? "start measured, end inferred" : "measured";
+export function whiskerOf({ pane, pick }) {
+  return pane.timeline.whiskers.find(
+    ({ row, bar }) => !pick.mark && row === pick.row && bar === pick.bar,
+  );
 }
 
 /** @param {Picked} picked */
@@ -80,8 +65,10 @@ function peersHistogram({ pane, bars, bar, begin, end }) {
         !(bars.flags[i] & BAR_MERGED),
     );
   if (begin === end || lengths.length < 4 || bars.flags[bar] & BAR_MERGED) return null;
-  const histogram = histogramOf("Others like it in this row", bars.paint[bar], lengths);
-  return histogramChart(histogram, (ticks) => paneTicks(pane, ticks), end - begin);
+  /** @param {number} ticks */
+  const format = (ticks) => paneTicks(pane, ticks);
+  const title = pane.timeline.thinned ? "Unmerged ones like it" : "Others like it in this row";
+  return histogramChart(histogramOf(title, bars.paint[bar], lengths, format), format, end - begin);
 }
 
 /**
@@ -92,74 +79,70 @@ export function paneTicks(pane, ticks) {
   return formatTicks(ticks, pane.timeline.ns_per_tick);
 }
 
-/** @param {Picked} picked */
-export function barDetails(picked) {
-  const { pick, pane, row, bars, bar, begin, end } = picked;
-  const { timeline, analysis } = pane;
-  const paint = report.paints[bars.paint[bar]];
-  const launch = launchOfBar(picked);
-  const whisker = timeline.whiskers.find((w) => !pick.mark && w.row === pick.row && w.bar === bar);
-  const ns = formatNs((end - begin) * timeline.ns_per_tick);
-  const length = timeline.ticks_are_cycles ? `${formatNumber(end - begin)} cycles, ${ns}` : ns;
-  return section(
-    "Selection",
-    el("h3", swatch(bars.paint[bar]), el("span", capitalize(barTitle(picked)))),
-    factList([
-      [paint.cause ? "Cause" : "State", barTitle(picked) !== paint.label && paint.label],
-      ["Duration", end > begin && length],
-      ["80% take", whisker && `${paneTicks(pane, whisker.p10)} to ${paneTicks(pane, whisker.p90)}`],
+/**
+ * @param {Picked} picked
+ * @returns {[string, string | false | undefined][]}
+ */
+function timesOf(picked) {
+  const { pane, begin, end } = picked;
+  const { ns_per_tick, ticks_are_cycles } = pane.timeline;
+  /** @param {number} ticks */
+  const inBoth = (ticks) =>
+    [ticks_are_cycles && formatCount(Math.round(ticks), "cycle"), formatNs(ticks * ns_per_tick)]
+      .filter(Boolean)
+      .join(", ");
+  if (scene.view !== "step") {
+    return [
+      ["Duration", end > begin && inBoth(end - begin)],
       ["Start", paneTicks(pane, begin)],
-      ["Row", [row.label, row.note].filter(Boolean).join(", ")],
-      ["Stage", stageOf(picked)],
-      ["Barrier", barrierOf(picked)],
-      ["Timing", scene.view === "step" ? "the median over all steps" : certaintyOf(picked)],
-    ]),
-    launch && button(".link", () => showLaunch(launch.key), `Open launch ${launch.id}`),
-    siteDetails(analysis, bars.site[bar]),
-    peersHistogram(picked),
-  );
+    ];
+  }
+  const whisker = whiskerOf(picked);
+  return [
+    ["Median", whisker && inBoth(whisker.p50)],
+    ["80% take", whisker && `${paneTicks(pane, whisker.p10)} to ${paneTicks(pane, whisker.p90)}`],
+  ];
 }
 
 /**
- * @param {Pane} pane
- * @param {string} title
- * @param {Row[]} rows
- * @param {Span} range
+ * A finding names the line that costs most in all, which need not be that of its worst instance.
+ * @param {Picked} picked
  */
-function rangeTable(pane, title, rows, [from, to]) {
-  const totals = totalsByPaint(rows, from / pane.scale, to / pane.scale);
-  const worth = totals.filter(({ share, count }) => count > 0 || share >= 0.0005);
-  const lines = worth.map(({ paint, share, count }) =>
-    el(
-      "tr",
-      el("td", keyEntry(paint, report.paints[paint].label)),
-      el("td.number.muted", count > 0 && `${formatNumber(count)}×`),
-      el("td.number", share > 0 && paneTicks(pane, (share * (to - from)) / pane.scale)),
-      el("td.number", share > 0 && formatPercent(100 * share)),
-    ),
-  );
-  const heading = el("th", title);
-  heading.setAttribute("colspan", "4");
-  return lines.length > 0 ? [el("tr", heading), ...lines] : [];
+export function siteOfBar({ pane, bars, bar }) {
+  const finding = pane.subject && chosenFinding(pane.subject);
+  const isItsWorst = bars.flags[bar] & BAR_WORST && finding?.paint === bars.paint[bar];
+  return isItsWorst ? (finding.site ?? -1) : bars.site[bar];
 }
 
-/** @param {Span} range */
-export function rangeDetails(range) {
-  const lines = panes.flatMap((pane) => {
-    const side = scene.parts.find((part) => part.analysis === pane.analysis)?.side;
-    const prefix = side ? `${side}: ` : "";
-    const rows = [...pane.places.keys()].map((index) => pane.timeline.rows[index]);
-    if (pane.isMap) return rangeTable(pane, `${prefix}The average SM`, rows, range);
-    return rows
-      .filter((row) => row.kind !== "ctas")
-      .flatMap((row) => {
-        const sm = row.peer ? `SM ${row.sm}, ` : "";
-        return rangeTable(pane, prefix + sm + (row.label || row.note), [row], range);
-      });
-  });
+/** @param {Picked} picked */
+export function barDetails(picked) {
+  const { pane, row, bars, bar } = picked;
+  const paint = report.paints[bars.paint[bar]];
+  const launch = launchOfBar(picked);
+  const isName = row.kind === "stream" || row.kind === "ranges";
+  const site = siteOfBar(picked);
+  const [shown, own] = [site, bars.site[bar]].map((index) => pane.analysis?.sites[index]?.source);
   return section(
-    "Range",
-    el("h3", formatTicks(range[1] - range[0])),
-    el("table.range", el("tbody", lines)),
+    pane.subject?.side ? `Selection, ${pane.subject.side}` : "Selection",
+    el(
+      "h3",
+      swatch(bars.paint[bar]),
+      el("span", isName ? barTitle(picked) : capitalize(barTitle(picked))),
+    ),
+    factList([
+      [paint.cause ? "Cause" : "State", barTitle(picked) !== paint.label && paint.label],
+      ...timesOf(picked),
+      ["SM", row.sm !== null && `${row.sm}`],
+      ["Row", [row.label, row.note].filter(Boolean).join(", ")],
+      ["Stage", stageOf(picked)],
+      ["Barrier", barrierOf(picked)],
+      ["Timing", report.timings[bars.timing[bar]]],
+    ]),
+    launch && button(".link", () => showLaunch(launch.key), `Open launch ${launch.id}`),
+    siteDetails(pane.analysis, site),
+    own &&
+      own !== shown &&
+      el("p.muted", "That line costs most in all. This instance is at", el("div.where", own)),
+    scene.view !== "step" && peersHistogram(picked),
   );
 }

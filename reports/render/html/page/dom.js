@@ -45,6 +45,57 @@ export function titled(element, title) {
   return element;
 }
 
+/**
+ * Names a control, so that the one that replaces it can take over the keyboard's focus.
+ * @template {HTMLElement} T
+ * @param {T} element
+ * @param {string} name
+ */
+export function control(element, name) {
+  element.dataset.control = name;
+  return element;
+}
+
+/** @param {() => void} change replaces parts of the page */
+export function keepingFocus(change) {
+  const active = /** @type {HTMLElement} */ (document.activeElement);
+  change();
+  if (!active || active === document.activeElement) return;
+  const name = CSS.escape(active.dataset.control ?? "");
+  const heir = active.isConnected
+    ? active
+    : (document.querySelector(`[data-control="${name}"]`) ??
+      document.querySelector("nav [aria-current]"));
+  /** @type {HTMLElement | null} */ (heir)?.focus({ preventScroll: true });
+}
+
+/**
+ * A cell with a kernel's name, which `abridgeNames` may shorten.
+ * @param {string} spec
+ * @param {{ name: string, brief: string }} kernel
+ */
+export function nameCell(spec, { name, brief }) {
+  const cell = titled(el(spec, name), name);
+  if (brief !== name) cell.dataset.brief = brief;
+  return cell;
+}
+
+/** Where a name would be cut off, shows the parts of it that tell it from the others. */
+export function abridgeNames() {
+  const cells = /** @type {HTMLElement[]} */ ([...document.querySelectorAll("[data-brief]")]);
+  for (const cell of cells) cell.textContent = cell.title;
+  const crowded = cells.filter((cell) => cell.scrollWidth > cell.clientWidth);
+  for (const cell of crowded) cell.textContent = cell.dataset.brief ?? "";
+}
+
+/** @param {string[]} texts */
+export function bullets(texts) {
+  return el(
+    "ul",
+    texts.map((text) => el("li", text)),
+  );
+}
+
 /** @param {string} id */
 export function byId(id) {
   const element = document.getElementById(id);

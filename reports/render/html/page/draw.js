@@ -7,19 +7,28 @@ import { byId } from "./dom.js";
 import { drawMapGroups, drawMapLabels, drawRowLabel } from "./gutter.js";
 import { drawRange, drawSelection, drawWhiskers, insideAxis } from "./overlay.js";
 import { paneSpan, panes, placeRows, resolvePick } from "./pane.js";
-import { blendRow, devicePixels, prepareCanvas, rasterize, stackRow } from "./pixels.js";
+import {
+  blendRow,
+  devicePixels,
+  prepareCanvas,
+  rasterize,
+  stackLevels,
+  stackRow,
+} from "./pixels.js";
 import { drawMinimap, drawRuler } from "./ruler.js";
-import { scene } from "./scene.js";
 import { state } from "./state.js";
 
 const RIGHT_MARGIN = 18; // holds a pane's scroll bar
 
 let drawPending = false;
 
-/** @param {Pane} pane */
-function drawPane(pane) {
-  const { scrollTop, clientHeight } = pane.scroller;
-  const context = prepareCanvas(pane.canvas, GUTTER + axis.width, clientHeight);
+/**
+ * @param {Pane} pane
+ * @param {HTMLCanvasElement} canvas
+ * @param {{ scrollTop: number, clientHeight: number }} window the part of the rows to draw
+ */
+export function drawPane(pane, canvas, { scrollTop, clientHeight }) {
+  const context = prepareCanvas(canvas, GUTTER + axis.width, clientHeight);
   const places = [...pane.places.values()].filter(
     ({ y, height }) => y + height >= scrollTop && y <= scrollTop + clientHeight,
   );
@@ -28,6 +37,7 @@ function drawPane(pane) {
       const row = pane.timeline.rows[index];
       const [top, bottom] = [y, y + height].map((edge) => devicePixels(edge - scrollTop));
       const draw = row.kind === "sm" ? blendRow : stackRow;
+      if (row.levels) stackLevels(raster, row.levels, paneSpan(pane), top, bottom);
       if (row.paints.length > 0) draw(raster, row, paneSpan(pane), top, bottom);
     }
   });
@@ -44,7 +54,7 @@ function drawPane(pane) {
   context.translate(0, -scrollTop);
   if (pane.isMap) {
     drawMapGroups(context, pane);
-    drawMapLabels(context, pane, scene.sm);
+    drawMapLabels(context, pane, pane.subject?.sm ?? null);
   } else {
     for (const place of places) drawRowLabel(context, pane, place);
   }
@@ -57,7 +67,7 @@ export function drawNow() {
   drawMinimap();
   drawRuler();
   panes.forEach(placeRows);
-  panes.forEach(drawPane);
+  for (const pane of panes) drawPane(pane, pane.canvas, pane.scroller);
 }
 
 export function requestDraw() {

@@ -1,40 +1,36 @@
 // Hangs and barrier mistakes, which come before anything about speed.
 
-/** @import { Analysis, Fault, Launch } from "./types.js" */
+/** @import { Analysis, Launch } from "./types.js" */
 import { followFault } from "./actions.js";
-import { report } from "./data.js";
-import { button, el, section } from "./dom.js";
+import { launchesByKey, report } from "./data.js";
+import { button, control, el, section } from "./dom.js";
 import { capitalize } from "./format.js";
 import { siteDetails } from "./source.js";
 
-/** @param {Launch | undefined} launch */
+/** @param {Launch} launch */
 export function faultOf(launch) {
-  return report.faults.find((fault) => fault.launch === launch?.id);
-}
-
-/** @param {Fault} fault */
-export function faultHeadline({ hung, label, occasion }) {
-  return `${hung ? "Hung" : "Finished with a mistake"} in ${occasion}: ${label}.`;
+  return report.faults.find((fault) => fault.launch === launch.key);
 }
 
 /**
- * The current launch's faults in full, and a line for each of the others.
- * @param {Launch | undefined} launch
+ * The faults of the launches in view in full, and a line for each of the others.
+ * @param {Launch[]} launches
  */
-export function faultList(launch) {
-  const cards = report.faults.map((fault) => {
-    const open = fault.launch === launch?.id;
+export function faultList(launches) {
+  const cards = report.faults.map((fault, index) => {
+    const open = launches.some(({ key }) => key === fault.launch);
+    const { side, id } = /** @type {Launch} */ (launchesByKey.get(fault.launch));
     const stuck = fault.stuck.map(({ text, is_root }) =>
       el(is_root ? "span.evidence.stuck.root" : "span.evidence.stuck", text),
     );
-    return button(
+    const card = button(
       ".finding",
       () => followFault(fault),
       el(
         "span.title",
         el("b.alarm", capitalize(fault.label)),
         el("span.where", el("span", fault.kernel)),
-        el("span.muted", `launch ${fault.launch}, SM ${fault.sm}`),
+        el("span.muted", `${side || `launch ${id}`}, SM ${fault.sm}`),
       ),
       open && [
         el("span.evidence", fault.explanation),
@@ -43,6 +39,7 @@ export function faultList(launch) {
         fault.extent && el("span.fix", fault.extent),
       ],
     );
+    return control(card, `fault ${index}`);
   });
   return cards.length > 0 && el("section.faults", el("h2", "Hangs and barrier mistakes"), cards);
 }

@@ -11,12 +11,14 @@ import {
 import { prefersCycles } from "./axis.js";
 import { report } from "./data.js";
 import { pairName } from "./diff.js";
-import { button, byId, el, fill, titled } from "./dom.js";
+import { button, byId, control, el, fill, titled } from "./dom.js";
 import { toggleHelp } from "./keys.js";
 import { savePicture } from "./picture.js";
 import { scene, views } from "./scene.js";
 import { searchBox } from "./search.js";
 import { theme } from "./theme.js";
+
+const LONGEST_CHOICE = 28; // characters of a name that a chooser has room for
 
 /**
  * @param {string} name
@@ -30,11 +32,12 @@ export function chooser(name, choices, current, choose) {
   select.append(...choices.map(([value, label]) => new Option(label, value)));
   select.value = current;
   select.addEventListener("change", () => choose(select.value));
-  return select;
+  return control(select, name);
 }
 
 function subjectChooser() {
-  const { launch, pair } = scene;
+  const { subjects, pair } = scene;
+  const [launch, baseline] = subjects.map(({ launch }) => launch).reverse();
   if (report.diff && pair) {
     const { pairs } = report.diff;
     /** @type {[string, string][]} */
@@ -45,23 +48,31 @@ function subjectChooser() {
   /** @type {[string, string][]} */
   const choices = report.launches
     .toSorted((a, b) => a.id - b.id)
-    .filter((each) => each.block !== null || each === launch)
-    .map(({ key, id, name }) => [key, `Launch ${id}: ${name}`]);
+    .filter((each) => each.block !== null || each === launch || each === baseline)
+    .map(({ key, id, name, brief }) => [
+      key,
+      `Launch ${id}: ${name.length > LONGEST_CHOICE ? brief : name}`,
+    ]);
   if (!launch || choices.length < 2) return null;
   /** @type {[string, string][]} */
-  const baselines = choices.map(([key, label]) => [key, label.replace("Launch", "vs.")]);
-  baselines.unshift(["", pair ? "Stop comparing" : "Compare with…"]);
+  const baselines = choices
+    .filter(([key]) => key !== launch.key)
+    .map(([key, label]) => [key, label.replace("Launch", "vs.")]);
+  baselines.unshift(["", baseline ? "Stop comparing" : "Compare with…"]);
   return [
     chooser("Launch", choices, launch.key, showLaunch),
-    chooser("Compare with", baselines, pair?.before.launch ?? "", showBaseline),
+    chooser("Compare with", baselines, baseline?.key ?? "", showBaseline),
   ];
 }
+
+/** @type {(action: () => unknown, label: string, help: string) => HTMLElement} */
+const tool = (action, label, help) => control(titled(button(".tool", action, label), help), help);
 
 export function showHeader() {
   const tabs = views.map(([view, title]) => {
     const tab = button("", () => showView(view), title);
     if (view === scene.view) tab.ariaCurrent = "page";
-    return tab;
+    return control(tab, view);
   });
   fill(
     byId("top"),
@@ -69,12 +80,9 @@ export function showHeader() {
     el("nav", tabs),
     scene.view !== "program" && subjectChooser(),
     searchBox,
-    titled(
-      button(".tool", switchUnit, prefersCycles() ? "cycles" : "ns"),
-      "Cycles or nanoseconds (U)",
-    ),
-    titled(button(".tool", switchTheme, theme.name), "Light or dark (T)"),
-    titled(button(".tool", savePicture, "PNG"), "Save the picture (P)"),
-    titled(button(".tool", toggleHelp, "?"), "Keys (?)"),
+    tool(switchUnit, prefersCycles() ? "cycles" : "ns", "Cycles or nanoseconds (U)"),
+    tool(switchTheme, theme.name, "Light or dark (T)"),
+    tool(savePicture, "PNG", "Save the picture (P)"),
+    tool(toggleHelp, "?", "Keys (?)"),
   );
 }

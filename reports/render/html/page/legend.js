@@ -13,7 +13,7 @@ const LEGEND_LINES = [
   ["Stages", ["stage"]],
 ];
 
-export function legendLines() {
+function legendLines() {
   const rows = panes.flatMap((pane) => pane.timeline.rows);
   const lines = LEGEND_LINES.map(([title, kinds]) => {
     const explained = rows.filter(({ kind }) => kinds.includes(kind));

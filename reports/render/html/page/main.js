@@ -1,16 +1,17 @@
 // Keeps the page in step with the state, redoing only the parts that a change touches.
 
-import { showHang } from "./actions.js";
-import { barDetails, rangeDetails } from "./details.js";
+import { arrive } from "./actions.js";
+import { barDetails } from "./details.js";
 import { causeChanges, diffCaveats, diffSummary, otherKernels } from "./diff.js";
-import { byId, el, fill } from "./dom.js";
+import { abridgeNames, byId, el, fill, keepingFocus } from "./dom.js";
 import { drawNow, requestDraw } from "./draw.js";
 import { faultList } from "./faults.js";
 import { showHeader } from "./header.js";
 import { watchKeys } from "./keys.js";
-import { resolvePick } from "./pane.js";
+import { panes, placeRows, resolvePick } from "./pane.js";
 import { watchRulers } from "./pointer.js";
 import { noteList, programFacts, programSummary } from "./program.js";
+import { rangeDetails } from "./range.js";
 import { loadScene, scene, sceneKey } from "./scene.js";
 import { refreshSearch } from "./search.js";
 import { showStage } from "./stage.js";
@@ -31,51 +32,58 @@ function refresh(show, ...inputs) {
   const key = JSON.stringify([loadedKey, state.unit, inputs]);
   if (shownWith.get(show) === key) return;
   shownWith.set(show, key);
-  show();
+  keepingFocus(show);
 }
 
 function showSummary() {
-  const { view, launch, pair, analyses } = scene;
+  const { subjects, pair, notices } = scene;
+  const notice =
+    notices.length > 0 && Object.assign(el("p.notice", notices.join(" ")), { role: "alert" });
   const summary = byId("summary");
-  if (pair) fill(summary, diffSummary(pair));
-  else if (view === "program" || !launch) fill(summary, programSummary());
-  else fill(summary, launchSummary(launch, analyses[0]));
+  if (subjects.length === 2) fill(summary, notice, diffSummary(subjects, pair));
+  else fill(summary, notice, subjects[0] ? launchSummary(subjects[0]) : programSummary());
 }
 
 function showFindings() {
-  const { view, pair, analyses } = scene;
-  const titles = pair ? ["Before", "After"] : ["Why the tensor cores idled"];
-  const lists = analyses.map(
-    (analysis, index) => analysis && view !== "program" && findingList(analysis, titles[index]),
-  );
+  const { subjects, pair } = scene;
   const panel = byId("findings");
   const { scrollTop } = panel;
-  fill(
-    panel,
-    faultList(view === "program" ? undefined : scene.launch),
-    pair && causeChanges(pair),
-    lists,
-  ).scrollTop = scrollTop;
+  const faults = faultList(subjects.map(({ launch }) => launch));
+  fill(panel, faults, pair && causeChanges(pair), subjects.map(findingList)).scrollTop = scrollTop;
 }
 
 function showDetails() {
-  const { view, launch, analyses } = scene;
+  const { view, subjects } = scene;
+  const [subject] = subjects;
   const picked = resolvePick(state.pick);
   const range = state.range && view !== "statistics" && rangeDetails(state.range);
   const panel = byId("details");
   if (picked || range) fill(panel, picked && barDetails(picked), range);
-  else if (scene.pair) fill(panel, noteList(true), diffCaveats(analyses), otherKernels());
-  else if (view === "program" || !launch || !analyses[0])
-    fill(panel, programFacts(scene.parts[0]?.timeline));
-  else fill(panel, noteList(true), launchFacts(launch, analyses[0]));
+  else if (subjects.length === 2)
+    fill(panel, noteList(true), diffCaveats(subjects), otherKernels());
+  else if (subject?.analysis) fill(panel, noteList(true), launchFacts(subject, subject.analysis));
+  else fill(panel, programFacts());
   panel.scrollTop = 0;
+  if (!picked && !range) abridgeNames();
 }
 
 function showRows() {
   hideTooltip();
   showStage();
   drawNow();
+  abridgeNames();
+}
+
+function showFolding() {
+  panes.forEach(placeRows);
   refreshSearch();
+}
+
+/** The selection's details take room from the findings, which may push the chosen one out. */
+function revealChosenCard() {
+  const cards = byId("findings").querySelectorAll(".chosen");
+  const focused = [...cards].find((card) => card === document.activeElement);
+  (focused ?? cards[cards.length - 1])?.scrollIntoView({ block: "nearest" });
 }
 
 async function showState() {
@@ -91,8 +99,11 @@ async function showState() {
   refresh(showHeader, theme.name);
   refresh(showSummary);
   refresh(showRows, state.sort);
-  refresh(showFindings, state.finding);
-  refresh(showDetails, state.finding, state.pick, state.range);
+  const chosen = [state.finding, state.baseline_finding];
+  refresh(showFolding, state.sort, state.flipped);
+  refresh(showFindings, chosen);
+  refresh(showDetails, chosen, state.pick, state.range, state.flipped);
+  refresh(revealChosenCard, chosen, state.pick === null);
   requestDraw();
   document.body.ariaBusy = "false";
 }
@@ -106,7 +117,7 @@ function showFailure(error) {
 
 watchKeys();
 watchRulers();
-const opensFresh = Object.values(state).every((value) => value === null);
-watchState(() => showState().catch(showFailure)).then(() => (opensFresh ? showHang() : undefined));
+watchState(() => showState().catch(showFailure), arrive);
 prefersDark.addEventListener("change", showState);
 addEventListener("resize", requestDraw);
+addEventListener("resize", abridgeNames);

@@ -80,13 +80,13 @@ export function drawSelection(context, picked) {
  */
 export function drawWhiskers(context, pane) {
   context.beginPath();
-  for (const { row, bar, p10, p90 } of pane.timeline.whiskers) {
+  for (const { row, bar, p10, p50, p90, drawn } of pane.timeline.whiskers) {
     const place = pane.places.get(row);
-    const begin = pane.timeline.rows[row].bars.begin[bar];
+    const begin = pane.timeline.rows[row].bars.end[bar] - p50; // the bar itself is scaled
     const [left, right] = [p10, p90].map(
       (length) => Math.round(nearCanvas(paneX(pane, begin + length))) + 0.5,
     );
-    if (!place || right - left < 3 || begin + p90 > pane.timeline.end) continue;
+    if (!drawn || !place || right - left < 3 || begin + p90 > pane.timeline.end) continue;
     const y = place.y + place.height - 3.5;
     context.moveTo(left, y);
     context.lineTo(right, y);

@@ -1,9 +1,10 @@
 // A pane shows one timeline. This places its rows and finds what is under the pointer.
 
 /** @import { Analysis, Row, Timeline } from "./types.js" */
+/** @import { Subject } from "./scene.js" */
 /** @import { Pick, Span } from "./state.js" */
 import { GUTTER, ticksPerPixel, timeAt, visibleSpan, xOf } from "./axis.js";
-import { el } from "./dom.js";
+import { byId, el } from "./dom.js";
 import { state, update } from "./state.js";
 import { barNear, markSpacing } from "./track.js";
 
@@ -13,7 +14,8 @@ import { barNear, markSpacing } from "./track.js";
  * @typedef {object} Pane
  * @property {number} index
  * @property {Timeline} timeline
- * @property {Analysis | null} analysis
+ * @property {Subject | null} subject
+ * @property {Analysis | null} analysis the subject's
  * @property {number} scale axis ticks to one of its own: not 1 when two runs' clocks differ
  * @property {boolean} isMap
  * @property {Set<number>} parents the rows that have children
@@ -28,24 +30,26 @@ export const panes = [];
 const ROW_GAP = 2;
 const PAIRS_PARTED_FROM = 4; // the height of a map's line from which TPCs have space between them
 const GROUP_GAP = 8;
-const CHROME_HEIGHT = 320; // about what the header, summary, rulers and legend take
+const MAP_PADDING = 30; // around a map's lines, and between their groups
+const MAP_SHARE = 0.5; // of the room, when an SM is below it
 const PANE_PADDING = 6;
 const POINTER_REACH = 3;
 const MARK_PITCH = 8;
 
 /**
  * @param {Timeline} timeline
- * @param {Analysis | null} analysis
+ * @param {Subject | null} subject
  * @returns {Pane}
  */
-export function addPane(timeline, analysis) {
+export function addPane(timeline, subject) {
   const canvas = document.createElement("canvas");
   canvas.setAttribute("role", "img");
   canvas.setAttribute("aria-label", timeline.title);
   const pane = {
     index: panes.length,
     timeline,
-    analysis,
+    subject,
+    analysis: subject?.analysis ?? null,
     scale: 1,
     isMap: timeline.rows.some((row) => row.kind === "sm"),
     parents: new Set(timeline.rows.flatMap((row) => row.parent ?? [])),
@@ -79,14 +83,27 @@ export function flipRow(pane, row) {
   return update({ flipped: [...flipped].join("_") || null });
 }
 
+/** The height that the stage has left for the panes' rows. */
+function roomForRows() {
+  const stage = byId("stage");
+  const others = [...stage.querySelectorAll(".rulers, .heading, .legend, .empty, .launches")];
+  /** @param {Element} other */
+  const needed = (other) =>
+    other.matches(".launches") ? 0.35 * stage.clientHeight : other.clientHeight + 1;
+  return others.reduce((room, other) => room - needed(other), stage.clientHeight);
+}
+
 /**
  * A map shows every SM at once, so its lines take what height the window can spare.
  * @param {Pane} pane
  */
-function mapLineHeight({ timeline }) {
+function mapLineHeight({ timeline: { rows } }) {
   const maps = panes.filter((pane) => pane.isMap).length;
-  const room = innerHeight * (maps === panes.length ? 0.62 / maps : 0.32);
-  const pixels = Math.floor((room / timeline.rows.length) * devicePixelRatio + 0.25);
+  const room = roomForRows() * (maps === panes.length ? 1 / maps : MAP_SHARE) - MAP_PADDING;
+  let line = room / rows.length;
+  if (line >= PAIRS_PARTED_FROM) line -= 0.5;
+  // Beside an SM, which scrolls, a map may take a little more than its share.
+  const pixels = Math.floor(line * devicePixelRatio + (maps === panes.length ? 0 : 0.35));
   return Math.min(Math.max(pixels, 1) / devicePixelRatio, 14);
 }
 
@@ -96,10 +113,10 @@ function rowScale() {
   let natural = 0;
   for (const { rows } of panes.map(({ timeline }) => timeline)) {
     const shown = rows.filter(({ parent }) => parent === null || !rows[parent].folded);
-    natural += shown.reduce((sum, { height }) => sum + height, 2 * GROUP_GAP + 40);
+    natural += shown.reduce((sum, { height }) => sum + height, 2 * GROUP_GAP + 2 * PANE_PADDING);
   }
   const tallest = panes[0].timeline.whiskers.length > 0 ? 2 : 1.4;
-  return Math.min(Math.max((innerHeight - CHROME_HEIGHT) / natural, 1), tallest);
+  return Math.min(Math.max(roomForRows() / natural, 1), tallest);
 }
 
 /** @param {Pane} pane */
@@ -241,4 +258,9 @@ export function revealRow(pane, row) {
     Math.max(scroller.scrollTop, y + height + PANE_PADDING - scroller.clientHeight),
     y - PANE_PADDING,
   );
+  // In a low window the stage scrolls too.
+  const stage = byId("stage");
+  const { top, bottom } = stage.getBoundingClientRect();
+  const shown = scroller.getBoundingClientRect().top + y - scroller.scrollTop;
+  stage.scrollTop += Math.max(shown + height + PANE_PADDING - bottom, 0) + Math.min(shown - top, 0);
 }

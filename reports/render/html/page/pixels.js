@@ -1,10 +1,10 @@
 // Writes rows straight into an image. A column of pixels shows the share of its time that each
 // paint takes, so zoomed out neither one long stall nor many short ones vanish.
 
-/** @import { Row } from "./types.js" */
-import { report } from "./data.js";
+/** @import { Levels, Row } from "./types.js" */
+import { LEVEL_PAINTS, report } from "./data.js";
 import { theme } from "./theme.js";
-import { evenedLength, sampleRow } from "./track.js";
+import { evenedLength, sampleLevels, sampleRow } from "./track.js";
 
 /** @typedef {{ pixels: Int32Array, width: number, height: number, hatchPitch: number }} Raster */
 
@@ -98,6 +98,7 @@ export function stackRow(raster, row, [from, to], top, bottom) {
   const least = row.paints.map((paint, i) => Number(report.paints[paint].cause || missing[i]));
   const shares = sampleEvenly(row, from, to, raster.width);
   const count = colors.length;
+  const foot = row.kind === "stream" ? Math.ceil((bottom - top) / 4) : 2;
   sharpenEdges(shares, count);
   for (let x = 0; x < raster.width; x++) {
     let total = 0;
@@ -116,8 +117,28 @@ export function stackRow(raster, row, [from, to], top, bottom) {
       last = i;
     }
     // However short, something that stands alone must not look like nothing.
-    if (last >= 0 && base > bottom - 2)
-      fillColumn(raster, x, bottom - 2, base, colors[last], NO_HATCH);
+    if (last >= 0 && base > bottom - foot)
+      fillColumn(raster, x, bottom - foot, base, colors[last], NO_HATCH);
+  }
+}
+
+/**
+ * @param {Raster} raster
+ * @param {Levels} levels
+ * @param {[number, number]} span
+ * @param {number} top
+ * @param {number} bottom
+ */
+export function stackLevels(raster, levels, [from, to], top, bottom) {
+  const shares = sampleLevels(levels, from, to, raster.width);
+  const [measured, bounded] = LEVEL_PAINTS.map((paint) => pixelOf(theme.fill[paint]));
+  const ground = pixelOf(theme.ink.panel);
+  for (let x = 0; x < raster.width; x++) {
+    const middle = bottom - Math.round(shares[2 * x] * (bottom - top));
+    const roof = bottom - Math.round((shares[2 * x] + shares[2 * x + 1]) * (bottom - top));
+    fillColumn(raster, x, top, roof, ground, NO_HATCH);
+    fillColumn(raster, x, roof, middle, bounded, NO_HATCH);
+    fillColumn(raster, x, middle, bottom, measured, NO_HATCH);
   }
 }
 

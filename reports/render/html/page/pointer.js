@@ -2,7 +2,16 @@
 
 /** @import { Pane } from "./pane.js" */
 import { frameSelection, showLaunch, showSm } from "./actions.js";
-import { axis, GUTTER, panBy, showSpan, timeAt, visibleSpan, zoomAround } from "./axis.js";
+import {
+  axis,
+  GUTTER,
+  isZoomed,
+  panBy,
+  showSpan,
+  timeAt,
+  visibleSpan,
+  zoomAround,
+} from "./axis.js";
 import { launchOfBar } from "./details.js";
 import { flipRow, hitTest, resolvePick } from "./pane.js";
 import { minimapCanvas, rulerCanvas } from "./ruler.js";
@@ -55,7 +64,11 @@ function watchDrags(element, startDrag, click) {
  */
 function dragRange(down) {
   /** @param {PointerEvent} event */
-  const timeOf = ({ offsetX }) => timeAt(Math.min(Math.max(offsetX, GUTTER), GUTTER + axis.width));
+  const timeOf = ({ offsetX }) => {
+    const [from, to] = visibleSpan();
+    if (offsetX < GUTTER + DRAG_FROM) return from;
+    return offsetX > GUTTER + axis.width - DRAG_FROM ? to : timeAt(offsetX);
+  };
   const start = timeOf(down);
   return (move) => {
     const [from, to] = [start, timeOf(move)].sort((a, b) => a - b);
@@ -94,7 +107,7 @@ function clickPane(pane, { offsetX, offsetY }) {
   const pick = hitTest(pane, offsetX, offsetY);
   const row = pick && pane.timeline.rows[pick.row];
   if (pane.isMap) {
-    if (row && row.sm !== null) showSm(row.sm);
+    if (pane.subject && row && row.sm !== null) showSm(pane.subject, row.sm);
   } else if (pick && pane.parents.has(pick.row) && (offsetX < GUTTER || row?.kind === "heading")) {
     flipRow(pane, pick.row);
   } else {
@@ -145,7 +158,7 @@ export function watchRulers() {
     const start = wholeTime(down);
     return (move) => showSpan([Math.min(start, wholeTime(move)), Math.max(start, wholeTime(move))]);
   };
-  watchDrags(minimapCanvas, (down) => (state.span ? centre : frame(down)), centre);
+  watchDrags(minimapCanvas, (down) => (isZoomed() ? centre : frame(down)), centre);
   watchDrags(rulerCanvas, dragRange, () => update({ range: null }));
   watchWheel(rulerCanvas);
   rulerCanvas.style.cursor = "col-resize";

@@ -1,84 +1,77 @@
 // The Program view's table of launches, and its notes on the run.
 
-/** @import { Child } from "./dom.js" */
-/** @import { Launch, Timeline } from "./types.js" */
+/** @import { Launch } from "./types.js" */
 import { showLaunch } from "./actions.js";
 import { keyEntry, shareBar } from "./charts.js";
 import { report } from "./data.js";
-import { button, el, factList, section, titled } from "./dom.js";
+import { button, control, el, factList, nameCell, section } from "./dom.js";
 import { faultOf } from "./faults.js";
-import {
-  formatChange,
-  formatCount,
-  formatDimensions,
-  formatNs,
-  formatNumber,
-  formatPercent,
-} from "./format.js";
+import { formatCount, formatNumber } from "./format.js";
 import { state, update } from "./state.js";
 
 const MOST_TABLE_ROWS = 2000;
-const MOST_ACTIVITIES = 12;
 
 /**
  * @typedef {object} Column
- * @property {"id" | "name" | "pid" | "stream" | "grid" | "duration_ns" | "untraced_ns"
- *   | "overhead_pct" | "lost_records" | "busy_pct" | "verdict"} key
+ * @property {"id" | "name" | "pid" | "stream" | "grid" | "duration" | "untraced" | "overhead"
+ *   | "lost" | "busy" | "verdict"} key
  * @property {string} title
- * @property {(launch: Launch) => Child | Child[]} cell
+ * @property {(launch: Launch) => HTMLElement} [cell]
  * @property {boolean} [text] aligned left, and first sorted upwards
  */
 
 /** @type {Column[]} */
 const LAUNCH_COLUMNS = [
-  { key: "id", title: "Id", text: true, cell: ({ id }) => `${id}` },
-  { key: "name", title: "Kernel", text: true, cell: ({ name }) => titled(el("a", name), name) },
-  { key: "pid", title: "Process", cell: ({ pid }) => `${pid}` },
-  { key: "stream", title: "Stream", cell: ({ stream }) => `${stream}` },
-  { key: "grid", title: "Grid", cell: ({ grid }) => formatDimensions(grid) },
+  { key: "id", title: "Id", text: true },
+  { key: "name", title: "Kernel", text: true, cell: (launch) => nameCell("td.name", launch) },
+  { key: "pid", title: "Process" },
+  { key: "stream", title: "Stream" },
+  { key: "grid", title: "Grid" },
+  { key: "duration", title: "Traced" },
+  { key: "untraced", title: "Untraced" },
+  { key: "overhead", title: "Overhead" },
+  { key: "lost", title: "Lost" },
+  { key: "busy", title: "Tensor busy", cell: busyCell },
   {
-    key: "duration_ns",
-    title: "Traced",
-    cell: ({ duration_ns, hung }) => formatNs(hung ? null : duration_ns),
+    key: "verdict",
+    title: "Verdict",
+    text: true,
+    cell: (launch) => el("td.verdict", verdictOf(launch)),
   },
-  { key: "untraced_ns", title: "Untraced", cell: ({ untraced_ns }) => formatNs(untraced_ns) },
-  {
-    key: "overhead_pct",
-    title: "Overhead",
-    cell: ({ overhead_pct }) => formatChange(overhead_pct),
-  },
-  { key: "lost_records", title: "Lost", cell: ({ lost_records }) => formatNumber(lost_records) },
-  { key: "busy_pct", title: "Tensor busy", cell: busyCell },
-  { key: "verdict", title: "Verdict", text: true, cell: verdictCell },
 ];
 
-/** @param {Launch} launch */
-function busyCell({ accounting, busy_pct }) {
-  return [accounting.length > 0 && shareBar(accounting), formatPercent(busy_pct)];
+/**
+ * @param {Launch} launch
+ * @param {Column} column
+ * @returns {{ text: string, value: string | number | null }}
+ */
+function readingOf(launch, { key }) {
+  const field = launch[key];
+  return typeof field === "object" && field ? field : { text: `${field}`, value: field };
 }
 
 /** @param {Launch} launch */
-function verdictCell(launch) {
-  const { verdict, block, hung } = launch;
-  const fault = faultOf(launch)?.label ?? (hung && "hung");
+function busyCell({ accounting: { parts }, busy }) {
+  return el("td.number.busy", parts.length > 0 && shareBar(parts), el("span", busy.text));
+}
+
+/** @param {Launch} launch */
+function verdictOf(launch) {
+  const { verdict, paint, hung } = launch;
+  const fault = faultOf(launch)?.label ?? (hung && verdict);
   if (fault) return el("span.badge", fault);
-  if (verdict === null) return el("span.muted", block === null ? "not in this page" : "no WGMMA");
-  const paint = report.paints.findIndex((paint) => paint.key === verdict);
-  if (paint >= 0) return keyEntry(paint, report.paints[paint].label);
-  // The other verdicts say that the kernel is at one of the card's limits.
-  const busy = report.paints.findIndex((paint) => paint.key === "busy");
-  return keyEntry(busy, verdict.replace("_", " "));
+  return verdict && paint !== null
+    ? keyEntry(paint, verdict)
+    : el("span.muted", verdict ?? "not in this page");
 }
 
 /**
  * @param {Column} column
  * @param {number} direction
  */
-function sortedLaunches({ key }, direction) {
-  /** @param {Launch} launch */
-  const value = (launch) => (key === "grid" ? launch.grid.reduce((a, b) => a * b) : launch[key]);
+function sortedLaunches(column, direction) {
   return report.launches.toSorted((first, second) => {
-    const [a, b] = [value(first), value(second)];
+    const [a, b] = [first, second].map((launch) => readingOf(launch, column).value);
     if (a === null || b === null) return Number(a === null) - Number(b === null);
     return a === b ? 0 : a < b ? -direction : direction;
   });
@@ -94,7 +87,10 @@ export function launchTable() {
   const headings = columns.map((column) => {
     const down = column === sorted ? !descending : !column.text;
     const sort = () => update({ sort: `${down ? "-" : ""}${column.key}` });
-    const heading = el(column.text ? "th" : "th.number", button("", sort, column.title));
+    const heading = el(
+      column.text ? "th" : "th.number",
+      control(button("", sort, column.title), column.key),
+    );
     if (state.sort && column === sorted) heading.ariaSort = descending ? "descending" : "ascending";
     return heading;
   });
@@ -102,8 +98,10 @@ export function launchTable() {
   // Until it is sorted by hand, those that can be opened come first.
   if (!state.sort) launches.sort((a, b) => Number(a.block === null) - Number(b.block === null));
   const rows = launches.slice(0, MOST_TABLE_ROWS).map((launch) => {
-    const cells = columns.map(({ key, text, cell }) =>
-      el(text ? `td.${key}` : "td.number", cell(launch)),
+    const cells = columns.map(
+      (column) =>
+        column.cell?.(launch) ??
+        el(`td.${column.key}${column.text ? "" : ".number"}`, readingOf(launch, column).text),
     );
     const row = el("tr", cells);
     row.tabIndex = 0;
@@ -140,36 +138,19 @@ export function noteList(problemsOnly) {
   return items.length > 0 && section("Not recorded", el("ul", items));
 }
 
-/**
- * Where the GPU's time went. Merged bars have no names, so a thinned timeline cannot say.
- * @param {Timeline} program
- */
-function longestActivities({ rows, labels, thinned }) {
-  const totals = labels.map((label) => ({ label, count: 0, ns: 0 }));
-  for (const { bars } of rows.filter(({ kind }) => kind === "stream")) {
-    bars.label.forEach((label, i) => {
-      totals[label].count++;
-      totals[label].ns += bars.end[i] - bars.begin[i];
-    });
-  }
-  const longest = totals.filter(({ count }) => count > 0).sort((a, b) => b.ns - a.ns);
-  const lines = longest
-    .slice(0, MOST_ACTIVITIES)
-    .map(({ label, count, ns }) =>
-      el(
-        "tr",
-        titled(el("td.cut", label), label),
-        el("td.number.muted", `${formatNumber(count)}×`),
-        el("td.number", formatNs(ns)),
-      ),
-    );
-  return (
-    !thinned && lines.length > 0 && section("Most GPU time", el("table.range", el("tbody", lines)))
+function longestActivities() {
+  const lines = report.activities.map((activity) =>
+    el(
+      "tr",
+      nameCell("td.cut", activity),
+      el("td.number.muted", activity.calls),
+      el("td.number", activity.time),
+    ),
   );
+  return lines.length > 0 && section("Most GPU time", el("table.range", el("tbody", lines)));
 }
 
-/** @param {Timeline | null | undefined} program */
-export function programFacts(program) {
+export function programFacts() {
   const leftOut = report.launches.filter(({ block }) => block === null).length;
   const processes = report.processes.map(
     ({ pid, host, command, complete }) =>
@@ -189,7 +170,7 @@ export function programFacts(program) {
             "listed but not analysed here. The trace has them all.",
         ),
       ),
-    program && longestActivities(program),
+    longestActivities(),
     section("Processes", factList(processes)),
   ];
 }

@@ -1,6 +1,6 @@
 // The minimap and the time ruler above the panes.
 
-import { axis, formatTicks, GUTTER, prefersCycles, visibleSpan, xOf } from "./axis.js";
+import { axis, formatTicks, GUTTER, isZoomed, prefersCycles, visibleSpan, xOf } from "./axis.js";
 import { formatNumber, timeUnitFor } from "./format.js";
 import { drawRange, insideAxis } from "./overlay.js";
 import { panes } from "./pane.js";
@@ -26,11 +26,14 @@ function gutterCaption(context, text, y) {
   context.fillText(text, GUTTER - 10 - context.measureText(text).width, y);
 }
 
-/** The rows that best sum the view up: its tensor cores, or else its first few with bars. */
+/** The rows that best sum the view up: its tensor cores, the warps of a hang, or else its first few with bars. */
 function overviewRows() {
   const all = panes.flatMap((pane) => pane.timeline.rows.map((row) => ({ pane, row })));
   const filled = all.filter(({ row }) => row.paints.length > 0);
-  const tensor = filled.filter(({ row }) => row.kind === "tensor" && !row.peer);
+  const tensor = filled.filter(
+    ({ pane, row }) =>
+      row.kind === (pane.subject?.launch.hung ? "warpgroup" : "tensor") && !row.peer,
+  );
   const stride = Math.ceil(filled.length / (panes[0].isMap ? MINIMAP_HEIGHT : 4));
   return tensor.length > 0 ? tensor : filled.filter((_, index) => index % stride === 0);
 }
@@ -51,8 +54,10 @@ export function drawMinimap() {
   context.fillStyle = `${theme.ink.background}a8`;
   context.fillRect(GUTTER, 0, left - GUTTER, MINIMAP_HEIGHT);
   context.fillRect(right, 0, axis.width, MINIMAP_HEIGHT);
+  context.strokeStyle = theme.ink.rule;
+  if (!panes[0].subject) context.strokeRect(GUTTER + 0.5, 0.5, axis.width - 1, 19); // it is mostly gaps
   context.strokeStyle = theme.ink.text;
-  if (state.span) context.strokeRect(left + 0.5, 0.5, Math.max(right - left - 1, 2), 19);
+  if (isZoomed()) context.strokeRect(left + 0.5, 0.5, Math.max(right - left - 1, 2), 19);
   gutterCaption(context, "overview", MINIMAP_HEIGHT / 2);
 }
 

@@ -1,4 +1,4 @@
-// Finds bars by label, state, source line or instruction.
+// Finds bars by label, state, source line, source text or instruction.
 
 /** @import { Pick } from "./state.js" */
 import { goToBar } from "./actions.js";
@@ -7,11 +7,13 @@ import { report } from "./data.js";
 import { el } from "./dom.js";
 import { formatNumber } from "./format.js";
 import { panes } from "./pane.js";
+import { sourceText } from "./source.js";
+import { state } from "./state.js";
 
 export const searchInput = Object.assign(document.createElement("input"), {
   type: "search",
   placeholder: "Search  /",
-  ariaLabel: "Search by state, name, source line or instruction",
+  ariaLabel: "Search by state, name, source or instruction",
 });
 const searchStatus = el("output");
 export const searchBox = el("label.search", searchInput, searchStatus);
@@ -29,7 +31,10 @@ function findMatches(query) {
   const found = [];
   for (const pane of panes.filter(({ isMap }) => !isMap)) {
     const labels = pane.timeline.labels.map((label) => matching(label));
-    const sites = pane.analysis?.sites.map(({ source, sass }) => matching(source, sass)) ?? [];
+    const { analysis } = pane;
+    const sites =
+      analysis?.sites.map((site) => matching(site.source, site.sass, sourceText(analysis, site))) ??
+      [];
     for (const row of pane.places.keys()) {
       const layers = [pane.timeline.rows[row].bars, pane.timeline.rows[row].marks];
       layers.forEach((bars, mark) => {
@@ -47,12 +52,20 @@ function findMatches(query) {
   return found.sort((a, b) => a.time - b.time);
 }
 
-/** Call when the rows change. */
+/** Call when the rows change, or are folded or unfolded. */
 export function refreshSearch() {
   const query = searchInput.value.trim().toLowerCase();
   matches = query ? findMatches(query) : [];
-  currentMatch = -1;
-  searchStatus.textContent = query && `${formatNumber(matches.length)} found`;
+  const selected = `${Object.values(state.pick ?? {})}`;
+  currentMatch = matches.findIndex(({ pick }) => `${Object.values(pick)}` === selected);
+  showMatchCount();
+}
+
+function showMatchCount() {
+  const count = formatNumber(matches.length);
+  const text =
+    currentMatch < 0 ? `${count} found` : `${formatNumber(currentMatch + 1)} of ${count}`;
+  searchStatus.textContent = searchInput.value.trim() && text;
 }
 
 /** @param {number} direction */
@@ -67,7 +80,7 @@ function stepThroughMatches(direction) {
         )
       : currentMatch + direction;
   currentMatch = (next + matches.length) % matches.length;
-  searchStatus.textContent = `${formatNumber(currentMatch + 1)} of ${formatNumber(matches.length)}`;
+  showMatchCount();
   goToBar(matches[currentMatch].pick, true);
 }
 

@@ -1,6 +1,6 @@
 // A site's instruction, and its source line in context.
 
-/** @import { Analysis } from "./types.js" */
+/** @import { Analysis, Site } from "./types.js" */
 import { el, titled } from "./dom.js";
 
 const CONTEXT_LINES = 4;
@@ -51,6 +51,16 @@ function sourceListing({ files }, [file, line]) {
       ? el("pre", rows)
       : el("p.muted", "The file was not there when the trace was recorded."),
   ];
+}
+
+/**
+ * The site's line of source, or "".
+ * @param {Analysis} analysis
+ * @param {Site} site
+ */
+export function sourceText({ files }, { frames, user_frame }) {
+  const [file, line] = frames[user_frame ?? -1] ?? [];
+  return files[file]?.lines.find(([number]) => number === line)?.[1].trim() ?? "";
 }
 
 /**

@@ -1,10 +1,10 @@
 // Fills the middle of the page with the current view.
 
-/** @import { Part } from "./scene.js" */
-/** @import { Analysis, Launch } from "./types.js" */
+/** @import { Part, Subject } from "./scene.js" */
+/** @import { Launch } from "./types.js" */
 import { showLaunch, showSm } from "./actions.js";
 import { axis, prefersCycles } from "./axis.js";
-import { launchesByKey } from "./data.js";
+import { launchesByKey, report } from "./data.js";
 import { button, byId, el, fill, titled } from "./dom.js";
 import { requestDraw } from "./draw.js";
 import { formatCount } from "./format.js";
@@ -16,14 +16,9 @@ import { watchPane } from "./pointer.js";
 import { launchTable } from "./program.js";
 import { minimapCanvas, rulerCanvas } from "./ruler.js";
 import { scene } from "./scene.js";
-import { statisticsOf, timeShares } from "./statistics.js";
+import { labelledShares, statisticsOf } from "./statistics.js";
 
 const paneResizes = new ResizeObserver(requestDraw);
-
-/** @param {number | string} id */
-function commandFor(id) {
-  return el("code", `hopper-trace report TRACE --launch ${id} --format html -o launch.html`);
-}
 
 /** @param {Launch} launch */
 function launchLeftOut(launch) {
@@ -32,9 +27,16 @@ function launchLeftOut(launch) {
   const instead = other && other.block !== null && other;
   return el(
     "div.empty",
-    el("p", "This launch was left out to keep the page small and quick. For a page of it alone:"),
-    commandFor(launch.id),
+    el(
+      "p",
+      `Launch ${launch.id} was left out to keep the page small and quick. For a page of it alone:`,
+    ),
+    el(
+      "code.command",
+      `hopper-trace report ${report.files[launch.side]} --launch ${launch.id} -o launch-${launch.id}.html`,
+    ),
     instead &&
+      scene.subjects.length === 1 &&
       el(
         "p",
         button(
@@ -46,43 +48,40 @@ function launchLeftOut(launch) {
   );
 }
 
-/**
- * @param {Analysis} analysis
- * @param {number | null} id
- */
-function smLeftOut(analysis, id) {
-  const sm = analysis.sms.find(({ sm }) => sm === id);
-  const whole = [el("code", "hopper-trace view TRACE"), " shows every SM in full."];
+/** @param {Subject} subject */
+function smLeftOut({ launch, analysis, sm: id }) {
+  const sm = analysis?.sms.find(({ sm }) => sm === id);
+  const command = `hopper-trace view ${report.files[launch.side]} --launch ${launch.id} --sm ${id}`;
   return el(
     "div.empty",
-    sm && timeShares("Tensor cores", sm.cycles),
     sm?.ctas === 0
       ? el("p", "This SM got no CTA.")
-      : el(
-          "p",
-          "Only this SM's summary is in the page; the map ticks the SMs that are whole. ",
-          whole,
-        ),
+      : [
+          el(
+            "p",
+            "Only this SM's summary is in the page; the map ticks those that are whole. For all of it:",
+          ),
+          el("code.command", command),
+        ],
+    sm?.shares && labelledShares(sm.shares),
   );
 }
 
-/**
- * @param {Analysis} analysis
- * @param {number} current
- */
-function smChooser({ sms }, current) {
+/** @param {Subject} subject */
+function smChooser(subject) {
   /** @type {[string, string][]} */
-  const choices = sms
-    .filter(({ sm, block }) => block !== null || sm === current)
+  const choices = (subject.analysis?.sms ?? [])
+    .filter(({ sm, block }) => block !== null || sm === subject.sm)
     .sort((a, b) => Number(b.why !== null) - Number(a.why !== null))
     .map(({ sm, why }) => [`${sm}`, why ? `SM ${sm}: ${why}` : `SM ${sm}`]);
-  return chooser("SM", choices, `${current}`, (sm) => showSm(+sm));
+  const name = `${subject.side} SM`.trim();
+  return chooser(name, choices, `${subject.sm}`, (sm) => showSm(subject, +sm));
 }
 
 /** @param {Part} part */
-function captionOf({ timeline, analysis }) {
+function captionOf({ timeline, subject }) {
+  const analysis = subject?.analysis;
   const notes = [timeline?.caption];
-  if (scene.view === "step" && !prefersCycles()) notes.unshift("The labels are in cycles.");
   if (timeline?.thinned)
     notes.push("Short bars are merged into shares, except in the most telling stretch.");
   if (analysis && timeline?.rows[0]?.kind === "sm") {
@@ -95,17 +94,18 @@ function captionOf({ timeline, analysis }) {
 
 /** @param {Part} part */
 function partElement(part) {
-  const { side, timeline, analysis, sm } = part;
+  const { subject, timeline, isSm } = part;
+  const side = subject?.side;
   const caption = captionOf(part);
   const heading = el(
     "div.heading",
     side && el("b", side),
-    analysis && sm !== null ? smChooser(analysis, sm) : el(side ? "span" : "b", timeline?.title),
+    subject && isSm ? smChooser(subject) : el(side ? "span" : "b", timeline?.title),
     titled(el("span.muted.caption", caption), caption),
   );
-  if (!timeline) return el("div.pane", heading, analysis && smLeftOut(analysis, sm));
+  if (!timeline) return el("div.pane.absent", heading, subject && smLeftOut(subject));
   if (timeline.rows.length === 0) return el("div.pane", heading, el("p.empty", "Nothing to draw."));
-  const pane = addPane(timeline, analysis);
+  const pane = addPane(timeline, subject);
   pane.canvas.ariaLabel = side ? `${side}: ${timeline.title}` : timeline.title;
   watchPane(pane);
   pane.scroller.addEventListener("scroll", requestDraw);
@@ -121,34 +121,27 @@ function fitAxis() {
   }
   axis.begin = Math.min(...panes.map(({ timeline, scale }) => timeline.begin * scale));
   axis.end = Math.max(axis.begin + 1, ...panes.map(({ timeline, scale }) => timeline.end * scale));
+  axis.opening = first.opening[1] > first.opening[0] ? first.opening : null;
   axis.nsPerTick = first.ns_per_tick;
   axis.ticksAreCycles = first.ticks_are_cycles;
 }
 
 export function showStage() {
-  const { view, launch, pair, analyses, parts } = scene;
+  const { view, subjects, parts } = scene;
   panes.length = 0;
   paneResizes.disconnect();
   const elements = parts.map(partElement);
   const drawn = panes.length > 0;
   if (drawn) fitAxis();
-  const statistics = analyses.map(
-    (analysis, index) =>
-      view === "statistics" &&
-      analysis &&
-      statisticsOf(analysis, pair ? ["Before", "After"][index] : ""),
+  const statistics = subjects.map(
+    ({ analysis, side }) => view === "statistics" && analysis && statisticsOf(analysis, side),
   );
-  const subjects = pair
-    ? [pair.before, pair.after].map((side) => launchesByKey.get(side.launch))
-    : [launch];
-  const leftOut = subjects.map(
-    (each) => view !== "program" && each?.block === null && launchLeftOut(each),
-  );
+  const leftOut = subjects.map(({ launch }) => launch.block === null && launchLeftOut(launch));
   const stage = fill(
     byId("stage"),
+    leftOut,
     drawn && el("div.rulers", minimapCanvas, rulerCanvas),
     elements,
-    leftOut,
     view === "statistics" && el("div.columns", statistics),
     drawn && legend(),
     view === "program" && launchTable(),

@@ -11,6 +11,8 @@
  * @property {number | null} pair which kernel of a diff
  * @property {number | null} sm
  * @property {string | null} finding its cause
+ * @property {number | null} baseline_sm the upper of two launches has its own of these two
+ * @property {string | null} baseline_finding
  * @property {Span | null} span the visible time
  * @property {Span | null} range the dragged time
  * @property {Pick | null} pick the selected bar
@@ -50,6 +52,8 @@ function readFragment() {
     pair: numbers("pair", 1)?.[0] ?? null,
     sm: numbers("sm", 1)?.[0] ?? null,
     finding: fields.get("finding"),
+    baseline_sm: numbers("baseline_sm", 1)?.[0] ?? null,
+    baseline_finding: fields.get("baseline_finding"),
     span: span("span"),
     range: span("range"),
     pick: pick && { pane: pick[0], row: pick[1], mark: pick[2], bar: pick[3] },
@@ -104,13 +108,16 @@ export function navigate(changes) {
   return stateListener();
 }
 
-/** @param {() => Promise<void>} listener called now, and after every change */
-export function watchState(listener) {
+/**
+ * @param {() => Promise<void>} listener called now, and after every change
+ * @param {() => unknown} arrive called next if the state came from the URL: a link, a reload or Back
+ */
+export function watchState(listener, arrive) {
   stateListener = listener;
   addEventListener("hashchange", () => {
     clearTimeout(fragmentTimer);
     Object.assign(state, readFragment());
-    listener();
+    listener().then(arrive);
   });
-  return listener();
+  listener().then(arrive);
 }

@@ -1,166 +1,139 @@
 // What the page says about a launch in words: the verdict, the findings and the figures.
 
-/** @import { Analysis, Finding, Launch } from "./types.js" */
-import { followFinding } from "./actions.js";
+/** @import { Subject } from "./scene.js" */
+/** @import { Analysis, Finding } from "./types.js" */
+import { chosenFinding, followFinding } from "./actions.js";
+import { inUnit } from "./axis.js";
 import { shareBar } from "./charts.js";
 import { report } from "./data.js";
-import { button, el, factList, section, titled } from "./dom.js";
-import { faultHeadline, faultOf, faultSources } from "./faults.js";
-import {
-  capitalize,
-  formatChange,
-  formatDimensions,
-  formatFigure,
-  formatNs,
-  formatNumber,
-  formatPercent,
-} from "./format.js";
+import { bullets, button, control, el, factList, section, titled } from "./dom.js";
+import { faultOf, faultSources } from "./faults.js";
+import { capitalize } from "./format.js";
 import { siteDetails, sourceLabel } from "./source.js";
-import { state } from "./state.js";
 import { swatch } from "./theme.js";
-
-const SMALLEST_FINDING_PCT = 0.05; // anything less would print as 0.0%
 
 /**
  * The time accounting, as one bar.
- * @param {Launch} launch
- * @param {Analysis} analysis
+ * @param {Subject} subject
  */
-function accountingBar({ accounting }, analysis) {
-  if (accounting.length === 0) return null;
-  return shareBar(accounting, ({ paint }) => {
-    const finding = analysis.findings.find((finding) => finding.paint === paint);
-    if (finding) followFinding(analysis, finding);
+function accountingBar(subject) {
+  const { parts } = subject.launch.accounting;
+  if (parts.length === 0) return null;
+  return shareBar(parts, ({ paint }) => {
+    const finding = subject.analysis?.findings.find((finding) => finding.paint === paint);
+    if (finding) followFinding(subject, finding);
   });
 }
 
-/**
- * @param {Launch} launch
- * @param {Analysis | null} analysis
- */
-export function launchSummary(launch, analysis) {
-  const fault = faultOf(launch);
-  const overhead = launch.overhead_pct;
-  const lost = launch.lost_records > 0 && `${formatNumber(launch.lost_records)} records lost`;
+/** @param {Subject} subject */
+export function launchSummary(subject) {
+  const { launch, analysis } = subject;
+  const { overhead, lost } = launch;
   return [
     el(
       "div.identity",
       titled(el("span.kernel", launch.name), launch.name),
+      el("span.muted", `launch ${launch.id}`),
       el("span.muted.shape", analysis?.shape),
-      lost && el("span.badge", lost),
+      lost.value !== 0 && el("span.badge", `${lost.text} records lost`),
       !launch.complete && el("span.badge", "incomplete"),
-      launch.hung
-        ? el("span.badge", "hung")
-        : [
-            el("b", formatNs(launch.duration_ns)),
-            el(
-              "span.muted",
-              overhead === null ? "overhead not measured" : `tracing ${formatChange(overhead)}`,
-            ),
-          ],
+      el(launch.hung ? "span.badge.duration" : "b.duration", launch.duration.text),
+      !launch.hung &&
+        el(
+          "span.muted.overhead",
+          overhead.value === null ? "overhead not measured" : `tracing ${overhead.text}`,
+        ),
     ),
-    analysis && el("h1", fault ? faultHeadline(fault) : analysis.headline),
-    analysis && accountingBar(launch, analysis),
+    analysis && el("h1", faultOf(launch)?.headline ?? analysis.headline),
+    (analysis?.advice || analysis?.floor) &&
+      el("p.advice", analysis.advice && `${analysis.advice} `, el("span.muted", analysis.floor)),
+    analysis && accountingBar(subject),
   ];
 }
 
 /** @param {Finding} finding */
-function gainOf({ speedup, alarm, within_noise }) {
-  if (speedup === null) return el("span.gain");
+function gainOf({ gain, alarm, within_noise }) {
+  if (gain === null) return el("span.gain");
   const doubt = within_noise ? ", which is within the launch-to-launch noise" : "";
   return titled(
-    el(
-      alarm ? "span.gain.alarm" : "span.gain",
-      `${within_noise && speedup >= 1.005 ? "~" : ""}${speedup.toFixed(2)}×`,
-    ),
+    el(alarm ? "span.gain.alarm" : "span.gain", gain),
     `The predicted speed-up with this cause removed${doubt}`,
   );
 }
 
 /**
- * @param {Analysis} analysis
+ * The finding that the reader chose, or else the verdict, or the first alarm.
+ * @param {Subject} subject
+ */
+export function leadingFinding(subject) {
+  const findings = subject.analysis?.findings ?? [];
+  return (
+    chosenFinding(subject) ??
+    findings.find(({ leads }) => leads) ??
+    findings.find(({ alarm }) => alarm)
+  );
+}
+
+/**
+ * @param {Subject} subject
  * @param {Finding} finding
  */
-function findingCard(analysis, finding) {
+function findingCard(subject, finding) {
   const { key, label } = report.paints[finding.paint];
-  const chosen = state.finding === key;
-  const open = chosen || (state.finding === null && finding.alarm);
-  const advised = chosen || finding === analysis.findings.find(({ alarm }) => alarm);
-  return button(
-    chosen ? ".finding.chosen" : ".finding",
-    () => followFinding(analysis, finding),
+  const chosen = chosenFinding(subject);
+  const open = chosen ? chosen === finding : (finding.alarm || finding.leads) && !subject.side;
+  const card = button(
+    chosen === finding ? ".finding.chosen" : ".finding",
+    () => followFinding(subject, finding),
     el(
       "span.title",
       swatch(finding.paint),
       el("b", capitalize(label)),
       sourceLabel(finding.source),
-      el("span.number", formatPercent(finding.lost_pct)),
+      el("span.number", finding.lost),
       gainOf(finding),
     ),
     open && finding.evidence && el("span.evidence", capitalize(finding.evidence)),
-    open && advised && finding.fix && el("span.fix", finding.fix),
+    open && finding === leadingFinding(subject) && finding.fix && el("span.fix", finding.fix),
+    chosen === finding && !finding.worst && el("span.fix", "It has no single instance to show."),
   );
+  return control(card, `${subject.side} ${key}`);
 }
 
-/**
- * @param {Analysis} analysis
- * @param {string} title
- */
-export function findingList(analysis, title) {
-  const shown = analysis.findings.filter(({ lost_pct }) => lost_pct >= SMALLEST_FINDING_PCT);
-  if (shown.length === 0) return null;
+/** @param {Subject} subject */
+export function findingList(subject) {
+  const findings = subject.analysis?.findings ?? [];
+  if (findings.length === 0) return null;
+  const title = subject.side || "Why the tensor cores idled";
   return el(
     "section.findings",
     el("h2", el("span", title), el("span", "lost"), el("span", "if fixed")),
-    shown.map((finding) => findingCard(analysis, finding)),
+    findings.map((finding) => findingCard(subject, finding)),
   );
 }
 
-/** @param {Analysis} analysis */
-function leadingSource(analysis) {
-  const chosen = analysis.findings.find(({ paint }) => report.paints[paint].key === state.finding);
-  const finding = chosen ?? analysis.findings.find(({ alarm }) => alarm);
-  const site = finding?.source && siteDetails(analysis, finding.site);
+/** @param {Subject} subject */
+function leadingSource(subject) {
+  const finding = leadingFinding(subject);
+  const site = finding?.source && siteDetails(subject.analysis, finding.site);
   return finding && site && section(`${report.paints[finding.paint].label}: where`, site);
 }
 
 /**
- * @param {Launch} launch
+ * @param {Subject} subject
  * @param {Analysis} analysis
  */
-export function launchFacts(launch, analysis) {
-  const { caveats, facts, counters, counters_note } = analysis;
-  const cluster = formatDimensions(launch.cluster);
-  const threads = `${formatDimensions(launch.grid)} CTAs of ${formatDimensions(launch.threads)} threads`;
+export function launchFacts(subject, analysis) {
+  const { caveats, counters, counters_note } = analysis;
+  const facts = inUnit(analysis).facts.map(({ label, value, note, certainty }) => {
+    const text = [el(`span.${certainty}`, value), note && el("span.muted", ` (${note})`)];
+    return /** @type {[string, typeof text]} */ ([label, text]);
+  });
   return [
-    caveats.length > 0 &&
-      section(
-        "Keep in mind",
-        el(
-          "ul",
-          caveats.map((text) => el("li", text)),
-        ),
-      ),
-    ...faultSources(launch, analysis),
-    leadingSource(analysis),
-    section(
-      "Launch",
-      factList([
-        ["Device", launch.device],
-        ["Grid", Number(cluster) <= 1 ? threads : `${threads}, clusters of ${cluster}`],
-        ["Untraced", launch.untraced_ns !== null && formatNs(launch.untraced_ns)],
-        ...facts.map(
-          ({ label, value, unit, note }) =>
-            /** @type {[string, any]} */ ([
-              label,
-              value !== null && [
-                `${formatFigure(value)} ${unit}`,
-                note && el("span.muted", ` (${note})`),
-              ],
-            ]),
-        ),
-      ]),
-    ),
+    ...faultSources(subject.launch, analysis),
+    caveats.length > 0 && section("Keep in mind", bullets(caveats)),
+    leadingSource(subject),
+    section("Launch", factList(facts)),
     section(
       "SM metrics",
       factList(counters),

@@ -3,21 +3,20 @@
 /** @import { Pane } from "./pane.js" */
 /** @import { Pick } from "./state.js" */
 import { GUTTER, ticksPerPixel, timeAt } from "./axis.js";
-import { keyEntry, sumOfShares } from "./charts.js";
-import { report } from "./data.js";
-import { barTitle, certaintyOf, paneTicks } from "./details.js";
+import { keyEntry } from "./charts.js";
+import { LEVEL_PAINTS, report } from "./data.js";
+import { barTitle, paneTicks, whiskerOf } from "./details.js";
 import { byId, el, fill } from "./dom.js";
-import { formatCount, formatPercent } from "./format.js";
+import { formatBytes, formatCount, formatPercent } from "./format.js";
 import { resolvePick } from "./pane.js";
-import { BAR_MERGED, totalsByPaint } from "./track.js";
+import { BAR_MERGED, sampleLevels, totalsByPaint } from "./track.js";
 
 /**
  * @param {number} paint
- * @param {number} share
+ * @param {string} text
  */
-function shareLine(paint, share) {
-  const label = keyEntry(paint, report.paints[paint].label);
-  return share >= 0.0005 && el("div.line", label, el("span", formatPercent(100 * share)));
+function shareLine(paint, text) {
+  return el("div.line", keyEntry(paint, report.paints[paint].label), el("span", text));
 }
 
 /**
@@ -27,11 +26,10 @@ function shareLine(paint, share) {
 function smLines({ analysis }, id) {
   const sm = analysis?.sms.find(({ sm }) => sm === id);
   if (!sm) return [];
-  const total = sumOfShares(sm.cycles);
   const work = `${formatCount(sm.ctas, "CTA")}, ${formatCount(sm.tiles, "tile")}`;
   return [
     el("div.muted.rule", sm.ctas > 0 ? `Whole launch: ${work}` : "It got no CTA"),
-    ...sm.cycles.map(({ paint, amount }) => shareLine(paint, amount / total)),
+    ...(sm.shares?.parts ?? []).map(({ paint, text }) => shareLine(paint, text)),
     sm.block === null && el("div.muted", "Only its summary is in this page"),
   ];
 }
@@ -51,26 +49,40 @@ function tooltipLines(pane, pick, x) {
   if (
     picked &&
     !(picked.bars.flags[picked.bar] & BAR_MERGED) &&
-    (pick.mark || picked.end - picked.begin >= pixel)
+    (pick.mark || !pane.subject || picked.end - picked.begin >= pixel)
   ) {
     const { bars, bar, begin, end } = picked;
     const source = pane.analysis?.sites[bars.site[bar]]?.source;
-    const certainty = certaintyOf(picked);
+    const timing = bars.timing[bar];
     return [
       heading,
       el(
         "div.line",
         keyEntry(bars.paint[bar], barTitle(picked)),
-        end > begin && el("b", paneTicks(pane, end - begin)),
+        end > begin && el("b", paneTicks(pane, whiskerOf(picked)?.p50 ?? end - begin)),
       ),
       source && el("div.where", source),
-      certainty !== "measured" && el("div.muted", certainty),
+      timing > 0 && el("div.muted", report.timings[timing]),
       ...whole,
     ];
   }
   const time = timeAt(x) / pane.scale;
+  const { levels } = row;
+  if (levels) {
+    const shares = sampleLevels(levels, time - pixel / 2, time + pixel / 2, 1);
+    const lines = ["seen to be on their way", "may have arrived"].map((label, i) =>
+      el(
+        "div.line",
+        keyEntry(LEVEL_PAINTS[i], label),
+        el("span", formatBytes(Math.round(shares[i] * levels.peak))),
+      ),
+    );
+    return [heading, ...lines];
+  }
   const totals = totalsByPaint([row], time - pixel / 2, time + pixel / 2);
-  const lines = totals.map(({ paint, share }) => shareLine(paint, share));
+  const lines = totals
+    .filter(({ share }) => share > 0)
+    .map(({ paint, share }) => shareLine(paint, formatPercent(100 * share)));
   return lines.length > 0 ? [heading, ...lines, ...whole] : [];
 }
 

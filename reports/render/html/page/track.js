@@ -1,10 +1,10 @@
 // Questions about one row's bars. The sampler is the page's form of timeline/bars.h.
 
-/** @import { Bars, Row } from "./types.js" */
+/** @import { Bars, Levels, Row } from "./types.js" */
 
 export const BAR_BEGIN_INFERRED = 1;
 export const BAR_END_INFERRED = 2;
-export const BAR_UNFINISHED = 4;
+export const BAR_WORST = 16;
 export const BAR_MERGED = 128;
 
 const LONGEST_ROUND = 256; // bars
@@ -162,6 +162,25 @@ export function sampleRow(row, from, to, columns, widest = 0) {
 }
 
 /**
+ * Elements `2 * column` and the next are that column's mean of each kind, as parts of the peak.
+ * @param {Levels} levels
+ * @param {number} from
+ * @param {number} to
+ * @param {number} columns
+ */
+export function sampleLevels({ peak, time, measured, bounded }, from, to, columns) {
+  const shares = new Float32Array(2 * columns);
+  const scale = columns / (to - from);
+  for (let i = 0; i + 1 < time.length && time[i] < to; i++) {
+    const left = Math.max((time[i] - from) * scale, 0);
+    const right = Math.min((time[i + 1] - from) * scale, columns);
+    addShare(shares, 0, 2, left, right, measured[i] / peak);
+    addShare(shares, 1, 2, left, right, bounded[i] / peak);
+  }
+  return shares;
+}
+
+/**
  * The bar at `time`, or else the nearest within reach.
  * @param {Bars} bars
  * @param {number} time
@@ -210,9 +229,11 @@ export function totalsByPaint(rows, from, to) {
     sampleRow(row, from, to, 1).forEach((share, slot) => {
       if (share > 0) totalOf(row.paints[slot]).share += share / rows.length;
     });
-    for (const bars of [row.bars, row.marks]) {
-      eachBar(bars, from, to, (i) => totalOf(bars.paint[i]).count++);
-    }
+    const { bars, marks } = row;
+    eachBar(marks, from, to, (i) => totalOf(marks.paint[i]).count++);
+    eachBar(bars, from, to, (i) => {
+      if (bars.end[i] > from && bars.begin[i] < to) totalOf(bars.paint[i]).count++;
+    });
   }
   return [...totals.values()].sort((a, b) => b.share - a.share);
 }
