@@ -8,7 +8,7 @@ import json
 import re
 import statistics
 import sys
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 from catalog import HALVES, KERNELS, Kernel, Side
@@ -42,21 +42,33 @@ def measure(space: Workspace, name: str, side: Side, options: list[object]) -> T
     return {"device": launch["device"], "ns": statistics.median(untraced), "all_ns": untraced}
 
 
-def record(space: Workspace, kernels: list[Kernel], counters: str) -> dict[Side, Timing]:
-    jobs: dict[Side, tuple[str, list[object]]] = {}
-    for kernel in kernels:
-        jobs[kernel.before] = f"{kernel.half}/{kernel.name}", [*TRACED, counters]
-    for kernel in kernels:
-        for change in kernel.changes:
-            jobs.setdefault(change.after, (f"after/{kernel.name}.{change.name}", NAMED))
-
-    def job(side: Side) -> Timing:
-        name, options = jobs[side]
-        return measure(space, name, side, options)
-
-    sides = sorted(jobs, key=str)
+def record(space: Workspace, kernels: list[Kernel], counters: str) -> bool:
+    """Writes each kernel's times once it has them, so a run that is cut off keeps those."""
+    befores = {kernel.before: kernel for kernel in kernels}
+    jobs: dict[Side, Future[Timing]] = {}
     with ThreadPoolExecutor(16) as pool:
-        return dict(zip(sides, pool.map(job, sides), strict=True))
+
+        def start(side: Side, name: str) -> None:
+            if side in jobs:
+                return
+            own = befores.get(side)
+            name, options = (
+                (f"{own.half}/{own.name}", [*TRACED, counters]) if own else (name, NAMED)
+            )
+            jobs[side] = pool.submit(measure, space, name, side, options)
+
+        for kernel in kernels:
+            start(kernel.before, kernel.name)
+            for change in kernel.changes:
+                start(change.after, f"after/{kernel.name}.{change.name}")
+        for kernel in kernels:
+            times = {
+                "before": jobs[kernel.before].result(),
+                "after": {change.name: jobs[change.after].result() for change in kernel.changes},
+            }
+            path = space.folder / kernel.half / f"{kernel.name}.json"
+            path.write_text(json.dumps(times) + "\n")
+    return not any("dropped" in job.result() for job in jobs.values())
 
 
 def main() -> int:
@@ -71,15 +83,8 @@ def main() -> int:
     with open_workspace(arguments) as space:
         for folder in (*HALVES, "after"):
             (space.folder / folder).mkdir(exist_ok=True)
-        timings = record(space, kernels, "--no-metrics" if arguments.no_metrics else "--metrics")
-        for kernel in kernels:
-            times = {
-                "before": timings[kernel.before],
-                "after": {change.name: timings[change.after] for change in kernel.changes},
-            }
-            path = space.folder / kernel.half / f"{kernel.name}.json"
-            path.write_text(json.dumps(times) + "\n")
-    return int(any("dropped" in timing for timing in timings.values()))
+        whole = record(space, kernels, "--no-metrics" if arguments.no_metrics else "--metrics")
+    return int(not whole)
 
 
 if __name__ == "__main__":
