@@ -15,3 +15,6 @@ ht_library(ht_format_reader
 
 # Both, and the joining of parts, which needs both.
 ht_library(ht_format SOURCES write/join.c LINK ht_format_reader ht_format_writer)
+
+# For the patcher and the reports. It too exits without memory.
+ht_library(ht_format_sources SOURCES sources.c LINK ht_format_common ht_must)

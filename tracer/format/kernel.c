@@ -69,6 +69,14 @@ static const ht_field work_fields[] = {
 };
 static const ht_schema work_schema = HT_SCHEMA(ht_work, work_fields);
 
+static const ht_field listed_fields[] = {
+    HT_INTEGER(ht_listed, work),         HT_INTEGER(ht_listed, stall),
+    HT_INTEGER(ht_listed, sets),         HT_INTEGER(ht_listed, holds),
+    HT_INTEGER(ht_listed, awaits),       HT_INTEGER(ht_listed, is_guarded),
+    HT_OPTIONAL_STRING(ht_listed, sass),
+};
+static const ht_schema listed_schema = HT_SCHEMA(ht_listed, listed_fields);
+
 static const ht_field successor_fields[] = {
     HT_INTEGER(ht_successor, block),
 };
@@ -82,6 +90,7 @@ static const ht_field block_fields[] = {
     HT_INTEGER(ht_block, renews),
     HT_ARRAY(ht_block, next, next_count, HT_LIMIT_BLOCKS, successor_schema),
     HT_ARRAY(ht_block, work, work_count, HT_LIMIT_BLOCKS, work_schema),
+    HT_ARRAY(ht_block, listing, listing_count, HT_LIMIT_BLOCKS, listed_schema),
 };
 static const ht_schema block_schema = HT_SCHEMA(ht_block, block_fields);
 
@@ -145,6 +154,8 @@ static bool check_block(const ht_kernel *kernel, ht_block *block) {
                  (block == kernel->blocks || block[-1].offset < block->offset);
     for (uint32_t i = 0; i < block->next_count; i++)
         sound &= block->next[i].block < kernel->block_count;
+    for (uint32_t i = 0; i < block->listing_count; i++)
+        sound &= block->listing[i].work < block->work_count;
     for (uint32_t i = 0; i < block->work_count; i++) {
         ht_work *work = &block->work[i];
         work->kind = work->kind < HT_WORK_KIND_COUNT ? work->kind : HT_WORK_OTHER;

@@ -128,6 +128,17 @@ typedef struct ht_work {
     uint32_t frame_count;
 } ht_work;
 
+// One instruction of a block.
+typedef struct ht_listed {
+    uint32_t work;      // index into its block's, which has its kind and its line
+    uint8_t stall;      // cycles until the next one may issue
+    uint8_t sets;       // a bit for the scoreboard that counts its result
+    uint8_t holds;      // likewise, until it has read its registers
+    uint8_t awaits;     // a bit for each scoreboard that must be clear first
+    uint8_t is_guarded; // by a predicate
+    const char *sass;   // NULL without line information: a closed kernel's code stays out
+} ht_listed;
+
 typedef struct ht_successor {
     uint32_t block;
 } ht_successor;
@@ -144,6 +155,8 @@ typedef struct ht_block {
     uint32_t next_count;
     ht_work *work;
     uint32_t work_count;
+    ht_listed *listing; // its instructions in order; empty in an older trace, or past the limit
+    uint32_t listing_count;
 } ht_block;
 
 // Loops are numbered from 1, each after the one that holds it.
@@ -182,7 +195,7 @@ typedef struct ht_source_line {
 
 typedef struct ht_source_file {
     const char *path;
-    ht_source_line *lines; // those around the sites, ascending; empty if the file was not there
+    ht_source_line *lines; // those with code and around them, ascending; empty if the file was not there
     uint32_t line_count;
 } ht_source_file;
 

@@ -19,6 +19,7 @@ enum {
     HT_LIMIT_FILES = 1 << 16,        // of one kernel
     HT_LIMIT_SOURCE_LINES = 1 << 20, // of one file
     HT_LIMIT_BLOCKS = 1 << 16,       // of one kernel; also the successors and the work of a block
+    HT_LIMIT_LISTED = 1 << 17,       // instructions of a kernel that has a listing
     HT_LIMIT_WARNINGS = 64,          // of one kernel
     HT_LIMIT_LOOPS = 1 << 12,        // of one kernel
     HT_LIMIT_TENSORS = 64,           // of one launch

@@ -12,6 +12,6 @@ ht_library(ht_patch
           warnings/addresses.c warnings/arithmetic.c warnings/checks.c warnings/fences.c
           warnings/main_loops.c warnings/peer_exits.c warnings/warnings.c
           hazards.c patch.c patterns.c patterns_seen.c
-  LINK ht_cubin ht_must ht_twin)
+  LINK ht_cubin ht_format_sources ht_must ht_twin)
 
 ht_program(hopper-trace-patch SOURCES main.c LINK ht_patch)

@@ -42,6 +42,17 @@ static bool same_work(const ht_work *a, const ht_work *b) {
            ht_frames_same(a->frames, a->frame_count, b->frames, b->frame_count);
 }
 
+static ht_listed listed(const ht_instruction *instruction, uint32_t work) {
+    ht_sass word = instruction->word;
+    return (ht_listed){work,
+                       (uint8_t)ht_sass_stall(word),
+                       (uint8_t)ht_sass_scoreboard_bit(word, HT_WRITE_SCOREBOARD),
+                       (uint8_t)ht_sass_scoreboard_bit(word, HT_READ_SCOREBOARD),
+                       (uint8_t)ht_sass_get(word, HT_WAIT_MASK),
+                       instruction->guard.id != HT_NO_REGISTER,
+                       instruction->frame_count ? instruction->text : NULL};
+}
+
 static void add_work(describer *from, ht_block *block, uint32_t at) {
     const ht_instruction *instruction = &from->nest.flow.code[at];
     ht_work_kind kind = ht_is_copy(instruction) ? HT_WORK_MOVE : instruction->opcode.work;
@@ -65,6 +76,8 @@ static void add_work(describer *from, ht_block *block, uint32_t at) {
     work->flags |= from->uses[at].handles ? HT_WORK_ON_ACCUMULATOR : 0;
     if (instruction->guard.id == HT_NO_REGISTER)
         work->flags &= ~HT_WORK_GUARDED;
+    if (from->nest.flow.count <= HT_LIMIT_LISTED)
+        *HT_PUSH(from->arena, block->listing, block->listing_count) = listed(instruction, index);
 }
 
 static void list_blocks(describer *from, const ht_places *places, ht_arena *scratch) {
