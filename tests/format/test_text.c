@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "format/kernel.h"
 #include "format/names.h"
+#include "format/site_sass.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -114,6 +115,25 @@ static void every_site_kind_has_a_name(void **state) {
     assert_string_equal(ht_site_kind_name(HT_SITE_KIND_COUNT), "unknown");
 }
 
+static void an_mma_is_named_as_ptx_has_it(void **state) {
+    (void)state;
+    static const char *const SHAPES[][2] = {
+        {"HMMA.16816.F32.BF16", "m16n8k16 bf16"},
+        {"HMMA.1688.F16", "m16n8k8 f16"},
+        {"HMMA.1684.F32.TF32", "m16n8k4 tf32"},
+        {"IMMA.SP.16864.S8.S8", "m16n8k64 s8 sparse"},
+        {"BMMA.88128.AND.POPC", "m8n8k128 b1"},
+        {"DMMA.16x8x16", "m16n8k16 f64"},
+        {"HMMA.168", "HMMA.168"},
+        {"HMMA", "HMMA"},
+    };
+    for (size_t i = 0; i < HT_COUNT(SHAPES); i++) {
+        ht_site site = {.kind = HT_SITE_MMA_RUN, .label = SHAPES[i][0]};
+        ht_site_read_sass(&site);
+        assert_string_equal(site.shape, SHAPES[i][1]);
+    }
+}
+
 static void json_is_valid_whatever_the_text(void **state) {
     (void)state;
     char *text;
@@ -155,6 +175,7 @@ int main(void) {
         cmocka_unit_test(the_source_line_is_in_the_pipeline_not_in_a_wrapper),
         cmocka_unit_test(a_loop_among_the_wrappers_is_shown_where_the_kernel_calls_it),
         cmocka_unit_test(every_site_kind_has_a_name),
+        cmocka_unit_test(an_mma_is_named_as_ptx_has_it),
         cmocka_unit_test(json_is_valid_whatever_the_text),
         cmocka_unit_test(text_cannot_drive_a_terminal),
     };

@@ -10,7 +10,7 @@
 #define HT_CHUNK_MAGIC "\xf7HTc"
 
 enum {
-    HT_FORMAT_VERSION = 1,
+    HT_FORMAT_VERSION = 2,
 };
 
 // Stored in traces: append, never renumber.

@@ -27,7 +27,8 @@ typedef enum ht_site_kind {
     HT_SITE_MBARRIER_EXPECT, // expect_tx with no arrival; operand: the barrier
     HT_SITE_REGION_BEGIN,    // label: the name given through hopper_trace.h
     HT_SITE_REGION_END,
-    HT_SITE_EXIT, // has no event: see ht_warp
+    HT_SITE_EXIT,    // has no event: see ht_warp
+    HT_SITE_MMA_RUN, // span, from the issue of a run's first mma.sync to that of its last
     HT_SITE_KIND_COUNT,
 } ht_site_kind;
 
@@ -72,6 +73,7 @@ typedef struct ht_site {
     uint32_t flags;
     uint32_t argument;
     // For a WGMMA batch: the work of the whole warpgroup. Each of its four warps has the event.
+    // For a run of mma.sync: the work of the one warp, on its own of the SM's four tensor cores.
     uint32_t mma_count;
     uint32_t tensor_cycles; // how long the batch occupies the SM's tensor cores
     uint64_t flops;         // dense-equivalent

@@ -23,6 +23,10 @@ enum {
     HT_EVENT_STARTS_ODD = 1 << 6, // an init at parity 1, which PTX cannot ask for and cuBLAS does
     // Since the event before, the warp read out an accumulator in a place that no site gives away.
     HT_EVENT_AFTER_READ_OUT = 1 << 7,
+    // In an outline: all of a tile's math, from its first batch or the way into its main loop until
+    // its last wait. `site` is the main loop's heaviest batch, `operand` the tensor cycles in one
+    // turn of that loop, and `value` those that the warp issued in the span.
+    HT_EVENT_MATH_SPAN = 1 << 8,
 };
 
 // One execution of a site by one warp. A warp's events are in program order and do not overlap.
@@ -68,7 +72,14 @@ typedef struct ht_warp {
 typedef enum ht_detail {
     HT_DETAIL_PIPELINE,
     HT_DETAIL_FULL,
+    HT_DETAIL_OUTLINE,
+    HT_DETAIL_COUNT,
 } ht_detail;
+
+// As the command line and the JSON spell it.
+const char *ht_detail_name(ht_detail detail);
+// Leaves `detail` alone if there is none of that name, which may be NULL.
+bool ht_detail_parse(const char *name, ht_detail *detail);
 
 typedef struct ht_process {
     uint32_t pid, parent_pid;
@@ -97,6 +108,7 @@ enum {
     HT_LAUNCH_COUNTED = 1 << 4,   // SM counters were being collected
     HT_LAUNCH_STUCK = 1 << 5,     // unfinished, and no warp had made progress for some time
     HT_LAUNCH_FAILED = 1 << 6,    // in flight when the GPU reported an error: it has no warps
+    HT_LAUNCH_JITTERED = 1 << 7,  // delayed at random: its order means something, its times not
 };
 
 // A traced launch.
@@ -120,6 +132,7 @@ typedef struct ht_launch {
     const char *library; // the file whose code launched it, as "libcublasLt.so.13"; or NULL
     ht_size_argument *sizes;
     uint32_t size_count;
+    uint32_t jitter_seed;
 } ht_launch;
 
 typedef enum ht_activity_kind {

@@ -87,6 +87,7 @@ static const ht_field launch_fields[] = {
     HT_ARRAY(ht_launch, tensors, tensor_count, HT_LIMIT_TENSORS, tensor_schema),
     HT_OPTIONAL_STRING(ht_launch, library),
     HT_ARRAY(ht_launch, sizes, size_count, HT_LIMIT_TENSORS, size_schema),
+    HT_INTEGER(ht_launch, jitter_seed),
 };
 const ht_schema ht_launch_schema = HT_SCHEMA(ht_launch, launch_fields);
 

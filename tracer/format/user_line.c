@@ -9,7 +9,7 @@ bool ht_frames_same(const ht_frame *a, uint32_t a_count, const ht_frame *b, uint
 
 static bool starts_work(ht_site_kind kind) {
     return kind == HT_SITE_TMA_LOAD || kind == HT_SITE_TMA_STORE || kind == HT_SITE_WGMMA_COMMIT ||
-           kind == HT_SITE_WGMMA_ISSUE;
+           kind == HT_SITE_WGMMA_ISSUE || kind == HT_SITE_MMA_RUN;
 }
 
 static bool is_release(const ht_site *site) {

@@ -162,7 +162,7 @@ static bool fits(uint32_t dimensions[3], uint64_t limit) {
 static bool check_geometry(ht_launch *launch, const ht_device *device) {
     if (!launch->available_sms || launch->available_sms > device->sm_count)
         launch->available_sms = device->sm_count;
-    launch->detail = HT_MIN(launch->detail, HT_DETAIL_FULL);
+    launch->detail = launch->detail < HT_DETAIL_COUNT ? launch->detail : HT_DETAIL_FULL;
     return device->sm_count && device->sm_count <= HT_LIMIT_SMS && fits(launch->grid, UINT32_MAX) &&
            fits(launch->block, HT_LIMIT_CTA_THREADS) &&
            fits(launch->cluster, HT_LIMIT_CLUSTER_CTAS);
