@@ -180,6 +180,49 @@ static void launches_are_compared_with_the_nearest_of_their_shape(void **state) 
     ht_trace_close(trace);
 }
 
+static void a_shape_is_its_last_record_and_takes_in_those_merged_with_it(void **state) {
+    (void)state;
+    ht_writer *writer = sample_open("a.htrace", 7);
+    ht_python_frame frames[] = {{"linear.py", "forward", 134, 0}, {"model.py", "step", 18, 1}};
+    ht_shape shapes[] = {
+        {.id = 8, .name = "k", .launches = 1},
+        {.id = 4, .name = "k", .same_as = 8},
+        {.id = 2, .name = "other", .not_counted = "no"},
+        {.id = 8, .name = "k", .launches = 3, .counted = 55, .origin = {"a/b", frames, 2, NULL}},
+    };
+    ht_writer_shapes(writer, shapes, HT_COUNT(shapes));
+    ht_writer_metrics(writer, &(ht_metric){55, "bytes", 9}, 1);
+    ht_activity counted = run("k", 4, 100, 30);
+    counted.correlation = 55;
+    counted.flags = HT_ACTIVITY_COUNTED;
+    ht_writer_activities(writer, &counted, 1);
+    ht_period periods[] = {{HT_PERIOD_STALL, 50, 70},
+                           {HT_PERIOD_WINDOW, 0, 99},
+                           {HT_PERIOD_STALL, 10, 20},
+                           {HT_PERIOD_STALL, 15, 30}};
+    ht_writer_periods(writer, periods, HT_COUNT(periods));
+    sample_close(writer);
+
+    ht_trace *trace = sample_read("a.htrace");
+    const ht_part *part = trace->parts;
+    const ht_shape *shape = ht_must((void *)ht_part_shape(part, 8));
+    assert_int_equal(part->shape_count, 2);
+    assert_null(ht_part_shape(part, 4));
+    assert_int_equal(shape->launches, 3);
+    assert_string_equal(shape->origin.nvtx, "a/b");
+    assert_string_equal(shape->origin.python[1].file, "model.py");
+    assert_int_equal(shape->metric_count, 1);
+    assert_int_equal(shape->counted_ns, 30);
+    const ht_activity *found;
+    size_t count;
+    assert_true(ht_trace_activities(trace, part, &found, &count, NULL));
+    assert_int_equal(found->size_or_shape, 8);
+    assert_int_equal(part->window_count, 1);
+    assert_int_equal(part->stall_count, 2);
+    assert_int_equal(part->stalls[0].end_ns, 30);
+    ht_trace_close(trace);
+}
+
 static void a_long_timeline_comes_back_in_order(void **state) {
     (void)state;
     const size_t count = 150000;
@@ -240,6 +283,7 @@ int main(void) {
         cmocka_unit_test(any_run_of_warps_can_be_read_from_several_threads),
         cmocka_unit_test(an_event_takes_under_two_bytes),
         cmocka_unit_test(launches_are_compared_with_the_nearest_of_their_shape),
+        cmocka_unit_test(a_shape_is_its_last_record_and_takes_in_those_merged_with_it),
         cmocka_unit_test(a_long_timeline_comes_back_in_order),
         cmocka_unit_test(parts_join_into_one_timeline),
     };

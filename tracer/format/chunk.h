@@ -28,6 +28,8 @@ typedef enum ht_chunk_type {
     HT_CHUNK_EVENTS, // first: how many of the launch's events came before
     HT_CHUNK_WARPS,
     HT_CHUNK_LAUNCH_END,
+    HT_CHUNK_SHAPES, // `count` records
+    HT_CHUNK_PERIODS,
 } ht_chunk_type;
 
 // In both headers, `check` is the low half of the hash of the bytes before it.

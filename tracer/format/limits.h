@@ -23,6 +23,9 @@ enum {
     HT_LIMIT_WARNINGS = 64,          // of one kernel
     HT_LIMIT_LOOPS = 1 << 12,        // of one kernel
     HT_LIMIT_TENSORS = 64,           // of one launch
+    HT_LIMIT_PYTHON_FRAMES = 64,     // of one origin
+    HT_LIMIT_SHAPES = 1 << 20,       // records, of one part
+    HT_LIMIT_PERIODS = 1 << 22,      // of one part
 };
 
 #endif

@@ -81,6 +81,13 @@ const char *ht_detail_name(ht_detail detail);
 // Leaves `detail` alone if there is none of that name, which may be NULL.
 bool ht_detail_parse(const char *name, ht_detail *detail);
 
+// Which launches the timeline holds. With the last two, it has only those in the part's windows.
+typedef enum ht_timeline_mode {
+    HT_TIMELINE_FULL,
+    HT_TIMELINE_SAMPLED, // windows at intervals, and round the traced launches
+    HT_TIMELINE_OFF,     // only round the traced launches
+} ht_timeline_mode;
+
 typedef struct ht_process {
     uint32_t pid, parent_pid;
     int32_t rank; // from the launcher's environment, or -1
@@ -88,6 +95,7 @@ typedef struct ht_process {
     const char *command;
     const char *tool_version;
     uint64_t start_ns;
+    ht_timeline_mode timeline;
 } ht_process;
 
 typedef struct ht_device {
@@ -111,6 +119,20 @@ enum {
     HT_LAUNCH_JITTERED = 1 << 7,  // delayed at random: its order means something, its times not
 };
 
+typedef struct ht_python_frame {
+    const char *file, *function;
+    uint32_t line;
+    uint32_t is_users; // not in an installed package, the standard library or generated code
+} ht_python_frame;
+
+// Where in the program a launch came from. A graph node's is from its capture.
+typedef struct ht_launch_origin {
+    const char *nvtx;        // the open ranges, outermost first, joined by "/"; or NULL
+    ht_python_frame *python; // innermost first
+    uint32_t python_count;
+    const char *configuration; // Triton's, as "BLOCK_M=128, num_warps=8, num_stages=3"; or NULL
+} ht_launch_origin;
+
 // A traced launch.
 typedef struct ht_launch {
     uint64_t correlation; // joins it to its activity and its metrics
@@ -133,6 +155,8 @@ typedef struct ht_launch {
     ht_size_argument *sizes;
     uint32_t size_count;
     uint32_t jitter_seed;
+    uint64_t shape; // its ht_shape's id; 0 if unknown
+    ht_launch_origin origin;
 } ht_launch;
 
 typedef enum ht_activity_kind {
@@ -144,7 +168,8 @@ typedef enum ht_activity_kind {
 } ht_activity_kind;
 
 enum {
-    HT_ACTIVITY_TRACED = 1 << 0, // the twin ran
+    HT_ACTIVITY_TRACED = 1 << 0,  // the twin ran
+    HT_ACTIVITY_COUNTED = 1 << 1, // it ran alone, under counters
 };
 
 // One item of the whole program's timeline.
@@ -159,8 +184,7 @@ typedef struct ht_activity {
     uint32_t device;
     uint32_t stream; // for a range, the thread
     uint32_t depth;  // of a nested range
-    // Copies: the bytes. Kernels: equal for launches of the same code, geometry and problem, which
-    // makes their durations comparable; 0 if unknown.
+    // Copies: the bytes. Kernels: the id of their ht_shape; 0 if unknown.
     uint64_t size_or_shape;
 } ht_activity;
 
@@ -169,6 +193,54 @@ typedef struct ht_metric {
     const char *name;
     double value;
 } ht_metric;
+
+enum {
+    HT_SHAPE_HAS_PIPELINE = 1 << 0, // its kernel is of a kind that is patched
+    HT_SHAPE_VARIES = 1 << 1,       // its launches' sizes differ, by a few percent at most
+    // All of a kernel's launches that came after it had too many shapes. The rest of the record is
+    // of one of them, and their durations cannot be compared.
+    HT_SHAPE_MIXED = 1 << 2,
+    HT_SHAPE_IN_GRAPH = 1 << 3, // some graph has it as a node
+};
+
+// A kernel at one geometry and problem, traced or not. It is written when it is first launched and
+// again when it has changed; the last record counts.
+typedef struct ht_shape {
+    uint64_t id;
+    uint64_t same_as; // it was found to be this other shape. The reader resolves and drops these
+    const char *name; // the kernel's symbol
+    uint32_t device;
+    uint32_t flags;
+    uint32_t grid[3], block[3], cluster[3];
+    uint32_t dynamic_shared_bytes, static_shared_bytes, registers, stack_bytes;
+    uint32_t available_sms, ctas_per_sm; // as in ht_launch
+    ht_tensor *tensors;                  // the same
+    ht_size_argument *integers; // the first few arguments that may be sizes, ascending by parameter
+    uint32_t tensor_count, integer_count;
+    const char *library;     // as in ht_launch
+    ht_launch_origin origin; // of a late launch, so that it is not the warm-up's
+    uint64_t launches;       // whether the timeline has them or not
+    uint64_t traced;
+    uint64_t dropped;        // launches that were chosen for tracing, and ran untraced
+    const char *not_traced;  // why the last of those did, or why none was chosen; or NULL
+    uint64_t counted;        // the correlation of an untraced launch that has metrics, or 0
+    const char *not_counted; // why there is no such launch, or NULL
+    // Not stored: that launch's metrics, and its duration if the timeline has it.
+    const ht_metric *metrics;
+    size_t metric_count;
+    uint64_t counted_ns;
+} ht_shape;
+
+// Stored in traces: append, never renumber.
+typedef enum ht_period_kind {
+    HT_PERIOD_STALL,  // the tracer kept one of the program's threads waiting
+    HT_PERIOD_WINDOW, // the timeline has the launches that were made in this time
+} ht_period_kind;
+
+typedef struct ht_period {
+    ht_period_kind kind;
+    uint64_t start_ns, end_ns;
+} ht_period;
 
 typedef enum ht_note_kind {
     HT_NOTE_UNTRACED,            // subject: a kernel's symbol; text: why it ran unpatched

@@ -14,7 +14,7 @@ static const ht_field process_fields[] = {
     HT_INTEGER(ht_process, pid),      HT_INTEGER(ht_process, parent_pid),
     HT_INTEGER(ht_process, rank),     HT_STRING(ht_process, host),
     HT_STRING(ht_process, command),   HT_STRING(ht_process, tool_version),
-    HT_INTEGER(ht_process, start_ns),
+    HT_INTEGER(ht_process, start_ns), HT_INTEGER(ht_process, timeline),
 };
 const ht_schema ht_process_schema = HT_SCHEMA(ht_process, process_fields);
 
@@ -61,6 +61,20 @@ static const ht_field size_fields[] = {
 };
 static const ht_schema size_schema = HT_SCHEMA(ht_size_argument, size_fields);
 
+static const ht_field python_frame_fields[] = {
+    HT_STRING(ht_python_frame, file),
+    HT_STRING(ht_python_frame, function),
+    HT_INTEGER(ht_python_frame, line),
+    HT_INTEGER(ht_python_frame, is_users),
+};
+static const ht_schema python_frame_schema = HT_SCHEMA(ht_python_frame, python_frame_fields);
+
+#define ORIGIN_FIELDS(owner)                                                                       \
+    HT_OPTIONAL_STRING(owner, origin.nvtx),                                                        \
+        HT_ARRAY(owner, origin.python, origin.python_count, HT_LIMIT_PYTHON_FRAMES,                \
+                 python_frame_schema),                                                             \
+        HT_OPTIONAL_STRING(owner, origin.configuration)
+
 static const ht_field launch_fields[] = {
     HT_INTEGER(ht_launch, correlation),
     HT_INTEGER(ht_launch, graph_node),
@@ -88,6 +102,8 @@ static const ht_field launch_fields[] = {
     HT_OPTIONAL_STRING(ht_launch, library),
     HT_ARRAY(ht_launch, sizes, size_count, HT_LIMIT_TENSORS, size_schema),
     HT_INTEGER(ht_launch, jitter_seed),
+    HT_INTEGER(ht_launch, shape),
+    ORIGIN_FIELDS(ht_launch),
 };
 const ht_schema ht_launch_schema = HT_SCHEMA(ht_launch, launch_fields);
 
@@ -134,3 +150,44 @@ static const ht_field metric_fields[] = {
     HT_INTEGER(ht_metric, value),
 };
 const ht_schema ht_metric_schema = HT_SCHEMA(ht_metric, metric_fields);
+
+static const ht_field shape_fields[] = {
+    HT_INTEGER(ht_shape, id),
+    HT_INTEGER(ht_shape, same_as),
+    HT_STRING(ht_shape, name),
+    HT_INTEGER(ht_shape, device),
+    HT_INTEGER(ht_shape, flags),
+    HT_INTEGER(ht_shape, grid[0]),
+    HT_INTEGER(ht_shape, grid[1]),
+    HT_INTEGER(ht_shape, grid[2]),
+    HT_INTEGER(ht_shape, block[0]),
+    HT_INTEGER(ht_shape, block[1]),
+    HT_INTEGER(ht_shape, block[2]),
+    HT_INTEGER(ht_shape, cluster[0]),
+    HT_INTEGER(ht_shape, cluster[1]),
+    HT_INTEGER(ht_shape, cluster[2]),
+    HT_INTEGER(ht_shape, dynamic_shared_bytes),
+    HT_INTEGER(ht_shape, static_shared_bytes),
+    HT_INTEGER(ht_shape, registers),
+    HT_INTEGER(ht_shape, stack_bytes),
+    HT_INTEGER(ht_shape, available_sms),
+    HT_INTEGER(ht_shape, ctas_per_sm),
+    HT_ARRAY(ht_shape, tensors, tensor_count, HT_LIMIT_TENSORS, tensor_schema),
+    HT_ARRAY(ht_shape, integers, integer_count, HT_LIMIT_TENSORS, size_schema),
+    HT_OPTIONAL_STRING(ht_shape, library),
+    ORIGIN_FIELDS(ht_shape),
+    HT_INTEGER(ht_shape, launches),
+    HT_INTEGER(ht_shape, traced),
+    HT_INTEGER(ht_shape, dropped),
+    HT_OPTIONAL_STRING(ht_shape, not_traced),
+    HT_INTEGER(ht_shape, counted),
+    HT_OPTIONAL_STRING(ht_shape, not_counted),
+};
+const ht_schema ht_shape_schema = HT_SCHEMA(ht_shape, shape_fields);
+
+static const ht_field period_fields[] = {
+    HT_INTEGER(ht_period, kind),
+    HT_INTEGER(ht_period, start_ns),
+    HT_INTEGER(ht_period, end_ns),
+};
+const ht_schema ht_period_schema = HT_SCHEMA(ht_period, period_fields);

@@ -18,8 +18,9 @@ void ht_launch_totals_add(ht_launch_totals *totals, const ht_warp *warp);
 
 // Records.
 extern const ht_schema ht_process_schema, ht_device_schema, ht_note_schema, ht_launch_schema,
-    ht_launch_totals_schema;
+    ht_launch_totals_schema, ht_shape_schema;
 // Tables.
-extern const ht_schema ht_chunk_schema, ht_stored_warp_schema, ht_activity_schema, ht_metric_schema;
+extern const ht_schema ht_chunk_schema, ht_stored_warp_schema, ht_activity_schema, ht_metric_schema,
+    ht_period_schema;
 
 #endif

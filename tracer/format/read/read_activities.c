@@ -29,6 +29,8 @@ static void read_activities(ht_trace *trace, const ht_part *part, const ht_chunk
         ht_store_damaged(trace, part);
     for (size_t i = 0; ok && i < count; i++) {
         rows[i].end_ns = HT_MAX(rows[i].end_ns, rows[i].start_ns);
+        if (rows[i].kind == HT_ACTIVITY_KERNEL)
+            rows[i].size_or_shape = ht_store_shape_id(trace, part, rows[i].size_or_shape);
         if (rows[i].kind <= HT_ACTIVITY_RANGE)
             rows[kept++] = rows[i];
     }
@@ -106,7 +108,10 @@ static void sort_out(const ht_activity *activity, launch_key *keys, size_t key_c
     launch_key *key = bsearch(&wanted, keys, key_count, sizeof wanted, compare_keys);
     // CUPTI can run a kernel of its own within a traced launch's call.
     if (key && (!key->launch->duration_ns || activity->flags & HT_ACTIVITY_TRACED)) {
-        key->group = run.group;
+        const ht_shape *shape = ht_part_shape(key->launch->part, activity->size_or_shape);
+        key->group = shape && shape->flags & HT_SHAPE_MIXED ? 0 : run.group;
+        if (!key->launch->launch.shape)
+            key->launch->launch.shape = activity->size_or_shape;
         key->launch->start_ns = run.start_ns;
         key->launch->duration_ns = run.duration_ns;
     } else if (run.group && run.duration_ns && !(activity->flags & HT_ACTIVITY_TRACED)) {
@@ -117,7 +122,7 @@ static void sort_out(const ht_activity *activity, launch_key *keys, size_t key_c
 // Keeps the runs that some launch can be compared with, in order, and returns their number.
 static size_t keep_comparable(kernel_run *runs, size_t count, const launch_key *keys,
                               size_t key_count) {
-    uint64_t *groups = ht_must(calloc(key_count, sizeof *groups));
+    uint64_t *groups = ht_must(calloc(key_count + 1, sizeof *groups));
     for (size_t i = 0; i < key_count; i++)
         groups[i] = keys[i].group;
     qsort(groups, key_count, sizeof *groups, compare_numbers);
@@ -168,9 +173,15 @@ static void compare_with_untraced(const launch_key *key, const kernel_run *runs,
     launch->untraced_max_ns = durations[found - 1];
 }
 
+static void time_counted(const ht_part *part, const ht_activity *activity) {
+    ht_shape *shape = (ht_shape *)ht_part_shape(part, activity->size_or_shape);
+    if (shape && shape->metric_count && shape->counted == activity->correlation)
+        shape->counted_ns = activity->end_ns - activity->start_ns;
+}
+
 void ht_store_time_launches(ht_trace *trace, const ht_part *part, ht_traced_launch *launches,
                             size_t count) {
-    launch_key *keys = ht_must(calloc(count, sizeof *keys));
+    launch_key *keys = ht_must(calloc(count + 1, sizeof *keys));
     for (size_t i = 0; i < count; i++)
         keys[i] = (launch_key){.correlation = launches[i].launch.correlation,
                                .graph_node = launches[i].launch.graph_node,
@@ -185,8 +196,11 @@ void ht_store_time_launches(ht_trace *trace, const ht_part *part, ht_traced_laun
             read_activities(trace, part, chunk, &trace->store->strings, &rows);
         const ht_activity *activities = (const ht_activity *)rows.data;
         for (size_t i = 0; i < rows.size / sizeof *activities; i++)
-            if (activities[i].kind == HT_ACTIVITY_KERNEL)
+            if (activities[i].kind == HT_ACTIVITY_KERNEL) {
                 sort_out(&activities[i], keys, count, &untraced);
+                if (activities[i].flags & HT_ACTIVITY_COUNTED)
+                    time_counted(part, &activities[i]);
+            }
     }
     ht_must(ht_buffer_extend(&untraced, 0));
     kernel_run *runs = ht_must(untraced.data);

@@ -38,6 +38,7 @@ static bool read_process(part_reader *reader, const ht_chunk *chunk) {
     ht_process process;
     if (!read_record(reader, chunk, &ht_process_schema, &process))
         return false;
+    process.timeline = HT_MIN(process.timeline, HT_TIMELINE_OFF);
     reader->part->process = process;
     return true;
 }
@@ -148,6 +149,14 @@ static bool link_launch(const part_reader *reader, ht_traced_launch *launch) {
     return launch->device && launch->kernel;
 }
 
+// Returns whether it has any.
+static bool link_metrics(const part_reader *reader, ht_shape *shape) {
+    size_t first = metrics_before(reader, shape->counted, false);
+    shape->metrics = reader->metrics + first;
+    shape->metric_count = shape->counted ? metrics_before(reader, shape->counted, true) - first : 0;
+    return shape->metric_count;
+}
+
 static bool fits(uint32_t dimensions[3], uint64_t limit) {
     uint64_t product = 1;
     for (int i = 0; i < 3; i++) {
@@ -198,6 +207,7 @@ static bool read_launch(part_reader *reader, const ht_chunk *chunk, ht_buffer *l
         return false;
     for (uint32_t i = 0; i < launch.launch.tensor_count; i++)
         ht_tensor_read_map(&launch.launch.tensors[i]);
+    launch.launch.shape = ht_store_shape_id(reader->trace, reader->part, launch.launch.shape);
     ht_stored_launch stored = {.chunks = {reader->chunks.source, chunk, chunk + 1}};
     while (stored.chunks.end < reader->chunks.end &&
            stored.chunks.end->header.type != HT_CHUNK_LAUNCH)
@@ -218,12 +228,17 @@ void ht_store_read_part(ht_trace *trace, ht_part *part, ht_chunk_range chunks, h
         if (!read_chunk(&reader, chunk))
             ht_store_damaged(trace, part);
     sort_metrics(&reader);
+    ht_store_read_shapes(trace, part, chunks);
+    bool any_counted = false;
+    for (size_t i = 0; i < part->shape_count; i++)
+        any_counted |= link_metrics(&reader, &part->shapes[i]);
+    ht_must(ht_buffer_extend(launches, 0));
     size_t before = launches->size;
     for (const ht_chunk *chunk = chunks.begin; chunk < chunks.end; chunk++)
         if (chunk->header.type == HT_CHUNK_LAUNCH &&
             !read_launch(&reader, chunk, launches, stored_launches))
             ht_store_damaged(trace, part);
-    if (launches->size > before)
+    if (launches->size > before || any_counted)
         ht_store_time_launches(trace, part, (ht_traced_launch *)(launches->data + before),
                                (launches->size - before) / sizeof(ht_traced_launch));
     ht_buffer_free(&reader.payload);

@@ -29,8 +29,8 @@ static void list_parts(ht_trace *trace, const ht_source *source) {
 
 typedef struct usage {
     uint64_t summary_bytes, launches;
-    uint64_t metrics, activities; // of this part
-    uint64_t warps;               // of this launch
+    uint64_t metrics, activities, shapes, periods; // of this part
+    uint64_t warps;                                // of this launch
 } usage;
 
 static void add_usage(usage *used, const ht_chunk_header *header) {
@@ -42,9 +42,11 @@ static void add_usage(usage *used, const ht_chunk_header *header) {
     case HT_CHUNK_WARPS: used->warps += header->count; break;
     case HT_CHUNK_ACTIVITIES: used->activities += header->count; break;
     case HT_CHUNK_METRICS: used->metrics += header->count; break;
+    case HT_CHUNK_SHAPES: used->shapes += header->count; break;
+    case HT_CHUNK_PERIODS: used->periods += header->count; break;
     default: break;
     }
-    if (header->type <= HT_CHUNK_LAUNCH_END && header->type != HT_CHUNK_EVENTS &&
+    if (header->type <= HT_CHUNK_PERIODS && header->type != HT_CHUNK_EVENTS &&
         header->type != HT_CHUNK_WARPS && header->type != HT_CHUNK_ACTIVITIES)
         used->summary_bytes += header->size;
 }
@@ -59,6 +61,8 @@ static bool check_usage(const usage *used, const char *name, ht_error *error) {
         {used->launches, HT_LIMIT_LAUNCHES, "traced launches"},
         {used->metrics, HT_LIMIT_METRICS, "counter values in a process"},
         {used->activities, HT_LIMIT_ACTIVITIES, "activities in a process"},
+        {used->shapes, HT_LIMIT_SHAPES, "shapes in a process"},
+        {used->periods, HT_LIMIT_PERIODS, "stalls and windows in a process"},
         {used->warps, HT_LIMIT_WARPS, "warps in a launch"},
     };
     for (size_t i = 0; i < HT_COUNT(limits); i++)
@@ -73,7 +77,7 @@ static bool check_limits(const ht_trace *trace, ht_error *error) {
     usage used = {0};
     for (size_t i = 0; i < trace->part_count; i++) {
         ht_chunk_range chunks = trace->store->parts[i].chunks;
-        used.metrics = used.activities = used.warps = 0;
+        used.metrics = used.activities = used.shapes = used.periods = used.warps = 0;
         for (const ht_chunk *chunk = chunks.begin; chunk < chunks.end; chunk++) {
             add_usage(&used, &chunk->header);
             if (!check_usage(&used, chunks.source->name, error))
@@ -186,8 +190,10 @@ void ht_trace_close(ht_trace *trace) {
     ht_trace_store *store = trace->store;
     for (size_t i = 0; i < trace->launch_count; i++)
         ht_trace_release(trace, &trace->launches[i]);
-    for (size_t i = 0; i < trace->part_count; i++)
+    for (size_t i = 0; i < trace->part_count; i++) {
         free(store->parts[i].activities);
+        ht_map_clear(&store->parts[i].merged_shapes);
+    }
     for (size_t i = 0; i < store->source_count; i++)
         ht_source_close(&store->sources[i]);
     ht_string_pool_free(&store->strings);

@@ -15,7 +15,14 @@ typedef struct ht_part {
     size_t device_count;
     ht_note *notes;
     size_t note_count;
+    ht_shape *shapes; // ascending by id; none in a trace from the first release
+    size_t shape_count;
+    ht_period *stalls, *windows; // each in time order, and none overlaps another of its kind
+    size_t stall_count, window_count;
 } ht_part;
+
+// NULL if the part has no record of it.
+const ht_shape *ht_part_shape(const ht_part *part, uint64_t id);
 
 typedef struct ht_traced_launch {
     uint32_t id; // from 1, in time order, unique in the trace

@@ -2,6 +2,7 @@
 #ifndef HT_FORMAT_READ_STORE_H
 #define HT_FORMAT_READ_STORE_H
 
+#include "base/map.h"
 #include "format/chunk.h"
 #include "format/read/reader.h"
 #include "format/schemas.h"
@@ -19,6 +20,7 @@ typedef struct ht_stored_part {
     ht_chunk_range chunks;
     ht_activity *activities; // once they have been asked for
     size_t activity_count;
+    ht_map merged_shapes; // from an id to the one that stands for it
 } ht_stored_part;
 
 typedef struct ht_event_chunk {
@@ -59,7 +61,12 @@ bool ht_store_table(const ht_source *source, const ht_chunk *chunk, const ht_sch
 void ht_store_read_part(ht_trace *trace, ht_part *part, ht_chunk_range chunks, ht_buffer *launches,
                         ht_buffer *stored_launches);
 
-// Fills in the times of a part's launches from its activities.
+// Reads a part's shapes, stalls and windows.
+void ht_store_read_shapes(ht_trace *trace, ht_part *part, ht_chunk_range chunks);
+// The id of the shape that this one was merged into, or its own.
+uint64_t ht_store_shape_id(const ht_trace *trace, const ht_part *part, uint64_t id);
+
+// Fills in the times of a part's launches, and of its shapes' counted ones, from its activities.
 void ht_store_time_launches(ht_trace *trace, const ht_part *part, ht_traced_launch *launches,
                             size_t count);
 

@@ -16,6 +16,7 @@ enum {
     // of one SM's CTAs cheap, and lose little to a cut.
     CHUNK_EVENTS = 8192,
     CHUNK_WARPS = 4096,
+    CHUNK_SHAPES = 128, // packed together, since their names and stacks repeat
 };
 
 struct ht_writer {
@@ -98,6 +99,19 @@ void ht_writer_metrics(ht_writer *writer, const ht_metric *metrics, size_t count
 
 void ht_writer_note(ht_writer *writer, const ht_note *note) {
     write_record(writer, HT_CHUNK_NOTE, 0, &ht_note_schema, note);
+}
+
+void ht_writer_shapes(ht_writer *writer, const ht_shape *shapes, size_t count) {
+    for (size_t done = 0; done < count; done += CHUNK_SHAPES) {
+        uint32_t batch = (uint32_t)HT_MIN(count - done, CHUNK_SHAPES);
+        for (uint32_t i = 0; i < batch; i++)
+            ht_record_encode(&ht_shape_schema, &shapes[done + i], &writer->payload);
+        write_payload(writer, (ht_chunk_header){.type = HT_CHUNK_SHAPES, .count = batch});
+    }
+}
+
+void ht_writer_periods(ht_writer *writer, const ht_period *periods, size_t count) {
+    write_table(writer, HT_CHUNK_PERIODS, 0, &ht_period_schema, periods, count);
 }
 
 void ht_writer_launch_begin(ht_writer *writer, const ht_launch *launch) {

@@ -16,6 +16,8 @@ uint32_t ht_writer_kernel(ht_writer *writer, const ht_kernel *kernel);
 void ht_writer_activities(ht_writer *writer, const ht_activity *activities, size_t count);
 void ht_writer_metrics(ht_writer *writer, const ht_metric *metrics, size_t count);
 void ht_writer_note(ht_writer *writer, const ht_note *note);
+void ht_writer_shapes(ht_writer *writer, const ht_shape *shapes, size_t count);
+void ht_writer_periods(ht_writer *writer, const ht_period *periods, size_t count);
 
 // Between begin and end come the launch's warps, ascending by CTA and then by warp.
 void ht_writer_launch_begin(ht_writer *writer, const ht_launch *launch);
