@@ -35,9 +35,9 @@ test("the statistics give the spread of the steps in the export, and only real r
     if (bar.kind !== "warpgroup" || bar.state !== "full_wait" || !bar.source.endsWith(":65"))
       continue;
     const key = `${bar.sm} ${bar.track}`;
-    starts.set(key, [...(starts.get(key) ?? []), Number(bar.begin_cycle)]);
+    starts.set(key, [...(starts.get(key) ?? []), Number(bar.end_cycle)]);
   }
-  // Each SM has two tiles of eight steps, and a step waits for K and then for V.
+  // Each SM has two tiles of eight steps. A step begins once it has K, and later waits for V.
   const steps = [...starts.values()].flatMap((times) =>
     times.flatMap((time, i) => (i % 2 === 0 && i % 16 ? time - times[i - 2] : [])),
   );
