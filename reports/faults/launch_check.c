@@ -208,6 +208,9 @@ static const char *tell_extent(const inquiry *asking, const ht_fault *fault) {
                        ht_tell_number(&explainer, asking->finished_ctas),
                        waiting ? "; not started: " : "",
                        waiting ? ht_tell_number(&explainer, waiting) : "");
+    if (launch->launch.flags & HT_LAUNCH_FAILED)
+        return HT_TELL(&explainer, "%s The launch then failed, as it does when a wait traps.",
+                       text);
     return launch->duration_ns ? HT_TELL(&explainer, "%s The launch ended by itself after %.1f s.",
                                          text, (double)launch->duration_ns / 1e9)
                                : text;
@@ -221,7 +224,7 @@ static bool is_worth_telling(const inquiry *asking, const ht_fault *fault) {
             return false;
     // It was in no wait, and it ended: it was slow.
     return fault->kind != HT_FAULT_UNKNOWN || asking->unknown_reason < HT_NOT_WAITING ||
-           !fault->launch->duration_ns;
+           !(fault->launch->duration_ns || fault->launch->launch.flags & HT_LAUNCH_FAILED);
 }
 
 bool ht_launch_check(ht_faults *faults, ht_trace *trace, const ht_traced_launch *launch,

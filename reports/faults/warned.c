@@ -72,6 +72,9 @@ void ht_warned_explain_failure(const ht_traced_launch *launch, ht_launch_faults 
     const ht_warning *warning = ht_warning_find(launch->kernel, HT_WARNING_PEER_EXIT);
     if (!warning || !(launch->launch.flags & HT_LAUNCH_FAILED))
         return;
+    for (size_t kind = 0; kind < HT_COUNT(found->of_kind); kind++)
+        if (found->of_kind[kind].launch && found->of_kind[kind].hung)
+            return;
     ht_fault *fault = &found->of_kind[HT_FAULT_PEER_EXITED];
     *fault = ht_fault_in(launch, &(ht_warp){0}, arena);
     fault->kind = HT_FAULT_PEER_EXITED;

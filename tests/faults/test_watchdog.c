@@ -107,6 +107,22 @@ TEST(at_the_end_only_a_launch_that_stands_still_is_stuck) {
     assert_int_equal(flags, HT_LAUNCH_COLD | HT_LAUNCH_UNFINISHED);
 }
 
+static void trap_in_the_end(void) {
+    healthy = (mock_job){.milliseconds = 800, .traps = true};
+    healthy.keeps_writing = getenv("KEEPS_WRITING");
+    launch(&healthy);
+    REQUIRE(cuCtxSynchronize() != CUDA_SUCCESS);
+}
+
+TEST(a_launch_that_stands_still_and_then_traps_keeps_its_records) {
+    const ht_trace *trace = RUN_TO_ANY_END(trap_in_the_end, NULL)->trace;
+    assert_int_equal(trace->launch_count, 1);
+    assert_int_equal(trace->launches->event_count, CTAS * WARPS * STEPS);
+    assert_int_equal(trace->launches->launch.flags & ~HT_LAUNCH_COLD,
+                     HT_LAUNCH_UNFINISHED | HT_LAUNCH_STUCK | HT_LAUNCH_FAILED);
+    assert_int_equal(RUN_TO_ANY_END(trap_in_the_end, "KEEPS_WRITING=1")->trace->launch_count, 0);
+}
+
 static void stick_untraced(void) {
     launch(&healthy);
     launch(&stuck);
@@ -127,6 +143,7 @@ int main(void) {
         SCENARIO(kill_on_hang_saves_first),
         SCENARIO(ctrl_c_ends_the_wait_for_the_timeout),
         SCENARIO(at_the_end_only_a_launch_that_stands_still_is_stuck),
+        SCENARIO(a_launch_that_stands_still_and_then_traps_keeps_its_records),
         SCENARIO(an_untraced_hang_gets_advice),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -115,7 +115,7 @@ enum {
     HT_LAUNCH_DEPENDENT = 1 << 3, // may overlap the kernel before it
     HT_LAUNCH_COUNTED = 1 << 4,   // SM counters were being collected
     HT_LAUNCH_STUCK = 1 << 5,     // unfinished, and no warp had made progress for some time
-    HT_LAUNCH_FAILED = 1 << 6,    // in flight when the GPU reported an error: it has no warps
+    HT_LAUNCH_FAILED = 1 << 6,    // the GPU reported an error: it has no warps, unless STUCK
     HT_LAUNCH_JITTERED = 1 << 7,  // delayed at random: its order means something, its times not
 };
 

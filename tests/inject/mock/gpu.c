@@ -110,7 +110,10 @@ static bool advance(item *running) {
             each_warp(work, write_record);
         if (now() < running->deadline || (work->job->awaits && !*work->job->awaits))
             return false;
-        each_warp(work, exit_warp);
+        if (work->job->traps)
+            mock_faulted = true;
+        else
+            each_warp(work, exit_warp);
     }
     mock_record(work, running->stream->id, running->correlation, running->start);
     return true;

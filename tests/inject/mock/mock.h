@@ -28,7 +28,7 @@ typedef struct mock_job {
     atomic_int *raises, *awaits;
     int milliseconds;
     size_t stack_bytes; // of device memory, which its launch allocates
-    bool faults;
+    bool faults, traps; // as it starts; in place of its end
     bool keeps_writing; // records, for as long as it runs
     atomic_int runs, twin_runs;
     int cache, newer_attribute, cluster; // of its last run

@@ -10,7 +10,8 @@ typedef struct ht_watch {
     uint64_t next_look, started, changed;
     uint64_t stillness, longest_pause;
     uint64_t fingerprint;
-    bool saved; // it is in the trace already, as stuck
+    struct ht_snapshot *kept; // of the launch as it stands still, in case it traps; or NULL
+    bool saved;               // it is in the trace already, as stuck
 } ht_watch;
 
 typedef struct ht_flight {

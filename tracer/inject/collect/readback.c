@@ -142,9 +142,15 @@ bool ht_readback_save(ht_flight *flight) {
     return saved;
 }
 
-void ht_readback_write_failed(const ht_flight *flight) {
-    ht_launch launch = flight->launch;
-    launch.flags = (launch.flags & ~HT_LAUNCH_STUCK) | HT_LAUNCH_FAILED;
-    begin_launch(flight->target, launch);
-    ht_writer_launch_end(ht_output_writer());
+void ht_readback_write_failed(ht_flight *flight) {
+    flight->launch.flags = (flight->launch.flags & ~HT_LAUNCH_STUCK) | HT_LAUNCH_FAILED;
+    if (!flight->watch.kept) {
+        begin_launch(flight->target, flight->launch);
+        ht_writer_launch_end(ht_output_writer());
+        return;
+    }
+    flight->launch.flags |= HT_LAUNCH_STUCK;
+    reading read = {.flight = flight, .snapshot = *flight->watch.kept};
+    write_launch(&read, false);
+    ht_buffer_free(&read.events);
 }

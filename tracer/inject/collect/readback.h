@@ -11,7 +11,7 @@ ht_launch_progress ht_readback_collect(ht_flight *flight, bool even_if_running);
 // Writes a launch as unfinished, and leaves its piece alone. False if it is not running.
 bool ht_readback_save(ht_flight *flight);
 
-// Writes a launch whose records are lost, with no warps.
-void ht_readback_write_failed(const ht_flight *flight);
+// After an error on the GPU: as stuck, from the watchdog's copy, or else with no warps.
+void ht_readback_write_failed(ht_flight *flight);
 
 #endif

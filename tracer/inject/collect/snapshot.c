@@ -107,7 +107,8 @@ ht_launch_progress ht_snapshot_take(ht_snapshot *snapshot, const ht_flight *flig
 
 void ht_snapshot_free(ht_snapshot *snapshot) {
     free(snapshot->headers);
-    snapshot->headers = NULL;
+    free(snapshot->kept_rings);
+    *snapshot = (ht_snapshot){0};
 }
 
 bool ht_snapshot_has_exited(const ht_snapshot *snapshot, size_t slot) {
@@ -154,7 +155,23 @@ bool ht_snapshot_rings(const ht_snapshot *snapshot, size_t first, ht_ring_run *r
     const ht_context *context = snapshot->flight->target->context;
     region rings = rings_from(snapshot, first);
     *run = (ht_ring_run){context->memory.staging, rings.width, rings.rows};
-    return !rings.width || fetch(context, rings);
+    if (snapshot->kept_rings && rings.width)
+        *run = (ht_ring_run){snapshot->kept_rings + first * rings.pitch, rings.pitch, rings.rows};
+    return !rings.width || snapshot->kept_rings || fetch(context, rings);
+}
+
+bool ht_snapshot_keep(ht_snapshot *snapshot) {
+    const ht_probe_args *args = &snapshot->flight->args;
+    uint8_t *kept = calloc(HT_MAX(args->ring_count, 1), args->ring_bytes);
+    ht_ring_run run = {0};
+    bool ok = kept;
+    for (size_t first = 0; ok && first < args->ring_count; first += run.count) {
+        ok = ht_snapshot_rings(snapshot, first, &run);
+        for (size_t row = 0; ok && row < run.count; row++)
+            memcpy(kept + (first + row) * args->ring_bytes, run.bytes + row * run.width, run.width);
+    }
+    snapshot->kept_rings = kept;
+    return ok;
 }
 
 bool ht_snapshot_zero_piece(const ht_snapshot *snapshot) {

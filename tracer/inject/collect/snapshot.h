@@ -17,6 +17,7 @@ typedef enum ht_launch_progress {
 typedef struct ht_snapshot {
     const ht_flight *flight;
     ht_warp_header *headers; // of every warp; NULL without memory
+    uint8_t *kept_rings;     // if set, the record rings are read from here and not from the GPU
 } ht_snapshot;
 
 // The used parts of some consecutive record rings, side by side. Good until the next copy.
@@ -41,6 +42,8 @@ size_t ht_snapshot_used_bytes(const ht_snapshot *snapshot, size_t slot);
 
 // As many record rings from `first` on as can be staged.
 bool ht_snapshot_rings(const ht_snapshot *snapshot, size_t first, ht_ring_run *run);
+// Copies all the record rings, so that the snapshot outlives an error on the GPU.
+bool ht_snapshot_keep(ht_snapshot *snapshot);
 // For a launch that is over.
 bool ht_snapshot_zero_piece(const ht_snapshot *snapshot);
 

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -26,8 +27,10 @@ static uint64_t timeout(void) {
     return ht_options()->hang_timeout_ns;
 }
 
-static uint64_t interval(void) {
-    return HT_MAX(HT_MIN(timeout() / 8, LONGEST_INTERVAL), SHORTEST_INTERVAL);
+// A young launch is looked at often, for the sake of kernels whose own timeouts are short.
+static uint64_t interval(const ht_watch *watch, uint64_t now) {
+    uint64_t age = watch->started ? now - watch->started : 0;
+    return HT_MAX(HT_MIN(HT_MIN(timeout() / 8, age / 2), LONGEST_INTERVAL), SHORTEST_INTERVAL);
 }
 
 // A program may handle Ctrl-C, or, like Python, put it off until the kernel has ended.
@@ -40,6 +43,21 @@ static bool interrupted_since(uint64_t wall_ns) {
                                            wall_ns;
 }
 
+void ht_watchdog_forget(ht_flight *flight) {
+    if (flight->watch.kept)
+        ht_snapshot_free(flight->watch.kept);
+    free(flight->watch.kept);
+    flight->watch.kept = NULL;
+}
+
+// A trap leaves the GPU's memory unreadable, and a wait may trap long before our timeout.
+static void keep_copy(ht_flight *flight) {
+    ht_snapshot *kept = flight->watch.kept = calloc(1, sizeof *kept);
+    if (kept &&
+        !(ht_snapshot_take(kept, flight) == HT_RUNNING && kept->headers && ht_snapshot_keep(kept)))
+        ht_watchdog_forget(flight);
+}
+
 // Returns for how long the launch is known to have stood still.
 static uint64_t measure_stillness(ht_flight *flight) {
     ht_watch *watch = &flight->watch;
@@ -47,9 +65,13 @@ static uint64_t measure_stillness(ht_flight *flight) {
     if (ht_fingerprint_take(flight, &fingerprint) != HT_RUNNING)
         return 0;
     uint64_t now = last_traced_running = ht_steady_ns();
-    watch->next_look = now + HT_MAX(interval(), 4 * (now - before));
-    if (watch->started && fingerprint == watch->fingerprint)
+    watch->next_look = now + HT_MAX(interval(watch, now), 4 * (now - before));
+    if (watch->started && fingerprint == watch->fingerprint) {
+        if (!watch->kept)
+            keep_copy(flight);
         return watch->stillness = before - watch->changed;
+    }
+    ht_watchdog_forget(flight);
     watch->started = watch->started ? watch->started : before;
     watch->longest_pause = HT_MAX(watch->longest_pause, watch->stillness);
     watch->fingerprint = fingerprint;
@@ -87,7 +109,7 @@ bool ht_watchdog_look(ht_flight *flight) {
     if (watch->saved || now < watch->next_look)
         return false;
     bool is_new = !watch->next_look;
-    watch->next_look = now + interval();
+    watch->next_look = now + interval(watch, now);
     if (is_new || !measure_stillness(flight) || !is_due(flight))
         return false;
     flight->launch.flags |= HT_LAUNCH_STUCK;

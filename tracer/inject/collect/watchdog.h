@@ -13,6 +13,9 @@ bool ht_watchdog_look(ht_flight *flight);
 // Before a running launch is read for the last time: flags it if it is stuck.
 void ht_watchdog_last_look(ht_flight *flight);
 
+// Frees the copy that is kept of a launch that stands still.
+void ht_watchdog_forget(ht_flight *flight);
+
 // With the context's lock, for each call that adds work to it.
 void ht_watchdog_work(ht_context *context, const ht_target *launched);
 // Says how to catch a hang if the GPU stays busy with no traced launch. With `at_end` the program

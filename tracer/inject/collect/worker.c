@@ -35,7 +35,7 @@ static void (*_Atomic errand)(void);
 
 // The worker's own.
 static ht_flight *flights, **flights_end = &flights;
-static bool faulted, condemned;
+static bool faulted, kept_one, condemned;
 static void (*post_last_notes)(void);
 
 static void admit_arrivals(void) {
@@ -58,19 +58,21 @@ static void mark_ended(uint64_t correlation, uint32_t graph_node) {
             flight->ended = true;
 }
 
-static void explain_loss(const ht_flight *flight, ht_launch_progress progress) {
+static void explain_loss(ht_flight *flight, ht_launch_progress progress) {
     ht_target *target = flight->target;
     if (progress == HT_UNREADABLE) {
-        // The oldest is the one that was running. Its code may show why it failed.
+        // The oldest is the one that was running. Its code, or where it stood, may show why.
         bool has_race = !faulted && ht_warning_find(&target->twin.kernel, HT_WARNING_PEER_EXIT);
-        if (has_race)
+        if (!flight->watch.saved && (has_race || flight->watch.kept))
             ht_readback_write_failed(flight);
         faulted = true;
+        kept_one |= flight->watch.saved || flight->watch.kept;
         target->why_not = "the GPU reported an error before its records were read";
-        ht_post_note(HT_NOTE_PROBLEM, NULL,
-                     "the GPU reported an error (%s), so the launches in flight were lost. If the "
-                     "program runs cleanly by itself, please report this",
-                     ht_cuda_api_failure());
+        ht_post_note(
+            HT_NOTE_PROBLEM, NULL,
+            "the GPU reported an error (%s), so the launches in flight were lost%s. If the "
+            "program runs cleanly by itself, please report this",
+            ht_cuda_api_failure(), kept_one ? ", but for one that stood still" : "");
     } else if (progress == HT_NOT_STARTED && flight->ended) {
         ht_gate_shut();
         target->why_not = "its patched copy wrote no records";
@@ -140,12 +142,12 @@ static size_t sweep(bool giving_up) {
         *link = flight->next;
         if (!*link)
             flights_end = link;
-        if (progress == HT_OVER) {
+        explain_loss(flight, progress);
+        ht_watchdog_forget(flight);
+        if (progress == HT_OVER)
             ht_flight_close(flight);
-        } else {
-            explain_loss(flight, progress);
+        else
             ht_flight_abandon(flight);
-        }
         context->flights--;
         pass_the_lead(context);
         landed++;
