@@ -74,7 +74,7 @@ static const ht_field listed_fields[] = {
     HT_INTEGER(ht_listed, work),         HT_INTEGER(ht_listed, stall),
     HT_INTEGER(ht_listed, sets),         HT_INTEGER(ht_listed, holds),
     HT_INTEGER(ht_listed, awaits),       HT_INTEGER(ht_listed, is_guarded),
-    HT_OPTIONAL_STRING(ht_listed, sass),
+    HT_OPTIONAL_STRING(ht_listed, sass), HT_INTEGER(ht_listed, executor),
 };
 static const ht_schema listed_schema = HT_SCHEMA(ht_listed, listed_fields);
 
@@ -155,8 +155,10 @@ static bool check_block(const ht_kernel *kernel, ht_block *block) {
                  (block == kernel->blocks || block[-1].offset < block->offset);
     for (uint32_t i = 0; i < block->next_count; i++)
         sound &= block->next[i].block < kernel->block_count;
-    for (uint32_t i = 0; i < block->listing_count; i++)
-        sound &= block->listing[i].work < block->work_count;
+    for (ht_listed *at = block->listing; at < block->listing + block->listing_count; at++) {
+        at->executor = at->executor < HT_EXECUTOR_COUNT ? at->executor : HT_ON_ANY;
+        sound &= at->work < block->work_count;
+    }
     for (uint32_t i = 0; i < block->work_count; i++) {
         ht_work *work = &block->work[i];
         work->kind = work->kind < HT_WORK_KIND_COUNT ? work->kind : HT_WORK_OTHER;

@@ -130,6 +130,20 @@ typedef struct ht_work {
     uint32_t frame_count;
 } ht_work;
 
+// What executes an instruction, as far as rates differ. Stored in traces: append, never renumber.
+typedef enum ht_executor {
+    HT_ON_ANY, // it only takes its turn to issue, or its kind of work says which memory it uses
+    HT_ON_FLOAT,
+    HT_ON_MULTIPLIER, // of integers
+    HT_ON_LOGIC,      // and sums of integers, comparisons, selections and fast conversions
+    HT_ON_SPECIAL,    // and slow conversions
+    HT_ON_DOUBLE,
+    HT_ON_SHUFFLE,
+    HT_ON_TENSOR,
+    HT_ON_FENCE, // or a sleep: it takes as long as something else does
+    HT_EXECUTOR_COUNT,
+} ht_executor;
+
 // One instruction of a block.
 typedef struct ht_listed {
     uint32_t work;      // index into its block's, which has its kind and its line
@@ -139,6 +153,7 @@ typedef struct ht_listed {
     uint8_t awaits;     // a bit for each scoreboard that must be clear first
     uint8_t is_guarded; // by a predicate
     const char *sass;   // NULL without line information: a closed kernel's code stays out
+    ht_executor executor;
 } ht_listed;
 
 typedef struct ht_successor {
@@ -197,7 +212,8 @@ typedef struct ht_source_line {
 
 typedef struct ht_source_file {
     const char *path;
-    ht_source_line *lines; // those with code and around them, ascending; empty if the file was not there
+    ht_source_line
+        *lines; // those with code and around them, ascending; empty if the file was not there
     uint32_t line_count;
 } ht_source_file;
 

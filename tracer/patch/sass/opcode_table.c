@@ -150,6 +150,18 @@ static const char *const FORMULAS[HT_FORMULA_COUNT] = {
     [HT_FORMULA_COMPARE] = "ISETP UISETP",   [HT_FORMULA_PREDICATE_LOGIC] = "PLOP3 UPLOP3",
 };
 
+static const char *const EXECUTORS[HT_EXECUTOR_COUNT] = {
+    [HT_ON_FLOAT] = "FADD FMUL FFMA HADD2 HMUL2 HFMA2",
+    [HT_ON_MULTIPLIER] = "IMAD IDP",
+    [HT_ON_LOGIC] = "IADD3 VIADD LEA LOP3 PLOP3 SHF SEL PRMT MOV ISETP VIMNMX VIADDMNMX IABS P2R "
+                    "R2P FMNMX FSEL FSETP FSET HMNMX2 HSETP2 F2FP I2FP",
+    [HT_ON_SPECIAL] = "MUFU F2I I2F F2F FRND POPC FLO BREV",
+    [HT_ON_DOUBLE] = "DADD DMUL DFMA DSETP",
+    [HT_ON_SHUFFLE] = "SHFL",
+    [HT_ON_TENSOR] = "HGMMA QGMMA IGMMA BGMMA HMMA IMMA BMMA DMMA",
+    [HT_ON_FENCE] = "MEMBAR FENCE NANOSLEEP",
+};
+
 // Whether the mnemonic is, or continues with a dot from, one of the names.
 static bool is_among(const char *mnemonic, const char *names) {
     while (*names) {
@@ -188,6 +200,9 @@ ht_opcode ht_opcode_of(const char *mnemonic) {
     for (ht_formula formula = HT_FORMULA_COUNT; formula-- > 0;)
         if (is_among(mnemonic, FORMULAS[formula]))
             opcode.formula = formula;
+    for (ht_executor executor = HT_ON_ANY + 1; executor < HT_EXECUTOR_COUNT; executor++)
+        if (is_among(mnemonic, EXECUTORS[executor]))
+            opcode.executor = executor;
     if (opcode.widest_operand == 1 && strstr(mnemonic, "64") && !(opcode.classes & HT_FUNNEL_SHIFT))
         opcode.widest_operand = 0;
     if (opcode.widest_operand == 1)

@@ -124,6 +124,7 @@ typedef struct ht_opcode {
     uint8_t destination_width; // in registers; 0 if the modifiers say
     uint8_t widest_operand;    // likewise; 0 if it is not known
     ht_formula formula;
+    ht_executor executor;
 } ht_opcode;
 
 ht_opcode ht_opcode_of(const char *mnemonic);

@@ -50,7 +50,8 @@ static ht_listed listed(const ht_instruction *instruction, uint32_t work) {
                        (uint8_t)ht_sass_scoreboard_bit(word, HT_READ_SCOREBOARD),
                        (uint8_t)ht_sass_get(word, HT_WAIT_MASK),
                        instruction->guard.id != HT_NO_REGISTER,
-                       instruction->frame_count ? instruction->text : NULL};
+                       instruction->frame_count ? instruction->text : NULL,
+                       instruction->opcode.executor};
 }
 
 static void add_work(describer *from, ht_block *block, uint32_t at) {
