@@ -16,7 +16,7 @@ static void draw_finding_line(ht_canvas *canvas, ht_box line, const ht_finding *
             ht_type_in(canvas, font, finding->alarm ? HT_INK_ALARM : HT_INK_MUTED, HT_ALIGN_RIGHT),
             "fix: %s", worth);
     ht_draw_text(canvas, ht_cut_right(&line, 52), ht_plain(canvas, font, HT_ALIGN_RIGHT),
-                 ht_format_percent(finding->lost_pct).text);
+                 ht_format_percent(finding->share_pct).text);
     ht_draw_text(canvas, line, ht_plain(canvas, font, HT_ALIGN_LEFT), ht_use_label(finding->cause));
 }
 
@@ -77,7 +77,7 @@ void ht_draw_findings(ht_viewer *viewer, ht_canvas *canvas, ht_box *room, bool b
         ht_draw_section(canvas, room, "Why the tensor cores idled");
     for (uint32_t i = 0; i < ht_listed_findings(analysis); i++)
         draw_finding(viewer, canvas, room, false, i,
-                     brief || analysis->findings[i].lost_pct < SMALL_FINDING_PCT);
+                     brief || analysis->findings[i].share_pct < SMALL_FINDING_PCT);
 }
 
 void ht_draw_findings_of_side(ht_viewer *viewer, ht_canvas *canvas, ht_box *room, bool baseline) {

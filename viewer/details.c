@@ -167,7 +167,7 @@ static void draw_cause(ht_canvas *canvas, ht_box *room, const ht_analysis *analy
         if (ht_paint_of_use(finding->cause) != paint)
             continue;
         ht_draw_fact(canvas, room, "Cause", "%s of the launch, in %s bubbles",
-                     ht_format_percent(finding->lost_pct).text,
+                     ht_format_percent(finding->share_pct).text,
                      ht_format_count((double)finding->count).text);
         if (finding->fix)
             ht_draw_fact(canvas, room, "Usual fix", "%s", finding->fix);

@@ -115,26 +115,59 @@ double ht_accounts_mean(const ht_accounts *accounts, unsigned use) {
            (use == HT_CAUSE_PROLOGUE ? (double)(analysis->duration - analysis->span) : 0);
 }
 
-// Probes cannot lengthen tensor time, so what tracing measurably added lies in the bubbles, and
-// mostly in those that are made of many short pieces, each with its probe.
+static double in_bubbles(const ht_accounts *accounts, ht_cause cause) {
+    if (cause == HT_CAUSE_TAIL || cause == HT_CAUSE_IDLE_SMS)
+        return 0;
+    return ht_accounts_mean(accounts, cause) -
+           (cause == HT_CAUSE_PROLOGUE ? accounts->at_launch : 0);
+}
+
+// Probes cannot lengthen tensor time, so their cycles lie in the bubbles, and mostly in those that
+// are made of many short pieces, each with its probe. What a cause cannot hold goes to the others.
+// Returns the cycles that found a place.
+static double spread_over_bubbles(ht_accounts *accounts, const ht_tally *tally, double cycles) {
+    double left = cycles;
+    for (int round = 0; round < HT_CAUSE_COUNT && left > 1; round++) {
+        double pieces[HT_CAUSE_COUNT], total = 0, offered = left;
+        for (ht_cause cause = 0; cause < HT_CAUSE_COUNT; cause++)
+            total += pieces[cause] =
+                in_bubbles(accounts, cause) > 0 && accounts->inflation[cause] < HT_MOST_INFLATION
+                    ? (double)tally->causes[cause].pieces
+                    : 0;
+        for (ht_cause cause = 0; cause < HT_CAUSE_COUNT; cause++) {
+            if (!pieces[cause])
+                continue;
+            double lost = in_bubbles(accounts, cause), before = accounts->inflation[cause];
+            accounts->inflation[cause] =
+                fmin(before + offered * pieces[cause] / total / lost, HT_MOST_INFLATION);
+            left -= (accounts->inflation[cause] - before) * lost;
+        }
+    }
+    return cycles - left;
+}
+
+// Any traced launch takes a little longer to start and to end; the rest of what tracing measurably
+// added is the probes'. An SM with no CTA only waits that much longer.
 static void measure_inflation(ht_accounts *accounts, const ht_tally *tally) {
     const ht_analysis *analysis = accounts->analysis;
-    double excess_pct = analysis->overhead_pct - fmax(analysis->noise_pct, 1), pieces = 0;
-    for (ht_cause cause = 0; cause < HT_CAUSE_COUNT; cause++)
-        pieces += (double)tally->causes[cause].pieces;
-    if (!(excess_pct > 0) || !pieces)
+    double duration = (double)analysis->duration;
+    double untraced = duration / (1 + analysis->overhead_pct / 100);
+    if (!(untraced < duration))
         return;
-    double added = (double)analysis->duration * excess_pct / (100 + analysis->overhead_pct);
-    for (ht_cause cause = 0; cause < HT_CAUSE_COUNT; cause++) {
-        double lost = accounts->borrowed[cause];
-        for (uint32_t i = 0; i < analysis->sm_count; i++)
-            lost += accounts->sms[i].inside[cause];
-        lost /= analysis->occupancy.sms_used;
-        if (lost > 0)
-            accounts->inflation[cause] = fmin(
-                added * (double)tally->causes[cause].pieces / pieces / lost, HT_MOST_INFLATION);
-        accounts->added += accounts->inflation[cause] * lost;
-    }
+    accounts->at_launch = fmin(fmin(duration - untraced, HT_TRACED_LAUNCH),
+                               ht_accounts_mean(accounts, HT_CAUSE_PROLOGUE) * HT_PROBES_OWN);
+    double noise_pct = isnan(analysis->noise_pct) ? HT_USUAL_NOISE_PCT : analysis->noise_pct;
+    double excess = duration - untraced - fmax(untraced * noise_pct / 100, accounts->at_launch);
+    double resident = duration - ht_accounts_mean(accounts, HT_CAUSE_TAIL) -
+                      ht_accounts_mean(accounts, HT_CAUSE_IDLE_SMS);
+    double share = spread_over_bubbles(accounts, tally, excess * resident / duration) / resident;
+    accounts->inflation[HT_CAUSE_TAIL] = accounts->inflation[HT_CAUSE_IDLE_SMS] = share;
+    accounts->added = accounts->at_launch + share * duration;
+}
+
+double ht_accounts_tracing(const ht_accounts *accounts, ht_cause cause) {
+    double at_launch = cause == HT_CAUSE_PROLOGUE ? accounts->at_launch : 0;
+    return at_launch + (ht_accounts_mean(accounts, cause) - at_launch) * accounts->inflation[cause];
 }
 
 ht_accounts ht_accounts_close(const ht_analysis *analysis, const ht_tally *tally,

@@ -84,15 +84,17 @@ typedef struct ht_speedup_range {
 typedef struct ht_finding {
     ht_cause cause;
     ht_because because;
-    double lost_pct;
+    double lost_pct;          // of the traced launch
+    double share_pct;         // the one to show: of the untraced launch, if that is known
     double lost_cycles;       // on the average available SM
     double tracing_cycles;    // how many of those tracing itself is estimated to have added
     double predicted_speedup; // NAN for `unexplained`
     ht_speedup_range range;
+    uint32_t site; // or HT_NONE
     bool alarm;
+    bool probes_own;      // it is mostly tracing's, and too little is left to be sure of
     bool within_noise;    // the gain is smaller than the launch-to-launch spread
     uint64_t count;       // of bubbles
-    uint32_t site;        // or HT_NONE
     const char *source;   // "gemm.cu:88", or NULL
     const char *evidence; // a phrase with figures
     const char *fix;      // a sentence
@@ -144,10 +146,12 @@ typedef struct ht_analysis {
     // Of (available SMs) x duration. tensor_busy_pct and every lost_pct add up to 100. With no
     // WGMMA, or a hang, it is NAN, there are no findings, and the verdict is NULL.
     double tensor_busy_pct;
+    double busy_share_pct;      // and so does this with every share_pct
+    double shared_cycles;       // what those are shares of: the duration, less what tracing added
     double tensor_busy_cycles;  // on the average available SM
     double coverage_pct;        // of the CTAs' time, what was recorded; the rest is prorated
     double reassigned_tail_pct; // tail in `sms` that the findings count under the last SM's causes
-    ht_finding *findings;       // the largest lost_pct first
+    ht_finding *findings;       // the largest share_pct first
     uint32_t finding_count;
     const char *verdict;               // a cause's name, "tensor_bound" or "bandwidth_bound"
     const char *verdict_label;         // the same for people

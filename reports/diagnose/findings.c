@@ -33,10 +33,10 @@ static uint32_t heaviest_site(const ht_kernel *kernel, const double *cycles) {
     return best;
 }
 
-static int by_loss(const void *left, const void *right) {
+static int by_share(const void *left, const void *right) {
     const ht_finding *a = left, *b = right;
-    if (a->lost_pct != b->lost_pct)
-        return a->lost_pct > b->lost_pct ? -1 : 1;
+    if (a->share_pct != b->share_pct)
+        return a->share_pct > b->share_pct ? -1 : 1;
     return (int)a->cause - (int)b->cause;
 }
 
@@ -49,9 +49,12 @@ static void add_finding(ht_analysis *analysis, const ht_accounts *accounts, ht_c
     ht_finding *finding = HT_PUSH(&analysis->arena, analysis->findings, analysis->finding_count);
     finding->cause = cause;
     finding->lost_cycles = lost;
-    finding->tracing_cycles =
-        isnan(analysis->overhead_pct) ? NAN : lost * accounts->inflation[cause];
+    double tracing = ht_accounts_tracing(accounts, cause);
+    finding->tracing_cycles = isnan(analysis->overhead_pct) ? NAN : tracing;
     finding->lost_pct = 100 * lost / (double)analysis->duration;
+    finding->share_pct = 100 * (lost - tracing) / analysis->shared_cycles;
+    finding->probes_own =
+        accounts->inflation[cause] > HT_PROBES_OWN && finding->share_pct < HT_SURE_REMAINDER_PCT;
     finding->count = tally->count;
     finding->worst = tally->worst;
     finding->site = heaviest_site(kernel, tally->site_cycles);
@@ -63,7 +66,7 @@ static void weigh_finding(ht_analysis *analysis, const ht_tally *tally, const ht
                           ht_finding *finding) {
     finding->because = ht_because_find(analysis, tally, finding);
     ht_predict_finding(accounts, finding);
-    finding->alarm = finding->predicted_speedup >= HT_ALARM_SPEEDUP;
+    finding->alarm = finding->predicted_speedup >= HT_ALARM_SPEEDUP && !finding->probes_own;
     finding->within_noise = (finding->predicted_speedup - 1) * 100 < analysis->noise_pct;
 }
 
@@ -82,11 +85,11 @@ static const ht_finding *leading_finding(const ht_analysis *analysis) {
     for (uint32_t i = 0; i < analysis->finding_count; i++) {
         const ht_finding *finding = &analysis->findings[i];
         if (finding->alarm ||
-            (finding->cause == HT_CAUSE_UNEXPLAINED && finding->lost_pct >= HT_UNEXPLAINED_PCT))
+            (finding->cause == HT_CAUSE_UNEXPLAINED && finding->share_pct >= HT_UNEXPLAINED_PCT))
             return finding;
     }
     bool by_math =
-        analysis->tensor_busy_pct >= HT_TENSOR_BOUND_PCT &&
+        analysis->busy_share_pct >= HT_TENSOR_BOUND_PCT &&
         (analysis->floor.limit == HT_LIMIT_BY_TENSOR || analysis->floor.limit == HT_LIMIT_BY_DRAM);
     return by_math || !analysis->finding_count ? NULL : analysis->findings;
 }
@@ -99,7 +102,7 @@ static bool only_streams(const ht_analysis *analysis) {
         if (finding->predicted_speedup >= HT_NEAR_REACH)
             return false;
         queues |=
-            finding->cause == HT_CAUSE_MEMORY_BOUND && finding->lost_pct >= 100 * HT_QUEUED_SHARE;
+            finding->cause == HT_CAUSE_MEMORY_BOUND && finding->share_pct >= 100 * HT_QUEUED_SHARE;
     }
     return queues && ht_has_no_bytes_to_shed(analysis) &&
            analysis->floor.max_speedup <= HT_WITHIN_SIGHT;
@@ -107,7 +110,7 @@ static bool only_streams(const ht_analysis *analysis) {
 
 static void give_verdict(ht_analysis *analysis) {
     if (analysis->finding_count)
-        qsort(analysis->findings, analysis->finding_count, sizeof *analysis->findings, by_loss);
+        qsort(analysis->findings, analysis->finding_count, sizeof *analysis->findings, by_share);
     bool streams = analysis->floor.at_bandwidth |= only_streams(analysis);
     const ht_finding *top = analysis->verdict_finding = streams ? NULL : leading_finding(analysis);
     analysis->verdict = top       ? ht_use_name(top->cause)
@@ -123,6 +126,8 @@ static void measure_math(ht_analysis *analysis, const ht_tally *tally,
     double busy = ht_accounts_mean(accounts, HT_USE_BUSY), duration = (double)analysis->duration;
     analysis->tensor_busy_cycles = busy;
     analysis->tensor_busy_pct = 100 * busy / duration;
+    analysis->shared_cycles = ht_accounts_untraced(accounts);
+    analysis->busy_share_pct = 100 * busy / analysis->shared_cycles;
     analysis->reassigned_tail_pct =
         -100 * accounts->borrowed[HT_CAUSE_TAIL] / analysis->sm_count / duration;
     double flops = busy * analysis->sm_count * tally->flops / tally->tensor_cycles;
@@ -133,6 +138,7 @@ void ht_findings_derive(ht_analysis *analysis, const ht_tally *tally, const ht_s
     ht_accounts accounts = ht_accounts_close(analysis, tally, by_sm, &analysis->arena);
     analysis->coverage_pct = coverage_pct(&accounts);
     analysis->tensor_busy_pct = analysis->tensor_busy_cycles = analysis->tflops = NAN;
+    analysis->busy_share_pct = analysis->shared_cycles = NAN;
     bool has_math = tally->tensor_cycles && accounts.recorded_resident && !analysis->hung;
     if (has_math)
         measure_math(analysis, tally, &accounts);

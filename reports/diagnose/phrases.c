@@ -220,5 +220,9 @@ void ht_phrases_choose(ht_analysis *analysis, const ht_tally *tally) {
             know_site(&about, &analysis->launch->kernel->sites[finding->site]);
         finding->evidence = first_that_fits(&about, ht_causes[finding->cause].evidence);
         finding->fix = first_that_fits(&about, ht_causes[finding->cause].advice);
+        if (finding->probes_own) {
+            finding->evidence = "mostly the probes' own cost";
+            finding->fix = "Probably nothing to fix: without the probes, little of it is left.";
+        }
     }
 }

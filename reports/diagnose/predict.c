@@ -83,7 +83,7 @@ static double speedup_outside(const ht_analysis *analysis, double span) {
 static double speedup_inside(const ht_accounts *accounts, ht_cause cause, double span) {
     double gain = (double)accounts->analysis->span - span;
     gain *= gain > 0 ? 1 - accounts->inflation[cause] : 1;
-    double untraced = (double)accounts->analysis->duration - accounts->added;
+    double untraced = ht_accounts_untraced(accounts);
     return untraced / fmax(untraced - gain, 1);
 }
 
@@ -159,7 +159,7 @@ void ht_predict_finding(const ht_accounts *accounts, ht_finding *finding) {
     finding->range = range_of(finding->predicted_speedup,
                               within_reach(analysis, at_its_clock(analysis, perfect), edits));
     // Heavy spills slow all else, by more than the trace can tell apart.
-    if (edits & HT_EDIT_NO_SPILLS && finding->lost_pct > 100 * HT_MOSTLY)
+    if (edits & HT_EDIT_NO_SPILLS && finding->share_pct > 100 * HT_MOSTLY)
         finding->range =
             range_of(fmax(finding->predicted_speedup / HT_REBUILD_DOUBT, 1),
                      within_reach(analysis, finding->predicted_speedup * HT_REBUILD_DOUBT, edits));

@@ -107,11 +107,11 @@ static const char *floor_text(ht_analysis *analysis) {
 static const char *cause_headline(ht_analysis *analysis, const ht_finding *top) {
     const char *cause = ht_causes[top->cause].headline;
     if (top->cause == HT_CAUSE_UNEXPLAINED)
-        return HT_SAY(analysis, "%s: %.0f%% of the time is unexplained.", cause, top->lost_pct);
+        return HT_SAY(analysis, "%s: %.0f%% of the time is unexplained.", cause, top->share_pct);
     if (!top->alarm && isnan(top->range.least))
         return HT_SAY(analysis, "%s: %.0f%% of the time, but no single fix is worth 3%%.", cause,
-                      top->lost_pct);
-    return HT_SAY(analysis, "%s: %.0f%% of the time, worth %s.", cause, top->lost_pct,
+                      top->share_pct);
+    return HT_SAY(analysis, "%s: %.0f%% of the time, worth %s.", cause, top->share_pct,
                   ht_speedup_text(top->predicted_speedup, top->range).text);
 }
 
@@ -189,9 +189,9 @@ static void write_caveats(ht_analysis *analysis) {
             HT_SAY(analysis,
                    "Early SMs idle for %.0f%%, but had no less work: that is not counted as tail.",
                    analysis->reassigned_tail_pct));
-    if (analysis->verdict && analysis->overhead_pct - fmax(analysis->noise_pct, 0) >= 5)
-        add_caveat(analysis, "Tracing lengthened this kernel's bubbles. The speed-ups allow for "
-                             "that; the shares do not.");
+    if (analysis->shared_cycles <= (1 - HT_MUCH_INFLATION) * (double)analysis->duration)
+        add_caveat(analysis, "Shares and speed-ups are estimates for the untraced kernel. Cycles "
+                             "are as traced.");
     if (launch->launch.flags & HT_LAUNCH_COLD && !launch->launch.ordinal)
         add_caveat(analysis,
                    "This was the kernel's first launch: caches and clocks may have been cold.");

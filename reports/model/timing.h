@@ -30,6 +30,7 @@ enum {
     // The driver's time for a launch is longer than its warps' by a few microseconds. A launch that
     // overlaps another may be much longer, and then the difference is not accounted for.
     HT_LONGEST_LAUNCH_OVERHEAD_NS = 20000,
+    HT_TRACED_LAUNCH = 1000, // what tracing adds to a launch, however few probes it passes
     HT_CLOCK_DISAGREEMENT_NS = 2000,
     HT_FEW_LOADS = 8, // in a step: a producer is not to blame for the time that these take
     HT_SHARED_BYTES_PER_CYCLE = 128,
@@ -53,6 +54,10 @@ enum {
 #define HT_SAME_WORK 0.03         // SMs whose tensor time differs by less had the same work
 #define HT_ROOM_FOR_WORK 0.9      // an unrecorded SM may be this busy and still be taken as typical
 #define HT_MOST_INFLATION 0.9     // of a cause's cycles, the most that is put down to tracing
+#define HT_USUAL_NOISE_PCT 1      // between launches, where only one was timed
+#define HT_MUCH_INFLATION 0.04    // of the launch: worth a mention
+#define HT_PROBES_OWN 0.5         // a cause that is more tracing's than this is no finding,
+#define HT_SURE_REMAINDER_PCT 5   // unless this much of the untraced launch is left to it
 #define HT_MOSTLY 0.4             // the largest part of something explains it from this share
 #define HT_WARPS_PER_UNIT 2       // that run the same code on one scheduler, as a rule
 #define HT_SOME_ACCESSES 0.2      // of some code's cost: enough to wait for memory

@@ -10,7 +10,7 @@ ht_launch_line ht_launch_line_of(const ht_traced_launch *launch, const ht_analys
     ht_launch_line line = {
         .duration_ns = analysis ? analysis->duration_ns : measured(launch->duration_ns),
         .untraced_ns = measured(launch->untraced_median_ns),
-        .busy_pct = analysis ? analysis->tensor_busy_pct : NAN,
+        .busy_pct = analysis ? analysis->busy_share_pct : NAN,
         .paint = HT_PAINT_COUNT,
         .hung = analysis ? analysis->hung : (launch->launch.flags & HT_LAUNCH_STUCK) != 0};
     if (line.hung) {
@@ -54,7 +54,7 @@ const char *ht_say_grid(ht_voice voice, const ht_launch *launch) {
 uint32_t ht_listed_findings(const ht_analysis *analysis) {
     uint32_t count = 0;
     while (count < analysis->finding_count &&
-           analysis->findings[count].lost_pct >= HT_LEAST_SHOWN_PCT)
+           analysis->findings[count].share_pct >= HT_LEAST_SHOWN_PCT)
         count++;
     return count;
 }
@@ -75,7 +75,8 @@ const char *ht_say_floor(ht_voice voice, const ht_analysis *analysis) {
 }
 
 static ht_portion share_of_use(ht_voice voice, const ht_analysis *analysis, unsigned use,
-                               double percent, double cycles) {
+                               double percent) {
+    double cycles = analysis->shared_cycles * percent / 100;
     return (ht_portion){ht_paint_of_use(use), percent,
                         ht_voice_figure(voice, ht_format_percent(percent)),
                         ht_voice_length(voice, cycles, analysis->cycles_per_ns)};
@@ -85,12 +86,12 @@ ht_shares ht_accounting_of(ht_voice voice, const ht_analysis *analysis) {
     ht_shares shares = {.label = "The average SM"};
     if (!analysis->verdict)
         return shares;
-    *HT_PUSH(voice.arena, shares.items, shares.count) = share_of_use(
-        voice, analysis, HT_USE_BUSY, analysis->tensor_busy_pct, analysis->tensor_busy_cycles);
+    *HT_PUSH(voice.arena, shares.items, shares.count) =
+        share_of_use(voice, analysis, HT_USE_BUSY, analysis->busy_share_pct);
     for (const ht_finding *finding = analysis->findings;
          finding < analysis->findings + ht_listed_findings(analysis); finding++)
         *HT_PUSH(voice.arena, shares.items, shares.count) =
-            share_of_use(voice, analysis, finding->cause, finding->lost_pct, finding->lost_cycles);
+            share_of_use(voice, analysis, finding->cause, finding->share_pct);
     return shares;
 }
 
@@ -100,6 +101,10 @@ const char *ht_say_accounting_basis(ht_voice voice, const ht_analysis *analysis)
         text = HT_WORDS(voice, "%s Its prologue includes %s before and after this axis.", text,
                         ht_voice_length(voice, (double)(analysis->duration - analysis->span),
                                         analysis->cycles_per_ns));
+    double added = (double)analysis->duration - analysis->shared_cycles;
+    if (added > 0)
+        text = HT_WORDS(voice, "%s The %s that tracing added are left out.", text,
+                        ht_voice_length(voice, added, analysis->cycles_per_ns));
     if (analysis->reassigned_tail_pct >= HT_LEAST_SHOWN_PCT)
         text =
             HT_WORDS(voice, "%s %s is drawn as tail, and counted under what delayed the last SM.",

@@ -1,6 +1,7 @@
 #include "render/json.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "base/json.h"
 #include "diagnose/analysis.h"
@@ -108,11 +109,16 @@ static void put_speedup(ht_json *json, double predicted, ht_speedup_range range)
     ht_json_end(json);
 }
 
+static void put_untraced(ht_json *json, const char *name, const ht_analysis *analysis, double pct) {
+    ht_json_rounded(json, name, isnan(analysis->overhead_pct) ? NAN : pct, PERCENT_DECIMALS);
+}
+
 static void put_finding(ht_json *json, const ht_analysis *analysis, const ht_finding *finding) {
     ht_json_object(json, NULL);
     ht_json_string(json, "cause", ht_use_name(finding->cause));
     ht_json_string(json, "because", ht_because_name(finding->because));
     ht_json_rounded(json, "lost_pct", finding->lost_pct, PERCENT_DECIMALS);
+    put_untraced(json, "untraced_pct", analysis, finding->share_pct);
     put_speedup(json, finding->predicted_speedup, finding->range);
     ht_json_string(json, "source", finding->source);
     ht_json_rounded(json, "lost_cycles", finding->lost_cycles, 1);
@@ -125,6 +131,23 @@ static void put_finding(ht_json *json, const ht_analysis *analysis, const ht_fin
     ht_json_string(json, "evidence", finding->evidence);
     ht_json_string(json, "fix", finding->fix);
     put_instance(json, &analysis->launch->launch, &finding->worst);
+    ht_json_end(json);
+}
+
+static int by_loss(const void *left, const void *right) {
+    const ht_finding *a = left, *b = right;
+    return a->lost_pct != b->lost_pct ? (a->lost_pct < b->lost_pct) - (a->lost_pct > b->lost_pct)
+                                      : (int)a->cause - (int)b->cause;
+}
+
+static void put_findings(ht_json *json, const ht_analysis *analysis) {
+    ht_finding sorted[HT_CAUSE_COUNT];
+    for (uint32_t i = 0; i < analysis->finding_count; i++)
+        sorted[i] = analysis->findings[i];
+    qsort(sorted, analysis->finding_count, sizeof *sorted, by_loss);
+    ht_json_array(json, "findings");
+    for (uint32_t i = 0; i < analysis->finding_count; i++)
+        put_finding(json, analysis, &sorted[i]);
     ht_json_end(json);
 }
 
@@ -163,6 +186,7 @@ static void put_totals(ht_json *json, const ht_analysis *analysis) {
     ht_json_uint(json, "lost_events", traced->lost_records);
     ht_json_rounded(json, "coverage_pct", analysis->coverage_pct, 2);
     ht_json_rounded(json, "tensor_busy_pct", analysis->tensor_busy_pct, PERCENT_DECIMALS);
+    put_untraced(json, "untraced_busy_pct", analysis, analysis->busy_share_pct);
     ht_json_rounded(json, "tensor_busy_cycles", analysis->tensor_busy_cycles, 1);
     ht_json_rounded(json, "tflops", analysis->tflops, 1);
     ht_json_uint(json, "wgmmas", analysis->wgmma_count);
@@ -228,10 +252,7 @@ static void put_diagnosis(ht_json *json, const ht_analysis *analysis) {
     ht_json_string(json, "verdict", analysis->verdict);
     ht_json_string(json, "headline", analysis->headline);
     ht_json_string(json, "advice", analysis->advice);
-    ht_json_array(json, "findings");
-    for (uint32_t i = 0; i < analysis->finding_count; i++)
-        put_finding(json, analysis, &analysis->findings[i]);
-    ht_json_end(json);
+    put_findings(json, analysis);
     ht_json_array(json, "stage_predictions");
     for (uint32_t i = 0; i < analysis->stage_prediction_count; i++) {
         ht_json_object(json, NULL);

@@ -34,7 +34,8 @@ static void draw_finding(ht_canvas *canvas, ht_box line, const ht_finding *findi
                               HT_ALIGN_LEFT);
     ht_type number = {name.font, name.color, HT_ALIGN_RIGHT};
     ht_draw_paint(canvas, ht_box_inset(ht_cut_left(&line, 12), 0, 4), paint);
-    ht_draw_text(canvas, ht_cut_left(&line, 46), number, ht_format_percent(finding->lost_pct).text);
+    ht_draw_text(canvas, ht_cut_left(&line, 46), number,
+                 ht_format_percent(finding->share_pct).text);
     ht_cut_left(&line, 10);
     ht_draw_text(canvas, ht_cut_left(&line, 124), name, ht_paint_styles[paint].label);
     ht_box gain = ht_cut_right(&line, 92);
@@ -57,7 +58,7 @@ static void draw_summary(ht_canvas *canvas, ht_box *room, const ht_analysis *ana
     ht_draw_share_bar(canvas, ht_cut_top(room, 26), ht_accounting_of(voice, analysis), NULL);
     ht_cut_top(room, 8);
     for (uint32_t i = 0; i < HT_MIN(analysis->finding_count, (uint32_t)MOST_FINDINGS); i++)
-        if (analysis->findings[i].lost_pct >= 0.5)
+        if (analysis->findings[i].share_pct >= 0.5)
             draw_finding(canvas, ht_cut_top(room, 20), &analysis->findings[i], voice);
 }
 

@@ -40,7 +40,7 @@ static void write_row(ht_page *page, const ht_kernel_group *group, const ht_anal
     const ht_finding *top = analysis->verdict_finding;
     char busy[16] = "-";
     if (analysis->verdict)
-        snprintf(busy, sizeof busy, "%.0f%%", analysis->tensor_busy_pct);
+        snprintf(busy, sizeof busy, "%.0f%%", analysis->busy_share_pct);
     fprintf(page->out, "%6u  %s  %5s  %9s  %4s  ", analysis->launch->id,
             ht_page_cell(page, group->name, name_width),
             ht_figure_count(group->program_launches ? (double)group->program_launches : NAN).text,

@@ -63,17 +63,14 @@ static void write_finding(ht_page *page, const ht_kernel *kernel, const ht_findi
                           int gain_width, bool with_fix) {
     fputs(finding->alarm ? page->bold : "", page->out);
     page->column = page->indent =
-        fprintf(page->out, "%6.1f%%  %-16s  %-*s ", finding->lost_pct, ht_use_label(finding->cause),
-                gain_width, gain_of(finding).text);
+        fprintf(page->out, "%6.1f%%  %-16s  %-*s ", finding->share_pct,
+                ht_use_label(finding->cause), gain_width, gain_of(finding).text);
     if (finding->source)
         ht_page_item(page, "", "%s:", finding->source);
     else if (finding->site != HT_NONE)
         ht_page_item(page, "", "SASS 0x%04x:", kernel->sites[finding->site].offset);
     fputs(page->plain, page->out);
     ht_page_words(page, finding->evidence);
-    if (finding->tracing_cycles > finding->lost_cycles / 4 && finding->lost_pct >= 3)
-        ht_page_item(page, ";", "%.0f%% of it is tracing's",
-                     100 * finding->tracing_cycles / finding->lost_cycles);
     if (with_fix) {
         fprintf(page->out, "\n%*s%s", page->column = page->indent, "", page->dim);
         ht_page_words(page, finding->fix);
@@ -86,13 +83,13 @@ static bool is_shown(const ht_analysis *analysis, uint32_t index, bool brief) {
     const ht_finding *finding = &analysis->findings[index];
     return finding == analysis->verdict_finding ||
            (index < (brief ? MOST_BRIEF_FINDINGS : MOST_FINDINGS) &&
-            finding->lost_pct >= SMALLEST_SHOWN_PCT);
+            finding->share_pct >= SMALLEST_SHOWN_PCT && !finding->probes_own);
 }
 
 static void write_findings(ht_page *page, const ht_analysis *analysis, bool brief) {
     fprintf(page->out,
             "Tensor cores busy %.1f%% of the time. Where the rest went, and what a fix is worth:\n",
-            analysis->tensor_busy_pct);
+            analysis->busy_share_pct);
     double rest = 0;
     uint32_t others = 0;
     bool noisy = false;
@@ -103,7 +100,7 @@ static void write_findings(ht_page *page, const ht_analysis *analysis, bool brie
     for (uint32_t i = 0; i < analysis->finding_count; i++) {
         const ht_finding *finding = &analysis->findings[i];
         if (!is_shown(analysis, i, brief)) {
-            rest += finding->lost_pct;
+            rest += finding->share_pct;
             others++;
             continue;
         }

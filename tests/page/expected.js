@@ -109,15 +109,20 @@ export function assertFacts(facts, launch) {
 }
 
 export function listedFindings(launch) {
-  return launch.findings.filter(({ lost_pct }) => lost_pct >= 0.05);
+  return launch.findings
+    .filter((finding) => shareOf(finding) >= 0.05)
+    .sort((a, b) => shareOf(b) - shareOf(a));
 }
+
+export const shareOf = (finding) => finding.untraced_pct ?? finding.lost_pct;
+export const busyOf = (launch) => launch.untraced_busy_pct ?? launch.tensor_busy_pct;
 
 export function assertFindings(cards, launch) {
   const findings = listedFindings(launch);
   assert.equal(cards.length, findings.length);
   findings.forEach((finding, i) => {
     const { lost, gain, source = finding.source ?? "" } = cards[i];
-    assertFigures(lost, [finding.lost_pct]);
+    assertFigures(lost, [shareOf(finding)]);
     assertFigures(gain, gainOf(finding));
     assert.equal(source, finding.source ?? "");
   });

@@ -11,7 +11,9 @@ import {
   assertFigures,
   assertFindings,
   assertStatistics,
+  busyOf,
   listedFindings,
+  shareOf,
 } from "./expected.js";
 import { jsonReport, render, root } from "./harness.js";
 import { hasWindow, windowLaunch, windowStatistics, windowTable } from "./window.js";
@@ -95,7 +97,7 @@ function assertLine({ duration, untraced, overhead, busy }, launch) {
   assertFigures(duration, [launch.hung ? null : launch.duration_ns]);
   assertFigures(untraced, [launch.untraced_duration_ns]);
   assertFigures(overhead, [launch.overhead_pct]);
-  assertFigures(busy.replace("<0.1", "0.0"), [launch.tensor_busy_pct]);
+  assertFigures(busy.replace("<0.1", "0.0"), [busyOf(launch)]);
 }
 
 function assertLaunch(shown, launch) {
@@ -150,10 +152,7 @@ for (const name of names) {
       assertFigures(shown.overhead, [launch.overhead_pct]);
       if (!report.faults.some((fault) => fault.launch === launch.id))
         assert.equal(shown.headline, launch.headline);
-      const shares = [
-        launch.tensor_busy_pct,
-        ...listedFindings(launch).map(({ lost_pct }) => lost_pct),
-      ];
+      const shares = [busyOf(launch), ...listedFindings(launch).map(shareOf)];
       assertFigures(shown.accounting.join(" "), shares);
       assertStatistics(shown.statistics, launch);
     }

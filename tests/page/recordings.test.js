@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
 import { assertNear, launchBrowser, Report } from "./browser.js";
-import { assertFigures, listedFindings, numbersOf } from "./expected.js";
+import { assertFigures, busyOf, listedFindings, numbersOf, shareOf } from "./expected.js";
 import { csvExport, jsonOf, jsonReport, recording, render } from "./harness.js";
 
 const browser = await launchBrowser();
@@ -136,10 +136,7 @@ test("over the whole ruler each row adds up, and the average SM is the bar above
       }
       assert.doesNotMatch(await report.text("#details tbody"), /\d×/);
     }
-    const wanted = [
-      launch.tensor_busy_pct,
-      ...listedFindings(launch).map(({ lost_pct }) => lost_pct),
-    ];
+    const wanted = [busyOf(launch), ...listedFindings(launch).map(shareOf)];
     assertFigures((await groups())[0].join(" "), wanted);
   });
 });

@@ -24,7 +24,7 @@ test("it opens on the verdict, with the bubble in the map", () =>
     assert.match(await report.text("h1"), /epilogue/);
     assert.match(
       await report.text("#summary .shares"),
-      RegExp(`^${launch.tensor_busy_pct.toFixed(1)}%`),
+      RegExp(`^${launch.untraced_busy_pct.toFixed(1)}%`),
     );
     const card = await report.text(".finding:has-text('Exposed epilogue')");
     const finding = launch.findings.find(({ cause }) => cause === "exposed_epilogue");

@@ -56,7 +56,7 @@ class SvgReport(Case):
             for launch in report["launches"][:1]:
                 with self.subTest(recording.name):
                     svg = self.draw(recording, "--launch", launch["id"])
-                    busy = launch["tensor_busy_pct"]
+                    busy = launch["untraced_busy_pct"] or launch["tensor_busy_pct"]
                     if busy is not None and busy > 20:
                         shown = svg.text.split("tensor cores busy ")[1].split("%")[0]
                         self.assertAlmostEqual(float(shown), busy, delta=0.06)

@@ -53,8 +53,8 @@ class Recordings(WindowCase):
 
     def test_every_finding_lands_on_a_visible_bar_at_its_line(self):
         launch = self.show("cutlass_pingpong", options=["--launch", "1", "--view", "sm"])[0]
-        findings = [finding for finding in launch["findings"] if finding["lost_pct"] >= 0.05]
-        for finding in findings:
+        findings = [finding for finding in launch["findings"] if finding["untraced_pct"] >= 0.05]
+        for finding in sorted(findings, key=lambda finding: -finding["untraced_pct"]):
             self.x("key", "e", *["Down"] * 8, "2", "n")
             svg = self.look()
             self.assertEqual(svg.after("Where"), f"Tensor cores, SM {finding['worst']['sm']}")
@@ -83,7 +83,7 @@ class Recordings(WindowCase):
         self.assertGreater(len(groups), 4)
         for shares in groups:
             self.assertAlmostEqual(sum(shares), 100, delta=0.1 * len(shares))
-        self.assertAlmostEqual(groups[0][0], launch["tensor_busy_pct"], delta=0.051)
+        self.assertAlmostEqual(groups[0][0], launch["untraced_busy_pct"], delta=0.051)
 
     def test_each_side_of_a_diff_has_its_own_sm_and_a_picture_has_all_rows(self):
         self.show("cutlass_pingpong", "cutlass_cooperative", options=["--view", "diff"])

@@ -28,10 +28,11 @@ class Outcome:
     cause: str
     top: str
     control_alarm: bool
-    planted_cycles: float
+    # The true loss and the one found, in cycles of the traced launch and as shares of an untraced.
     traced_cycles: float
     found_cycles: float
-    tracing_cycles: float
+    planted_pct: float
+    found_pct: float
     measured_speedup: float
     predicted_speedup: float | None
 
@@ -41,12 +42,8 @@ class Outcome:
         return error_pct(self.found_cycles, self.traced_cycles)
 
     @property
-    def untraced_size_error_pct(self):
-        return error_pct(self.found_cycles, self.planted_cycles)
-
-    @property
-    def corrected_size_error_pct(self):
-        return error_pct(self.found_cycles - self.tracing_cycles, self.planted_cycles)
+    def untraced_error_pct(self):
+        return error_pct(self.found_pct, self.planted_pct)
 
     @property
     def time_error_pct(self):
@@ -60,15 +57,16 @@ def outcomes():
         traced = [recordings[case[side]]["traced_cycles"] for side in ("planted", "twin")]
         planted, control = planted_launch(case["planted"]), planted_launch(case["twin"])
         found, in_control = finding(planted, case["cause"]), finding(control, case["cause"])
+        ns = [launch["untraced_duration_ns"] for launch in (planted, control)]
         yield Outcome(
             name=case["planted"],
             cause=case["cause"],
             top=planted["findings"][0]["cause"],
             control_alarm=in_control["alarm"],
-            planted_cycles=case["extra_cycles"],
             traced_cycles=traced[0] - traced[1],
             found_cycles=found["lost_cycles"] - in_control["lost_cycles"],
-            tracing_cycles=found.get("tracing_cycles") or 0,
+            planted_pct=100 * case["extra_cycles"] / (ns[0] * planted["clock_ghz"]),
+            found_pct=found["untraced_pct"] - in_control["untraced_pct"] * ns[1] / ns[0],
             measured_speedup=case["measured_speedup"],
             predicted_speedup=found["predicted_speedup"],
         )
@@ -124,10 +122,9 @@ def planted_row(one):
     return [
         f"`{one.name}`",
         "yes" if one.top == one.cause else f"**{one.top}**",
-        f"{one.found_cycles:,.0f}",
-        judged(one.size_error_pct, 5),
-        judged(one.untraced_size_error_pct, 5),
-        judged(one.corrected_size_error_pct, 5),
+        f"{one.planted_pct:.1f}%",
+        f"{one.found_pct:.1f}%",
+        judged(one.untraced_error_pct, 5),
         f"{predicted:.2f}x" if predicted else "-",
         f"{one.measured_speedup:.2f}x",
         judged(one.time_error_pct, 10) if predicted else "-",
@@ -147,8 +144,8 @@ def ladder_row(step):
 
 def main():
     print_table(
-        ["Recording", "Top finding", "Cycles found", "Against traced", "Against untraced"]
-        + ["The same, less `tracing_cycles`", "Predicted", "Measured", "Error in time"],
+        ["Recording", "Top finding", "Planted", "`untraced_pct`", "Error in size"]
+        + ["Predicted", "Measured", "Error in time"],
         map(planted_row, outcomes()),
     )
     print_table(

@@ -11,12 +11,13 @@ enum {
 };
 
 static void check_accounting(const ht_analysis *analysis) {
-    double total = analysis->tensor_busy_pct;
+    double total = analysis->tensor_busy_pct, shown = analysis->busy_share_pct;
     for (uint32_t i = 0; i < analysis->finding_count; i++) {
         const ht_finding *finding = &analysis->findings[i];
         total += finding->lost_pct;
-        assert_true(finding->lost_pct > 0);
-        assert_true(!i || finding->lost_pct <= finding[-1].lost_pct);
+        shown += finding->share_pct;
+        assert_true(finding->lost_pct > 0 && finding->share_pct > 0);
+        assert_true(!i || finding->share_pct <= finding[-1].share_pct);
         assert_true(finding->cause == HT_CAUSE_UNEXPLAINED || finding->predicted_speedup >= 1);
         double most = fmax(finding->predicted_speedup, finding->range.most);
         assert_false(most > analysis->floor.max_speedup);
@@ -26,6 +27,7 @@ static void check_accounting(const ht_analysis *analysis) {
         assert_false(analysis->stage_predictions[i].predicted_speedup >
                      analysis->floor.max_speedup);
     assert_true(analysis->verdict ? fabs(total - 100) < 1e-6 : isnan(total));
+    assert_true(analysis->verdict ? fabs(shown - 100) < 1e-6 : isnan(shown));
     for (uint32_t i = 0; i < analysis->sm_count; i++) {
         double cycles = 0;
         for (unsigned use = 0; use < HT_USE_COUNT; use++)

@@ -37,7 +37,8 @@ def last_launch(path):
 
 
 def finding(launch, cause):
-    absent = {"lost_pct": 0, "lost_cycles": 0, "predicted_speedup": 1, "alarm": False}
+    absent = {"predicted_speedup": 1, "alarm": False}
+    absent |= dict.fromkeys(["lost_pct", "untraced_pct", "lost_cycles"], 0)
     return next((found for found in launch["findings"] if found["cause"] == cause), absent)
 
 

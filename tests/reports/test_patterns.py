@@ -79,6 +79,18 @@ class Patterns(unittest.TestCase):
                 was, now = (pattern(name)["untraced_duration_ns"] for name in (before, after))
                 self.assertAlmostEqual(was / now / prediction["predicted_speedup"], 1, delta=0.15)
 
+    def test_shares_are_shown_as_they_are_without_the_probes(self):
+        launch = pattern("boxes_8")
+        top = launch["findings"][0]
+        # Its math takes as long either way.
+        busy_ns = launch["tensor_busy_pct"] * launch["duration_ns"]
+        untraced_busy_pct = busy_ns / launch["untraced_duration_ns"]
+        self.assertAlmostEqual(launch["untraced_busy_pct"], untraced_busy_pct, delta=2)
+        self.assertGreater(top["lost_pct"], top["untraced_pct"] + 20)
+        text = output("report", PATTERNS / "boxes_8.htrace")
+        self.assertIn(f"{top['untraced_pct']:.1f}%  slow producer", text)
+        self.assertIn(f"{top['untraced_pct']:.0f}% of the time", launch["headline"])
+
     def test_heavy_spills_are_worth_a_range(self):
         spills = pattern("cramped")["findings"][0]
         least, most = spills["speedup_range"]

@@ -29,7 +29,7 @@ static void put_findings(ht_json *json, const ht_analysis *analysis, ht_voice vo
         const ht_finding *finding = &analysis->findings[i];
         ht_json_object(json, NULL);
         ht_json_uint(json, "paint", ht_paint_of_use(finding->cause));
-        ht_json_string(json, "lost", ht_format_percent(finding->lost_pct).text);
+        ht_json_string(json, "lost", ht_format_percent(finding->share_pct).text);
         ht_json_string(json, "gain", ht_say_gain(voice, finding));
         ht_json_bool(json, "alarm", finding->alarm);
         ht_json_bool(json, "leads", finding == analysis->verdict_finding);
