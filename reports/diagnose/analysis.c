@@ -132,7 +132,7 @@ static void take_figures(ht_analysis *analysis, const ht_tally *tally) {
     analysis->ideal_step_cycles = ht_histogram_quantile(&tally->step_work, 0.5);
     analysis->ideal_tile_cycles = ht_histogram_quantile(&tally->tile_work, 0.5);
     analysis->steps_per_tile =
-        tally->whole_tiles ? (double)tally->steps_in_tiles / (double)tally->whole_tiles : NAN;
+        tally->steps_in_tiles ? (double)tally->steps_in_tiles / (double)tally->whole_tiles : NAN;
     double loads = analysis->model->structure.loads_per_step;
     analysis->loads_per_step = loads ? loads : NAN;
     analysis->wgmma_count = tally->wgmmas;

@@ -172,11 +172,13 @@ static void tally_periods(ht_tally *tally, const ht_scene *scene, const ht_actor
         if (!(op->flags & HT_OP_BATCH))
             continue;
         const ht_site *site = &scene->kernel->sites[op->site];
-        math += site->tensor_cycles;
-        tally->wgmmas += site->mma_count;
-        tally->flops += (double)site->flops;
-        tally->tensor_cycles += site->tensor_cycles * scene->model->tensor_slowdown;
-        tally->least_read_cycles += least_read_cycles(site);
+        double times = scene->batches[op->link].times;
+        math += llround(site->tensor_cycles * times);
+        if (site->kind != HT_SITE_MMA_RUN)
+            tally->wgmmas += (uint64_t)llround(site->mma_count * times);
+        tally->flops += ht_site_group_flops(site) * times;
+        tally->tensor_cycles += site->tensor_cycles * times * scene->model->tensor_slowdown;
+        tally->least_read_cycles += least_read_cycles(site) * times;
         if (step_due && step && step->begin >= cta->known_from)
             add_period(&tally->steps, &tally->step_work, scene, sm, step, op, 1);
         steps += step_due;

@@ -2,10 +2,6 @@
 
 #include <string.h>
 
-enum {
-    BARRIER_SLOTS = 1 << 15,
-};
-
 // The CTAs of a cluster start within microseconds of each other, so a rough rate will do.
 static const double CYCLES_PER_NS = 1.7;
 static const uint64_t AXIS_ORIGIN = 1ULL << 40;
@@ -42,19 +38,16 @@ static void note_unprobed(ht_site_facts *facts, const ht_site *site) {
     }
 }
 
-ht_site_facts ht_site_facts_read(const ht_traced_launch *launch, ht_arena *arena) {
+ht_site_facts ht_site_facts_read(const ht_traced_launch *launch, const ht_structure *structure,
+                                 ht_arena *arena) {
     const ht_kernel *kernel = launch->kernel;
     ht_site_facts facts = {.launch = launch,
                            .sites = kernel->sites,
-                           .first_alike = HT_NEW(arena, uint32_t, kernel->site_count + 1),
+                           .structure = structure,
                            .is_exotic = HT_NEW(arena, bool, kernel->site_count + 1),
-                           .barrier_at = HT_NEW(arena, uint16_t, BARRIER_SLOTS),
-                           .learnt = HT_NEW(arena, ht_cluster_barrier, HT_MOST_BARRIERS)};
+                           .barrier_at = HT_NEW(arena, uint16_t, HT_BARRIER_SLOTS),
+                           .learnt = HT_NEW(arena, ht_cluster_barrier, HT_MOST_REPLAYED)};
     for (uint32_t i = 0; i < kernel->site_count; i++) {
-        uint32_t first = 0;
-        while (first < i && !same_chain(&kernel->sites[first], &kernel->sites[i]))
-            first++;
-        facts.first_alike[i] = first;
         facts.is_exotic[i] = kernel->sites[i].flags & HT_SITE_NOT_COUNTABLE;
         if (!is_probed(&kernel->sites[i]))
             note_unprobed(&facts, &kernel->sites[i]);
@@ -67,7 +60,7 @@ void ht_site_facts_learn(ht_site_facts *facts, ht_cluster *cluster) {
         ht_cluster_barrier *ours = &cluster->barriers[i], *known = facts->learnt;
         while (known < facts->learnt + facts->learnt_count && known->offset != ours->offset)
             known++;
-        if (known == facts->learnt + HT_MOST_BARRIERS)
+        if (known == facts->learnt + HT_MOST_REPLAYED)
             continue;
         facts->learnt_count += known == facts->learnt + facts->learnt_count;
         known->offset = ours->offset;
@@ -90,7 +83,7 @@ bool ht_site_leads_to_load(const ht_site_facts *facts, uint32_t site) {
 }
 
 static uint16_t *slot_of(const ht_cluster *cluster, uint32_t operand) {
-    return &cluster->facts->barrier_at[HT_BARRIER_OFFSET(operand) / 8 % BARRIER_SLOTS];
+    return &cluster->facts->barrier_at[ht_barrier_slot(operand)];
 }
 
 static bool names_mbarrier(const ht_cluster *cluster, const ht_event *event) {
@@ -109,7 +102,7 @@ static void add_barriers(ht_cluster *cluster, const ht_event *events, size_t cou
     for (const ht_event *event = events; event < events + count; event++) {
         if (!names_mbarrier(cluster, event) || *slot_of(cluster, event->operand))
             continue;
-        if (cluster->barrier_count == HT_MOST_BARRIERS) {
+        if (cluster->barrier_count == HT_MOST_REPLAYED) {
             cluster->is_whole = false;
             return;
         }
@@ -179,7 +172,7 @@ bool ht_cluster_open(ht_cluster *cluster, const ht_site_facts *facts, ht_trace *
                             .is_whole = true,
                             .is_ordered = true};
     cluster->warps = HT_NEW(&cluster->arena, ht_cluster_warp, size * cluster->warps_per_cta);
-    cluster->barriers = HT_NEW(&cluster->arena, ht_cluster_barrier, HT_MOST_BARRIERS);
+    cluster->barriers = HT_NEW(&cluster->arena, ht_cluster_barrier, HT_MOST_REPLAYED);
     for (uint32_t rank = 0; rank < size; rank++)
         if (!add_cta(cluster, trace, first_warps[rank], rank, error))
             return false;

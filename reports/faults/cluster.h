@@ -3,12 +3,11 @@
 #ifndef HT_FAULTS_CLUSTER_H
 #define HT_FAULTS_CLUSTER_H
 
-#include "format/read/reader.h"
+#include "model/structure.h"
 
 enum {
     HT_MOST_RANKS = 16,
-    HT_MOST_BARRIERS = 256,
-    HT_GROUP_WARPS = 4,
+    HT_MOST_REPLAYED = 256, // barriers
 };
 
 typedef struct ht_cluster_warp {
@@ -43,8 +42,8 @@ typedef struct ht_cluster_barrier {
 typedef struct ht_site_facts {
     const ht_traced_launch *launch;
     const ht_site *sites;
-    uint32_t *first_alike; // by site: the first of its kind with the same inline chain
-    bool *is_exotic;       // by site: it changes a barrier in a way that is not replayed
+    const ht_structure *structure;
+    bool *is_exotic; // by site: it changes a barrier in a way that is not replayed
     // Sites of these kinds that leave no event.
     bool has_hidden_bytes, has_hidden_arrivals, has_hidden_waits, has_hidden_math;
     uint16_t *barrier_at;       // scratch: a barrier's index plus one, by offset / 8
@@ -73,7 +72,8 @@ typedef struct ht_warp_event {
     const ht_event *event;
 } ht_warp_event;
 
-ht_site_facts ht_site_facts_read(const ht_traced_launch *launch, ht_arena *arena);
+ht_site_facts ht_site_facts_read(const ht_traced_launch *launch, const ht_structure *structure,
+                                 ht_arena *arena);
 // Whether the code after a wait goes on to load, rather than to wait again or to compute.
 bool ht_site_leads_to_load(const ht_site_facts *facts, uint32_t site);
 
@@ -110,7 +110,7 @@ static inline bool ht_kind_contributes(ht_site_kind kind) {
 
 static inline bool ht_warps_share_group(const ht_cluster_warp *a, const ht_cluster_warp *b) {
     return a->rank == b->rank &&
-           a->traced->warp / HT_GROUP_WARPS == b->traced->warp / HT_GROUP_WARPS;
+           a->traced->warp / HT_WARPGROUP_WARPS == b->traced->warp / HT_WARPGROUP_WARPS;
 }
 
 #define HT_EACH_WARP(warp, cluster)                                                                \

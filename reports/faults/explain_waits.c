@@ -277,7 +277,7 @@ static void tell_registers(const story *told) {
     uint32_t at_launch = (cluster->facts->launch->kernel->registers + 7) / 8 * 8;
     uint64_t asked = 0, groups = 0;
     const char *sum = "";
-    for (uint32_t warp = 0; warp < cluster->warps_per_cta; warp += HT_GROUP_WARPS, groups++) {
+    for (uint32_t warp = 0; warp < cluster->warps_per_cta; warp += HT_WARPGROUP_WARPS, groups++) {
         const ht_cluster_warp *first =
             &cluster->warps[told->waiter->rank * cluster->warps_per_cta + warp];
         uint32_t registers = registers_of(told, first, at_launch);

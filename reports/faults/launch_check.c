@@ -5,7 +5,7 @@
 #include "faults/names.h"
 #include "faults/stores.h"
 #include "format/names.h"
-#include "model/layout.h"
+#include "model/scene.h"
 
 // What one launch shows.
 typedef struct inquiry {
@@ -230,8 +230,11 @@ static bool is_worth_telling(const inquiry *asking, const ht_fault *fault) {
 bool ht_launch_check(ht_faults *faults, ht_trace *trace, const ht_traced_launch *launch,
                      ht_launch_faults *found, ht_error *error) {
     ht_arena arena = {0};
-    inquiry asking = {faults, ht_site_facts_read(launch, &arena), .found = found->of_kind};
-    bool ok = examine_all(&asking, trace, &arena, error);
+    ht_model model = {0};
+    inquiry asking = {faults, ht_site_facts_read(launch, &model.structure, &arena),
+                      .found = found->of_kind};
+    bool ok = ht_model_build(&model, trace, launch, &arena, error) &&
+              examine_all(&asking, trace, &arena, error);
     check_residence(&asking);
     faults->replayed_launches += launch->launch.detail == HT_DETAIL_FULL;
     for (ht_fault *fault = asking.found; fault <= &asking.found[HT_FAULT_UNKNOWN]; fault++) {

@@ -165,10 +165,10 @@ void ht_check_load(ht_barrier_replay *replay, ht_turn *turn, const ht_account *a
         const ht_warp_barrier *usage = ht_ledger_usage(&replay->ledger, other->warp, account);
         ht_warp_event wait = {other->warp, usage->wait};
         // One warp may release for its whole warpgroup.
-        reading = (i % HT_GROUP_WARPS ? reading : 0) + is_reading(replay, other, account);
-        if (i % HT_GROUP_WARPS == 0 || !release.event)
+        reading = (i % HT_WARPGROUP_WARPS ? reading : 0) + is_reading(replay, other, account);
+        if (i % HT_WARPGROUP_WARPS == 0 || !release.event)
             release = (ht_warp_event){other->warp, usage->release};
-        if (reading == HT_GROUP_WARPS && !cluster->facts->has_hidden_math)
+        if (reading == HT_WARPGROUP_WARPS && !cluster->facts->has_hidden_math)
             report(replay,
                    release.event
                        ? verdict(replay, HT_RELEASE_UNDER_WGMMA, release, current(turn), account)

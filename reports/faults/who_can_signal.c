@@ -57,7 +57,7 @@ static bool feeds_ring(const ht_ledger *ledger, const ht_cluster_warp *warp,
 static bool group_has_its_part(const ht_ledger *ledger, const ht_cluster_warp *warp,
                                const ht_account *account) {
     const ht_cluster *cluster = ledger->cluster;
-    const ht_cluster_warp *first = warp - warp->traced->warp % HT_GROUP_WARPS;
+    const ht_cluster_warp *first = warp - warp->traced->warp % HT_WARPGROUP_WARPS;
     for (const ht_cluster_warp *member = first;
          member < cluster->warps + cluster->warp_count && ht_warps_share_group(member, warp);
          member++)

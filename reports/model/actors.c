@@ -5,6 +5,7 @@
 typedef struct stream {
     const ht_warp *warp;
     const ht_event *events;
+    uint64_t run_cycles; // of its mma.sync
     uint32_t count;
     uint32_t kinds; // a bit for each kind of site that it has run
     bool math;
@@ -25,7 +26,8 @@ static ht_state state_of(const ht_structure *structure, const ht_site *site,
         return barrier->kind == HT_BARRIER_EMPTY ? HT_STATE_EMPTY_WAIT : HT_STATE_BARRIER;
     }
     case HT_SITE_WGMMA_COMMIT:
-    case HT_SITE_WGMMA_ISSUE: return HT_STATE_WGMMA_ISSUE;
+    case HT_SITE_WGMMA_ISSUE:
+    case HT_SITE_MMA_RUN: return HT_STATE_WGMMA_ISSUE;
     case HT_SITE_WGMMA_WAIT: return HT_STATE_WGMMA_WAIT;
     case HT_SITE_BARRIER_SYNC:
     case HT_SITE_CLUSTER_WAIT:
@@ -69,7 +71,7 @@ static void add_ops(ht_scene *scene, ht_actor *actor, const stream *from) {
         if (op->state != HT_STATE_RUNNING)
             now = within(ht_clock_time(clock, event->end), now, cta->end);
         op->end = now;
-        op->operand = event->operand;
+        op->operand = event->flags & HT_EVENT_MATH_SPAN ? event->value : event->operand;
         op->link = op->fill = HT_NONE;
         op->site = event->site;
         op->flags = event->flags & 0xff;
@@ -175,6 +177,11 @@ static uint32_t list_streams(ht_scene *scene, ht_scene_cta *cta, const ht_event 
             const ht_site *site = &scene->kernel->sites[events[i].site];
             added->kinds |= 1U << site->kind % 32;
             added->math |= ht_site_is_batch(site);
+            if (events[i].flags & HT_EVENT_MATH_SPAN && !(events[i].flags & HT_EVENT_HAS_VALUE))
+                cta->known_from = cta->end; // its math was not counted
+            if (site->kind == HT_SITE_MMA_RUN)
+                added->run_cycles +=
+                    events[i].flags & HT_EVENT_MATH_SPAN ? events[i].value : site->tensor_cycles;
         }
         if (warp->lost_records || warp->flags & HT_WARP_UNSELECTED) {
             ht_time first =
@@ -185,15 +192,33 @@ static uint32_t list_streams(ht_scene *scene, ht_scene_cta *cta, const ht_event 
     return count;
 }
 
-// The warp of its warpgroup that says most about the math, or itself if there is no math.
+static bool share_group(const stream *a, const stream *b) {
+    return a->warp->warp / HT_WARPGROUP_WARPS == b->warp->warp / HT_WARPGROUP_WARPS;
+}
+
+// The warp of its warpgroup that says most about the math, or itself if it has no part in any.
 static const stream *lead_of(const stream *streams, uint32_t count, const stream *member) {
     const stream *lead = NULL;
     for (const stream *at = streams; at < streams + count; at++)
-        if (at->math &&
-            at->warp->warp / HT_WARPGROUP_WARPS == member->warp->warp / HT_WARPGROUP_WARPS &&
-            (!lead || at->count > lead->count))
+        if (at->math && share_group(at, member) && (!lead || at->count > lead->count))
             lead = at;
-    return lead ? lead : member;
+    bool takes_part = member->math || member->warp->flags & HT_WARP_MUTED;
+    return lead && (takes_part || !lead->run_cycles) ? lead : member;
+}
+
+// A muted warp repeats the one below it. Warps that lost records cannot be compared.
+static float cores_of(const stream *streams, uint32_t count, const stream *lead) {
+    float cores = 0, share = 0;
+    for (const stream *at = streams; lead->run_cycles && at < streams + count; at++) {
+        if (!share_group(at, lead))
+            continue;
+        if (at->warp->lost_records || lead->warp->lost_records)
+            share = at->math || at->warp->flags & HT_WARP_MUTED;
+        else if (!(at->warp->flags & HT_WARP_MUTED))
+            share = (float)at->run_cycles / (float)lead->run_cycles;
+        cores += share;
+    }
+    return cores;
 }
 
 static void note_consumer(const ht_scene *scene, ht_scene_cta *cta, const ht_actor *actor) {
@@ -234,8 +259,10 @@ void ht_actors_add(ht_scene *scene, uint32_t cta_index, const ht_event *events, 
         ht_actor *actor = add_actor(scene, cta_index, at);
         actor->silent = !speaks;
         actor->consumer = at == lead && at->math;
-        if (actor->consumer)
-            note_consumer(scene, cta, actor);
+        if (!actor->consumer)
+            continue;
+        actor->cores = cores_of(streams, count, at);
+        note_consumer(scene, cta, actor);
     }
     cta->actor_count = scene->actor_count - cta->first_actor;
     for (const stream *at = streams; at < streams + count; at++) {

@@ -12,6 +12,7 @@ typedef struct finder {
     uint32_t commit_count, landed; // the commits that have been waited for
     uint32_t wait, first_waited;   // since the last batch; `wait` is HT_NONE if there was none
     uint32_t wgmma_groups, unretired;
+    bool has_run; // the last batch was of mma.sync
 } finder;
 
 static void note_wait(finder *find, uint32_t at, uint32_t left) {
@@ -38,6 +39,7 @@ static void note_batch(finder *find, uint32_t at, const ht_site *site) {
     find->fills.items[newest].retired = HT_NONE;
     find->tallies[newest].wgmma_groups = find->wgmma_groups + 1;
     find->unretired = HT_MIN(find->unretired, newest);
+    find->has_run = site->kind == HT_SITE_MMA_RUN;
 }
 
 static void retire(finder *find, uint32_t at, uint32_t left) {
@@ -78,6 +80,12 @@ ht_copy_fills ht_copy_fills_find(const ht_kernel *kernel, const ht_structure *st
                    .wait = HT_NONE};
     for (uint32_t at = 0; at < count; at++) {
         const ht_site *site = &kernel->sites[sites[at]];
+        // mma.sync needs no wait, but a buffer is known to be free only once the warps have met.
+        if (find.has_run &&
+            (site->kind == HT_SITE_BARRIER_SYNC || structure->waits_for_copies[sites[at]])) {
+            find.wgmma_groups++;
+            retire(&find, at, 0);
+        }
         if (site->flags & HT_SITE_COMMITS_LOADS)
             find.commits[find.commit_count++] = at;
         else if (structure->waits_for_copies[sites[at]])

@@ -72,6 +72,19 @@ static uint32_t own_empty(const former *form, uint32_t full) {
     return always && used->fills > form->seen->cta_count ? form->barriers[full].empty : 0;
 }
 
+// A loader may wait once more than it fills: at its end, or where it is stuck.
+static void pair_up(former *form) {
+    const ht_survey *seen = form->seen;
+    for (const uint32_t *full = form->full; full < form->full + form->full_count; full++) {
+        const ht_barrier_use *used = &seen->barriers[*full];
+        uint32_t empty = form->barriers[*full].empty;
+        if (empty && used->loads && used->empty.lead == used->empty.count &&
+            seen->barriers[empty].loader_waits <= used->guarded_fills + seen->cta_count &&
+            !form->barriers[empty].full)
+            form->barriers[empty].full = *full;
+    }
+}
+
 // One empty barrier frees both or, with none, one product always needs both.
 static bool is_slice_of(const former *form, uint32_t slice, uint32_t first) {
     const ht_barrier_use *used = &form->seen->barriers[slice];
@@ -235,9 +248,8 @@ static void add_copy_rings(const former *form) {
     uint32_t warps = 0;
     for (uint32_t i = 0; i < structure->ring_count; i++)
         busiest = HT_MAX(busiest, structure->rings[i].waits);
-    for (uint32_t lead = 0; lead < HT_MOST_WARPS; lead += HT_WARPGROUP_WARPS)
-        if (seen->does[lead] & HT_DOES_MATH && seen->does[lead] & HT_DOES_COPIES)
-            warps += HT_WARPGROUP_WARPS;
+    for (uint32_t warp = 0; warp < HT_MOST_WARPS; warp++)
+        warps += seen->does[warp] & HT_DOES_MATH && seen->does[warp] & HT_DOES_COPIES;
     for (uint32_t kind = 0; kind < HT_COPY_KINDS; kind++) {
         const ht_copy_use *used = &seen->copies[kind];
         uint32_t stages = HT_MAX(commonest(used->depths, HT_DEEPEST_COPIES), 1);
@@ -310,6 +322,7 @@ void ht_rings_form(ht_survey *seen, ht_arena *arena) {
     form->arena = arena;
     form->barriers = structure->barriers = HT_NEW(arena, ht_barrier, seen->barrier_count);
     classify_barriers(form);
+    pair_up(form);
     join_slices(form);
     join_families(form);
     structure->rings = HT_NEW(arena, ht_ring_shape, form->full_count + HT_COPY_KINDS);

@@ -103,6 +103,22 @@ static bool owns_tile(const ht_scene *scene, const ht_op *start) {
     return true;
 }
 
+// An outline shows no fills. There, consumers that split a tile are at its middle together.
+static bool is_alone_in_span(const ht_scene *scene, const ht_actor *own, const ht_op *span) {
+    const ht_scene_cta *cta = &scene->ctas[own->cta];
+    ht_time middle = span->begin + (span->end - span->begin) / 2;
+    for (uint32_t i = cta->first_actor; i < cta->first_actor + cta->actor_count; i++) {
+        const ht_actor *other = &scene->actors[i];
+        size_t same = span - ht_actor_ops(scene, own);
+        if (other == own || !other->consumer || same >= other->op_count)
+            continue;
+        const ht_op *theirs = ht_actor_ops(scene, other) + same;
+        if (theirs->begin <= middle && middle < theirs->end)
+            return false;
+    }
+    return true;
+}
+
 static void mark_tiles(ht_scene *scene, ht_scene_cta *cta) {
     uint32_t most = 0, total = 0, owned = 0;
     for (uint32_t i = 0; i < cta->actor_count; i++) {
@@ -116,7 +132,8 @@ static void mark_tiles(ht_scene *scene, ht_scene_cta *cta) {
         ht_time compute = 0;
         for (const ht_op *op = ops; op < ops + actor->op_count; op++) {
             if (op->flags & HT_OP_TILE_START)
-                owned += owns_tile(scene, op);
+                owned += ht_model_is_outline(scene->model) ? is_alone_in_span(scene, actor, op)
+                                                           : owns_tile(scene, op);
             cta->hands_over |= op->flags & HT_OP_HANDOFF;
             if (op->lead_in == HT_STATE_COMPUTE && op->begin > cta->known_from)
                 compute += op->begin - ht_lead_in_begin(scene, actor, op);

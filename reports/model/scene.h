@@ -1,7 +1,8 @@
 // The dependency graph of a few SMs: who did what, and what each wait was waiting for.
 //
 // An actor is a warp. One warp, the lead, stands for a WGMMA warpgroup; of the other three only the
-// signals (loads and arrivals) are kept. A wait is linked to the last signal on its barrier before
+// signals (loads and arrivals) are kept. Four warps on mma.sync have a tensor core each, and are
+// taken to keep pace in the same way. A wait is linked to the last signal on its barrier before
 // its end. That needs no parity or count, so it survives wrapped buffers, primed barriers and
 // barriers that are initialised again.
 #ifndef HT_MODEL_SCENE_H
@@ -24,9 +25,14 @@ typedef struct ht_model {
 bool ht_model_build(ht_model *model, ht_trace *trace, const ht_traced_launch *launch,
                     ht_arena *arena, ht_error *error);
 
+// Each tile's math is then one batch, and nothing else is known: no steps, fills or bytes.
+static inline bool ht_model_is_outline(const ht_model *model) {
+    return model->layout.launch->launch.detail == HT_DETAIL_OUTLINE;
+}
+
 enum {
     HT_OP_BLOCKED = 1 << 8,
-    HT_OP_BATCH = 1 << 9,       // issues WGMMAs
+    HT_OP_BATCH = 1 << 9,       // issues WGMMAs or mma.sync
     HT_OP_STEP_START = 1 << 10, // the first op of a turn of the main loop
     HT_OP_TILE_START = 1 << 11, // the first batch of a tile
     HT_OP_HANDOFF = 1 << 12,    // a wait for another consumer to give up its turn
@@ -38,7 +44,7 @@ enum {
 // An event on the launch's axis. Every actor's last op is its exit.
 typedef struct ht_op {
     ht_time begin, end;
-    uint32_t operand;
+    uint32_t operand; // in an outline, the span's tensor cycles
     uint32_t link; // a wait: the signal that ended it; a batch or WGMMA wait: the batch; or HT_NONE
     uint32_t fill; // or HT_NONE
     uint16_t site;
@@ -54,7 +60,8 @@ typedef struct ht_actor {
     uint32_t first_op, op_count;
     ht_time begin;
     uint32_t lead; // the actor that stands for its warpgroup: often itself
-    bool consumer; // a lead with WGMMAs
+    float cores;   // of a consumer's mma.sync: its group's work over its own, up to 4
+    bool consumer; // a lead with math
     bool stands_for_role;
     bool silent;     // only for drawing: the model has its signals through the lead
     bool incomplete; // the time before its first op is unknown
@@ -84,6 +91,7 @@ typedef struct ht_scene_fill {
 
 typedef struct ht_batch {
     uint32_t actor, op;
+    double times; // how many of its site's it stands for, on all four tensor cores: 1 for WGMMAs
     ht_time cycles;
     ht_time finish; // when the tensor cores were done with it
     ht_time due;    // when its warp could have known that, keeping one batch in flight if it does

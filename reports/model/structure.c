@@ -23,37 +23,49 @@ static bool *find_copy_waits(const ht_kernel *kernel, ht_arena *arena) {
     return for_loads;
 }
 
-static bool survey_sample(ht_survey *seen, const ht_layout *layout, ht_arena *arena,
-                          ht_error *error) {
+typedef struct sample {
+    ht_survey *seen;
+    const ht_layout *layout;
+    bool *is_read; // by CTA
+    ht_buffer scratch;
+} sample;
+
+// Reads clusters from all over those that exited, or those that did not.
+static bool survey_some(sample *from, bool exited, ht_error *error) {
+    const ht_layout *layout = from->layout;
     uint32_t *recorded = NULL, count = 0;
     for (uint32_t i = 0; i < layout->cta_count; i++)
-        if (ht_layout_event_count(layout, &layout->ctas[i]))
-            *HT_PUSH(arena, recorded, count) = i;
-    ht_buffer scratch = {0};
+        if (layout->ctas[i].exited == exited && ht_layout_event_count(layout, &layout->ctas[i]))
+            *HT_PUSH(from->seen->arena, recorded, count) = i;
     uint64_t read = 0;
     uint32_t picks = HT_MIN(count, (uint32_t)SAMPLE_CLUSTERS);
-    bool ok = true;
-    for (uint32_t pick = 0; ok && pick < picks && read < SAMPLE_EVENTS; pick++) {
-        uint32_t first = recorded[(uint64_t)pick * count / picks], index = first;
-        do {
-            const ht_cta_summary *cta = &layout->ctas[index];
-            const ht_event *events = ht_layout_events(layout, cta, &scratch, error);
-            ok = events != NULL;
-            if (ok)
-                ht_survey_cta(seen, layout->warps + cta->first_warp, cta->warp_count, events);
+    for (uint32_t pick = 0; pick < picks && read < SAMPLE_EVENTS; pick++)
+        for (uint32_t at = recorded[(uint64_t)pick * count / picks]; !from->is_read[at];
+             at = layout->next_in_cluster[at]) {
+            const ht_cta_summary *cta = &layout->ctas[at];
+            const ht_event *events = ht_layout_events(layout, cta, &from->scratch, error);
+            if (!events)
+                return false;
+            ht_survey_cta(from->seen, layout->warps + cta->first_warp, cta->warp_count, events);
             read += ht_layout_event_count(layout, cta);
-            index = layout->next_in_cluster[index];
-        } while (ok && index != first);
-    }
-    ht_buffer_free(&scratch);
+            from->is_read[at] = true;
+        }
+    return true;
+}
+
+static bool survey_sample(ht_survey *seen, const ht_layout *layout, ht_arena *arena,
+                          ht_error *error) {
+    sample from = {seen, layout, .is_read = HT_NEW(arena, bool, layout->cta_count + 1)};
+    bool ok = survey_some(&from, true, error) && survey_some(&from, false, error);
+    ht_buffer_free(&from.scratch);
     return ok;
 }
 
 static ht_role_kind role_of(const ht_survey *seen, uint32_t warp) {
     uint8_t does = seen->does[warp];
-    if (does & HT_DOES_MATH)
-        for (uint32_t i = 0; i < HT_WARPGROUP_WARPS; i++)
-            does |= seen->does[warp - warp % HT_WARPGROUP_WARPS + i];
+    const uint8_t *group = &seen->does[warp - warp % HT_WARPGROUP_WARPS];
+    for (uint32_t i = 0; does & HT_DOES_MATH && i < HT_WARPGROUP_WARPS; i++)
+        does |= group[i] & HT_DOES_MATH ? group[i] : 0;
     bool others_load = seen->structure->ring_count && !seen->structure->rings[0].of_copies;
     bool copies_in = does & HT_DOES_COPIES && !(does & HT_DOES_MATH && others_load);
     bool loads = does & (HT_DOES_LOADS | HT_DOES_FILL) || copies_in;
@@ -115,6 +127,7 @@ bool ht_structure_infer(ht_structure *structure, const ht_layout *layout, const 
         ht_rings_form(seen, arena);
         form_roles(seen, layout, arena);
         share_out_bytes(seen, traffic);
+        structure->uses_mma_sync = seen->run_cycles > seen->wgmma_cycles;
     }
     ht_arena_free(&scratch);
     return ok;

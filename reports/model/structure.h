@@ -42,6 +42,7 @@ typedef struct ht_barrier {
     ht_barrier_kind kind;
     uint32_t ring, stage;
     uint32_t empty;       // of a full barrier: the index of its stage's empty barrier, or 0
+    uint32_t full;        // of an empty one: the full barrier whose fills, and no others, await it
     uint32_t first_slice; // of a full barrier: the lowest of its stage's, which is mostly itself
     uint32_t array;       // equal for the barriers that do one job for different stages
 } ht_barrier;
@@ -63,6 +64,7 @@ typedef struct ht_structure {
     uint16_t *barrier_at;  // [HT_BARRIER_SLOTS]
     double loads_per_step; // TMA and bulk loads, into all the rings that turn with the main loop
     bool loads_asynchronously; // by TMA or cp.async
+    bool uses_mma_sync;        // for most of its math
     ht_feed *feeds;            // by site
     bool steps_at_scores;   // the first ring feeds a sum that is not a tile's, and perhaps that too
     bool *waits_for_copies; // by site: a wait for cp.async loads, not for TMA stores
@@ -86,8 +88,14 @@ static inline bool ht_barrier_is_full(const ht_barrier *barrier) {
 }
 
 static inline bool ht_site_is_batch(const ht_site *site) {
-    return (site->kind == HT_SITE_WGMMA_COMMIT || site->kind == HT_SITE_WGMMA_ISSUE) &&
+    return (site->kind == HT_SITE_WGMMA_COMMIT || site->kind == HT_SITE_WGMMA_ISSUE ||
+            site->kind == HT_SITE_MMA_RUN) &&
            site->mma_count;
+}
+
+// Of a batch that keeps all four tensor cores busy for its site's tensor_cycles.
+static inline double ht_site_group_flops(const ht_site *site) {
+    return (double)site->flops * (site->kind == HT_SITE_MMA_RUN ? HT_WARPGROUP_WARPS : 1);
 }
 
 // True too if neither has one.

@@ -149,6 +149,7 @@ static void note_wait(walker *walk, const ht_event *event, uint32_t index) {
         walk->slices[walk->slice_count++] = index;
     barrier->waits++;
     barrier->math_waits += walk->math;
+    barrier->loader_waits += (walk->seen->does[walk->warp] & HT_DOES_LOADS) != 0;
     barrier->waiting_groups |= walk->math ? 1ULL << walk->warp / HT_WARPGROUP_WARPS : 0;
     ht_vote_cast(&barrier->wait_site, event->site);
     share_site(walk->seen, event->site, index);
@@ -282,12 +283,19 @@ static void survey_copies(ht_survey *seen, const ht_event *events, uint32_t coun
     ht_arena_free(&scratch);
 }
 
-static void note_deeds(ht_survey *seen, uint32_t warp, const ht_event *events, uint32_t count) {
-    for (const ht_event *event = events; event < events + count; event++) {
+static void note_deeds(ht_survey *seen, const ht_warp *traced, const ht_event *events) {
+    uint32_t warp = traced->warp % HT_MOST_WARPS;
+    bool in_group = false;
+    if (warp && traced->flags & HT_WARP_MUTED)
+        seen->does[warp] |= seen->does[warp - 1] & (HT_DOES_MATH | HT_DOES_COPIES);
+    for (const ht_event *event = events; event < events + traced->event_count; event++) {
         const ht_site *site = &seen->launch->kernel->sites[event->site];
         seen->does[warp] |= (ht_site_is_batch(site) ? HT_DOES_MATH : 0) |
                             (site->kind == HT_SITE_TMA_STORE ? HT_DOES_STORES : 0) |
                             (site->flags & HT_SITE_COMMITS_LOADS ? HT_DOES_COPIES : 0);
+        *(site->kind == HT_SITE_MMA_RUN ? &seen->run_cycles : &seen->wgmma_cycles) +=
+            site->tensor_cycles;
+        in_group |= site->mma_count && site->kind != HT_SITE_MMA_RUN;
         if (site->kind != HT_SITE_TMA_LOAD)
             continue;
         ht_barrier_use *barrier = &seen->barriers[barrier_index(seen, event->operand)];
@@ -295,14 +303,14 @@ static void note_deeds(ht_survey *seen, uint32_t warp, const ht_event *events, u
         barrier->loads++;
         barrier->source |= seen->source_of_site[event->site];
     }
-    for (uint32_t i = 0; i < HT_WARPGROUP_WARPS; i++)
-        seen->does[warp - warp % HT_WARPGROUP_WARPS + i] |= seen->does[warp] & HT_DOES_MATH;
+    for (uint32_t i = 0; in_group && i < HT_WARPGROUP_WARPS; i++)
+        seen->does[warp - warp % HT_WARPGROUP_WARPS + i] |= HT_DOES_MATH;
 }
 
 void ht_survey_cta(ht_survey *seen, const ht_warp *warps, uint32_t count, const ht_event *events) {
     const ht_event *at = events;
     for (const ht_warp *warp = warps; warp < warps + count; at += warp++->event_count)
-        note_deeds(seen, warp->warp % HT_MOST_WARPS, at, warp->event_count);
+        note_deeds(seen, warp, at);
     uint32_t first_fill = seen->fill_count, fills[HT_MOST_BARRIERS] = {0};
     for (const ht_warp *warp = warps; warp < warps + count; events += warp++->event_count) {
         visit visits[HT_MOST_BARRIERS] = {0};

@@ -26,6 +26,7 @@ typedef struct ht_barrier_use {
     uint64_t early_fills; // issued while the math on the one before was still to finish
     ht_vote load_site, wait_site, batch_site;
     ht_vote empty;          // the barrier waited on before a load on this one
+    uint64_t loader_waits;  // by warps that load
     uint64_t guarded_fills; // that followed a wait of their own
     uint32_t feeds;         // the reverse: a barrier loaded on after a wait on this one
     uint32_t first_feeds;   // the same, by the first load after it
@@ -52,6 +53,7 @@ typedef struct ht_survey {
     ht_stamp
         *fills; // each CTA's in time order, with the barrier as `channel` and the CTA as `actor`
     uint32_t fill_count;
+    uint64_t wgmma_cycles, run_cycles; // of all warps
     bool is_triton;
     uint8_t does[HT_MOST_WARPS];
 } ht_survey;

@@ -1,10 +1,23 @@
 // When the tensor cores ran. Nothing stamps that, but the issue of each batch's first and last
 // WGMMA is stamped, and the shapes give the cycles. The cores are a queue that never rests while it
-// has work: all but the last WGMMA join it at the first stamp, and the last at the second.
+// has work: all but the last WGMMA join it at the first stamp, and the last at the second. A run
+// of mma.sync is taken in the same way. An outline's span is spread evenly between its stamps.
 #include <stdlib.h>
 
 #include "model/passes.h"
 #include "model/timing.h"
+
+enum {
+    SPAN_PARTS = 16
+};
+
+static double times_of(const ht_scene *scene, const ht_actor *actor, const ht_op *batch) {
+    const ht_site *site = &scene->kernel->sites[batch->site];
+    double times = site->kind == HT_SITE_MMA_RUN ? actor->cores / HT_WARPGROUP_WARPS : 1;
+    return ht_model_is_outline(scene->model)
+               ? times * batch->operand / HT_MAX(site->tensor_cycles, 1U)
+               : times;
+}
 
 static void list_batches(ht_scene *scene) {
     const ht_layout *layout = &scene->model->layout;
@@ -21,13 +34,14 @@ static void list_batches(ht_scene *scene) {
             ht_op *op = &scene->ops[at];
             if (!(op->flags & HT_OP_BATCH))
                 continue;
-            owed += scene->kernel->sites[op->site].tensor_cycles * scale *
+            double times = times_of(scene, actor, op);
+            owed += scene->kernel->sites[op->site].tensor_cycles * times * scale *
                     scene->model->tensor_slowdown;
             ht_time cycles = (ht_time)owed;
             owed -= (double)cycles;
             op->link = scene->batch_count;
             scene->batches[scene->batch_count++] =
-                (ht_batch){i, at, cycles, .finish = HT_MAX(op->end, op->begin + cycles)};
+                (ht_batch){i, at, times, cycles, .finish = HT_MAX(op->end, op->begin + cycles)};
             if (cta->sm != HT_NONE)
                 scene->sms[cta->sm].batch_count++;
         }
@@ -47,25 +61,40 @@ static void order_batches(ht_scene *scene) {
     }
 }
 
+// When a part of a batch joins the queue.
+static ht_time part_time(const ht_scene *scene, const ht_op *op, uint32_t part) {
+    return ht_model_is_outline(scene->model) ? op->begin + (op->end - op->begin) * part / SPAN_PARTS
+                                             : op->end;
+}
+
+static ht_time part_cycles(const ht_scene *scene, const ht_op *op, uint32_t part) {
+    ht_time all = scene->batches[op->link].cycles;
+    if (ht_model_is_outline(scene->model))
+        return all * (part + 1) / SPAN_PARTS - all * part / SPAN_PARTS;
+    ht_time one = all / scene->kernel->sites[op->site].mma_count;
+    return part ? one : all - one;
+}
+
 static void run_queue(ht_scene *scene, ht_scene_sm *sm) {
-    size_t count = sm->batch_count;
-    ht_stamp *lasts = ht_must(malloc((2 * count + 1) * sizeof *lasts));
-    for (size_t i = 0; i < count; i++) {
-        lasts[i] = sm->batches[i];
-        lasts[i].time = scene->ops[lasts[i].op].end;
-    }
-    ht_stamps_sort(sm->batches, count, lasts + count);
-    ht_stamps_sort(lasts, count, lasts + count);
-    sm->bursts = HT_NEW(&scene->arena, ht_burst, 2 * count);
+    uint32_t parts = ht_model_is_outline(scene->model) ? SPAN_PARTS : 2;
+    size_t count = sm->batch_count, later_count = 0;
+    // A stamp's `channel` is its part.
+    ht_stamp *later = ht_must(malloc((2 * count * (parts - 1) + 1) * sizeof *later));
+    for (const ht_stamp *batch = sm->batches; batch < sm->batches + count; batch++)
+        for (uint32_t part = 1; part < parts; part++)
+            later[later_count++] = (ht_stamp){part_time(scene, &scene->ops[batch->op], part),
+                                              batch->actor, batch->op, .channel = (uint16_t)part};
+    ht_stamps_sort(sm->batches, count, later + later_count);
+    ht_stamps_sort(later, later_count, later + later_count);
+    sm->bursts = HT_NEW(&scene->arena, ht_burst, count + later_count);
     ht_time free_from = 0, work = 0;
-    for (size_t first = 0, last = 0; last < count;) {
-        bool is_first = first < count && sm->batches[first].time <= lasts[last].time;
-        const ht_stamp *issue = is_first ? &sm->batches[first++] : &lasts[last++];
+    for (size_t first = 0, next = 0; next < later_count;) {
+        bool is_first = first < count && sm->batches[first].time <= later[next].time;
+        const ht_stamp *issue = is_first ? &sm->batches[first++] : &later[next++];
         const ht_op *op = &scene->ops[issue->op];
         ht_batch *batch = &scene->batches[op->link];
-        ht_time one = batch->cycles / scene->kernel->sites[op->site].mma_count;
         ht_time begin = HT_MAX(free_from, issue->time),
-                cycles = is_first ? batch->cycles - one : one;
+                cycles = part_cycles(scene, op, issue->channel);
         if (is_first) {
             batch->work = work;
             work += batch->cycles;
@@ -79,7 +108,7 @@ static void run_queue(ht_scene *scene, ht_scene_sm *sm) {
         else
             sm->bursts[sm->burst_count++] = (ht_burst){begin, free_from, op->link};
     }
-    free(lasts);
+    free(later);
 }
 
 // Links each WGMMA wait to the last batch that it is the first to retire.
@@ -93,7 +122,9 @@ static void retire_batches(ht_scene *scene, const ht_actor *actor) {
         if (op->flags & HT_OP_BATCH) {
             newest = op->link;
             unretired = HT_MIN(unretired, newest);
-            scene->batches[newest].due = scene->batches[newest].finish + HT_WGMMA_DRAIN;
+            scene->batches[newest].due = op->kind == HT_SITE_MMA_RUN
+                                             ? op->end // it has read its stage by then
+                                             : scene->batches[newest].finish + HT_WGMMA_DRAIN;
         }
         if (op->kind == HT_SITE_WGMMA_COMMIT)
             groups[group_count++ % MOST_GROUPS] = newest;

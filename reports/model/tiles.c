@@ -93,6 +93,11 @@ static bool epilogue_has_site(const ht_scene *scene, const ht_op *exit) {
 }
 
 static void mark_tile_starts(const ht_scene *scene, ht_op *first_batch, ht_op *exit) {
+    if (ht_model_is_outline(scene->model)) {
+        for (ht_op *op = first_batch; op < exit; op++)
+            op->flags |= op->flags & HT_OP_BATCH ? HT_OP_TILE_START : 0;
+        return;
+    }
     lives life = {scene, first_batch, exit, .epilogue_has_site = epilogue_has_site(scene, exit)};
     add_batch(&life, first_batch);
     for (ht_gap gap = ht_gap_after(scene, first_batch); gap.end != exit;
@@ -134,6 +139,20 @@ static void mark_epilogue(const ht_scene *scene, const ht_gap *ending) {
     }
 }
 
+// With no wait for data, a step is a group of WGMMAs, or a turn of a loop of mma.sync.
+static void mark_unfed_steps(const ht_scene *scene, ht_op *ops, const ht_op *end) {
+    const ht_op *before = NULL;
+    for (ht_op *op = ops; op < end && !ht_model_is_outline(scene->model); op++) {
+        if (!(op->flags & HT_OP_BATCH))
+            continue;
+        bool continues = op->kind == HT_SITE_MMA_RUN
+                             ? before && before->site < op->site
+                             : op > ops && op[-1].kind == HT_SITE_WGMMA_ISSUE;
+        op->flags |= continues ? 0 : HT_OP_STEP_START;
+        before = op;
+    }
+}
+
 // A step starts with a wait for the first ring's next fill, or with the batch that takes it
 // unawaited, or in a kernel with no ring with a wait for copies. Keys and values that share a ring
 // are one step.
@@ -159,9 +178,25 @@ static void mark_steps(const ht_scene *scene, const ht_actor *actor) {
             start->flags &= ~HT_OP_STEP_START;
         start = NULL;
     }
-    for (ht_op *op = ops; op < end && !any; op++)
-        if (op->flags & HT_OP_BATCH && (op == ops || op[-1].kind != HT_SITE_WGMMA_ISSUE))
-            op->flags |= HT_OP_STEP_START;
+    if (!any)
+        mark_unfed_steps(scene, ops, end);
+}
+
+// A loop on mma.sync may wait for the next step's data before the end of this one's math. After a
+// tile's last such wait comes only that end.
+static void drop_last_wait(const ht_scene *scene, ht_op *tile, const ht_op *end) {
+    ht_op *start = NULL;
+    uint64_t math = 0, math_before = 0;
+    for (ht_op *op = tile; op < end; op++) {
+        if (op->flags & HT_OP_STEP_START && math) {
+            start = op;
+            math_before = math;
+            math = 0;
+        }
+        math += op->kind == HT_SITE_MMA_RUN ? scene->kernel->sites[op->site].tensor_cycles : 0;
+    }
+    if (start && math && math * 2 <= math_before)
+        start->flags &= ~HT_OP_STEP_START;
 }
 
 // Whether the code that leads in to an op is more than a loop's overhead.
@@ -204,10 +239,13 @@ uint32_t ht_tiles_mark(ht_scene *scene, const ht_actor *actor) {
     uint32_t tiles = 0;
     if (first_batch)
         mark_tile_starts(scene, first_batch, exit);
-    for (ht_op *batch = first_batch, *op = batch; batch && op++ < exit;) {
+    for (ht_op *batch = first_batch, *tile = batch, *op = batch; batch && op++ < exit;) {
         if (op == exit || op->flags & HT_OP_TILE_START) {
             ht_gap ending = ht_gap_after(scene, batch);
             mark_epilogue(scene, &ending);
+            if (batch->kind == HT_SITE_MMA_RUN)
+                drop_last_wait(scene, tile, batch + 1);
+            tile = op;
             tiles++;
         }
         batch = op->flags & HT_OP_BATCH ? op : batch;

@@ -133,7 +133,9 @@ ht_cta_traffic ht_traffic_of_cta(const ht_traffic *traffic, const ht_code *code,
                          HT_NEW(arena, ht_bytes, layout->launch->launch.tensor_count)};
     const ht_warp *warp = layout->warps + cta->first_warp, *end = warp + cta->warp_count;
     count.muted = ht_muted_warps(warp, cta->warp_count);
-    for (; warp < end; events += warp++->event_count)
+    bool sees_copies = layout->launch->launch.detail != HT_DETAIL_OUTLINE;
+    count.total.unknown = !sees_copies;
+    for (; sees_copies && warp < end; events += warp++->event_count)
         add_warp(&count, warp, events);
     return count.total;
 }

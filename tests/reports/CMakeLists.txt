@@ -4,6 +4,7 @@ ht_test_program(ht-simulate SOURCES simulate.c LINK ht_simulator)
 
 ht_unit_test(reports-model SOURCES test_model.c LINK ht_analysis ht_simulator)
 ht_unit_test(reports-properties SOURCES invariants.c test_properties.c LINK ht_analysis ht_simulator)
+ht_unit_test(reports-structure SOURCES test_structure.c LINK ht_analysis ht_sample_trace)
 ht_unit_test(reports-what-if SOURCES test_what_if.c LINK ht_analysis ht_simulator)
 
 foreach(suite commands patterns recordings simulated)
