@@ -125,15 +125,17 @@ static double in_bubbles(const ht_accounts *accounts, ht_cause cause) {
 // Probes cannot lengthen tensor time, so their cycles lie in the bubbles, and mostly in those that
 // are made of many short pieces, each with its probe. What a cause cannot hold goes to the others.
 // Returns the cycles that found a place.
-static double spread_over_bubbles(ht_accounts *accounts, const ht_tally *tally, double cycles) {
+static double spread_over_bubbles(ht_accounts *accounts, const ht_tally *tally, ht_cause_set causes,
+                                  double cycles) {
     double left = cycles;
     for (int round = 0; round < HT_CAUSE_COUNT && left > 1; round++) {
         double pieces[HT_CAUSE_COUNT], total = 0, offered = left;
         for (ht_cause cause = 0; cause < HT_CAUSE_COUNT; cause++)
-            total += pieces[cause] =
-                in_bubbles(accounts, cause) > 0 && accounts->inflation[cause] < HT_MOST_INFLATION
-                    ? (double)tally->causes[cause].pieces
-                    : 0;
+            total += pieces[cause] = causes & HT_CAUSE_BIT(cause) &&
+                                             in_bubbles(accounts, cause) > 0 &&
+                                             accounts->inflation[cause] < HT_MOST_INFLATION
+                                         ? (double)tally->causes[cause].pieces
+                                         : 0;
         for (ht_cause cause = 0; cause < HT_CAUSE_COUNT; cause++) {
             if (!pieces[cause])
                 continue;
@@ -146,23 +148,48 @@ static double spread_over_bubbles(ht_accounts *accounts, const ht_tally *tally, 
     return cycles - left;
 }
 
+// Each phase of a tile is longer than the outline's by what its probes cost. The two are single
+// launches, so the differences count for no more than `most` together, unless that is NAN.
+static double spread_by_phase(ht_accounts *accounts, const ht_tally *tally, double most) {
+    static const ht_cause_set causes[HT_PHASE_TAIL] = {
+        [HT_PHASE_MAIN_LOOP] =
+            ~(HT_CAUSE_BIT(HT_CAUSE_PROLOGUE) | HT_CAUSE_BIT(HT_CAUSE_EXPOSED_EPILOGUE)),
+        [HT_PHASE_EPILOGUE] = HT_CAUSE_BIT(HT_CAUSE_EXPOSED_EPILOGUE),
+        [HT_PHASE_PROLOGUE] = HT_CAUSE_BIT(HT_CAUSE_PROLOGUE),
+    };
+    const ht_phase_sums *own = &tally->phases, *outline = accounts->analysis->outline_phases;
+    double busy = ht_accounts_mean(accounts, HT_USE_BUSY), longer[HT_PHASE_TAIL], total = 0;
+    for (ht_tile_phase phase = 0; phase < HT_PHASE_TAIL; phase++)
+        total += longer[phase] = busy * fmax(own->cycles[phase] / own->tensor_cycles -
+                                                 outline->cycles[phase] / outline->tensor_cycles,
+                                             0);
+    double scale = total > most ? fmax(most, 0) / fmax(total, 1) : 1, placed = 0;
+    for (ht_tile_phase phase = 0; phase < HT_PHASE_TAIL; phase++)
+        placed += spread_over_bubbles(accounts, tally, causes[phase], scale * longer[phase]);
+    return placed;
+}
+
 // Any traced launch takes a little longer to start and to end; the rest of what tracing measurably
 // added is the probes'. An SM with no CTA only waits that much longer.
 static void measure_inflation(ht_accounts *accounts, const ht_tally *tally) {
     const ht_analysis *analysis = accounts->analysis;
     double duration = (double)analysis->duration;
-    double untraced = duration / (1 + analysis->overhead_pct / 100);
-    if (!(untraced < duration))
-        return;
-    accounts->at_launch = fmin(fmin(duration - untraced, HT_TRACED_LAUNCH),
-                               ht_accounts_mean(accounts, HT_CAUSE_PROLOGUE) * HT_PROBES_OWN);
+    double untraced = duration / (1 + analysis->overhead_pct / 100), added = duration - untraced;
     double noise_pct = isnan(analysis->noise_pct) ? HT_USUAL_NOISE_PCT : analysis->noise_pct;
-    double excess = duration - untraced - fmax(untraced * noise_pct / 100, accounts->at_launch);
     double resident = duration - ht_accounts_mean(accounts, HT_CAUSE_TAIL) -
                       ht_accounts_mean(accounts, HT_CAUSE_IDLE_SMS);
-    double share = spread_over_bubbles(accounts, tally, excess * resident / duration) / resident;
-    accounts->inflation[HT_CAUSE_TAIL] = accounts->inflation[HT_CAUSE_IDLE_SMS] = share;
-    accounts->added = accounts->at_launch + share * duration;
+    if (!(resident > 0))
+        return;
+    accounts->at_launch = fmin(fmin(fmax(added, 0), HT_TRACED_LAUNCH),
+                               ht_accounts_mean(accounts, HT_CAUSE_PROLOGUE) * HT_PROBES_OWN);
+    double sure = added - fmax(untraced * noise_pct / 100, accounts->at_launch), placed = 0;
+    if (analysis->outline && tally->phases.tensor_cycles)
+        placed =
+            spread_by_phase(accounts, tally, (added - accounts->at_launch) * resident / duration);
+    else if (sure > 0)
+        placed = spread_over_bubbles(accounts, tally, ~0U, sure * resident / duration);
+    accounts->inflation[HT_CAUSE_TAIL] = accounts->inflation[HT_CAUSE_IDLE_SMS] = placed / resident;
+    accounts->added = accounts->at_launch + placed / resident * duration;
 }
 
 double ht_accounts_tracing(const ht_accounts *accounts, ht_cause cause) {

@@ -126,6 +126,8 @@ static void take_figures(ht_analysis *analysis, const ht_tally *tally) {
         analysis->tiles += analysis->sms[i].tiles;
     analysis->state_cycles = HT_NEW(&analysis->arena, ht_histogram, HT_STATE_COUNT);
     memcpy(analysis->state_cycles, tally->states, sizeof tally->states);
+    analysis->phases = HT_NEW(&analysis->arena, ht_phase_sums, 1);
+    *analysis->phases = tally->phases;
     analysis->bubble_cycles = tally->bubbles;
     analysis->step_cycles = tally->steps;
     analysis->tile_cycles = tally->tiles;
@@ -145,8 +147,20 @@ static void note_hang(ht_analysis *analysis) {
     for (uint32_t i = 0; i < analysis->sm_count && !stuck; i++)
         analysis->gave_up |= analysis->sms[i].standstill > 0;
     analysis->hung = stuck || analysis->gave_up;
-    if (analysis->hung)
+    if (analysis->hung || ht_is_jittered(analysis))
         analysis->overhead_pct = NAN;
+}
+
+// An outline that cannot be read is done without.
+static void read_outline(ht_analysis *analysis) {
+    const ht_traced_launch *launch = ht_outline_beside(analysis->trace, analysis->launch);
+    ht_analysis *outline = launch ? ht_analyse(analysis->trace, launch, NULL) : NULL;
+    if (outline && outline->verdict && outline->phases->tensor_cycles) {
+        analysis->outline = launch;
+        analysis->outline_phases = HT_NEW(&analysis->arena, ht_phase_sums, 1);
+        *analysis->outline_phases = *outline->phases;
+    }
+    ht_analysis_free(outline);
 }
 
 static bool analyse(ht_analysis *analysis, ht_arena *scratch, ht_error *error) {
@@ -159,6 +173,7 @@ static bool analyse(ht_analysis *analysis, ht_arena *scratch, ht_error *error) {
     list_sms(analysis);
     list_structure(analysis);
     ht_occupancy_measure(analysis);
+    read_outline(analysis);
 
     ht_sm_account *accounts = HT_NEW(scratch, ht_sm_account, analysis->sm_count);
     const ht_tally *tally = ht_tally_launch(analysis, accounts, scratch, error);

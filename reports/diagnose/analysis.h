@@ -3,6 +3,8 @@
 #ifndef HT_DIAGNOSE_ANALYSIS_H
 #define HT_DIAGNOSE_ANALYSIS_H
 
+#include <math.h>
+
 #include "base/numbers.h"
 #include "diagnose/causes.h"
 #include "diagnose/floor.h"
@@ -120,8 +122,9 @@ typedef struct ht_occupancy {
 typedef struct ht_analysis {
     ht_trace *trace;
     const ht_traced_launch *launch;
-    const char *name;  // the kernel's, demangled and shortened
-    const char *shape; // "m64n256k16, 4 stages, 1 producer + 2 consumers"
+    const ht_traced_launch *outline; // of the same shape, which its shares are scaled to; or NULL
+    const char *name;                // the kernel's, demangled and shortened
+    const char *shape;               // "m64n256k16, 4 stages, 1 producer + 2 consumers"
 
     // The axis runs from 0 to `span`. The launch also takes some time before its first warp and
     // after its last: `duration` includes that, and the accounting counts it as prologue.
@@ -182,8 +185,9 @@ typedef struct ht_analysis {
     const char **caveats; // sentences on what was lost, left out or estimated
     uint32_t caveat_count;
 
-    uint32_t traits;        // HT_TRAITs
-    struct ht_model *model; // private
+    struct ht_phase_sums *phases, *outline_phases; // private
+    uint32_t traits;                               // HT_TRAITs
+    struct ht_model *model;                        // private
     ht_arena arena;
 } ht_analysis;
 
@@ -198,6 +202,11 @@ double ht_spread_ns(double min, double median, double max, uint32_t count);
 
 // "1.45x", or "1.2-1.6x" with a range; empty for NAN.
 ht_figure ht_speedup_text(double predicted, ht_speedup_range range);
+
+// Whether the shares to show are known to be those of an untraced launch.
+static inline bool ht_shares_are_untraced(const ht_analysis *analysis) {
+    return !isnan(analysis->overhead_pct) || analysis->outline;
+}
 
 // NULL if that SM was not available to the launch.
 static inline const ht_sm_summary *ht_analysis_sm(const ht_analysis *analysis, uint32_t sm) {

@@ -101,6 +101,7 @@ const ht_cause_row ht_causes[HT_USE_COUNT] = {
         {{0, "{each_tile} idle cycles a tile; mostly {because}"},
          {0, "{each_tile} idle cycles a tile"}},
         {OTHER_CALL,
+         {IS(OUTLINE), "Shorten it, or hide it behind math; --detail pipeline shows how."},
          {IS(TMA_STORE) | IS(NO_MATH_TO_SPARE), "Shorten it: there is no more math to hide it behind."},
          {IS(TRITON) | IS(SHARES_SM) | IS(TMA_STORE), "Shorten it, or store the tile in halves."},
          {IS(TRITON) | IS(SHARES_SM), "Store through a tensor descriptor."},
@@ -191,6 +192,11 @@ const ht_cause_row ht_causes[HT_USE_COUNT] = {
          {0, "Widen the WGMMAs from n = {narrow_n} to 64 or more (in CuTe, define "
              "CUTE_SM90_EXTENDED_MMA_SHAPES_ENABLED)."},
          {0, "Use the widest WGMMAs that fit, or keep A in registers."}}},
+    [HT_CAUSE_MAIN_LOOP] = {
+        "main_loop", "main loop", "The tensor cores idle inside the main loop",
+        0,
+        {{0, "an outline does not show why"}},
+        {{0, "Record it with --detail pipeline."}}},
     [HT_CAUSE_UNEXPLAINED] = {
         "unexplained", "unexplained", "Idle time fits no known cause",
         0,

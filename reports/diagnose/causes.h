@@ -24,6 +24,7 @@ typedef enum ht_cause {
     HT_CAUSE_LAUNCH_WAIT,
     HT_CAUSE_REGISTER_SPILLS,
     HT_CAUSE_OPERAND_BOUND,
+    HT_CAUSE_MAIN_LOOP, // only in an outline
     HT_CAUSE_UNEXPLAINED,
     HT_CAUSE_COUNT,
 } ht_cause;
@@ -84,6 +85,8 @@ typedef enum ht_trait {
     HT_TRAIT_TRITON,
     HT_TRAIT_CUTLASS,
     HT_TRAIT_CLOSED, // a library's kernel, which its user cannot change
+    HT_TRAIT_MMA_SYNC,
+    HT_TRAIT_OUTLINE, // too little is recorded to tell what it does already
     HT_TRAIT_PRODUCER,
     HT_TRAIT_SEVERAL_CONSUMERS,
     HT_TRAIT_TAKES_TURNS,  // ping-pong, by tiles or by steps
@@ -111,7 +114,7 @@ typedef struct ht_phrase {
 } ht_phrase;
 
 enum {
-    HT_MOST_PHRASES = 12
+    HT_MOST_PHRASES = 14
 };
 
 typedef struct ht_cause_row {

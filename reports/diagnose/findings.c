@@ -50,7 +50,7 @@ static void add_finding(ht_analysis *analysis, const ht_accounts *accounts, ht_c
     finding->cause = cause;
     finding->lost_cycles = lost;
     double tracing = ht_accounts_tracing(accounts, cause);
-    finding->tracing_cycles = isnan(analysis->overhead_pct) ? NAN : tracing;
+    finding->tracing_cycles = ht_shares_are_untraced(analysis) ? tracing : NAN;
     finding->lost_pct = 100 * lost / (double)analysis->duration;
     finding->share_pct = 100 * (lost - tracing) / analysis->shared_cycles;
     finding->probes_own =
@@ -79,13 +79,13 @@ static double coverage_pct(const ht_accounts *accounts) {
     return resident ? 100 * (1 - missing / resident) : 0;
 }
 
-// The largest finding that is an alarm, or unexplained and not small. With neither, and the tensor
-// cores often idle, the causes hide each other, and the largest stands for them.
+// The largest finding that is an alarm, or has no known fix and is not small. With neither, and the
+// tensor cores often idle, the causes hide each other, and the largest stands for them.
 static const ht_finding *leading_finding(const ht_analysis *analysis) {
     for (uint32_t i = 0; i < analysis->finding_count; i++) {
         const ht_finding *finding = &analysis->findings[i];
         if (finding->alarm ||
-            (finding->cause == HT_CAUSE_UNEXPLAINED && finding->share_pct >= HT_UNEXPLAINED_PCT))
+            (isnan(finding->predicted_speedup) && finding->share_pct >= HT_UNEXPLAINED_PCT))
             return finding;
     }
     bool by_math =
@@ -139,7 +139,8 @@ void ht_findings_derive(ht_analysis *analysis, const ht_tally *tally, const ht_s
     analysis->coverage_pct = coverage_pct(&accounts);
     analysis->tensor_busy_pct = analysis->tensor_busy_cycles = analysis->tflops = NAN;
     analysis->busy_share_pct = analysis->shared_cycles = NAN;
-    bool has_math = tally->tensor_cycles && accounts.recorded_resident && !analysis->hung;
+    bool has_math = tally->tensor_cycles && accounts.recorded_resident && !analysis->hung &&
+                    !ht_is_jittered(analysis);
     if (has_math)
         measure_math(analysis, tally, &accounts);
     ht_floor_find(analysis, tally, &accounts);

@@ -58,7 +58,7 @@ static bool weigh_tensors(ht_analysis *analysis, const ht_tally *tally, double s
         bytes->through_l2 -= own * (1 - inside_share(tensor));
         needed += first ? fmin(asked, size_of(launch, tensor)) : 0;
         unclaimed += first && !asked ? size_of(launch, tensor) : 0;
-        if (tally->tensors[i].loaded && tensor->is_map && tensor->rank > 1 && tally->wgmmas)
+        if (tally->tensors[i].loaded && tensor->is_map && tensor->rank > 1 && tally->tensor_cycles)
             analysis->padding_pct = fmax(analysis->padding_pct, 100 * (1 - inside_share(tensor)));
     }
     // An operand that comes with no map may be padded unseen.
@@ -68,6 +68,19 @@ static bool weigh_tensors(ht_analysis *analysis, const ht_tally *tally, double s
     needed += fmin(fmax(homeless, 0), unclaimed);
     bytes->needed = needed > 0 ? needed : NAN;
     return 2 * homeless > bytes->through_l2;
+}
+
+// An outline shows no copy, so each tensor that has a map is taken to be moved, and all of it.
+static void weigh_maps(ht_analysis *analysis) {
+    const ht_launch *launch = &analysis->launch->launch;
+    double needed = 0;
+    for (const ht_tensor *at = launch->tensors; at < launch->tensors + launch->tensor_count; at++) {
+        bool first = at->is_map;
+        for (const ht_tensor *other = launch->tensors; other < at; other++)
+            first &= !other->is_map || other->address != at->address;
+        needed += first ? size_of(launch, at) : 0;
+    }
+    analysis->bytes.needed = needed > 0 ? needed : NAN;
 }
 
 static bool l2_is_at_ease(const ht_analysis *analysis) {
@@ -107,6 +120,8 @@ static void count_bytes(ht_analysis *analysis, const ht_tally *tally, const ht_a
         guessed = weigh_tensors(analysis, tally, scale);
         bytes->stored = tally->unknown_copies ? NAN : bytes->stored;
     }
+    if (ht_model_is_outline(analysis->model))
+        weigh_maps(analysis);
     double queued = ht_accounts_mean(accounts, HT_CAUSE_MEMORY_BOUND) / (double)analysis->duration;
     ht_counters counters = ht_counters_read(analysis, &analysis->arena);
     // Tensors can lie behind tables of pointers, where no parameter shows their sizes. With that in
@@ -118,7 +133,7 @@ static void count_bytes(ht_analysis *analysis, const ht_tally *tally, const ht_a
                             : NAN;
     bytes->dram_measured = counters.same_work && !isnan(counters.dram_bytes);
     bytes->dram = bytes->dram_measured ? counters.dram_bytes
-                                       : estimate_dram(analysis, tally->wgmmas ? queued : 1);
+                                       : estimate_dram(analysis, tally->tensor_cycles ? queued : 1);
 }
 
 static void draw_roof(ht_analysis *analysis, const ht_tally *tally) {
@@ -129,8 +144,9 @@ static void draw_roof(ht_analysis *analysis, const ht_tally *tally) {
         .flops = flops,
         .ns = isnan(analysis->untraced_duration_ns) ? analysis->duration_ns
                                                     : analysis->untraced_duration_ns,
-        .peak_flops_per_ns =
-            tally->wgmmas ? flops / analysis->tensor_busy_cycles * analysis->cycles_per_ns : NAN,
+        .peak_flops_per_ns = tally->tensor_cycles
+                                 ? flops / analysis->tensor_busy_cycles * analysis->cycles_per_ns
+                                 : NAN,
         .dram_bytes_per_ns = dram,
         .l2_bytes_per_ns = HT_L2_BYTES_PER_CYCLE * analysis->sm_count * analysis->cycles_per_ns,
     };
@@ -200,7 +216,7 @@ void ht_floor_find(ht_analysis *analysis, const ht_tally *tally, const ht_accoun
     analysis->floor = (ht_floor){.ns = NAN, .limit_ns = {NAN, NAN, NAN, NAN}, .max_speedup = NAN};
     analysis->padding_pct = NAN;
     draw_roof(analysis, tally);
-    if (analysis->hung || !accounts->recorded_resident)
+    if (analysis->hung || ht_is_jittered(analysis) || !accounts->recorded_resident)
         return;
     count_bytes(analysis, tally, accounts);
     lay_floor(analysis, tally, accounts);

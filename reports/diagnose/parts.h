@@ -15,6 +15,11 @@ static inline bool ht_rings_are_compiled(const ht_analysis *analysis) {
            HT_LANGUAGE_TRITON;
 }
 
+// Its times are those of the random delays.
+static inline bool ht_is_jittered(const ht_analysis *analysis) {
+    return analysis->launch->launch.flags & HT_LAUNCH_JITTERED;
+}
+
 // Occupancy, and which stage counts are worth predicting.
 void ht_occupancy_measure(ht_analysis *analysis);
 bool ht_typical_steps_fold(ht_analysis *analysis, ht_error *error);

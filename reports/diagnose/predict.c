@@ -163,6 +163,9 @@ void ht_predict_finding(const ht_accounts *accounts, ht_finding *finding) {
         finding->range =
             range_of(fmax(finding->predicted_speedup / HT_REBUILD_DOUBT, 1),
                      within_reach(analysis, finding->predicted_speedup * HT_REBUILD_DOUBT, edits));
+    // An outline cannot show what else would hold the kernel up.
+    if (ht_model_is_outline(analysis->model) && !(edits & (HT_EDIT_EVEN_ENDS | HT_EDIT_ALL_SMS)))
+        finding->range = range_of(1, finding->predicted_speedup);
     // With no floor, every byte that it loads may be one that it must.
     if (finding->cause == HT_CAUSE_MEMORY_BOUND && isnan(analysis->floor.ns)) {
         finding->range = range_of(1, finding->predicted_speedup);

@@ -173,14 +173,15 @@ static void predict(const sweep *shared, ht_scene *scene) {
         if (most > HT_MOSTLY * (double)shared->analysis->span &&
             ht_causes[cause].edits & HT_EDIT_NO_SPILLS)
             most = (double)shared->analysis->span;
-        if (most > negligible)
+        bool replays = most > negligible && !ht_model_is_outline(scene->model);
+        if (replays)
             ht_what_if_run(what_if, (ht_change){.without = HT_CAUSE_BIT(cause)}, gains);
-        if (most > negligible && ht_causes[cause].edits & HT_EDIT_NO_PEER_WAIT)
+        if (replays && ht_causes[cause].edits & HT_EDIT_NO_PEER_WAIT)
             share_evenly(gains, scene->sm_count);
         for (uint32_t i = 0; i < scene->sm_count; i++) {
             ht_sm_account *account = account_of(shared, scene->sms[i].id);
             account->gain[cause] =
-                most > negligible ? bounded(gains[i], most) : ht_account_inside(account, cause);
+                replays ? bounded(gains[i], most) : ht_account_inside(account, cause);
         }
     }
     try_depths(shared, scene, what_if, gains);
@@ -203,6 +204,8 @@ static void *work(void *argument) {
             break;
         }
         ht_tally_scene(self->tally, &scene);
+        if (shared->analysis->outline || ht_model_is_outline(scene.model))
+            ht_phase_sums_add(&self->tally->phases, &scene);
         for (uint32_t i = 0; i < scene.sm_count; i++)
             account_sm(self, &scene, &scene.sms[i], &scratch);
         if (scene.batch_count)

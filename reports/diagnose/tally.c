@@ -59,6 +59,8 @@ void ht_tally_merge(ht_tally *into, const ht_tally *from, const ht_model *model)
         into->tensors[i].loaded += from->tensors[i].loaded;
         into->tensors[i].stored += from->tensors[i].stored;
     }
+    add_all(into->phases.cycles, from->phases.cycles, HT_TILE_PHASE_COUNT);
+    into->phases.tensor_cycles += from->phases.tensor_cycles;
     into->loaded += from->loaded;
     into->stored += from->stored;
     into->unknown_copies += from->unknown_copies;

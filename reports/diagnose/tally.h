@@ -4,6 +4,7 @@
 
 #include "diagnose/analysis.h"
 #include "diagnose/blame/blame.h"
+#include "diagnose/outline.h"
 
 enum {
     HT_MOST_EXTRA_STAGES = 3,
@@ -49,6 +50,7 @@ typedef struct ht_tally {
     ht_histogram states[HT_STATE_COUNT], bubbles, steps, tiles, step_work, tile_work, tile_math;
     double cta_cycles, flops, tensor_cycles;
     double least_read_cycles; // of the WGMMAs' operands, were they as wide as can be
+    ht_phase_sums phases;     // only of an outline, and of a launch that has one beside it
     double loaded, stored;
     ht_bytes *tensors; // as in ht_launch
     uint64_t unknown_copies;

@@ -7,7 +7,8 @@ static uint32_t from_code(const ht_kernel *kernel, const ht_launch *launch) {
     uint32_t traits = (language == HT_LANGUAGE_TRITON ? HT_TRAIT(TRITON) : 0) |
                       (language == HT_LANGUAGE_CUTLASS ? HT_TRAIT(CUTLASS) : 0) |
                       (language == HT_LANGUAGE_CLOSED_LIBRARY ? HT_TRAIT(CLOSED) : 0) |
-                      (launch->flags & HT_LAUNCH_DEPENDENT ? HT_TRAIT(DEPENDENT) : 0);
+                      (launch->flags & HT_LAUNCH_DEPENDENT ? HT_TRAIT(DEPENDENT) : 0) |
+                      (launch->detail == HT_DETAIL_OUTLINE ? HT_TRAIT(OUTLINE) : 0);
     for (const ht_site *site = kernel->sites; site < kernel->sites + kernel->site_count; site++)
         traits |= site->kind == HT_SITE_WGMMA_WAIT && site->argument ? HT_TRAIT(ISSUES_AHEAD) : 0;
     return traits;
@@ -32,6 +33,7 @@ uint32_t ht_traits_find(const ht_analysis *analysis, const ht_tally *tally) {
     bool no_reuse = analysis->bytes.through_l2 <= HT_LITTLE_REUSE * analysis->bytes.needed;
     return from_code(analysis->launch->kernel, &analysis->launch->launch) | from_roles(analysis) |
            (tally->ctas_taking_turns || tally->ctas_handing_over ? HT_TRAIT(TAKES_TURNS) : 0) |
+           (analysis->model->structure.uses_mma_sync ? HT_TRAIT(MMA_SYNC) : 0) |
            (analysis->tma_store_count ? HT_TRAIT(TMA_STORE) : 0) |
            (none_to_spare ? HT_TRAIT(NO_MATH_TO_SPARE) : 0) | (one_wave ? HT_TRAIT(ONE_WAVE) : 0) |
            (analysis->occupancy.resident_ctas > 1 ? HT_TRAIT(SHARES_SM) : 0) |

@@ -74,10 +74,11 @@ static const char *size_text(ht_analysis *analysis, double bytes) {
 
 static const char *bytes_text(ht_analysis *analysis) {
     const ht_bytes_moved *bytes = &analysis->bytes;
-    const char *text = isnan(bytes->loaded) ? "sizes not recorded"
-                                            : HT_SAY(analysis, "%s loaded, %s stored",
-                                                     size_text(analysis, bytes->loaded),
-                                                     size_text(analysis, bytes->stored));
+    const char *text = ht_model_is_outline(analysis->model) ? "an outline shows no copies"
+                       : isnan(bytes->loaded)               ? "sizes not recorded"
+                                              : HT_SAY(analysis, "%s loaded, %s stored",
+                                                       size_text(analysis, bytes->loaded),
+                                                       size_text(analysis, bytes->stored));
     if (bytes->dram_measured)
         text = HT_SAY(analysis, "%s; DRAM %s (measured)", text, size_text(analysis, bytes->dram));
     else if (bytes->dram > 0)
@@ -108,6 +109,8 @@ static const char *cause_headline(ht_analysis *analysis, const ht_finding *top) 
     const char *cause = ht_causes[top->cause].headline;
     if (top->cause == HT_CAUSE_UNEXPLAINED)
         return HT_SAY(analysis, "%s: %.0f%% of the time is unexplained.", cause, top->share_pct);
+    if (top->cause == HT_CAUSE_MAIN_LOOP)
+        return HT_SAY(analysis, "%s: %.0f%% of the time.", cause, top->share_pct);
     if (!top->alarm && isnan(top->range.least))
         return HT_SAY(analysis, "%s: %.0f%% of the time, but no single fix is worth 3%%.", cause,
                       top->share_pct);
@@ -127,6 +130,8 @@ static const char *headline(ht_analysis *analysis) {
         return "The kernel hung until its waits gave up, so its time is not accounted for.";
     if (analysis->hung)
         return "The kernel hung, so its time is not accounted for.";
+    if (ht_is_jittered(analysis))
+        return "It ran with --jitter's delays, so its time is not accounted for.";
     if (!analysis->verdict)
         return analysis->coverage_pct > 0 ? "No WGMMA was recorded, so tensor time is not measured."
                                           : "No events were recorded.";
@@ -195,7 +200,8 @@ static void write_caveats(ht_analysis *analysis) {
     if (launch->launch.flags & HT_LAUNCH_COLD && !launch->launch.ordinal)
         add_caveat(analysis,
                    "This was the kernel's first launch: caches and clocks may have been cold.");
-    if (analysis->verdict && !analysis->model->structure.loads_asynchronously)
+    if (analysis->verdict && !analysis->model->structure.loads_asynchronously &&
+        !ht_model_is_outline(analysis->model))
         add_caveat(analysis,
                    "With no TMA or cp.async, work before a barrier is taken to be loading.");
 }

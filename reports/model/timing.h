@@ -53,7 +53,7 @@ enum {
 #define HT_FEW_IDLE_SMS 0.05      // a share of the SMs that is not worth a new tiling
 #define HT_SAME_WORK 0.03         // SMs whose tensor time differs by less had the same work
 #define HT_ROOM_FOR_WORK 0.9      // an unrecorded SM may be this busy and still be taken as typical
-#define HT_MOST_INFLATION 0.9     // of a cause's cycles, the most that is put down to tracing
+#define HT_MOST_INFLATION 0.98    // of a cause's cycles, the most that is put down to tracing
 #define HT_USUAL_NOISE_PCT 1      // between launches, where only one was timed
 #define HT_MUCH_INFLATION 0.04    // of the launch: worth a mention
 #define HT_PROBES_OWN 0.5         // a cause that is more tracing's than this is no finding,

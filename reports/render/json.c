@@ -110,7 +110,7 @@ static void put_speedup(ht_json *json, double predicted, ht_speedup_range range)
 }
 
 static void put_untraced(ht_json *json, const char *name, const ht_analysis *analysis, double pct) {
-    ht_json_rounded(json, name, isnan(analysis->overhead_pct) ? NAN : pct, PERCENT_DECIMALS);
+    ht_json_rounded(json, name, ht_shares_are_untraced(analysis) ? pct : NAN, PERCENT_DECIMALS);
 }
 
 static void put_finding(ht_json *json, const ht_analysis *analysis, const ht_finding *finding) {

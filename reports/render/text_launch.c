@@ -149,8 +149,9 @@ static void write_pace(ht_page *page, const ht_analysis *analysis) {
     if (analysis->tile_cycles.count) {
         write_period(page, "Tile", &analysis->tile_cycles, analysis->ideal_tile_cycles);
         if (analysis->coverage_pct == 100)
-            ht_page_item(page, ";", "%s tiles of %s steps", COUNT((double)analysis->tiles),
-                         COUNT(analysis->steps_per_tile));
+            ht_page_item(page, ";", "%s tiles", COUNT((double)analysis->tiles));
+        if (analysis->coverage_pct == 100 && !isnan(analysis->steps_per_tile))
+            ht_page_item(page, "", "of %s steps", COUNT(analysis->steps_per_tile));
         ht_page_end_line(page);
     }
 }
@@ -249,7 +250,8 @@ static void write_figures(ht_page *page, const ht_analysis *analysis) {
             write_ring(page, &analysis->rings[i], label);
     }
     write_stage_predictions(page, analysis, false);
-    for (uint32_t i = 0; i < analysis->role_count; i++)
+    bool has_states = analysis->launch->launch.detail != HT_DETAIL_OUTLINE;
+    for (uint32_t i = 0; has_states && i < analysis->role_count; i++)
         write_role(page, &analysis->roles[i]);
     write_resources(page, analysis);
     write_counters(page, analysis);

@@ -80,6 +80,7 @@ const ht_paint_style ht_paint_styles[HT_PAINT_COUNT] = {
                                 {0x4b0000, 0xf0b4b4},
                                 HT_MEASURED},
     [CAUSE(OPERAND_BOUND)] = {"operand_bound", "operand bound", {0x4b0f78, 0x783cb4}, HT_MEASURED},
+    [CAUSE(MAIN_LOOP)] = {"main_loop", "main loop", {0xf0b26c, 0xf0eee4}, HT_MEASURED},
     [CAUSE(UNEXPLAINED)] = {"unexplained", "unexplained", {0x6b7281, 0x999faa}, HT_MEASURED},
     [HT_PAINT_STUCK] = {"stuck", "stuck", {0xe00016, 0xff3b47}, HT_MEASURED},
     [HT_PAINT_MISSING] = {"missing", "not recorded", {0xf6f7f8, 0x1b1f25}, HT_MISSING},

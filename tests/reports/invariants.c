@@ -18,7 +18,7 @@ static void check_accounting(const ht_analysis *analysis) {
         shown += finding->share_pct;
         assert_true(finding->lost_pct > 0 && finding->share_pct > 0);
         assert_true(!i || finding->share_pct <= finding[-1].share_pct);
-        assert_true(finding->cause == HT_CAUSE_UNEXPLAINED || finding->predicted_speedup >= 1);
+        assert_true(!ht_causes[finding->cause].edits || finding->predicted_speedup >= 1);
         double most = fmax(finding->predicted_speedup, finding->range.most);
         assert_false(most > analysis->floor.max_speedup);
         assert_true(finding->worst.begin >= 0 && finding->worst.end <= analysis->span);

@@ -37,6 +37,8 @@ static const struct {
     FIELD(lead_only, FLAG),
     FIELD(muted, FLAG),
     FIELD(serialized, FLAG),
+    FIELD(outline, FLAG),
+    FIELD(shape, NUMBER),
     FIELD(unrolled, FLAG),
     FIELD(spare_barriers, NUMBER),
     FIELD(batch_cycles, NUMBER),

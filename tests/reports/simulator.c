@@ -98,6 +98,24 @@ static uint64_t timer_at(const recording *out, uint64_t cycles) {
            TIMER_STEP_NS;
 }
 
+// Replaces the events with a span for each tile, from its first batch to its last drain.
+static uint32_t keep_spans(const sim_kernel *sim, ht_event *events, uint32_t count) {
+    ht_event span = {.site = SIM_BATCH, .flags = HT_EVENT_MATH_SPAN | HT_EVENT_HAS_VALUE};
+    uint32_t kept = 0;
+    for (const ht_event *event = events; event < events + count; event++) {
+        if (event->site == SIM_BATCH) {
+            span.begin = span.value ? span.begin : event->begin;
+            span.value += sim->batch_cycles;
+        } else if (event->site == SIM_LOOP_DRAIN || event->site == SIM_TILE_DRAIN) {
+            span.end = event->end;
+        } else if (event->site == SIM_REGION_BEGIN) {
+            events[kept++] = span;
+            span.value = 0;
+        }
+    }
+    return kept;
+}
+
 static void write_warp(recording *out, const sim_kernel *sim, ht_warp warp, const sim_actor *actor,
                        uint64_t entry, ht_event *room) {
     uint64_t counter = (uint64_t)(1 + warp.sm / SMS_PER_GPC) * 123456789; // they are not aligned
@@ -116,6 +134,8 @@ static void write_warp(recording *out, const sim_kernel *sim, ht_warp warp, cons
         event.end += counter;
         room[warp.event_count++] = event;
     }
+    if (sim->outline)
+        warp.event_count = keep_spans(sim, room, warp.event_count);
     if (sim->kept_events && warp.event_count > sim->kept_events)
         warp.lost_records = warp.event_count - sim->kept_events;
     warp.records = warp.event_count -= warp.lost_records;
@@ -154,6 +174,8 @@ static void write_launch(recording *out, const sim_kernel *sim, uint32_t kernel,
     ht_launch launch = {.correlation = ++out->correlation,
                         .kernel = kernel,
                         .ordinal = 2 * ordinal,
+                        .shape = sim->shape ? sim->shape : kernel + 1,
+                        .detail = sim->outline ? HT_DETAIL_OUTLINE : HT_DETAIL_PIPELINE,
                         .host_ns = out->now_ns,
                         .grid = {sim->ctas, 1, 1},
                         .block = {128 * (1 + sim->consumers), 1, 1},
@@ -180,11 +202,11 @@ static void write_launch(recording *out, const sim_kernel *sim, uint32_t kernel,
                           .start_ns = start,
                           .end_ns = start + ns,
                           .correlation = launch.correlation,
-                          .size_or_shape = kernel + 1};
+                          .size_or_shape = launch.shape};
     ht_activity untraced = {.name = sim->name,
                             .start_ns = traced.end_ns + 5000,
                             .correlation = ++out->correlation,
-                            .size_or_shape = kernel + 1};
+                            .size_or_shape = launch.shape};
     untraced.end_ns = untraced.start_ns + ns * (988 + ordinal % 5) / 1000;
     ht_activity range = {.kind = HT_ACTIVITY_RANGE,
                          .name = sim->text ? sim->text : "iteration",

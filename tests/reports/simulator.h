@@ -18,6 +18,8 @@ typedef struct sim_kernel {
     bool lead_only; // only one warp of a warpgroup records its WGMMAs and waits
     bool muted;     // warps that repeat a lower one of their warpgroup record nothing
     bool serialized;
+    bool outline;            // only each tile's math is recorded
+    uint32_t shape;          // kernels with the same, if it is not 0, are one kernel at one shape
     bool unrolled;           // each stage has a load and waits of its own
     uint32_t spare_barriers; // more full barriers than stages, used in turn
     uint32_t batch_cycles, latency, jitter;

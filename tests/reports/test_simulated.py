@@ -2,7 +2,7 @@
 
 import unittest
 
-from reporting import SimulatedCase, finding, last_launch
+from reporting import SimulatedCase, finding, last_launch, output, report
 
 PING_PONG = "ping_pong=1 tiles=8"
 SOLO = "consumers=1 stages=6"
@@ -107,6 +107,36 @@ class Diagnosis(SimulatedCase):
         self.assertGreater(compute["lost_pct"], 40)
         measured = both["duration_ns"] / fixed["duration_ns"]
         self.assertAlmostEqual(compute["predicted_speedup"] / measured, 1, delta=0.03)
+
+    def test_an_outline_has_the_phases_and_says_what_it_cannot_tell(self):
+        kernel = "in_flight=0 compute=1500 epilogue=15000"
+        detailed, outline = self.launch(kernel), self.launch(f"{kernel} outline=1")
+        self.assertEqual(outline["verdict"], "main_loop")
+        self.assertIsNone(finding(outline, "main_loop")["predicted_speedup"])
+        for own, same in [("main_loop", "exposed_compute"), ("exposed_epilogue",) * 2]:
+            share = finding(detailed, same)["lost_pct"]
+            self.assertAlmostEqual(finding(outline, own)["lost_pct"], share, delta=1)
+        self.assertEqual(self.launch("outline=1")["verdict"], "tensor_bound")
+
+    def test_shares_are_scaled_to_an_outline_phase_by_phase(self):
+        kernel = "in_flight=0 shape=7"
+        plain = f"{kernel} compute=1000 epilogue=10000"
+        truth = self.launch(plain)
+        for probed in ["compute=1500 epilogue=10000", "compute=1000 epilogue=20000"]:
+            trace = self.simulate(f"{kernel} {probed} and {plain} outline=1 launches=3")
+            launch = report(trace)["launches"][0]
+            for cause in "exposed_compute", "exposed_epilogue":
+                with self.subTest(probed, cause=cause):
+                    share = finding(truth, cause)["lost_pct"]
+                    self.assertAlmostEqual(finding(launch, cause)["untraced_pct"], share, delta=1)
+
+    def test_a_cause_that_is_the_probes_own_is_no_finding(self):
+        kernel = "in_flight=0 shape=7"
+        trace = self.simulate(f"{kernel} compute=1000 and {kernel} outline=1 launches=3")
+        launch = report(trace)["launches"][0]
+        self.assertGreater(finding(launch, "exposed_compute")["lost_pct"], 25)
+        self.assertEqual(launch["verdict"], "tensor_bound")
+        self.assertNotIn("exposed compute", output("report", trace, "--launch", 1))
 
     def test_a_partial_recording_gives_the_shares_of_a_whole_one(self):
         whole = self.launch("tiles=16 epilogue=15000")

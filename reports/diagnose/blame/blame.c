@@ -1,6 +1,7 @@
 #include "diagnose/blame/blame.h"
 
 #include "diagnose/blame/walk.h"
+#include "model/tile_phases.h"
 #include "model/timing.h"
 
 typedef struct sm_timeline {
@@ -9,6 +10,7 @@ typedef struct sm_timeline {
     ht_buffer *out;
     ht_time now;
     size_t next_burst;
+    const ht_phase_stretch *phase, *phases_end; // of an outline, from the one that holds `now`
     ht_blame feeding; // ends when the operands of the bursts so far have all been read
 } sm_timeline;
 
@@ -43,6 +45,26 @@ static void account_feeding(sm_timeline *timeline, ht_time until) {
     timeline->now = HT_MAX(timeline->now, until);
 }
 
+// An outline shows only in which phase of a tile the tensor cores idle. `batch` may be NULL.
+static void account_phases(sm_timeline *timeline, ht_time until, const ht_batch *batch,
+                           ht_blame_place place) {
+    for (; timeline->phase < timeline->phases_end; timeline->phase++) {
+        ht_tile_phase phase = timeline->phase->phase;
+        ht_time end = HT_MIN(timeline->phase->end, until);
+        bool in_loop = phase == HT_PHASE_MAIN_LOOP && batch;
+        append(timeline->out,
+               (ht_blame){timeline->now, end, in_loop ? batch->actor : HT_NONE,
+                          in_loop ? timeline->scene->ops[batch->op].site : HT_NONE, HT_NONE,
+                          phase == HT_PHASE_MAIN_LOOP  ? HT_CAUSE_MAIN_LOOP
+                          : phase == HT_PHASE_EPILOGUE ? HT_CAUSE_EXPOSED_EPILOGUE
+                                                       : HT_CAUSE_PROLOGUE,
+                          place});
+        timeline->now = HT_MAX(timeline->now, end);
+        if (end == until)
+            break;
+    }
+}
+
 // Accounts for the time until `last` exits, all through which some CTA is resident.
 static void account_residency(sm_timeline *timeline, const ht_scene_cta *last) {
     const ht_scene *scene = timeline->scene;
@@ -55,6 +77,7 @@ static void account_residency(sm_timeline *timeline, const ht_scene_cta *last) {
         ht_time begin = HT_MIN(burst->begin, last->end), end = HT_MIN(burst->end, last->end);
         account_feeding(timeline, begin);
         feed(timeline, burst);
+        account_phases(timeline, begin, batch, HT_PLACE_INSIDE);
         if (begin > timeline->now) {
             ht_walk walk = {scene, timeline->out, timeline->now, begin, HT_PLACE_INSIDE};
             ht_walk_from_batch(&walk, batch);
@@ -64,6 +87,7 @@ static void account_residency(sm_timeline *timeline, const ht_scene_cta *last) {
         timeline->now = HT_MAX(timeline->now, end);
     }
     account_feeding(timeline, last->end);
+    account_phases(timeline, last->end, NULL, HT_PLACE_CLOSING);
     if (last->end > timeline->now) {
         ht_walk walk = {scene, timeline->out, timeline->now, last->end, HT_PLACE_CLOSING};
         ht_walk_from_exit(&walk, last);
@@ -146,8 +170,15 @@ static void hide_unknown(const ht_scene *scene, const ht_scene_sm *sm, ht_buffer
 
 size_t ht_blame_sm(const ht_scene *scene, const ht_scene_sm *sm, ht_buffer *out) {
     out->size = 0;
-    account_all(&(sm_timeline){
-        .scene = scene, .sm = sm, .out = out, .feeding = {.actor = HT_NONE, .site = HT_NONE}});
+    sm_timeline timeline = {
+        .scene = scene, .sm = sm, .out = out, .feeding = {.actor = HT_NONE, .site = HT_NONE}};
+    ht_arena scratch = {0};
+    size_t phase_count = 0;
+    if (ht_model_is_outline(scene->model))
+        timeline.phase = ht_tile_phases_of(scene, sm, &scratch, &phase_count);
+    timeline.phases_end = phase_count ? timeline.phase + phase_count : timeline.phase;
+    account_all(&timeline);
+    ht_arena_free(&scratch);
     bool known = true;
     for (uint32_t i = 0; i < sm->cta_count; i++)
         known &= scene->ctas[sm->ctas[i]].known_from == scene->ctas[sm->ctas[i]].begin;
