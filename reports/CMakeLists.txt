@@ -4,6 +4,7 @@ ht_library(ht_analysis
           model/terms.c model/tile_phases.c model/tiles.c model/code.c model/traffic.c
           model/copy_fills.c model/copy_groups.c model/rings.c model/survey.c model/tile_gaps.c
           diagnose/blame/blame.c diagnose/blame/late_fill.c diagnose/blame/other_consumers.c
+          lines/exposure.c lines/fit.c lines/lines.c lines/pace.c lines/paths.c lines/shares.c
           diagnose/blame/code_mix.c diagnose/blame/walk.c
           diagnose/accounts.c diagnose/analysis.c diagnose/because.c diagnose/causes.c diagnose/floor.c diagnose/traits.c
           diagnose/outline.c diagnose/phrases.c
@@ -23,6 +24,6 @@ add_subdirectory(render/export)
 ht_library(ht_svg SOURCES render/svg.c render/svg_canvas.c LINK ht_draw)
 
 ht_program(hopper-trace-report
-  SOURCES main.c options.c render/diff.c render/faults.c render/warnings.c render/json.c render/text.c
+  SOURCES main.c options.c render/diff.c render/faults.c render/lines.c render/warnings.c render/json.c render/text.c
           render/text_launch.c render/text_style.c
   LINK ht_analysis ht_command ht_export ht_faults ht_html ht_svg)

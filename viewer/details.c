@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "annotated.h"
 #include "histograms.h"
 #include "navigate.h"
 #include "pane.h"
@@ -187,6 +188,8 @@ static void draw_line_in_question(ht_viewer *viewer, ht_canvas *canvas, ht_box *
     const char *own = NULL;
     if (finding && pick.bar->flags & HT_BAR_WORST &&
         pick.bar->paint == ht_paint_of_use(finding->cause)) {
+        if (ht_draw_annotated(viewer, canvas, room, analysis, finding))
+            return;
         own = site ? ht_site_source(kernel, site, &viewer->frame) : NULL;
         own = own && finding->source && !strcmp(own, finding->source) ? NULL : own;
         site = finding->site == HT_NONE ? NULL : &kernel->sites[finding->site];

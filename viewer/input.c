@@ -177,6 +177,10 @@ static void press_button(ht_viewer *viewer, ht_button button) {
     case HT_ACTION_FAULT: ht_follow_fault(viewer, button.argument); break;
     case HT_ACTION_LAUNCH: ht_viewer_show_launch(viewer, &launches[button.argument]); break;
     case HT_ACTION_BASELINE: set_baseline(viewer, &launches[button.argument]); break;
+    case HT_ACTION_SASS:
+        viewer->document->open_sass =
+            viewer->document->open_sass == button.argument ? 0 : button.argument;
+        break;
     case HT_ACTION_SORT:
         viewer->sort_descending =
             viewer->sort_column == button.argument && !viewer->sort_descending;

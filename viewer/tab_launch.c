@@ -1,4 +1,5 @@
 // The launch: verdict, time accounting and the map, with the findings and figures beside them.
+#include "annotated.h"
 #include "cards.h"
 #include "pane.h"
 #include "tabs.h"
@@ -45,6 +46,10 @@ static void draw_metrics(ht_canvas *canvas, ht_box *room, const ht_open_trace *d
 static void draw_panel(ht_viewer *viewer, ht_canvas *canvas, ht_box *room) {
     const ht_analysis *analysis = viewer->document->analysis;
     ht_draw_findings(viewer, canvas, room, false);
+    uint32_t followed = viewer->document->finding;
+    ht_draw_annotated(viewer, canvas, room, analysis,
+                      followed < analysis->finding_count ? &analysis->findings[followed]
+                                                         : analysis->verdict_finding);
     if (analysis->caveat_count)
         ht_draw_section(canvas, room, "Caveats");
     for (uint32_t i = 0; i < analysis->caveat_count; i++)

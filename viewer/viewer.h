@@ -51,6 +51,7 @@ typedef enum ht_action {
     HT_ACTION_FAULT,            // the same
     HT_ACTION_LAUNCH,           // by index in the trace
     HT_ACTION_BASELINE,         // the same
+    HT_ACTION_SASS,             // opens or closes a line, known as in `open_sass`
     HT_ACTION_SORT,             // by column
 } ht_action;
 
@@ -91,6 +92,7 @@ typedef struct ht_open_trace {
     uint32_t sm;               // in the SM tab, or HT_NONE for the most telling one
     uint32_t finding;          // the one last followed, or HT_NONE
     uint32_t baseline_finding; // the same
+    uint32_t open_sass;        // the annotated line that shows its SASS: its first offset plus one
     uint32_t diff_sms[2];      // the baseline's and this launch's, or HT_NONE for a typical one
 
     ht_pane panes[HT_PANE_COUNT];

@@ -176,15 +176,17 @@ static bool analyse(ht_analysis *analysis, ht_arena *scratch, ht_error *error) {
     read_outline(analysis);
 
     ht_sm_account *accounts = HT_NEW(scratch, ht_sm_account, analysis->sm_count);
-    const ht_tally *tally = ht_tally_launch(analysis, accounts, scratch, error);
-    if (!tally || !ht_typical_steps_fold(analysis, error))
+    ht_tally *tally = ht_tally_launch(analysis, accounts, scratch, error);
+    if (!tally)
         return false;
+    bool folded = ht_typical_steps_fold(analysis, error);
     take_figures(analysis, tally);
     note_hang(analysis);
     ht_findings_derive(analysis, tally, accounts);
     ht_phrases_choose(analysis, tally);
     ht_wording_write(analysis);
-    return true;
+    ht_exposure_free(&tally->exposure);
+    return folded;
 }
 
 ht_analysis *ht_analyse(ht_trace *trace, const ht_traced_launch *launch, ht_error *error) {

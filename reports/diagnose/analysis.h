@@ -9,6 +9,7 @@
 #include "diagnose/causes.h"
 #include "diagnose/floor.h"
 #include "format/read/reader.h"
+#include "lines/lines.h"
 #include "model/histogram.h"
 #include "model/layout.h"
 #include "model/terms.h"
@@ -101,6 +102,7 @@ typedef struct ht_finding {
     const char *evidence; // a phrase with figures
     const char *fix;      // a sentence
     ht_instance worst;
+    ht_lines lines;
 } ht_finding;
 
 // The first ring with another number of stages.

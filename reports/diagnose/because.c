@@ -11,18 +11,16 @@ static bool banks_conflict(ht_analysis *analysis, const ht_finding *finding) {
            counters.bank_conflicts / analysis->sm_count >= HT_MOSTLY * finding->lost_cycles;
 }
 
-static ht_because from_code(ht_analysis *analysis, const ht_finding *finding, const double *mix) {
-    if (mix[HT_BECAUSE_BANK_CONFLICTS] > 0 && !mix[HT_BECAUSE_GLOBAL_ACCESS] &&
-        banks_conflict(analysis, finding))
-        return HT_BECAUSE_BANK_CONFLICTS;
-    ht_because most = HT_BECAUSE_UNKNOWN;
-    double total = 0;
-    for (ht_because because = 0; because < HT_BECAUSE_COUNT; because++) {
-        total += mix[because];
-        most = mix[because] > mix[most] ? because : most;
-    }
-    return mix[most] >= HT_MOSTLY * total && most != HT_BECAUSE_BANK_CONFLICTS ? most
-                                                                               : HT_BECAUSE_UNKNOWN;
+ht_lines ht_lines_of(ht_analysis *analysis, const ht_tally *tally, const ht_accounts *accounts,
+                     const ht_finding *finding) {
+    double outside = 0;
+    for (uint32_t i = 0; i < analysis->sm_count; i++)
+        outside += accounts->by_sm[i].cycles[HT_PLACE_OUTSIDE][finding->cause] / analysis->sm_count;
+    if (finding->cause == HT_CAUSE_PROLOGUE)
+        outside += (double)(analysis->duration - analysis->span);
+    return ht_lines_find(analysis->launch->kernel, &tally->exposure, finding->cause,
+                         1 - outside / finding->lost_cycles, banks_conflict(analysis, finding),
+                         &analysis->arena);
 }
 
 // With tiles of one length, an SM that had less work had fewer of them. With neither, the SMs only
@@ -59,8 +57,7 @@ ht_because ht_because_find(ht_analysis *analysis, const ht_tally *tally,
             analysis->loads_per_step * HT_LOAD_ISSUE > analysis->ideal_step_cycles)
             return HT_BECAUSE_MANY_LOADS;
         break;
-    case HT_CAUSE_PROLOGUE: return HT_BECAUSE_UNKNOWN; // it mostly waits
     default: break;
     }
-    return from_code(analysis, finding, tally->causes[finding->cause].mix);
+    return finding->lines.because;
 }

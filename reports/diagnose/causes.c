@@ -115,7 +115,8 @@ const ht_cause_row ht_causes[HT_USE_COUNT] = {
     [HT_CAUSE_PROLOGUE] = {
         "prologue", "prologue", "Start-up is not hidden",
         HT_EDIT_NO_START_UP,
-        {{0, "{each_cta} cycles a CTA, {launch} to launch"},
+        {{0, "{each_cta} cycles a CTA; mostly {because}"},
+         {0, "{each_cta} cycles a CTA, {launch} to launch"},
          {0, "CTA start-up, and {launch} cycles to launch"},
          {0, "from each CTA's entry to its first WGMMA"}},
         {{IS(CLOSED), "Give each call more work: batch or fuse small ones."},
@@ -205,6 +206,15 @@ const ht_cause_row ht_causes[HT_USE_COUNT] = {
         {{0, "Look at the worst instance on the timeline."}}},
     [HT_USE_BUSY] = {.name = "tensor_busy", .label = "tensor cores busy"},
     [HT_USE_MISSING] = {.name = "missing", .label = "not recorded"},
+};
+
+const ht_phrase ht_waste_advice[HT_MOST_PHRASES] = {
+    {BECAUSE(BANK_CONFLICTS) | IS(TRITON),
+     "Remove the {conflicts} bank conflicts{because_at}: avoid the gather, transpose or change of layout."},
+    {BECAUSE(BANK_CONFLICTS) | IS(CUTLASS),
+     "Remove the {conflicts} bank conflicts{because_at}: use a swizzled shared-memory layout."},
+    {BECAUSE(BANK_CONFLICTS),
+     "Remove the {conflicts} bank conflicts{because_at}: pad or swizzle the rows in shared memory."},
 };
 
 const ht_phrase ht_bandwidth_advice[HT_MOST_PHRASES] = {

@@ -125,6 +125,8 @@ typedef struct ht_cause_row {
 } ht_cause_row;
 
 extern const ht_cause_row ht_causes[HT_USE_COUNT];
+// For any cause, before its own: what lies behind it is waste, which is better cut than hidden.
+extern const ht_phrase ht_waste_advice[HT_MOST_PHRASES];
 // For a launch that is at the card's bandwidth, which is no cause's fault.
 extern const ht_phrase ht_bandwidth_advice[HT_MOST_PHRASES];
 

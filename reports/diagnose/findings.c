@@ -64,6 +64,7 @@ static void add_finding(ht_analysis *analysis, const ht_accounts *accounts, ht_c
 
 static void weigh_finding(ht_analysis *analysis, const ht_tally *tally, const ht_accounts *accounts,
                           ht_finding *finding) {
+    finding->lines = ht_lines_of(analysis, tally, accounts, finding);
     finding->because = ht_because_find(analysis, tally, finding);
     ht_predict_finding(accounts, finding);
     finding->alarm = finding->predicted_speedup >= HT_ALARM_SPEEDUP && !finding->probes_own;

@@ -29,6 +29,8 @@ void ht_floor_find(ht_analysis *analysis, const ht_tally *tally, const ht_accoun
 double ht_reachable_ns(const ht_analysis *analysis, bool with_less_traffic);
 // DRAM is its limit, and gives it little more than it needs.
 bool ht_has_no_bytes_to_shed(const ht_analysis *analysis);
+ht_lines ht_lines_of(ht_analysis *analysis, const ht_tally *tally, const ht_accounts *accounts,
+                     const ht_finding *finding);
 ht_because ht_because_find(ht_analysis *analysis, const ht_tally *tally, const ht_finding *finding);
 // The HT_TRAITs of the kernel.
 uint32_t ht_traits_find(const ht_analysis *analysis, const ht_tally *tally);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "diagnose/counters.h"
 #include "diagnose/parts.h"
 
 enum {
@@ -77,6 +78,20 @@ static void know_sms(subject *about) {
         know_count(about, "launch", (double)(analysis->duration - analysis->span));
 }
 
+static void know_because(subject *about, const ht_finding *finding) {
+    ht_analysis *analysis = about->analysis;
+    know(about, "because", ht_because_label(finding->because));
+    about->traits |= HT_TRAIT_OF_BECAUSE(finding->because);
+    if (finding->because != HT_BECAUSE_BANK_CONFLICTS)
+        return;
+    know_count(about, "conflicts", ht_counters_read(analysis, &analysis->arena).bank_conflicts);
+    const char *place = "";
+    for (uint32_t i = finding->lines.count; i--;)
+        if (finding->lines.items[i].because == finding->because)
+            place = HT_SAY(analysis, " at %s", finding->lines.items[i].source);
+    know(about, "because_at", place);
+}
+
 static void know_finding(subject *about, const ht_finding *finding, const ht_cause_tally *cause) {
     const ht_analysis *analysis = about->analysis;
     know_count(about, "each", cause->count ? cause->cycles / (double)cause->count : 0);
@@ -84,8 +99,7 @@ static void know_finding(subject *about, const ht_finding *finding, const ht_cau
     if (analysis->coverage_pct == 100)
         know_count(about, "each_cta", cause->cycles / analysis->cta_count);
     know_ring(about, ring_of(analysis, finding));
-    know(about, "because", ht_because_label(finding->because));
-    about->traits |= HT_TRAIT_OF_BECAUSE(finding->because);
+    know_because(about, finding);
 }
 
 // The instruction's own line in the file that the kernel is written in, even inside a lambda.
@@ -219,7 +233,9 @@ void ht_phrases_choose(ht_analysis *analysis, const ht_tally *tally) {
         if (finding->site != HT_NONE)
             know_site(&about, &analysis->launch->kernel->sites[finding->site]);
         finding->evidence = first_that_fits(&about, ht_causes[finding->cause].evidence);
-        finding->fix = first_that_fits(&about, ht_causes[finding->cause].advice);
+        finding->fix = first_that_fits(&about, ht_waste_advice);
+        if (!*finding->fix || about.traits & HT_TRAIT(CLOSED))
+            finding->fix = first_that_fits(&about, ht_causes[finding->cause].advice);
         if (finding->probes_own) {
             finding->evidence = "mostly the probes' own cost";
             finding->fix = "Probably nothing to fix: without the probes, little of it is left.";

@@ -97,6 +97,7 @@ static void account_sm(worker *self, const ht_scene *scene, const ht_scene_sm *s
     ht_sm_summary *summary = &analysis->sms[account - self->shared->accounts];
     size_t count = ht_blame_sm(scene, sm, scratch);
     ht_blame *blames = (ht_blame *)scratch->data;
+    ht_exposure_add(&self->tally->exposure, scene, sm, blames, count);
     ht_tally_blames(self->tally, scene, sm->id, blames, count);
     for (const ht_blame *blame = blames; blame < blames + count; blame++) {
         account->cycles[blame->place][blame->use] += (double)(blame->end - blame->begin);
@@ -237,8 +238,10 @@ ht_tally *ht_tally_launch(ht_analysis *analysis, ht_sm_account *accounts, ht_are
     for (uint32_t i = 1; i < count; i++) {
         pthread_join(workers[i].thread, NULL);
         ht_tally_merge(workers[0].tally, workers[i].tally, analysis->model);
+        ht_exposure_free(&workers[i].tally->exposure);
     }
     if (shared.failed) {
+        ht_exposure_free(&workers[0].tally->exposure);
         ht_error_set(error, "%s", shared.error.message);
         return NULL;
     }

@@ -27,13 +27,13 @@ static void keep_worse(ht_instance *worst, const ht_instance *other) {
 }
 
 void ht_tally_merge(ht_tally *into, const ht_tally *from, const ht_model *model) {
+    ht_exposure_merge(&into->exposure, &from->exposure);
     for (int i = 0; i < HT_CAUSE_COUNT; i++) {
         into->causes[i].count += from->causes[i].count;
         into->causes[i].pieces += from->causes[i].pieces;
         into->causes[i].cycles += from->causes[i].cycles;
         add_all(into->causes[i].site_cycles, from->causes[i].site_cycles,
                 model->layout.launch->kernel->site_count);
-        add_all(into->causes[i].mix, from->causes[i].mix, HT_BECAUSE_COUNT);
         keep_worse(&into->causes[i].worst, &from->causes[i].worst);
     }
     for (uint32_t i = 0; i < model->structure.ring_count; i++) {
@@ -79,17 +79,6 @@ void ht_tally_merge(ht_tally *into, const ht_tally *from, const ht_model *model)
     into->stores_in_loop += from->stores_in_loop;
 }
 
-static void tally_mix(ht_tally *tally, const ht_scene *scene, const ht_actor *actor,
-                      const ht_op *op, ht_time cycles) {
-    bool loads = scene->model->structure.roles[actor->role].kind == HT_ROLE_PRODUCER;
-    ht_cause cause = loads ? HT_CAUSE_SLOW_PRODUCER : ht_cause_of_lead_in(scene, actor, op);
-    double mix[HT_BECAUSE_COUNT];
-    if (cycles <= HT_SHORT_RUN || cause == HT_CAUSE_COUNT || !ht_code_mix(scene, actor, op, mix))
-        return;
-    for (ht_because because = 0; because < HT_BECAUSE_COUNT; because++)
-        tally->causes[cause].mix[because] += round(mix[because]);
-}
-
 static void tally_states(ht_tally *tally, const ht_scene *scene, const ht_actor *actor) {
     double *cycles = tally->role_cycles[actor->role];
     const ht_op *ops = ht_actor_ops(scene, actor);
@@ -97,7 +86,6 @@ static void tally_states(ht_tally *tally, const ht_scene *scene, const ht_actor 
     for (const ht_op *op = ops; op < ops + actor->op_count; now = op++->end) {
         cycles[op->lead_in] += (double)(op->begin - now);
         cycles[op->state] += (double)(op->end - op->begin);
-        tally_mix(tally, scene, actor, op, op->begin - now);
         if (op->state != HT_STATE_RUNNING)
             ht_histogram_add(&tally->states[op->state], op->end - op->begin);
         if (op->lead_in == HT_STATE_COMPUTE)

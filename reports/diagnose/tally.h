@@ -31,8 +31,7 @@ typedef struct ht_cause_tally {
     uint64_t count;
     uint64_t pieces; // of its bubbles inside CTAs, one for each site in each
     double cycles;
-    double *site_cycles;          // by site
-    double mix[HT_BECAUSE_COUNT]; // the cycles of the code that can cause it, idle or not
+    double *site_cycles; // by site
     ht_instance worst;
 } ht_cause_tally;
 
@@ -45,6 +44,7 @@ typedef struct ht_ring_tally {
 // Sums over scenes. Each thread has its own.
 typedef struct ht_tally {
     ht_cause_tally causes[HT_CAUSE_COUNT];
+    ht_exposure exposure; // has memory of its own
     ht_ring_tally *rings;
     double (*role_cycles)[HT_STATE_COUNT];
     ht_histogram states[HT_STATE_COUNT], bubbles, steps, tiles, step_work, tile_work, tile_math;

@@ -107,6 +107,8 @@ static const char *floor_text(ht_analysis *analysis) {
 
 static const char *cause_headline(ht_analysis *analysis, const ht_finding *top) {
     const char *cause = ht_causes[top->cause].headline;
+    if (top->because == HT_BECAUSE_BANK_CONFLICTS)
+        cause = HT_SAY(analysis, "%s, and has bank conflicts", cause);
     if (top->cause == HT_CAUSE_UNEXPLAINED)
         return HT_SAY(analysis, "%s: %.0f%% of the time is unexplained.", cause, top->share_pct);
     if (top->cause == HT_CAUSE_MAIN_LOOP)

@@ -1,3 +1,3 @@
 ht_library(ht_panels
-  SOURCES changes.c launch.c program.c roofline.c statistics.c voice.c
+  SOURCES annotation.c changes.c launch.c program.c roofline.c statistics.c voice.c
   LINK ht_timeline)

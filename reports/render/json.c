@@ -8,6 +8,7 @@
 #include "diagnose/kernel_groups.h"
 #include "format/names.h"
 #include "render/faults.h"
+#include "render/lines.h"
 
 enum {
     PERCENT_DECIMALS = 4
@@ -131,6 +132,7 @@ static void put_finding(ht_json *json, const ht_analysis *analysis, const ht_fin
     ht_json_string(json, "evidence", finding->evidence);
     ht_json_string(json, "fix", finding->fix);
     put_instance(json, &analysis->launch->launch, &finding->worst);
+    ht_lines_write_json(json, &finding->lines);
     ht_json_end(json);
 }
 

@@ -5,6 +5,7 @@
 
 #include "base/numbers.h"
 #include "diagnose/counters.h"
+#include "render/lines.h"
 
 #define COUNT(value) ht_figure_count(value).text
 #define QUANTILE(histogram, quantile) COUNT(ht_histogram_quantile(histogram, quantile))
@@ -77,6 +78,8 @@ static void write_finding(ht_page *page, const ht_kernel *kernel, const ht_findi
         fputs(page->plain, page->out);
     }
     ht_page_end_line(page);
+    if (with_fix)
+        ht_lines_write_text(page, &finding->lines);
 }
 
 static bool is_shown(const ht_analysis *analysis, uint32_t index, bool brief) {

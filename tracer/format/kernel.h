@@ -212,8 +212,7 @@ typedef struct ht_source_line {
 
 typedef struct ht_source_file {
     const char *path;
-    ht_source_line
-        *lines; // those with code and around them, ascending; empty if the file was not there
+    ht_source_line *lines; // those around its code, ascending; empty if the file was not there
     uint32_t line_count;
 } ht_source_file;
 
@@ -248,7 +247,8 @@ const ht_frame *ht_user_frame(const ht_kernel *kernel, const ht_frame *frames, u
 // As "gemm.cu:61", or NULL.
 const char *ht_frame_source(const ht_kernel *kernel, const ht_frame *frame, ht_arena *arena);
 const char *ht_site_source(const ht_kernel *kernel, const ht_site *site, ht_arena *arena);
-// The site's line of source, without its indentation, or NULL. `site` may be NULL.
+// The line of source, without its indentation, or NULL. `frame` and `site` may be NULL.
+const char *ht_frame_text(const ht_kernel *kernel, const ht_frame *frame);
 const char *ht_site_text(const ht_kernel *kernel, const ht_site *site);
 
 #endif

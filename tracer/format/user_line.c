@@ -92,11 +92,14 @@ const char *ht_site_source(const ht_kernel *kernel, const ht_site *site, ht_aren
     return ht_frame_source(kernel, ht_site_user_frame(kernel, site), arena);
 }
 
-const char *ht_site_text(const ht_kernel *kernel, const ht_site *site) {
-    const ht_frame *frame = site ? ht_site_user_frame(kernel, site) : NULL;
+const char *ht_frame_text(const ht_kernel *kernel, const ht_frame *frame) {
     const ht_source_file *file = frame ? &kernel->files[frame->file] : NULL;
     for (uint32_t i = 0; file && i < file->line_count; i++)
         if (file->lines[i].number == frame->line && file->lines[i].text)
             return file->lines[i].text + strspn(file->lines[i].text, " \t");
     return NULL;
+}
+
+const char *ht_site_text(const ht_kernel *kernel, const ht_site *site) {
+    return ht_frame_text(kernel, site ? ht_site_user_frame(kernel, site) : NULL);
 }

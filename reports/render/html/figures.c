@@ -39,6 +39,7 @@ static void put_findings(ht_json *json, const ht_analysis *analysis, ht_voice vo
         ht_put_text(json, "evidence", finding->evidence);
         ht_put_text(json, "fix", finding->fix);
         put_worst(json, analysis, finding->worst);
+        ht_put_annotation(json, ht_annotation_of(voice, analysis->launch->kernel, finding));
         ht_json_end(json);
     }
     ht_json_end(json);

@@ -2,6 +2,7 @@
 
 /** @import { Pane, Picked } from "./pane.js" */
 import { chosenFinding, showLaunch } from "./actions.js";
+import { annotatedSource } from "./annotation.js";
 import { formatTicks } from "./axis.js";
 import { histogramChart, histogramOf } from "./charts.js";
 import { launchesByKey, report } from "./data.js";
@@ -105,13 +106,27 @@ function timesOf(picked) {
 }
 
 /**
+ * The chosen finding, if this is its worst instance.
+ * @param {Picked} picked
+ */
+function findingOfBar({ pane, bars, bar }) {
+  const finding = pane.subject && chosenFinding(pane.subject);
+  return bars.flags[bar] & BAR_WORST && finding?.paint === bars.paint[bar] ? finding : null;
+}
+
+/**
  * A finding names the line that costs most in all, which need not be that of its worst instance.
  * @param {Picked} picked
  */
-export function siteOfBar({ pane, bars, bar }) {
-  const finding = pane.subject && chosenFinding(pane.subject);
-  const isItsWorst = bars.flags[bar] & BAR_WORST && finding?.paint === bars.paint[bar];
-  return isItsWorst ? (finding.site ?? -1) : bars.site[bar];
+export function siteOfBar(picked) {
+  const finding = findingOfBar(picked);
+  return finding ? (finding.site ?? -1) : picked.bars.site[picked.bar];
+}
+
+/** @param {Picked} picked */
+export function barAnnotation(picked) {
+  const annotation = findingOfBar(picked)?.annotation;
+  return annotation && annotatedSource(annotation);
 }
 
 /** @param {Picked} picked */
@@ -121,6 +136,7 @@ export function barDetails(picked) {
   const launch = launchOfBar(picked);
   const isName = row.kind === "stream" || row.kind === "ranges";
   const site = siteOfBar(picked);
+  const isAnnotated = Boolean(findingOfBar(picked)?.annotation);
   const [shown, own] = [site, bars.site[bar]].map((index) => pane.analysis?.sites[index]?.source);
   return section(
     pane.subject?.side ? `Selection, ${pane.subject.side}` : "Selection",
@@ -139,8 +155,9 @@ export function barDetails(picked) {
       ["Timing", report.timings[bars.timing[bar]]],
     ]),
     launch && button(".link", () => showLaunch(launch.key), `Open launch ${launch.id}`),
-    siteDetails(pane.analysis, site),
-    own &&
+    !isAnnotated && siteDetails(pane.analysis, site),
+    !isAnnotated &&
+      own &&
       own !== shown &&
       el("p.muted", "That line costs most in all. This instance is at", el("div.where", own)),
     scene.view !== "step" && peersHistogram(picked),

@@ -1,7 +1,7 @@
 // Keeps the page in step with the state, redoing only the parts that a change touches.
 
 import { arrive } from "./actions.js";
-import { barDetails } from "./details.js";
+import { barAnnotation, barDetails } from "./details.js";
 import { causeChanges, diffCaveats, diffSummary, otherKernels } from "./diff.js";
 import { abridgeNames, byId, el, fill, keepingFocus } from "./dom.js";
 import { drawNow, requestDraw } from "./draw.js";
@@ -58,7 +58,8 @@ function showDetails() {
   const picked = resolvePick(state.pick);
   const range = state.range && view !== "statistics" && rangeDetails(state.range);
   const panel = byId("details");
-  if (picked || range) fill(panel, picked && barDetails(picked), range);
+  if (picked || range)
+    fill(panel, picked && barDetails(picked), picked && barAnnotation(picked), range);
   else if (subjects.length === 2)
     fill(panel, noteList(true), diffCaveats(subjects), otherKernels());
   else if (subject?.analysis) fill(panel, noteList(true), launchFacts(subject, subject.analysis));

@@ -3,6 +3,7 @@
 /** @import { Subject } from "./scene.js" */
 /** @import { Analysis, Finding } from "./types.js" */
 import { chosenFinding, followFinding } from "./actions.js";
+import { annotatedSource } from "./annotation.js";
 import { inUnit } from "./axis.js";
 import { shareBar } from "./charts.js";
 import { report } from "./data.js";
@@ -115,6 +116,7 @@ export function findingList(subject) {
 /** @param {Subject} subject */
 function leadingSource(subject) {
   const finding = leadingFinding(subject);
+  if (finding?.annotation) return annotatedSource(finding.annotation);
   const site = finding?.source && siteDetails(subject.analysis, finding.site);
   return finding && site && section(`${report.paints[finding.paint].label}: where`, site);
 }

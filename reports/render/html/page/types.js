@@ -108,6 +108,24 @@
  * @property {string | null} evidence
  * @property {string | null} fix
  * @property {{ sm: number, frame: [number, number] } | null} worst
+ * @property {Annotation | null} annotation
+ *
+ * @typedef {{ fraction: number, text: string, measured: boolean }} AnnotatedShare
+ *
+ * @typedef {object} AnnotatedRow
+ * @property {number} number
+ * @property {string} text
+ * @property {boolean} follows_gap
+ * @property {AnnotatedShare | null} share null for a neighbour of the finding's lines
+ * @property {string | null} note
+ * @property {{ share: AnnotatedShare, depth: number, source: string, text: string | null }[]} inlined
+ * @property {[number, string][]} sass offsets and instructions
+ * @property {string | null} sass_note
+ *
+ * @typedef {object} Annotation
+ * @property {string} title
+ * @property {string} note
+ * @property {{ name: string, path: string, note: string | null, rows: AnnotatedRow[] }[]} files
  *
  * @typedef {object} Histogram
  * @property {string} title

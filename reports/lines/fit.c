@@ -1,0 +1,84 @@
+#include "lines/fit.h"
+
+#include <math.h>
+
+enum {
+    PROBE_CYCLES = 40, // that the two sites' probes may add
+    BISECTIONS = 10,
+};
+
+static const double AGREES = 1.3;     // code may take this much longer than its rates say
+static const double TOLERATED = 1.75; // and this much, with nothing in it to doubt
+static const double CLEARLY_NEARER = 0.1;
+
+// The most times longer that each can take.
+static const double MOST_SLOWNESS[HT_DOUBT_COUNT] = {
+    [HT_DOUBT_TURNS] = 1e6, [HT_DOUBT_SHARED] = 32, [HT_DOUBT_GLOBAL] = 64,
+    [HT_DOUBT_SPILLS] = 64, [HT_DOUBT_HELD] = 1e6,
+};
+
+static double cycles_of(const ht_fit *fit) {
+    return ht_steps_run(fit->steps, fit->pace, NULL, NULL);
+}
+
+static void choose_path(ht_fit *fit, const ht_flow_graph *graph, ht_paths paths, double took,
+                        ht_arena *arena) {
+    double nearest = INFINITY;
+    for (uint32_t i = 0; i < paths.count; i++) {
+        ht_steps steps = ht_steps_of(graph, paths.items[i], arena);
+        double cycles = ht_steps_run(steps, fit->pace, NULL, NULL) + PROBE_CYCLES;
+        double distance = fabs(log(cycles / took)) - (i ? 0 : CLEARLY_NEARER);
+        if (distance < nearest) {
+            nearest = distance;
+            fit->steps = steps;
+        }
+    }
+}
+
+// Sets one of the pace's figures, with which the time grows, to between 1 and `most`.
+static void solve(ht_fit *fit, double *figure, double most, double took) {
+    double least = 1;
+    for (int i = 0; i < BISECTIONS; i++) {
+        *figure = sqrt(least * most);
+        *(cycles_of(fit) > took ? &most : &least) = *figure;
+    }
+}
+
+static bool can_explain(ht_fit *fit, ht_doubt doubt, double took) {
+    fit->pace.doubt = doubt;
+    fit->pace.slowness = MOST_SLOWNESS[doubt];
+    return cycles_of(fit) * AGREES >= took;
+}
+
+// Gives the time that is left over to the first thing that can take so long.
+static void settle_doubt(ht_fit *fit, double took, bool banks_conflict) {
+    const ht_doubt likeliest[] = {banks_conflict ? HT_DOUBT_SHARED : HT_DOUBT_NONE,
+                                  HT_DOUBT_TURNS,
+                                  HT_DOUBT_SPILLS,
+                                  HT_DOUBT_GLOBAL,
+                                  HT_DOUBT_SHARED,
+                                  HT_DOUBT_HELD};
+    for (size_t i = 0; i < HT_COUNT(likeliest); i++)
+        if (likeliest[i] && can_explain(fit, likeliest[i], took)) {
+            solve(fit, &fit->pace.slowness, MOST_SLOWNESS[likeliest[i]], took);
+            return;
+        }
+    fit->pace.doubt = HT_DOUBT_NONE;
+}
+
+ht_fit ht_fit_stretch(const ht_flow_graph *graph, const ht_stretch *stretch, bool banks_conflict,
+                      ht_arena *arena) {
+    double runs = (double)stretch->runs, took = (double)stretch->cycles / runs;
+    ht_fit fit = {.pace.crowd = (double)stretch->crowd / HT_CROWD_SAMPLES / runs};
+    choose_path(&fit, graph, ht_paths_between(graph, stretch->from, stretch->to, arena), took,
+                arena);
+    if (!fit.steps.count)
+        return fit;
+    double cycles = cycles_of(&fit);
+    if (cycles > took) // the scheduler has favoured this warp
+        solve(&fit, &fit.pace.crowd, fit.pace.crowd, took);
+    else if (cycles * AGREES + PROBE_CYCLES < took)
+        settle_doubt(&fit, took - PROBE_CYCLES, banks_conflict);
+    fit.explained = fmin((cycles_of(&fit) * TOLERATED + PROBE_CYCLES) / took, 1);
+    return fit;
+}

@@ -1,0 +1,163 @@
+#include "lines/pace.h"
+
+enum {
+    SCOREBOARDS = 6,
+    MOST_STEPS = 1 << 16,
+    WORD_BYTES = 4,
+    HELD_CYCLES = 20,
+};
+
+// The executors are units too.
+enum {
+    UNIT_SHARED = HT_EXECUTOR_COUNT, // with L1
+    UNIT_GLOBAL,
+    UNIT_COUNT,
+};
+
+// In cycles. A cost is for one warp on each of the four schedulers, and for memory it is that of a
+// word a thread. A warp issues on until a unit is `queue` cycles behind.
+static const struct {
+    float cost, latency, queue;
+} UNITS[UNIT_COUNT] = {
+    [HT_ON_ANY] = {0, 24, 0},      [HT_ON_FLOAT] = {1, 8, 64},    [HT_ON_MULTIPLIER] = {2, 8, 64},
+    [HT_ON_LOGIC] = {2, 8, 64},    [HT_ON_SPECIAL] = {8, 16, 64}, [HT_ON_DOUBLE] = {2, 12, 64},
+    [HT_ON_TENSOR] = {0, 24, 0},   [HT_ON_FENCE] = {0, 24, 0},    [UNIT_SHARED] = {4, 24, 128},
+    [UNIT_GLOBAL] = {8, 300, 256},
+};
+static const double ISSUE_QUEUE = 16;
+
+static ht_doubt doubt_of(const ht_work *work, ht_executor executor) {
+    switch (work->kind) {
+    case HT_WORK_SHARED_LOAD:
+    case HT_WORK_SHARED_STORE: return HT_DOUBT_SHARED;
+    case HT_WORK_GLOBAL_LOAD:
+    case HT_WORK_GLOBAL_STORE:
+    case HT_WORK_ASYNC_COPY: return HT_DOUBT_GLOBAL;
+    case HT_WORK_SPILL: return HT_DOUBT_SPILLS;
+    case HT_WORK_CALL: return HT_DOUBT_HELD;
+    default: return executor == HT_ON_FENCE ? HT_DOUBT_HELD : HT_DOUBT_NONE;
+    }
+}
+
+static void add_step(const ht_flow_graph *graph, uint32_t block, ht_listed listed, ht_steps *steps,
+                     ht_arena *arena) {
+    const ht_work *work = &graph->kernel->blocks[block].work[listed.work];
+    ht_doubt doubt = doubt_of(work, listed.executor);
+    bool moves = doubt && doubt != HT_DOUBT_HELD;
+    unsigned unit = doubt == HT_DOUBT_GLOBAL                    ? UNIT_GLOBAL
+                    : moves || listed.executor == HT_ON_SHUFFLE ? UNIT_SHARED
+                                                                : listed.executor;
+    float words = moves ? (float)work->bytes / (float)HT_MAX(work->count, 1) / WORD_BYTES : 1;
+    *HT_PUSH(arena, steps->items, steps->count) = (ht_step){
+        .block = block,
+        .work = graph->first_work[block] + listed.work,
+        .unit = (uint8_t)unit,
+        .stall = HT_MAX(listed.stall, 1),
+        .sets = listed.sets,
+        .holds = listed.holds,
+        .awaits = listed.awaits,
+        .doubt = doubt,
+        .in_loop = graph->turns_unseen[graph->kernel->blocks[block].loop],
+        .cost = UNITS[unit].cost * HT_MAX(words, 1),
+        .latency = UNITS[unit].latency,
+    };
+}
+
+// With no listing, the block's work runs one kind after another, and waits for no result.
+static void add_unlisted(const ht_flow_graph *graph, uint32_t index, ht_steps *steps,
+                         ht_arena *arena) {
+    static const ht_executor EXECUTORS[HT_WORK_KIND_COUNT] = {
+        [HT_WORK_INTEGER] = HT_ON_LOGIC,
+        [HT_WORK_FP32] = HT_ON_FLOAT,
+        [HT_WORK_SPECIAL] = HT_ON_SPECIAL,
+        [HT_WORK_CONVERSION] = HT_ON_LOGIC,
+    };
+    const ht_block *block = &graph->kernel->blocks[index];
+    for (uint32_t i = 0; i < block->work_count; i++)
+        for (uint32_t left = block->work[i].count; left && steps->count < MOST_STEPS; left--)
+            add_step(graph, index, (ht_listed){i, .executor = EXECUTORS[block->work[i].kind]},
+                     steps, arena);
+}
+
+static bool may_hold(const ht_site *site) {
+    return site->kind == HT_SITE_TMA_LOAD || site->kind == HT_SITE_TMA_STORE ||
+           (!(site->flags & HT_SITE_PROBED) &&
+            (site->kind == HT_SITE_MBARRIER_WAIT || site->kind == HT_SITE_BARRIER_SYNC ||
+             site->kind == HT_SITE_CLUSTER_WAIT || site->kind == HT_SITE_COPY_WAIT ||
+             site->kind == HT_SITE_SET_REGISTERS));
+}
+
+ht_steps ht_steps_of(const ht_flow_graph *graph, ht_path path, ht_arena *arena) {
+    ht_steps steps = {0};
+    const ht_site *site = NULL;
+    for (const uint32_t *index = path.blocks; index < path.blocks + path.count; index++) {
+        const ht_block *block = &graph->kernel->blocks[*index];
+        if (!block->listing_count)
+            add_unlisted(graph, *index, &steps, arena);
+        for (uint32_t i = 0; i < block->listing_count && steps.count < MOST_STEPS; i++)
+            add_step(graph, *index, block->listing[i], &steps, arena);
+        uint32_t ending = graph->site_of[*index];
+        site = ending == HT_NONE ? NULL : &graph->kernel->sites[ending];
+        if (site && block->listing_count && may_hold(site))
+            steps.items[steps.count - 1].doubt = HT_DOUBT_HELD;
+    }
+    for (uint32_t at = steps.count, left = site ? site->mma_count : 0; left && at--;)
+        if (steps.items[at].unit == HT_ON_TENSOR) {
+            steps.count = at + 1;
+            left--;
+        }
+    return steps;
+}
+
+typedef struct machine {
+    double now, issued; // the second is how far the scheduler's slots are taken
+    double busy[UNIT_COUNT];
+    double clear[SCOREBOARDS];
+    uint32_t setter[SCOREBOARDS];
+} machine;
+
+static void await(machine *warp, unsigned scoreboards, ht_step_time *times) {
+    for (int i = 0; i < SCOREBOARDS && scoreboards >> i; i++) {
+        if (!(scoreboards >> i & 1) || warp->clear[i] <= warp->now)
+            continue;
+        if (times)
+            times[warp->setter[i]].weight += warp->clear[i] - warp->now;
+        warp->now = warp->clear[i];
+    }
+}
+
+static void set(machine *warp, unsigned scoreboards, double until, uint32_t step) {
+    for (int i = 0; i < SCOREBOARDS && scoreboards >> i; i++)
+        if (scoreboards >> i & 1 && until > warp->clear[i]) {
+            warp->clear[i] = until;
+            warp->setter[i] = step;
+        }
+}
+
+// A loop's turns stretch the time of its one pass.
+double ht_steps_run(ht_steps steps, ht_pace pace, const bool *left_out, ht_step_time *times) {
+    machine warp = {0};
+    for (uint32_t i = 0; i < steps.count; i++) {
+        const ht_step *step = &steps.items[i];
+        await(&warp, step->awaits, times); // or else another line would have to
+        if (left_out && left_out[step->line])
+            continue;
+        double slowness = ht_step_has_doubt(step, pace.doubt) ? pace.slowness : 1;
+        double turns = pace.doubt == HT_DOUBT_TURNS ? slowness : 1;
+        double cost = step->cost * pace.crowd * slowness, *busy = &warp.busy[step->unit];
+        double stall = step->stall * turns;
+        stall += step->doubt == HT_DOUBT_HELD ? HELD_CYCLES * slowness : 0;
+        warp.now = HT_MAX(warp.now, warp.issued - ISSUE_QUEUE * turns);
+        warp.now = HT_MAX(warp.now, *busy - UNITS[step->unit].queue * turns);
+        warp.issued = HT_MAX(warp.issued, warp.now) + pace.crowd * turns;
+        *busy = HT_MAX(*busy, warp.now) + cost;
+        // Conflicts take the unit's time, and add no latency of their own.
+        double latency = step->latency * (pace.doubt == HT_DOUBT_SHARED ? 1 : slowness);
+        set(&warp, step->sets, *busy + latency, i);
+        set(&warp, step->holds, *busy, i);
+        if (times)
+            times[i] = (ht_step_time){warp.now, HT_MAX(HT_MAX(cost, stall), pace.crowd * turns)};
+        warp.now += stall;
+    }
+    return warp.now;
+}
