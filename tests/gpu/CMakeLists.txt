@@ -1,5 +1,7 @@
 ht_program(trace-facts SOURCES trace_facts.c LINK ht_format)
-set_target_properties(trace-facts PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+ht_program(program-facts SOURCES programs/program_facts.c LINK ht_format)
+set_target_properties(trace-facts program-facts PROPERTIES
+                      RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
 if(NOT HT_HAVE_CUDA)
   return()

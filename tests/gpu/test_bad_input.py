@@ -44,7 +44,7 @@ def no_nvdisasm(test):
 
 
 def no_such_kernels(test):
-    run = test.space.record(test.name, [], then_fail(test, "no_pipeline"))
+    run = test.space.record(test.name, ["--no-metrics"], then_fail(test, "no_pipeline"))
     check_message(test, run, STATUS, "TMA or WGMMA")
     check_ran(test, run, "no_pipeline")
 

@@ -181,3 +181,12 @@ int notes(const outcome *result, ht_note_kind kind, const char *words) {
         count += part->notes[i].kind == kind && strstr(part->notes[i].text, words);
     return count;
 }
+
+const ht_shape *shape_of(const outcome *result, const char *kernel, uint32_t steps) {
+    const ht_part *part = result->trace->parts;
+    for (const ht_shape *shape = part->shapes; shape < part->shapes + part->shape_count; shape++)
+        if (!strcmp(shape->name, kernel) && shape->integer_count && shape->integers->value == steps)
+            return shape;
+    fail_msg("%s has no shape of %u steps", kernel, steps);
+    abort();
+}

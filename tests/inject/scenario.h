@@ -59,6 +59,8 @@ int scenario_tear_down(void **state);
 
 // The ordinals of a kernel's traced launches, such as "0 2 7".
 const char *traced(const outcome *result, const char *kernel);
+// The kernel's shape whose second argument is `steps`. It must have one.
+const ht_shape *shape_of(const outcome *result, const char *kernel, uint32_t steps);
 // How many notes of that kind contain `words`.
 int notes(const outcome *result, ht_note_kind kind, const char *words);
 

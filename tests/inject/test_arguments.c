@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "inject/collect/arguments.h"
+#include "inject/device/arguments.h"
 
 static uint8_t allocation[1 << 20];
 
@@ -31,12 +31,12 @@ static ht_launch read_launch(ht_site load, ht_arguments *store) {
     write_map(map);
     uint64_t fields[] = {49152, (uintptr_t)allocation + 4096, 0}, host = (uintptr_t)map;
     ht_site sites[] = {load, {.kind = HT_SITE_MBARRIER_ARRIVE, .size_parameter = 176 + 1}};
-    ht_target target = {.signature = {(ht_parameter[]){{48, 128}, {176, 24}, {200, 8}}, 3},
-                        .twin.kernel = {.sites = sites, .site_count = 2}};
+    ht_signature signature = {(ht_parameter[]){{48, 128}, {176, 24}, {200, 8}}, 3};
+    ht_kernel kernel = {.sites = sites, .site_count = 2};
     ht_launch launch = {0};
     ht_cuda_api.cuPointerGetAttribute = range_of;
-    ht_arguments_read(store, &target, &(ht_request){.parameters = (void *[]){map, fields, &host}},
-                      &launch);
+    ht_arguments_read(store, &signature, &kernel,
+                      &(ht_request){.parameters = (void *[]){map, fields, &host}}, &launch);
     ht_tensor_read_map(&launch.tensors[0]);
     return launch;
 }
@@ -74,12 +74,13 @@ TEST(maps_may_lie_64_bytes_apart) {
     write_map(maps);
     write_map(maps + 64);
     ht_site load = {.flags = HT_SITE_TILED_MAP};
-    ht_target target = {.signature = {&(ht_parameter){48, sizeof maps}, 1},
-                        .twin.kernel = {.sites = &load, .site_count = 1}};
+    ht_signature signature = {&(ht_parameter){48, sizeof maps}, 1};
+    ht_kernel kernel = {.sites = &load, .site_count = 1};
     ht_arguments store = {0};
     ht_launch launch = {0};
     ht_cuda_api.cuPointerGetAttribute = range_of;
-    ht_arguments_read(&store, &target, &(ht_request){.parameters = (void *[]){maps}}, &launch);
+    ht_arguments_read(&store, &signature, &kernel, &(ht_request){.parameters = (void *[]){maps}},
+                      &launch);
     assert_int_equal(launch.tensor_count, 2);
     assert_int_equal(launch.tensors[1].kind, HT_TENSOR_TILED_MAP);
 }

@@ -1,6 +1,8 @@
 // When SM counters are read. On the mock driver.
 #include "scenario.h"
 
+#include <string.h>
+
 #define BY_DEFAULT HT_ENV_METRICS "="
 
 // Which launches have counters, as a set of bits.
@@ -119,6 +121,94 @@ TEST(a_gpu_that_is_shared_out_gets_no_counters) {
     assert_int_equal(notes(result, HT_NOTE_METRICS_UNAVAILABLE, "green context"), 1);
 }
 
+static CUevent timed_event(void) {
+    CUevent event;
+    CALL(cuEventCreate(&event, CU_EVENT_DEFAULT));
+    return event;
+}
+
+// As Triton's do_bench: one launch, five between two events, a warm-up, and many between events.
+static void benchmark(const char *kernel) {
+    mock_job job = {.module = scenario_module(2)};
+    const int counts[] = {1, 5, 10, 30};
+    for (int round = 0; round < 4; round++) {
+        if (round % 2)
+            CALL(cuEventRecord(timed_event(), NULL));
+        for (int i = 0; i < counts[round]; i++)
+            scenario_launch(scenario_function(job.module, kernel), &job, STEPS, NULL);
+        CALL(cuCtxSynchronize());
+    }
+}
+
+static void benchmark_first(void) {
+    benchmark("first");
+}
+
+static void benchmark_plain(void) {
+    benchmark("plain");
+}
+
+TEST(launches_that_the_program_times_together_are_not_counted) {
+    assert_int_equal(counted(RUN(benchmark_first, BY_DEFAULT)), 1 << 6);
+    const outcome *result = RUN(benchmark_plain, BY_DEFAULT);
+    for (size_t i = 0; i < result->activity_count; i++)
+        assert_int_equal(result->activities[i].flags, i == 6 ? HT_ACTIVITY_COUNTED : 0);
+}
+
+static CUstream beside;
+
+// The steps go on for long enough that the timeline has shown which kernel matters.
+static void run_steps(void) {
+    mock_job heavy = {.module = scenario_module(2), .milliseconds = 5};
+    mock_job light = {.module = heavy.module};
+    for (int step = 0; step < 80; step++) {
+        scenario_launch(scenario_function(heavy.module, "plain"), &heavy, STEPS, NULL);
+        if (step < 2)
+            scenario_launch(scenario_function(heavy.module, "plain"), &light, 2 * STEPS, NULL);
+        scenario_launch(scenario_function(heavy.module, "first"), &light, STEPS, beside);
+        CALL(cuCtxSynchronize());
+    }
+}
+
+static void run_steps_in_two_streams(void) {
+    beside = scenario_stream();
+    run_steps();
+}
+
+TEST(a_hot_kernel_with_no_pipeline_is_counted_once_and_alone) {
+    const outcome *result = RUN(run_steps, BY_DEFAULT);
+    const ht_shape *heavy = shape_of(result, "plain", STEPS);
+    assert_int_equal(heavy->metric_count, 9);
+    assert_true(heavy->metrics->value == 1 && heavy->counted_ns >= 5000000);
+    assert_non_null(strstr(shape_of(result, "plain", 2 * STEPS)->not_counted, "fewer than 3"));
+    assert_int_equal(result->activity_count, 2 * 80 + 2);
+    heavy = shape_of(RUN(run_steps_in_two_streams, BY_DEFAULT), "plain", STEPS);
+    assert_int_equal(heavy->metric_count, 0);
+    assert_non_null(strstr(heavy->not_counted, "other streams"));
+}
+
+TEST(a_named_kernel_with_no_pipeline_is_counted_even_if_it_runs_once) {
+    const outcome *result = RUN(scenario_typical, BY_DEFAULT, HT_ENV_KERNEL "=plain");
+    assert_int_equal(shape_of(result, "plain", STEPS)->metric_count, 9);
+    assert_int_equal(result->patches, 0);
+    result = RUN(scenario_typical, BY_DEFAULT, HT_ENV_KERNEL "=plain", "MOCK_QUIRK=mps");
+    assert_non_null(strstr(shape_of(result, "plain", STEPS)->not_counted, "MPS"));
+}
+
+static void need_a_later_plain_launch(void) {
+    atomic_int flag = 0;
+    mock_job waiter = {.module = scenario_module(2), .awaits = &flag};
+    mock_job raiser = {.module = waiter.module, .raises = &flag};
+    scenario_launch(scenario_function(waiter.module, "plain"), &waiter, STEPS, scenario_stream());
+    scenario_launch(scenario_function(waiter.module, "plain"), &raiser, 2 * STEPS, NULL);
+    CALL(cuCtxSynchronize());
+}
+
+TEST(counting_a_named_kernel_does_not_keep_back_the_launch_that_it_needs) {
+    const outcome *result = RUN(need_a_later_plain_launch, BY_DEFAULT, HT_ENV_KERNEL "=plain");
+    assert_non_null(strstr(shape_of(result, "plain", STEPS)->not_counted, "other work"));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         SCENARIO(by_default_only_a_kernel_that_the_program_waits_for_is_counted),
@@ -128,6 +218,10 @@ int main(void) {
         SCENARIO(a_kernel_that_waits_for_the_host_is_counted),
         SCENARIO(counts_leave_out_later_work_and_survive_an_exit_with_no_wait),
         SCENARIO(a_gpu_that_is_shared_out_gets_no_counters),
+        SCENARIO(launches_that_the_program_times_together_are_not_counted),
+        SCENARIO(a_hot_kernel_with_no_pipeline_is_counted_once_and_alone),
+        SCENARIO(a_named_kernel_with_no_pipeline_is_counted_even_if_it_runs_once),
+        SCENARIO(counting_a_named_kernel_does_not_keep_back_the_launch_that_it_needs),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

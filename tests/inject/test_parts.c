@@ -7,7 +7,6 @@
 
 #include "base/map.h"
 #include "inject/device/buffer_pool.h"
-#include "inject/device/request.h"
 #include "inject/host/spawn.h"
 #include "inject/kernels/cache.h"
 
@@ -78,20 +77,6 @@ TEST(pieces_are_aligned_apart_and_on_one_side_of_4_gib) {
     assert_true(claims > 1000);
 }
 
-static uint64_t shape_of(uint64_t first, uint64_t second) {
-    uint64_t words[] = {first, second};
-    ht_signature signature = {&(ht_parameter){0, sizeof words}, 1};
-    return ht_request_shape(&(ht_request){.parameters = (void *[]){words}}, &signature, 1);
-}
-
-TEST(a_shape_ignores_addresses_but_not_extents_that_look_like_them) {
-    static int here;
-    int there;
-    assert_int_equal(shape_of((uintptr_t)&here, 7), shape_of((uintptr_t)&there, 7));
-    assert_int_not_equal(shape_of((uintptr_t)&here, 7), shape_of((uintptr_t)&here, 8));
-    assert_int_not_equal(shape_of(28672ULL << 32 | 4096, 7), shape_of(28672ULL << 32 | 8192, 7));
-}
-
 static bool is_cached(const ht_cache *cache, uint64_t key) {
     ht_buffer contents = {0};
     bool found = ht_cache_read(cache, key, &contents);
@@ -129,7 +114,6 @@ int main(void) {
         cmocka_unit_test(the_map_agrees_with_an_array),
         cmocka_unit_test(rings_are_sized_from_the_grid_and_from_experience),
         cmocka_unit_test(pieces_are_aligned_apart_and_on_one_side_of_4_gib),
-        cmocka_unit_test(a_shape_ignores_addresses_but_not_extents_that_look_like_them),
         SCENARIO(the_cache_drops_what_was_unused_for_longest),
         cmocka_unit_test(a_slow_child_is_ended),
     };

@@ -15,5 +15,8 @@ if(HT_SANITIZE) # Python was built without it, and so must load it first.
                   OUTPUT_VARIABLE asan OUTPUT_STRIP_TRAILING_WHITESPACE)
   list(APPEND environment HT_PRELOAD=${asan})
 endif()
-add_test(NAME python-blocks COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/test_blocks.py)
-set_tests_properties(python-blocks PROPERTIES ENVIRONMENT "${environment}")
+foreach(topic blocks origins)
+  add_test(NAME python-${topic}
+           COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/test_${topic}.py)
+  set_tests_properties(python-${topic} PROPERTIES ENVIRONMENT "${environment}")
+endforeach()

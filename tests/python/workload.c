@@ -1,6 +1,9 @@
 // What a Python program on the mock driver calls in place of a framework.
 #include "inject/scenario.h"
 
+#include <nvtx3/nvToolsExt.h>
+#include <pthread.h>
+
 #define EXPORTED __attribute__((visibility("default")))
 
 static mock_job job;
@@ -20,6 +23,22 @@ EXPORTED void launch(const char *kernel, int count) {
     start();
     for (int i = 0; i < count; i++)
         scenario_launch(scenario_function(job.module, kernel), &job, STEPS, stream);
+}
+
+static void *launch_once(void *kernel) {
+    launch(kernel, 1);
+    return NULL;
+}
+
+// As PyTorch's backward pass, from a thread that Python does not know.
+EXPORTED void launch_from_native_thread(char *kernel) {
+    pthread_t thread;
+    CALL(pthread_create(&thread, NULL, launch_once, kernel));
+    CALL(pthread_join(thread, NULL));
+}
+
+EXPORTED void push_range(const char *name) {
+    nvtxRangePushA(name);
 }
 
 EXPORTED void capture(const char *kernel) {

@@ -25,10 +25,12 @@
 #define HT_ENV_LAUNCH_EVERY "HOPPER_TRACE_LAUNCH_EVERY"
 #define HT_ENV_FROM_START "HOPPER_TRACE_FROM_START" // "off": wait for cudaProfilerStart
 #define HT_ENV_NVTX "HOPPER_TRACE_NVTX"
-#define HT_ENV_SMS "HOPPER_TRACE_SMS"         // SM ids, separated by commas
-#define HT_ENV_BUFFER "HOPPER_TRACE_BUFFER"   // bytes for one launch
-#define HT_ENV_DETAIL "HOPPER_TRACE_DETAIL"   // "pipeline" or "full"
-#define HT_ENV_METRICS "HOPPER_TRACE_METRICS" // "off", "on", or names separated by commas
+#define HT_ENV_SMS "HOPPER_TRACE_SMS"           // SM ids, separated by commas
+#define HT_ENV_BUFFER "HOPPER_TRACE_BUFFER"     // bytes for one launch
+#define HT_ENV_DETAIL "HOPPER_TRACE_DETAIL"     // "pipeline" or "full"
+#define HT_ENV_METRICS "HOPPER_TRACE_METRICS"   // "off", "on", or names separated by commas
+#define HT_ENV_TIMELINE "HOPPER_TRACE_TIMELINE" // "full", "sampled" or "off"
+#define HT_ENV_NO_ORIGINS "HOPPER_TRACE_NO_ORIGINS"
 // Nanoseconds. Setting it traces every launch.
 #define HT_ENV_HANG_TIMEOUT "HOPPER_TRACE_HANG_TIMEOUT"
 #define HT_ENV_KILL_ON_HANG "HOPPER_TRACE_KILL_ON_HANG"

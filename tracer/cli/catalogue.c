@@ -1,6 +1,7 @@
 #include "cli/catalogue.h"
 
 #include "cli/progress.h"
+#include "cli/usage.h"
 #include "cubin/opcodes.h"
 #include "cubin/scan.h"
 #include "format/names.h"
@@ -17,11 +18,6 @@ typedef struct cataloguer {
     size_t seen; // kernels, matching or not
 } cataloguer;
 
-static bool matches(const regex_t *pattern, const char *symbol, ht_arena *scratch) {
-    return !pattern || regexec(pattern, symbol, 0, NULL, 0) == 0 ||
-           regexec(pattern, ht_name_demangle(symbol, scratch), 0, NULL, 0) == 0;
-}
-
 static void add_image(cataloguer *self, const ht_fatbin_image *image, ht_buffer *cubin) {
     ht_catalogue *catalogue = self->catalogue;
     ht_arena scratch = {0};
@@ -34,7 +30,7 @@ static void add_image(cataloguer *self, const ht_fatbin_image *image, ht_buffer 
     for (size_t i = 0; i < scan.kernel_count; i++) {
         const ht_scanned_kernel *kernel = &scan.kernels[i];
         self->seen++;
-        if (matches(self->pattern, kernel->name, &scratch))
+        if (ht_kernel_matches(self->pattern, kernel->name, &scratch))
             *HT_PUSH(self->arena, catalogue->kernels, catalogue->count) = (ht_catalogued_kernel){
                 .name = ht_must(ht_arena_strdup(self->arena, kernel->name)),
                 .image = image,

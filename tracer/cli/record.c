@@ -12,6 +12,7 @@
 #include "cli/parts.h"
 #include "cli/process.h"
 #include "cli/record_options.h"
+#include "cli/usage.h"
 
 #include <errno.h>
 #include <fnmatch.h>
@@ -131,6 +132,8 @@ static char **child_environment(recording *self) {
         {HT_ENV_BUFFER, options->buffer},
         {HT_ENV_DETAIL, options->detail},
         {HT_ENV_METRICS, options->metrics},
+        {HT_ENV_TIMELINE, options->timeline},
+        {HT_ENV_NO_ORIGINS, options->no_origins},
         {HT_ENV_HANG_TIMEOUT, options->hang_timeout},
         {HT_ENV_KILL_ON_HANG, options->kill_on_hang},
     };
@@ -143,10 +146,28 @@ static char **child_environment(recording *self) {
     return environment;
 }
 
+// A kernel that is not patched still has its counters, or if it was named, its occupancy.
+static bool has_unpatched_results(const ht_trace *trace, const char *pattern, ht_arena *arena) {
+    regex_t named;
+    bool any = false;
+    if (pattern)
+        ht_kernel_pattern("record", pattern, &named);
+    for (const ht_part *part = trace->parts; part < trace->parts + trace->part_count; part++)
+        for (const ht_shape *shape = part->shapes; shape < part->shapes + part->shape_count;
+             shape++)
+            any = any || shape->metric_count ||
+                  (pattern && !(shape->flags & HT_SHAPE_HAS_PIPELINE) &&
+                   ht_kernel_matches(&named, shape->name, arena));
+    if (pattern)
+        regfree(&named);
+    return any;
+}
+
 // If no launch was traced, says why, sees to it that the trace says so too, and returns false.
 static bool check_for_launches(recording *self, ht_parts *parts) {
     ht_trace *trace = ht_trace_open(parts->paths, parts->count, NULL);
-    bool empty = trace && !trace->launch_count;
+    bool empty = trace && !trace->launch_count &&
+                 !has_unpatched_results(trace, self->options.kernel, &self->arena);
     if (empty) {
         const char *problem = ht_explain_noted(trace);
         if (!problem) {

@@ -16,8 +16,9 @@ void ht_record_options_help(FILE *out) {
         "                            %q{VAR} give the process id, the host and a variable\n"
         "      --no-report           write only the trace: no page and no diagnosis\n"
         "\n"
-        "Which launches (default: the first and a few warm ones of each TMA or WGMMA kernel):\n"
-        "  -k, --kernel REGEX        kernels whose mangled or demangled name matches\n"
+        "Which launches (default: the first and a few warm ones of each kernel at each shape):\n"
+        "  -k, --kernel REGEX        kernels whose mangled or demangled name matches. One with no\n"
+        "                            tensor work is not patched, and gets counters\n"
         "  -s, --launch-skip N       skip the first N launches of each kernel\n"
         "  -c, --launch-count N      trace N launches of each kernel\n"
         "      --launch-every N      trace every Nth launch\n"
@@ -33,6 +34,10 @@ void ht_record_options_help(FILE *out) {
         "them\n"
         "      --metrics[=LIST]      always read SM counters, or these ones; this synchronises\n"
         "      --no-metrics          never read them\n"
+        "      --timeline full|sampled|off\n"
+        "                            time every launch (the default), those in short windows, or\n"
+        "                            only the traced ones and their neighbours\n"
+        "      --no-origins          record no Python stacks\n"
         "\n"
         "Hangs (by default, a traced launch that is stuck after 10 s is explained):\n"
         "      --hang-timeout TIME   in seconds, or such as 500ms or 2m:\n"
@@ -161,6 +166,8 @@ enum {
     DETAIL,
     METRICS,
     NO_METRICS,
+    NO_ORIGINS,
+    TIMELINE,
     HANG_TIMEOUT,
     KILL_ON_HANG,
 };
@@ -181,6 +188,11 @@ static void apply(ht_record_options *options, int option, const char *text, ht_a
         break;
     case METRICS: options->metrics = text ? parse_metrics(text, arena) : "on"; break;
     case NO_METRICS: options->metrics = "off"; break;
+    case TIMELINE:
+        options->timeline =
+            parse_word("--timeline", text, "full sampled off", "full, sampled or off", arena);
+        break;
+    case NO_ORIGINS: options->no_origins = "1"; break;
     case HANG_TIMEOUT: options->hang_timeout = parse_timeout(text, arena); break;
     case KILL_ON_HANG: options->kill_on_hang = "1"; break;
     case NO_REPORT: options->no_report = true; break;
@@ -203,6 +215,8 @@ ht_record_options ht_record_options_parse(int argc, char **argv, ht_arena *arena
         {"detail", required_argument, NULL, DETAIL},
         {"metrics", optional_argument, NULL, METRICS},
         {"no-metrics", no_argument, NULL, NO_METRICS},
+        {"timeline", required_argument, NULL, TIMELINE},
+        {"no-origins", no_argument, NULL, NO_ORIGINS},
         {"hang-timeout", required_argument, NULL, HANG_TIMEOUT},
         {"kill-on-hang", no_argument, NULL, KILL_ON_HANG},
         {"help", no_argument, NULL, 'h'},

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "command/values.h"
+#include "format/names.h"
 
 #include <errno.h>
 #include <stdarg.h>
@@ -37,6 +38,11 @@ void ht_kernel_pattern(const char *command, const char *text, regex_t *pattern) 
     char cause[128];
     regerror(status, pattern, cause, sizeof cause);
     ht_usage_error(command, "--kernel '%s' is not a regular expression: %s", text, cause);
+}
+
+bool ht_kernel_matches(const regex_t *pattern, const char *symbol, ht_arena *scratch) {
+    return !pattern || regexec(pattern, symbol, 0, NULL, 0) == 0 ||
+           regexec(pattern, ht_name_demangle(symbol, scratch), 0, NULL, 0) == 0;
 }
 
 int ht_finish_output(int status) {

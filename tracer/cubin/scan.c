@@ -43,6 +43,8 @@ bool ht_cubin_scan(const void *bytes, size_t size, ht_arena *arena, ht_scan *sca
         const ht_section *code = cubin.symbols[i].section;
         scan->kernels[scan->kernel_count++] = (ht_scanned_kernel){
             .name = cubin.symbols[i].name,
+            .code = code->data,
+            .code_size = code->size,
             .has_pipeline =
                 is_hopper && (ht_code_has(code->data, code->size, ht_opcode_is_pipeline) ||
                               (in_library && calls_other_sections(code))),

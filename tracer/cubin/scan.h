@@ -10,6 +10,8 @@
 typedef struct ht_scanned_kernel {
     const char *name;  // points into the cubin
     bool has_pipeline; // it, or a function that it may call, uses TMA or WGMMA
+    const uint8_t *code;
+    size_t code_size;
 } ht_scanned_kernel;
 
 typedef struct ht_scan {

@@ -184,7 +184,8 @@ typedef struct ht_activity {
     uint32_t device;
     uint32_t stream; // for a range, the thread
     uint32_t depth;  // of a nested range
-    // Copies: the bytes. Kernels: the id of their ht_shape; 0 if unknown.
+    // Copies: the bytes. Kernels: the id of their ht_shape; 0 if unknown. Ranges: the newest
+    // correlation at their end, as `correlation` is at their start.
     uint64_t size_or_shape;
 } ht_activity;
 

@@ -4,17 +4,21 @@ if(NOT HT_TRACER_INCLUDES)
 endif()
 
 ht_library(ht_inject
-  SOURCES host/cuda_api.c host/hook.c host/host.c host/options.c host/output.c host/signals.c
-          host/spare_stack.c host/spawn.c
-          device/buffer_pool.c device/context.c device/request.c
-          kernels/attributes.c kernels/cache.c kernels/gate.c kernels/images.c kernels/module_state.c kernels/patcher.c
-          kernels/schedule.c kernels/target.c kernels/twin_loading.c
-          collect/activity.c collect/arguments.c collect/counting.c collect/cupti_sharing.c
+  SOURCES host/cuda_api.c host/hook.c host/host.c host/open_ranges.c host/options.c host/output.c
+          host/python.c host/python_layout.c host/signals.c host/spare_stack.c host/spawn.c
+          host/stalls.c
+          device/arguments.c device/buffer_pool.c device/context.c device/request.c
+          shapes/budget.c shapes/gate.c shapes/origin.c shapes/problem.c shapes/schedule.c
+          shapes/shape.c shapes/shape_set.c
+          kernels/attributes.c kernels/cache.c kernels/images.c kernels/module_state.c
+          kernels/patcher.c kernels/target.c kernels/twin_loading.c
+          collect/activity.c collect/counting.c collect/cupti_sharing.c
           collect/cupti_v2.c collect/fingerprint.c collect/flight.c collect/graph_spans.c
           collect/heartbeat.c collect/lessons.c collect/muting.c collect/range_profiler.c
-          collect/readback.c collect/snapshot.c collect/watchdog.c collect/worker.c
+          collect/readback.c collect/snapshot.c collect/thinning.c collect/watchdog.c
+          collect/windows.c collect/worker.c
           launch/blocking_calls.c launch/counters.c launch/launch.c launch/out_of_memory.c
-          launch/swap.c
+          launch/swap.c launch/timed_events.c
           graph/graph.c graph/graph_launch.c graph/nodes.c
           callbacks.c calls.c ending.c
   LINK ht_cubin ht_format_writer ht_twin Threads::Threads ${CMAKE_DL_LIBS})

@@ -4,6 +4,7 @@
 #include "inject/collect/counting.h"
 #include "inject/collect/cupti_sharing.h"
 #include "inject/collect/graph_spans.h"
+#include "inject/collect/windows.h"
 #include "inject/collect/worker.h"
 #include "inject/host/host.h"
 #include "inject/host/output.h"
@@ -51,6 +52,8 @@ static void close_part(void) {
     ht_graph_spans_post(true);
     ht_cupti_sharing_note_gap();
     ht_targets_note_untraced();
+    ht_shapes_write(true);
+    ht_windows_end();
     ht_output_switch(NULL, NULL);
 }
 
@@ -68,6 +71,7 @@ static const char *resume(void) {
     ht_contexts_describe_devices();
     ht_counting_renew();
     ht_targets_renew();
+    ht_windows_begin();
     ht_options_pause(false);
     ht_cupti_sharing_resume();
     return NULL;

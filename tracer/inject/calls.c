@@ -7,13 +7,16 @@
 #include "inject/graph/graph.h"
 #include "inject/graph/graph_launch.h"
 #include "inject/host/host.h"
+#include "inject/host/open_ranges.h"
+#include "inject/host/stalls.h"
 #include "inject/kernels/attributes.h"
-#include "inject/kernels/gate.h"
 #include "inject/kernels/twin_loading.h"
 #include "inject/launch/blocking_calls.h"
 #include "inject/launch/counters.h"
 #include "inject/launch/launch.h"
 #include "inject/launch/out_of_memory.h"
+#include "inject/launch/timed_events.h"
+#include "inject/shapes/gate.h"
 
 enum {
     PER_THREAD = 1 << 8, // added to a variant: a NULL stream is the thread's own
@@ -70,6 +73,20 @@ static void on_synchronise(const CUpti_CallbackData *data, int variant) {
         ht_synchronised(data);
 }
 
+static void on_event_create(const CUpti_CallbackData *data, int variant) {
+    (void)variant;
+    const cuEventCreate_params *call = data->functionParams;
+    if (succeeded(data))
+        ht_timed_events_created(*call->phEvent, call->Flags);
+}
+
+static void on_event_record(const CUpti_CallbackData *data, int variant) {
+    (void)variant;
+    ht_context *context = is_entry(data) ? ht_context_get(data->context) : NULL;
+    if (context && !context->is_timing && ht_timed_events_has(argument(data, 0)))
+        context->is_timing = true;
+}
+
 typedef enum copy_call {
     COPIES,
     COPIES_TO_HOST,
@@ -105,10 +122,7 @@ static void on_memory(const CUpti_CallbackData *data, int variant) {
 
 static CUmodule module_of_function(CUfunction handle) {
     CUmodule module = NULL;
-    CUfunction function;
-    if (ht_cuda_api.cuKernelGetFunction(&function, (CUkernel)handle) != CUDA_SUCCESS)
-        function = handle;
-    HT_CU(cuFuncGetModule, &module, function);
+    HT_CU(cuFuncGetModule, &module, ht_function_of(handle));
     return module;
 }
 
@@ -313,6 +327,9 @@ static const watched_call WATCHED[HT_DRIVER_CALLS] = {
     CALL(cuCtxSynchronize_v2) = {on_synchronise, 0},
 #endif
     CALL(cuEventSynchronize) = {on_synchronise, 0},
+    CALL(cuEventCreate) = {on_event_create, 0},
+    BOTH(cuEventRecord, on_event_record, 0),
+    BOTH(cuEventRecordWithFlags, on_event_record, 0),
 
     CALL(cuMemcpyDtoH_v2) = {on_copy, COPIES_TO_HOST},
     CALL(cuMemcpyDtoH_v2_ptds) = {on_copy, COPIES_TO_HOST | PER_THREAD},
@@ -418,7 +435,11 @@ void ht_calls_handle(CUpti_CallbackId id, const CUpti_CallbackData *data) {
     if (!ht_worker_is_running() && (is_entry(data) || !swaps))
         return;
     ht_in_tracer = true;
-    if (is_entry(data) && call->handle != on_synchronise)
+    if (is_entry(data))
+        ht_open_ranges_note_call(data->correlationId);
+    bool is_work = call->handle != on_synchronise && call->handle != on_event_create &&
+                   call->handle != on_event_record;
+    if (is_entry(data) && is_work)
         ht_counters_before_call(data->context);
     // A handler is to see the call's last result, but a swapped call must be put back first.
     if (!is_entry(data) && !swaps)
@@ -429,5 +450,6 @@ void ht_calls_handle(CUpti_CallbackId id, const CUpti_CallbackData *data) {
         ht_out_of_memory_recover(id, data);
     if (ht_contexts())
         ht_ending_watch_late();
+    ht_stall_end();
     ht_in_tracer = false;
 }

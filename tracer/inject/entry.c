@@ -3,7 +3,8 @@
 //     calls       the program's driver calls, as CUPTI's callbacks show them
 //       launch/     a launch: whether to trace it, and swapping it for its twin
 //       graph/      the same for the nodes of a graph
-//       kernels/    from the cubins that it loads to loaded twins; the gate and the schedule
+//       kernels/    from the cubins that it loads to loaded twins
+//       shapes/     which launches are alike, where they come from, and which are to be traced
 //     collect/    a flight holds a piece of the buffer pool until the worker thread has written it
 //     device/, host/: contexts and their pools; options, the driver's functions, the output
 //     nvtx, ending, blocks: the program's ranges, its ways to end, and tracing a stretch of it
@@ -18,10 +19,12 @@
 #include "inject/callbacks.h"
 #include "inject/collect/activity.h"
 #include "inject/collect/cupti_sharing.h"
+#include "inject/collect/windows.h"
 #include "inject/collect/worker.h"
 #include "inject/ending.h"
 #include "inject/host/host.h"
 #include "inject/host/output.h"
+#include "inject/host/python.h"
 #include "inject/host/spare_stack.h"
 
 static bool is_alone(ht_error *error) {
@@ -46,6 +49,8 @@ static bool attach(ht_error *error) {
         return HT_FAIL(error, "%s", ht_options()->mistake.message);
     if (!is_alone(error) || !ht_cuda_api_load(error) || !ht_callbacks_subscribe(error))
         return false;
+    ht_python_find();
+    ht_windows_begin();
     if (!ht_activity_start())
         ht_post_note(HT_NOTE_GAP, NULL, "CUPTI gave no kernel times (%s)", ht_cuda_api_failure());
     if (!ht_options()->nvdisasm && !ht_options()->block)

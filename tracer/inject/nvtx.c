@@ -12,26 +12,17 @@
 #include "base/thread.h"
 #include "inject/collect/worker.h"
 #include "inject/host/host.h"
+#include "inject/host/open_ranges.h"
 #include "inject/host/output.h"
-#include "inject/kernels/gate.h"
+#include "inject/shapes/gate.h"
 
 enum {
     NAME_BYTES = 1024,
 };
 
-typedef struct range {
-    struct range *outer;
-    const char *domain; // a domain's handle is its name
-    uint64_t start_ns;
-    uint32_t thread, depth;
-    bool selects;
-    char name[];
-} range;
-
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static ht_map strings, started;
 static uint64_t started_count;
-static _Thread_local range *innermost;
 
 static const char *narrow(const wchar_t *wide, char text[NAME_BYTES]) {
     char *at = text;
@@ -64,11 +55,11 @@ static bool is_selected(const char *domain, const char *name) {
                                       wanted[length] == '@' && !strcmp(wanted + length + 1, name)));
 }
 
-static range *open_range(const void *domain, const char *name) {
+static ht_open_range *open_range(const void *domain, const char *name) {
     static _Thread_local uint32_t thread;
     name = name ? name : "";
     size_t length = strnlen(name, NAME_BYTES);
-    range *opened = calloc(1, sizeof *opened + length + 1);
+    ht_open_range *opened = calloc(1, sizeof *opened + length + 1);
     if (!opened)
         return NULL;
     memcpy(opened->name, name, length);
@@ -77,11 +68,12 @@ static range *open_range(const void *domain, const char *name) {
     opened->selects = is_selected(domain, name);
     if (opened->selects)
         ht_gate_range(1);
+    opened->correlation = ht_open_ranges_last_call();
     opened->start_ns = ht_wall_ns();
     return opened;
 }
 
-static void finish_range(range *closed) {
+static void finish_range(ht_open_range *closed) {
     if (ht_worker_is_running() && !ht_options_are_paused())
         ht_post_activity(&(ht_activity){
             .kind = HT_ACTIVITY_RANGE,
@@ -89,6 +81,8 @@ static void finish_range(range *closed) {
             .domain = closed->domain,
             .start_ns = closed->start_ns,
             .end_ns = HT_MAX(ht_wall_ns(), closed->start_ns),
+            .correlation = closed->correlation,
+            .size_or_shape = ht_open_ranges_last_call(),
             .stream = closed->thread,
             .depth = closed->depth,
         });
@@ -97,37 +91,25 @@ static void finish_range(range *closed) {
     free(closed);
 }
 
-// Each domain nests by itself.
-static range **innermost_of(const void *domain) {
-    range **link = &innermost;
-    while (*link && (*link)->domain != domain)
-        link = &(*link)->outer;
-    return link;
-}
-
 static int push(const void *domain, const char *name) {
-    const range *parent = *innermost_of(domain);
-    range *pushed = open_range(domain, name);
+    ht_open_range *pushed = open_range(domain, name);
     if (!pushed)
         return -1;
-    pushed->depth = parent ? parent->depth + 1 : 0;
-    pushed->outer = innermost;
-    innermost = pushed;
+    ht_open_ranges_push(pushed);
     return (int)pushed->depth;
 }
 
 static int pop_in(nvtxDomainHandle_t domain) {
-    range **link = innermost_of(domain), *popped = *link;
+    ht_open_range *popped = ht_open_ranges_pop(domain);
     if (!popped)
         return -1;
     int depth = (int)popped->depth;
-    *link = popped->outer;
     finish_range(popped);
     return depth;
 }
 
 static nvtxRangeId_t start(const void *domain, const char *name) {
-    range *opened = open_range(domain, name);
+    ht_open_range *opened = open_range(domain, name);
     pthread_mutex_lock(&lock);
     nvtxRangeId_t id = ++started_count;
     bool kept = opened && ht_map_put(&started, id, (ht_map_value){.pointer = opened});
@@ -140,7 +122,7 @@ static nvtxRangeId_t start(const void *domain, const char *name) {
 static void end(nvtxRangeId_t id) {
     pthread_mutex_lock(&lock);
     const ht_map_value *found = ht_map_get(&started, id);
-    range *ended = found ? found->pointer : NULL;
+    ht_open_range *ended = found ? found->pointer : NULL;
     ht_map_remove(&started, id);
     pthread_mutex_unlock(&lock);
     if (ended)

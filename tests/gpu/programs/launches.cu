@@ -202,6 +202,28 @@ Case marked("marked", [] {
 Case repeated("repeated",
               [] { run_once([](const Work &work) { fold<<<CTAS, THREADS>>>(work, 1); }); });
 
+__global__ void scale(uint32_t *values, uint32_t count) {
+    for (uint32_t i = thread_in_grid(); i < count; i += gridDim.x * blockDim.x)
+        values[i] = values[i] * 3 + i;
+}
+
+// A small warm-up and then the real problem; a salt that counts up; and a kernel with no pipeline.
+Case several_shapes("several_shapes", [] {
+    constexpr uint32_t COUNT = 32 << 20;
+    uint32_t *values = static_cast<uint32_t *>(device_zeros(4 * COUNT));
+    run_once([&](Work work) {
+        for (int rounds : {1, 40}) {
+            work.rounds = rounds;
+            for (int i = 0; i < 31; i++)
+                fold<<<CTAS, THREADS>>>(work, 1);
+            CHECK(cudaDeviceSynchronize());
+        }
+        for (uint32_t salt = 0; salt < 100; salt++)
+            fold_early<<<CTAS, THREADS>>>(work, salt);
+        scale<<<1024, 256>>>(values, COUNT);
+    });
+});
+
 uint64_t resident_kilobytes() {
     uint64_t size = 0, resident = 0;
     FILE *status = fopen("/proc/self/statm", "r");

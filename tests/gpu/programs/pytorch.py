@@ -87,6 +87,32 @@ def train_on_request():
         print(time.perf_counter() - start, flush=True)
 
 
+def decode():
+    """Against a cache that grows, and then from a graph."""
+    weight, x, cache = random(4096, 4096), random(8, 4096), random(8, 8, 2048, 128)
+    for _ in range(30):
+        cache = torch.cat([cache, (x @ weight).view(8, 8, 4, 128)[:, :, :1]], dim=2)
+        torch.cuda.synchronize()
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        replayed = (x @ weight).sin()
+    for _ in range(30):
+        graph.replay()
+    print_hash(cache, replayed)
+
+
+def nccl():
+    """One rank, with a reduction that runs a kernel even so."""
+    store = torch.distributed.HashStore()
+    torch.distributed.init_process_group("nccl", store=store, rank=0, world_size=1)
+    a = random(2048, 2048)
+    for _ in range(10):
+        product = a @ a
+        torch.distributed.all_reduce(product, torch.distributed.ReduceOp.AVG)
+    print_hash(product)
+    torch.distributed.destroy_process_group()
+
+
 def special_matmuls():
     a, b = (random(1024, 1024).to(torch.float8_e4m3fn) for _ in range(2))
     scales = torch.ones(1024, 1, device="cuda")

@@ -1,11 +1,13 @@
 """Runs a program with and without the tracer, and reads what its trace holds."""
 
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from workspace import Run
 
 UNFINISHED, COOPERATIVE, DEPENDENT, COUNTED = 2, 4, 8, 16
+HAS_PIPELINE, VARIES, IN_GRAPH = 1, 2, 8
 
 
 @dataclass
@@ -13,6 +15,7 @@ class Recording:
     run: Run
     untraced: Run
     launches: list[dict]
+    outlines: list[dict]
     parts: list[dict]
 
     def of(self, kernel):
@@ -20,6 +23,16 @@ class Recording:
 
     def ordinals(self, kernel):
         return sorted(launch["ordinal"] for launch in self.of(kernel))
+
+    def shapes(self, kernel=""):
+        return [x for part in self.parts for x in part["shapes"] if kernel in x["kernel"]]
+
+    def shares(self):
+        """Each shape with its share of the kernels' time, from 0 to 1."""
+        times = Counter()
+        for item in self.activities("kernel"):
+            times[item["size"]] += item["duration"]
+        return [(shape, times[shape["id"]] / sum(times.values())) for shape in self.shapes()]
 
     def notes(self, kind):
         return [note for part in self.parts for note in part["notes"] if note["kind"] == kind]
@@ -44,7 +57,10 @@ def record(test, command, options=(), environment=None):
         untraced = plain.result()
     test.equal("exit status", shell_status(run), shell_status(untraced))
     test.equal("results", results(run), results(untraced))
-    return Recording(run, untraced, **space.program_facts(test.name))
+    facts = space.program_facts(test.name)
+    launches = [x for x in facts["launches"] if x["detail"] != "outline"]
+    outlines = [x for x in facts["launches"] if x["detail"] == "outline"]
+    return Recording(run, untraced, launches, outlines, facts["parts"])
 
 
 def shell_status(run):
@@ -59,6 +75,7 @@ def record_healthy(test, command, options=(), environment=None):
     test.equal("problems", recording.notes("problem"), [])
     for launch in recording.launches:
         test.check(launch["events"], "a launch has no events")
+    for launch in recording.launches + recording.outlines:
         test.check(launch["duration"], "a launch has no time")
         test.check(not launch["flags"] & UNFINISHED, "a launch is unfinished")
     return recording

@@ -83,6 +83,7 @@ def captured(test):
     test.check(overlaps(early) >= len(replays) - 1, "tracing ended the overlap")
     test.check(all(x["untraced"] for x in recording.launches), "a node has no untraced time")
     test.equal("kernels", sum("fold" in x["name"] for x in recording.activities("kernel")), 800)
+    test.check(all(x["size"] for x in recording.activities("kernel")), "a node has no shape")
     test.equal("replays in the timeline", len(recording.activities("graph")), 200)
     test.remarks.append(f"replays {replays}")
 
@@ -93,6 +94,28 @@ def built(test):
     events = {launch["ordinal"]: launch["events"] for launch in recording.of(FOLD)}
     test.check(events[5] < events[3] == events[9], "the node's update was lost")
     test.check(recording.says("untraced", "child graph"), "no reason for the child graph's kernel")
+
+
+def shapes(test):
+    recording = complete(test, "several_shapes", DEFAULT)
+    test.equal("launches", recording.ordinals(FOLD), [0, 2, 7, 20, 31, 33, 38, 51])
+    test.equal("calls of each shape", [x["launches"] for x in recording.shapes(FOLD)], [31, 31])
+    test.equal("with a salt", [x["launches"] for x in recording.shapes(FOLD_EARLY)], [100])
+    test.check(all(x["ctas_per_sm"] for x in recording.shapes()), "a shape has no occupancy")
+    known = {shape["id"] for shape in recording.shapes()}
+    test.equal("shapes in the timeline", {x["size"] for x in recording.activities("kernel")}, known)
+
+
+def named_without_pipeline(test):
+    with COUNTERS:
+        recording = record(test, command(test, "several_shapes"), ["-k", "scale"])
+    if recording.says("metrics", "ERR_NVGPUCTRPERM"):
+        raise Unavailable("this user may not read the GPU's counters")
+    (shape,) = recording.shapes("scale")
+    test.equal("why it has no counters", shape["not_counted"], None)
+    # It reads 128 MiB, of which L2 can hold 50 at most.
+    read = shape["metrics"].get("dram__bytes_read.sum", 0) / 2**20
+    test.check(70 < read < 140, f"it read {read:.0f} MiB")
 
 
 def million(test):
@@ -165,7 +188,7 @@ ENDINGS = {
 def tests():
     for function in counters, under_ncu, million, reset, threads, dependent, green, nvtx:
         yield f"program_{function.__name__}", function
-    for function in profiler_start, captured, built:
+    for function in profiler_start, captured, built, shapes, named_without_pipeline:
         yield f"program_{function.__name__}", function
     for function in forms, one_name:
         for loading in "LAZY", "EAGER":

@@ -1,13 +1,14 @@
 """PyTorch, Triton and JAX programs, their launchers and their own profiler."""
 
 import importlib.util
+import re
 import shutil
 import sys
 from pathlib import Path
 
 from workspace import COUNTERS, Unavailable
 
-from .recording import record_healthy
+from .recording import HAS_PIPELINE, IN_GRAPH, record_healthy
 
 HERE = Path(__file__).resolve().parent
 NO_COUNTERS = ["--no-metrics"]
@@ -37,11 +38,44 @@ def all_traced(test, command, least, options=NO_COUNTERS, environment=None):
     return recording
 
 
+def users_functions(shape):
+    return [frame["function"] for frame in shape["python"] if frame["users"]]
+
+
 def train(test):
     with COUNTERS:
         recording = all_traced(test, pytorch("train"), 3, options=[])
     steps = [item for item in recording.activities("range") if item["name"].startswith("step")]
     test.equal("ranges", len(steps), 25)
+    hot = [shape for shape, share in recording.shares() if share > 0.01]
+    patched = [shape for shape in hot if shape["flags"] & HAS_PIPELINE]
+    test.equal("hot and untraced", [x["not_traced"] for x in patched if not x["traced"]], [])
+    test.check(any(shape["maps"] for shape in patched), "no GEMM has its tensors' shapes")
+    for shape in hot:
+        test.check("step" in users_functions(shape), f"{shape['kernel'][:40]} has no line")
+        test.check(str(shape["nvtx"]).startswith("step"), f"{shape['kernel'][:40]} has no range")
+    counted = sum(bool(shape["metrics"]) for shape in hot if shape not in patched)
+    test.check(counted or recording.notes("metrics"), "no unpatched kernel has counters")
+    test.remarks.append(f"{counted} of {len(hot) - len(patched)} hot unpatched shapes counted")
+
+
+def decode(test):
+    recording = all_traced(test, pytorch("decode"), 1)
+    copies = [shape["launches"] for shape in recording.shapes("CatArray")]
+    test.check(sum(copies) == 30 and len(copies) <= 3, f"the cache's copies are {copies}")
+    nodes = [shape for shape in recording.shapes() if shape["flags"] & IN_GRAPH]
+    test.check(len(nodes) >= 2, "the graph's nodes have no shapes")
+    source = (HERE / "pytorch.py").read_text().splitlines()
+    for shape in nodes:
+        line = next(frame["line"] for frame in shape["python"] if frame["users"])
+        test.equal("a node's line", source[line - 1].strip(), "replayed = (x @ weight).sin()")
+
+
+def nccl(test):
+    with COUNTERS:
+        recording = all_traced(test, pytorch("nccl"), 1, [], {"NCCL_SOCKET_IFNAME": "lo"})
+    reductions = [shape for shape in recording.shapes() if "nccl" in str(shape["library"])]
+    test.equal("launches by NCCL", sum(shape["launches"] for shape in reductions), 10)
 
 
 def train_compiled(test):
@@ -61,6 +95,8 @@ def autotune(test):
     recording = all_traced(test, pytorch("autotune"), 2)
     test.equal("matmul configurations", recording.ordinals("tma_matmul").count(0), 3)
     test.equal("attention configurations", recording.ordinals("attention").count(0), 2)
+    stages = re.findall(r"num_stages=(\d)", str(recording.shapes("tma_matmul")))
+    test.equal("the configurations' stages", sorted(set(stages)), ["2", "3", "4"])
 
 
 def pallas(test):
@@ -134,7 +170,7 @@ def wheel(test):
 
 
 def tests():
-    slow = train_compiled, pallas, pallas_profiled, autotune, launcher, torchrun, train, wheel
-    rest = profile_first, profile_later, special_matmuls, attention_backward, nvrtc, mpirun
+    slow = train_compiled, pallas, pallas_profiled, autotune, launcher, torchrun, train, wheel, nccl
+    rest = profile_first, profile_later, special_matmuls, attention_backward, nvrtc, mpirun, decode
     for function in *slow, *rest:
         yield f"framework_{function.__name__}", function

@@ -15,25 +15,25 @@ void launch_fold(const Work &work) {
 }
 
 // Gives up after half a second.
-__global__ void await_host(Work work, volatile int *turn, int wanted) {
+__global__ void await_host(Work work, volatile int *answered) {
     const uint32_t sum = fetch_rounds(work);
-    for (int tries = 0; *turn != wanted && tries < 5000; tries++)
+    for (int tries = 0; !*answered && tries < 5000; tries++)
         busy_for_ns(100000);
-    work.out[thread_in_grid()] = *turn == wanted ? sum : 0;
+    work.out[thread_in_grid()] = *answered ? sum : 0;
 }
 
 // With behind=1, the host answers only after a second launch.
 Case host_answers("host_answers", [] {
     const Work work = make_work(), other = make_work();
-    int *turn;
-    CHECK(cudaMallocHost(&turn, sizeof *turn));
-    *turn = -1;
+    volatile int *answered;
+    CHECK(cudaMallocHost((void **)&answered, sizeof *answered));
     launch_fold(other);
     run_launches(work.out, 4 * CTAS * THREADS, [&](int index) {
-        await_host<<<CTAS, THREADS>>>(work, turn, index);
+        *answered = 0;
+        await_host<<<CTAS, THREADS>>>(work, answered);
         if (index >= 2 && option("behind", 0))
             launch_fold(other);
-        *static_cast<volatile int *>(turn) = index;
+        *answered = 1;
     });
 });
 

@@ -127,6 +127,10 @@ CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {
     return CUPTI_SUCCESS;
 }
 
+bool mock_records_kernels(void) {
+    return kinds[CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL];
+}
+
 static void deliver(void) {
     if (lent)
         complete(NULL, 0, lent, capacity, used);

@@ -66,7 +66,7 @@ CUresult cuDeviceGetName(char *name, int len, CUdevice dev) {
 
 CUresult cuDeviceGetAttribute(int *pi, CUdevice_attribute attrib, CUdevice dev) {
     (void)dev;
-    *pi = attrib == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT ? 4 : 0;
+    *pi = attrib == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT ? MOCK_SMS : 0;
     if (attrib == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)
         *pi = mock_quirk("ampere") ? 8 : 9;
     if (attrib == CU_DEVICE_ATTRIBUTE_MPS_ENABLED)
@@ -278,9 +278,12 @@ CUresult cuCtxSynchronize(void) {
 }
 
 CUresult cuEventCreate(CUevent *phEvent, unsigned Flags) {
-    (void)Flags;
-    *phEvent = (CUevent)mock_context;
-    return CUDA_SUCCESS;
+    static atomic_uintptr_t count;
+    MOCK_CALL(cuEventCreate, (*p.phEvent = (CUevent)++count, CUDA_SUCCESS), phEvent, Flags);
+}
+
+CUresult cuEventRecord(CUevent hEvent, CUstream hStream) {
+    MOCK_CALL(cuEventRecord, CUDA_SUCCESS, hEvent, hStream);
 }
 
 CUresult cuCtxRecordEvent(CUcontext hCtx, CUevent hEvent) {

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 enum {
-    SMS = 4,
     GIVE_UP_SECONDS = 20,
 };
 
@@ -36,7 +35,7 @@ static void enter_warp(const mock_work *work, uint32_t slot) {
     const ht_probe_args *args = &work->probes;
     ht_warp_header *header = (ht_warp_header *)args->headers + slot;
     MOCK_REQUIRE(!memcmp(header, &(ht_warp_header){0}, sizeof *header), "a header was not zero");
-    uint32_t sm = slot / args->warps_per_cta % SMS;
+    uint32_t sm = slot / args->warps_per_cta % MOCK_SMS;
     *header = (ht_warp_header){.entry_clock = 1000, .entry_timer = 5000, .sm_plus_one = sm + 1};
     memset(header->running, 1, sizeof header->running);
     if (slot >= args->ring_count || !(args->sms[0] >> sm & 1))

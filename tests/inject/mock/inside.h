@@ -63,6 +63,8 @@ typedef struct mock_work {
     size_t allocates; // if not 0, this is a graph's allocation
 } mock_work;
 
+#define MOCK_SMS (mock_quirk("many-sms") ? 32 : 4)
+
 extern CUcontext mock_context;
 extern atomic_int mock_captures;
 extern atomic_int mock_traffic; // how many kernels, memsets and copies of records there have been

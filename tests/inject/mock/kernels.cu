@@ -22,3 +22,13 @@ extern "C" __global__ void second(void *job, int steps) {
 extern "C" __global__ void plain(int *job, int steps) {
     *job = steps;
 }
+
+struct Padded {
+    char flag;
+    int *out;
+    int unused, count, table[32];
+};
+
+extern "C" __global__ void padded(Padded in) {
+    *in.out = in.flag + in.count + in.table[threadIdx.x];
+}

@@ -1,5 +1,5 @@
 // A mock of hopper-trace-patch. Its twins run on the mock GPU, and have one site. It appends a
-// line to the file that MOCK_PATCH_LOG names.
+// line to the file that MOCK_PATCH_LOG names, and waits while that name with ".held" exists.
 #include "mock.h"
 
 #include <fcntl.h>
@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "base/hash.h"
@@ -26,7 +27,8 @@ static bool inherited_something(void) {
     return getenv("CUDA_INJECTION64_PATH") || signal(SIGCHLD, SIG_DFL) != SIG_DFL;
 }
 
-static bool write_twin(const char *name, const ht_buffer *cubin, const char *path) {
+static bool write_twin(const char *name, const char *detail, const ht_buffer *cubin,
+                       const char *path) {
     mock_code code = {.hash = ht_hash(cubin->data, cubin->size), .is_twin = true};
     ht_site site = {.kind = HT_SITE_TMA_STORE, .flags = HT_SITE_PROBED, .sass = "mock"};
     ht_twin twin = {
@@ -46,11 +48,18 @@ static bool write_twin(const char *name, const ht_buffer *cubin, const char *pat
                                     .type_count = 1,
                                     .id_bits = 1},
     };
+    ht_detail_parse(detail, &twin.detail);
     ht_buffer encoded = {0};
     ht_twin_encode(&twin, &encoded);
     bool written = ht_file_replace(path, encoded.data, encoded.size, NULL);
     ht_buffer_free(&encoded);
     return written;
+}
+
+static bool is_held(const char *log_path) {
+    char path[4096];
+    snprintf(path, sizeof path, "%s.held", log_path);
+    return !access(path, F_OK);
 }
 
 int main(int argc, char **argv) {
@@ -61,13 +70,15 @@ int main(int argc, char **argv) {
     if (has_quirk("patcher-crashes"))
         raise(SIGKILL);
     const char *log_path = getenv("MOCK_PATCH_LOG");
+    while (log_path && is_held(log_path))
+        usleep(1000);
     FILE *log = log_path ? fopen(log_path, "a") : NULL;
     if (log) {
         fprintf(log, "%s\n", argv[6]);
         fclose(log);
     }
     ht_buffer cubin = {0};
-    bool ok = ht_file_read(argv[7], &cubin, NULL) && write_twin(argv[6], &cubin, argv[8]);
+    bool ok = ht_file_read(argv[7], &cubin, NULL) && write_twin(argv[6], argv[4], &cubin, argv[8]);
     ht_buffer_free(&cubin);
     return !ok;
 }

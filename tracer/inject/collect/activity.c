@@ -14,6 +14,7 @@ enum {
     HIDDEN_STRETCHES = 64,
     FAULTY_VERSION = 130000, // CUDA 13.0 before Update 1
     MAX_TAGS = 1 << 21,
+    TAG_FLAGS = HT_ACTIVITY_TRACED | HT_ACTIVITY_COUNTED,
     HIDDEN_EXTRAS = 0x7fffffff, // in place of a graph node
 };
 
@@ -39,7 +40,8 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static record_buffer *waiting, **waiting_end = &waiting;
 static size_t waiting_count;
 static ht_map lent; // a client that came before us may have left CUPTI a buffer of its own
-static ht_map tags; // a shape, whose lowest bit is replaced by whether the twin ran
+static ht_map tags; // a shape's address, with flags in its low bits
+static ht_map node_tags;
 
 // The worker's. The newest few, since their records come within a moment.
 static stretch hidden[HIDDEN_STRETCHES];
@@ -48,6 +50,8 @@ static size_t hidden_count;
 // Held while asking CUPTI for records, so that we never flush them to another client.
 static pthread_mutex_t control = PTHREAD_MUTEX_INITIALIZER;
 static atomic_bool recording;
+static bool is_switched_off;
+static atomic_bool drops_tags;
 
 static void CUPTIAPI lend_buffer(uint8_t **bytes, size_t *size, size_t *max_records) {
     record_buffer *buffer = malloc(sizeof *buffer);
@@ -98,7 +102,7 @@ bool ht_activity_start(void) {
     pthread_mutex_lock(&control);
     bool ok = HT_CUPTI(cuptiActivityRegisterCallbacks, lend_buffer, take_buffer);
     recording = ok;
-    for (size_t i = 0; ok && i < HT_COUNT(KINDS); i++)
+    for (size_t i = 0; ok && !is_switched_off && i < HT_COUNT(KINDS); i++)
         ok = HT_CUPTI(cuptiActivityEnable, KINDS[i]);
     pthread_mutex_unlock(&control);
     return ok;
@@ -107,7 +111,7 @@ bool ht_activity_start(void) {
 void ht_activity_stop(void) {
     pthread_mutex_lock(&control);
     if (recording) {
-        for (size_t i = 0; i < HT_COUNT(KINDS); i++)
+        for (size_t i = 0; !is_switched_off && i < HT_COUNT(KINDS); i++)
             HT_CUPTI(cuptiActivityDisable, KINDS[i]);
         HT_CUPTI(cuptiActivityFlushAll, CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
     }
@@ -116,14 +120,34 @@ void ht_activity_stop(void) {
 }
 
 // That version can crash in a flush, so there CUPTI is left to hand over its buffers as they fill.
-static bool may_flush_at_will(void) {
+// It can also deadlock when records are turned off.
+static bool is_sound_version(void) {
     uint32_t version = 0;
     return !HT_CUPTI(cuptiGetVersion, &version) || version != FAULTY_VERSION;
 }
 
+bool ht_activity_switch(bool on) {
+    if (!on && !is_sound_version())
+        return false;
+    pthread_mutex_lock(&control);
+    drops_tags = drops_tags && !on;
+    for (size_t i = 0; recording && is_switched_off == on && i < HT_COUNT(KINDS); i++)
+        if (on)
+            HT_CUPTI(cuptiActivityEnable, KINDS[i]);
+        else
+            HT_CUPTI(cuptiActivityDisable, KINDS[i]);
+    drops_tags = is_switched_off = !on;
+    pthread_mutex_unlock(&control);
+    return true;
+}
+
+void ht_activity_expect_records(void) {
+    drops_tags = false;
+}
+
 void ht_activity_request(bool forced) {
     pthread_mutex_lock(&control);
-    if (recording && (forced || may_flush_at_will()))
+    if (recording && (forced || is_sound_version()))
         HT_CUPTI(cuptiActivityFlushAll, forced ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
     pthread_mutex_unlock(&control);
 }
@@ -132,21 +156,32 @@ static uint64_t tag_key(uint32_t correlation, uint32_t graph_node) {
     return (uint64_t)graph_node << 32 | correlation;
 }
 
-void ht_activity_tag(uint32_t correlation, uint32_t graph_node, uint64_t shape, bool traced) {
-    if (!recording)
+void ht_activity_tag(uint32_t correlation, uint32_t graph_node, ht_known_shape *shape,
+                     uint32_t flags) {
+    if (!recording || (drops_tags && !flags))
         return;
     pthread_mutex_lock(&lock);
     // Only tags whose records were dropped can pile up.
     if (tags.count >= MAX_TAGS)
         ht_map_clear(&tags);
     ht_map_put(&tags, tag_key(correlation, graph_node),
-               (ht_map_value){.number = (shape & ~1ULL) | traced});
+               (ht_map_value){.number = (uintptr_t)shape | flags});
     pthread_mutex_unlock(&lock);
 }
 
-static uint64_t take_tag(uint32_t correlation, uint32_t graph_node) {
+bool ht_activity_tag_node(uint64_t id, ht_known_shape *shape) {
+    pthread_mutex_lock(&lock);
+    bool is_kept =
+        node_tags.count < MAX_TAGS && ht_map_put(&node_tags, id, (ht_map_value){.pointer = shape});
+    pthread_mutex_unlock(&lock);
+    return is_kept;
+}
+
+static uint64_t take_tag(uint32_t correlation, uint32_t graph_node, uint64_t node_id) {
     pthread_mutex_lock(&lock);
     const ht_map_value *found = ht_map_get(&tags, tag_key(correlation, graph_node));
+    if (!found && node_id)
+        found = ht_map_get(&node_tags, node_id);
     uint64_t tag = found ? found->number : 0;
     ht_map_remove(&tags, tag_key(correlation, graph_node));
     pthread_mutex_unlock(&lock);
@@ -154,11 +189,11 @@ static uint64_t take_tag(uint32_t correlation, uint32_t graph_node) {
 }
 
 void ht_activity_untag(uint32_t correlation, uint32_t graph_node) {
-    take_tag(correlation, graph_node);
+    take_tag(correlation, graph_node, 0);
 }
 
 void ht_activity_hide_extras(uint32_t correlation) {
-    ht_activity_tag(correlation, HIDDEN_EXTRAS, 0, true);
+    ht_activity_tag(correlation, HIDDEN_EXTRAS, NULL, HT_ACTIVITY_TRACED);
 }
 
 static bool is_hidden_extra(const ht_activity *item) {
@@ -204,14 +239,24 @@ static const char *copy_name(uint8_t kind) {
     .graph_node = ht_activity_graph_node((record)->graphNodeId), .device = (record)->deviceId,     \
     .stream = (record)->streamId
 
+static void apply_tag(uint64_t tag, ht_activity *item) {
+    ht_known_shape *shape = (ht_known_shape *)(uintptr_t)(tag & ~(uint64_t)TAG_FLAGS);
+    item->flags = tag & TAG_FLAGS;
+    if (!shape)
+        return;
+    shape = ht_shape_resolve(shape);
+    item->size_or_shape = shape->record.id;
+    if (item->start_ns && item->end_ns > item->start_ns)
+        ht_shape_timed(shape, item->end_ns - item->start_ns);
+}
+
 static bool convert(const CUpti_Activity *record, ht_activity *item) {
     if (record->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) {
         const CUpti_ActivityKernel9 *kernel = (const void *)record;
         *item = (ht_activity){HT_ACTIVITY_KERNEL, .name = kernel->name ? kernel->name : "",
                               COMMON_FIELDS(kernel)};
-        uint64_t tag = take_tag(kernel->correlationId, item->graph_node);
-        item->flags = tag & 1 ? HT_ACTIVITY_TRACED : 0;
-        item->size_or_shape = tag & ~1ULL;
+        uint64_t tag = take_tag(kernel->correlationId, item->graph_node, kernel->graphNodeId);
+        apply_tag(tag, item);
         if (!tag && is_hidden_extra(item))
             return false;
     } else if (record->kind == CUPTI_ACTIVITY_KIND_MEMCPY) {
@@ -231,7 +276,7 @@ static bool convert(const CUpti_Activity *record, ht_activity *item) {
     } else {
         return false;
     }
-    if (!(item->flags & HT_ACTIVITY_TRACED) && is_in_hidden_stretch(item))
+    if (!item->flags && is_in_hidden_stretch(item))
         return false;
     // A forced flush also delivers work that has not ended.
     return item->start_ns && item->end_ns >= item->start_ns && !ht_stream_is_own(item->stream);

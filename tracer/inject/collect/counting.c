@@ -11,10 +11,13 @@ static const uint64_t KERNEL_PATIENCE = HT_SECOND;
 static const uint64_t WORKER_PATIENCE = 2 * HT_SECOND;
 static const uint64_t SPOILED_INTERVAL = 200 * HT_MILLISECOND;
 
+ht_allowance ht_counting_waits = {.base_ns = 5 * HT_SECOND, .percent = 2};
+
 static ht_context *_Atomic open_in;
 static atomic_bool unavailable;
 static struct {
-    ht_target *target;
+    ht_known_shape *shape;
+    bool is_traced;
     uint64_t correlation;
     _Atomic uint64_t launched_ns; // 0 until the launch call is over
     _Atomic uint64_t next_look_ns;
@@ -51,12 +54,13 @@ static void forget_range(void) {
     open_in = NULL;
 }
 
-bool ht_counting_open(ht_target *target) {
-    ht_context *context = target->context, *nobody = NULL;
+bool ht_counting_open(ht_known_shape *shape, bool is_traced) {
+    ht_context *context = shape->set->context, *nobody = NULL;
     if (!atomic_compare_exchange_strong(&open_in, &nobody, context))
         return false;
     ht_error error;
-    range.target = target;
+    range.shape = shape;
+    range.is_traced = is_traced;
     if (ht_range_begin(context->handle, context->device, &error))
         return true;
     give_up(&error);
@@ -76,9 +80,16 @@ void ht_counting_launched(uint64_t correlation, bool succeeded) {
     forget_range();
 }
 
+void ht_counting_explain(ht_known_shape *shape, bool is_traced, const char *why) {
+    shape->progress.not_counted = why;
+    shape->revision++;
+    if (is_traced)
+        ht_post_note(HT_NOTE_METRICS_UNAVAILABLE, shape->set->name, "%s", why);
+}
+
 static void spoil(const char *why) {
     if (!atomic_exchange(&range.is_spoiled, true))
-        ht_post_note(HT_NOTE_METRICS_UNAVAILABLE, range.target->name, "%s", why);
+        ht_counting_explain(range.shape, range.is_traced, why);
 }
 
 void ht_counting_spoil(ht_context *context) {
@@ -92,10 +103,12 @@ void ht_counting_spoil(ht_context *context) {
 static void await_closing(ht_context *context) {
     uint64_t launched_ns = range.launched_ns;
     range.next_look_ns = 0;
+    ht_stall_begin();
+    uint64_t start = ht_steady_ns();
     pthread_mutex_unlock(&context->lock);
-    for (uint64_t deadline = ht_steady_ns() + WORKER_PATIENCE;
-         range.launched_ns == launched_ns && ht_steady_ns() < deadline;)
+    while (range.launched_ns == launched_ns && ht_steady_ns() - start < WORKER_PATIENCE)
         ht_sleep(100 * HT_MICROSECOND);
+    ht_counting_waits.spent_ns += ht_steady_ns() - start;
     pthread_mutex_lock(&context->lock);
 }
 
@@ -103,6 +116,7 @@ void ht_counting_make_way(ht_context *context) {
     if (open_in != context || range.is_spoiled)
         return;
     ht_scope scope = ht_scope_enter(context->handle);
+    ht_stall_begin();
     if (ht_context_wait_idle(context, ht_counting_patience_ns()))
         await_closing(context);
     ht_scope_leave(scope);
@@ -121,16 +135,20 @@ void ht_counting_synchronised(ht_context *context) {
 
 static void close_range(const ht_context *context) {
     uint64_t start = ht_wall_ns();
+    ht_known_shape *shape = ht_shape_resolve(range.shape);
     ht_error error;
     ht_heartbeat();
     if (range.is_spoiled)
         ht_range_discard();
     else if (!ht_range_end(range.correlation, &error))
         give_up(&error);
+    else if (!range.is_traced)
+        shape->progress.counted = range.correlation;
+    shape->revision++;
     ht_heartbeat();
     ht_activity_hide_stretch(context->device, start, ht_wall_ns());
     HT_DEBUG("closed the counters in %.1f ms", (double)(ht_wall_ns() - start) / HT_MILLISECOND);
-    range.target->is_uncountable |= range.is_spoiled;
+    shape->set->is_uncountable |= range.is_spoiled;
     forget_range();
 }
 

@@ -6,7 +6,11 @@
 #ifndef HT_INJECT_COLLECT_COUNTING_H
 #define HT_INJECT_COLLECT_COUNTING_H
 
-#include "inject/kernels/target.h"
+#include "inject/host/stalls.h"
+#include "inject/shapes/shape_set.h"
+
+// For counters that the user did not ask for.
+extern ht_allowance ht_counting_waits;
 
 // The context whose range is open, or NULL.
 ht_context *ht_counting_context(void);
@@ -18,10 +22,13 @@ void ht_counting_renew(void);
 // How long counters may hold up a call of the program's, for which a kernel may be waiting.
 uint64_t ht_counting_patience_ns(void);
 
+// Says why a launch of the shape has no counters. The text must last.
+void ht_counting_explain(ht_known_shape *shape, bool is_traced, const char *why);
+
 // These are called with the context's lock.
 
 // The context must be quiet, with no flights, and stay locked until ht_counting_launched.
-bool ht_counting_open(ht_target *target);
+bool ht_counting_open(ht_known_shape *shape, bool is_traced);
 void ht_counting_launched(uint64_t correlation, bool succeeded);
 // Before the program adds work. May give up the lock for a while.
 void ht_counting_make_way(ht_context *context);

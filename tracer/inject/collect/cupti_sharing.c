@@ -6,7 +6,7 @@
 #include "inject/host/hook.h"
 #include "inject/host/host.h"
 #include "inject/host/output.h"
-#include "inject/kernels/gate.h"
+#include "inject/shapes/gate.h"
 
 enum {
     DOMAINS = 16,

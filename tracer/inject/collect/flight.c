@@ -3,49 +3,40 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "inject/collect/windows.h"
 #include "inject/host/host.h"
+#include "inject/host/stalls.h"
 #include "inject/kernels/attributes.h"
 #include "inject/kernels/twin_loading.h"
+#include "inject/shapes/budget.h"
+#include "inject/shapes/origin.h"
 
-// How long a launch waits for earlier ones to be read: long if the user named it.
+// How long a launch may wait for earlier ones to be read: long if the user named it.
 static const uint64_t NAMED_PATIENCE = 2 * HT_SECOND;
 static const uint64_t DEFAULT_PATIENCE = 100 * HT_MILLISECOND;
 
-static void read_cluster(const ht_target *target, const ht_request *request, uint32_t cluster[3]) {
-    for (int axis = 0; axis < 3; axis++) {
-        int size = (int)request->geometry.cluster[axis];
-        if (!size)
-            HT_CU(cuFuncGetAttribute, &size, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH + axis,
-                  target->original);
-        cluster[axis] = (uint32_t)HT_MAX(size, 1);
-    }
-}
+enum {
+    OUTLINE_WARP_BYTES = 4096, // a first guess: some hundreds of tiles
+};
 
-static uint64_t volume(const uint32_t extents[3]) {
-    uint64_t product;
-    return __builtin_mul_overflow((uint64_t)extents[0] * extents[1], extents[2], &product)
-               ? UINT64_MAX
-               : product;
-}
-
-static ht_launch describe(const ht_target *target, const ht_request *request) {
+static ht_launch describe(const ht_target *target, const ht_request *request,
+                          const ht_known_shape *shape) {
     const ht_geometry *geometry = &request->geometry;
     ht_launch launch = {
         .device = target->context->device,
-        .ordinal = target->launches - 1,
+        .ordinal = (target->outline_of ? target->outline_of : target)->launches - 1,
         .host_ns = ht_wall_ns(),
         .flags = request->flags | (target->warm ? 0 : HT_LAUNCH_COLD),
         .detail = target->twin.detail,
         .dynamic_shared_bytes = geometry->shared_bytes,
         .available_sms = ht_stream_sm_count(target->context, request->stream),
+        .ctas_per_sm = ht_resident_ctas(target->original, geometry),
+        .shape = shape->record.id,
     };
     memcpy(launch.grid, geometry->grid, sizeof launch.grid);
     memcpy(launch.block, geometry->block, sizeof launch.block);
-    read_cluster(target, request, launch.cluster);
-    int resident = 0;
-    HT_CU(cuOccupancyMaxActiveBlocksPerMultiprocessor, &resident, target->original,
-          (int)volume(geometry->block), geometry->shared_bytes);
-    launch.ctas_per_sm = (uint32_t)resident;
+    for (int axis = 0; axis < 3; axis++)
+        launch.cluster[axis] = HT_MAX(geometry->cluster[axis], shape->set->cluster[axis]);
     bool per_thread = request->stream == CU_STREAM_PER_THREAD;
     bool is_default = per_thread || request->stream == CU_STREAM_LEGACY;
     ht_cuda_api.cuptiGetStreamIdEx(target->context->handle, is_default ? NULL : request->stream,
@@ -56,11 +47,13 @@ static ht_launch describe(const ht_target *target, const ht_request *request) {
 static bool plan(ht_flight *flight, uint64_t limit) {
     const ht_launch *launch = &flight->launch;
     ht_demand demand = {
-        .ctas = volume(launch->grid),
-        .warps_per_cta = (uint32_t)((HT_MIN(volume(launch->block), UINT16_MAX) + 31) / 32),
+        .ctas = ht_volume(launch->grid),
+        .warps_per_cta = (uint32_t)((HT_MIN(ht_volume(launch->block), UINT16_MAX) + 31) / 32),
         .resident_ctas = launch->available_sms * HT_MAX(launch->ctas_per_sm, 1),
-        .warp_bytes = ht_by_shape_get(&flight->target->warp_bytes, flight->shape),
+        .warp_bytes = ht_flight_lessons(flight)->warp_bytes,
     };
+    if (!demand.warp_bytes && launch->detail == HT_DETAIL_OUTLINE)
+        demand.warp_bytes = OUTLINE_WARP_BYTES;
     // Any CTA may be the one that hangs, and its last moments are what explains it.
     if (ht_options()->hang_timeout_given)
         demand.resident_ctas = (uint32_t)HT_MIN(demand.ctas, UINT32_MAX);
@@ -73,14 +66,21 @@ static bool take_piece(ht_flight *flight) {
                                 flight->warp_count, &flight->args);
 }
 
+static bool is_small_untimed_program(const ht_context *context) {
+    return !ht_budget_has_many_shapes() && !context->is_timing;
+}
+
 static const char *claim(ht_flight *flight, uint64_t limit) {
     ht_context *context = flight->target->context;
     if (!context->memory.pool.size)
         return "the GPU had too little free memory for the trace buffer";
+    // A shape's first launch may be its only one.
+    bool is_first = !flight->target->warm || !flight->shape->progress.traced;
+    bool may_wait = ht_options()->exact || (is_first && is_small_untimed_program(context));
     uint64_t deadline = ht_steady_ns() + (ht_options()->exact ? NAMED_PATIENCE : DEFAULT_PATIENCE);
     for (;; ht_sleep(100 * HT_MICROSECOND)) {
         uint64_t releases = ht_buffer_pool_release_count(&context->memory.pool);
-        bool may_free = context->flights > 0;
+        bool may_free = may_wait && context->flights > 0;
         if (!plan(flight, limit))
             return "its grid needs a larger trace buffer (80 bytes a warp); raise --buffer, or "
                    "free some of the GPU's memory";
@@ -91,21 +91,38 @@ static const char *claim(ht_flight *flight, uint64_t limit) {
             context->memory.pool.releases_worth_waiting = releases + 1;
         if (!may_free || releases < context->memory.pool.releases_worth_waiting)
             break;
+        ht_stall_begin();
     }
-    // A kernel's first launch may be its only one, so it makes do with less.
-    while (!flight->target->warm && (limit /= 2) && plan(flight, limit) && flight->args.ring_count)
+    while (is_first && (limit /= 2) && plan(flight, limit) && flight->args.ring_count)
         if (take_piece(flight))
             return NULL;
     return "the trace buffer was full of earlier launches";
 }
 
-void ht_flight_await_first(const ht_context *context, const ht_schedule *schedule) {
-    if (!ht_options()->exact && schedule->traced == 1)
+bool ht_flight_await_first(ht_known_shape *shape, const ht_schedule *schedule) {
+    const ht_context *context = shape->set->context;
+    if (ht_options()->exact || !schedule->traced || !context->flights ||
+        shape->lessons[ht_options()->detail].warp_bytes)
+        return true;
+    if (is_small_untimed_program(context) && !shape->progress.has_awaited) {
+        shape->progress.has_awaited = true;
+        ht_stall_begin();
         ht_context_wait_read(context, DEFAULT_PATIENCE);
+    }
+    return schedule->traced == 1 || !ht_budget_has_many_shapes();
 }
 
-ht_flight *ht_flight_open(ht_target *target, const ht_request *request, uint64_t shape,
+static void take_origin(ht_flight *flight, bool is_node) {
+    const ht_launch_origin *captured = flight->shape->origin;
+    if (!is_node)
+        flight->launch.origin = ht_origin_take(&flight->origin);
+    else if (captured)
+        flight->launch.origin = *captured;
+}
+
+ht_flight *ht_flight_open(ht_target *target, const ht_request *request, ht_known_shape *shape,
                           uint64_t limit) {
+    ht_stall_begin();
     uint32_t count = target->signature.count;
     ht_flight *flight = calloc(1, sizeof *flight + (count + 1) * sizeof *flight->arguments);
     if (!flight) {
@@ -116,10 +133,10 @@ ht_flight *ht_flight_open(ht_target *target, const ht_request *request, uint64_t
     flight->shape = shape;
     flight->work_number = target->context->blocking.work_count;
     flight->stream = request->stream;
-    flight->launch = describe(target, request);
+    flight->launch = describe(target, request, shape);
     memcpy(flight->args.sms, ht_options()->sms, sizeof flight->args.sms);
     if (target->twin.detail == HT_DETAIL_PIPELINE && !ht_options()->hang_timeout_given)
-        flight->args.muted_warps = ht_by_shape_get(&target->muted_warps, shape);
+        flight->args.muted_warps = ht_flight_lessons(flight)->muted_warps;
     // Half of the buffer pool fits on one side of any boundary in it.
     limit =
         HT_MIN(limit, HT_MIN(ht_options()->buffer_bytes, target->context->memory.pool.size / 2));
@@ -131,6 +148,7 @@ ht_flight *ht_flight_open(ht_target *target, const ht_request *request, uint64_t
         return NULL;
     }
     target->flights++;
+    ht_windows_need();
     if (!ht_attributes_copy(target, request->handle))
         ht_target_refuse(target, "its settings could not be given to its patched copy (%s)",
                          ht_cuda_api_failure());
@@ -140,7 +158,9 @@ ht_flight *ht_flight_open(ht_target *target, const ht_request *request, uint64_t
         return NULL;
     }
     flight->args.constants = target->constants.original;
-    ht_arguments_read(&flight->described, target, request, &flight->launch);
+    ht_arguments_read(&flight->described, &target->signature, &target->twin.kernel, request,
+                      &flight->launch);
+    take_origin(flight, request->is_node);
     for (uint32_t i = 0; i < count; i++)
         flight->arguments[i] = ht_request_argument(request, &target->signature, i);
     flight->arguments[count] = &flight->args;
@@ -150,6 +170,7 @@ ht_flight *ht_flight_open(ht_target *target, const ht_request *request, uint64_t
 void ht_flight_close(ht_flight *flight) {
     ht_buffer_pool_release(&flight->target->context->memory.pool, &flight->piece);
     flight->target->flights--;
+    ht_arena_free(&flight->origin);
     free(flight);
 }
 

@@ -2,7 +2,7 @@
 #ifndef HT_INJECT_COLLECT_FLIGHT_H
 #define HT_INJECT_COLLECT_FLIGHT_H
 
-#include "inject/collect/arguments.h"
+#include "inject/device/arguments.h"
 #include "inject/kernels/target.h"
 
 // The watchdog's. Times are from ht_steady_ns.
@@ -19,7 +19,8 @@ typedef struct ht_flight {
     ht_target *target;
     ht_launch launch;
     ht_arguments described;
-    uint64_t shape;
+    ht_known_shape *shape;
+    ht_arena origin; // holds the launch's
     uint64_t work_number;
     CUstream stream;
     uint32_t warp_count;
@@ -32,12 +33,17 @@ typedef struct ht_flight {
 
 // With the context's lock, for a target that is ready. Claims a piece of at most `limit` bytes and
 // readies the twin. On NULL the target says why not.
-ht_flight *ht_flight_open(ht_target *target, const ht_request *request, uint64_t shape,
+ht_flight *ht_flight_open(ht_target *target, const ht_request *request, ht_known_shape *shape,
                           uint64_t limit);
 
 // Before a chosen launch. The first one's records say how much room the later ones need and which
-// warps they can mute, so the second waits briefly for them, while the program is still warming up.
-void ht_flight_await_first(const ht_context *context, const ht_schedule *schedule);
+// warps they can mute. So in a small program the second waits briefly for them, while it is still
+// warming up. In a large one it goes without; this returns false if a later one is to be put off.
+bool ht_flight_await_first(ht_known_shape *shape, const ht_schedule *schedule);
+
+static inline ht_shape_lessons *ht_flight_lessons(const ht_flight *flight) {
+    return &flight->shape->lessons[flight->launch.detail];
+}
 
 // Gives the piece back, which must be zero.
 void ht_flight_close(ht_flight *flight);

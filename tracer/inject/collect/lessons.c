@@ -6,10 +6,10 @@
 void ht_lessons_ring_size(const ht_snapshot *snapshot) {
     const ht_flight *flight = snapshot->flight;
     ht_target *target = flight->target;
-    uint32_t most = HT_MAX(ht_by_shape_get(&target->warp_bytes, flight->shape), 1);
+    uint32_t most = HT_MAX(ht_flight_lessons(flight)->warp_bytes, 1);
     for (size_t slot = 0; slot < flight->warp_count; slot++)
         most = HT_MAX(most, ht_ring_demand(&target->twin, snapshot->headers[slot].record_bytes));
-    ht_by_shape_set(&target->warp_bytes, flight->shape, most);
+    ht_flight_lessons(flight)->warp_bytes = most;
 }
 
 // A muted warp still counts its records. Clearly more than those that it repeats means that it no
@@ -24,5 +24,5 @@ bool ht_lessons_still_repeats(const ht_snapshot *snapshot, size_t slot) {
 
 void ht_lessons_muting(const ht_flight *flight, uint32_t mutable, bool is_whole, bool was_wrong) {
     if (was_wrong || (is_whole && !flight->args.muted_warps))
-        ht_by_shape_set(&flight->target->muted_warps, flight->shape, was_wrong ? 0 : mutable);
+        ht_flight_lessons(flight)->muted_warps = was_wrong ? 0 : mutable;
 }

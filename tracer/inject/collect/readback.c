@@ -3,6 +3,7 @@
 #include "inject/collect/heartbeat.h"
 #include "inject/collect/lessons.h"
 #include "inject/collect/muting.h"
+#include "inject/collect/thinning.h"
 #include "inject/host/host.h"
 #include "inject/host/output.h"
 #include "twin/decode.h"
@@ -17,6 +18,7 @@ typedef struct reading {
     ht_snapshot snapshot;
     ht_buffer events;
     ht_muting muting;
+    ht_thinning thinning;
     bool muted_wrongly;
     uint64_t event_count, lost_records;
 } reading;
@@ -29,14 +31,15 @@ static void write_warp(reading *read, size_t slot, const uint8_t *ring) {
         header.running[0] = 1;
     ht_warp warp = {.cta = (uint32_t)(slot / args->warps_per_cta),
                     .warp = (uint16_t)(slot % args->warps_per_cta)};
+    bool is_kept = ht_thinning_keeps(&read->thinning, header.sm_plus_one - 1);
     const uint32_t *records =
-        ht_snapshot_used_bytes(&read->snapshot, slot) ? (const uint32_t *)ring : NULL;
+        is_kept && ht_snapshot_used_bytes(&read->snapshot, slot) ? (const uint32_t *)ring : NULL;
     if (!ht_decode_warp(twin, &header, records, args->ring_bytes, &warp, &read->events)) {
         // With no memory for its events, the warp's records count as lost.
         ht_buffer_free(&read->events);
         ht_decode_warp(twin, &header, NULL, args->ring_bytes, &warp, &read->events);
     }
-    if (header.sm_plus_one && !ht_snapshot_is_selected(&read->snapshot, slot)) {
+    if (header.sm_plus_one && (!is_kept || !ht_snapshot_is_selected(&read->snapshot, slot))) {
         warp.flags |= HT_WARP_UNSELECTED;
         warp.lost_records = 0;
     } else if (header.sm_plus_one && ht_snapshot_is_muted(&read->snapshot, slot) &&
@@ -108,9 +111,12 @@ static bool is_worth_writing(const ht_flight *flight) {
 }
 
 static bool finish_launch(reading *read) {
+    read->thinning = ht_thinning_choose(&read->snapshot, written_events);
+    bool ok = is_worth_writing(read->flight) ? write_launch(read, true)
+                                             : ht_snapshot_zero_piece(&read->snapshot);
+    // Last, since a launch that finds this lesson takes the muting to be known too.
     ht_lessons_ring_size(&read->snapshot);
-    return is_worth_writing(read->flight) ? write_launch(read, true)
-                                          : ht_snapshot_zero_piece(&read->snapshot);
+    return ok;
 }
 
 static void end_reading(reading *read) {

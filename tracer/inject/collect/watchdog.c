@@ -132,10 +132,8 @@ void ht_watchdog_last_look(ht_flight *flight) {
         flight->launch.flags |= HT_LAUNCH_STUCK;
 }
 
-void ht_watchdog_work(ht_context *context, const ht_target *launched) {
+void ht_watchdog_work(ht_context *context) {
     context->watchdog.last_work_ns = ht_steady_ns();
-    if (launched)
-        context->watchdog.last_pipeline = launched;
 }
 
 static void advise(const ht_target *suspect, uint64_t busy_ns, bool at_end) {

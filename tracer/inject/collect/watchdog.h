@@ -17,7 +17,7 @@ void ht_watchdog_last_look(ht_flight *flight);
 void ht_watchdog_forget(ht_flight *flight);
 
 // With the context's lock, for each call that adds work to it.
-void ht_watchdog_work(ht_context *context, const ht_target *launched);
+void ht_watchdog_work(ht_context *context);
 // Says how to catch a hang if the GPU stays busy with no traced launch. With `at_end` the program
 // is being stopped, and the advice goes into the trace.
 void ht_watchdog_check_untraced(bool at_end);

@@ -12,14 +12,17 @@
 #include "inject/collect/heartbeat.h"
 #include "inject/collect/readback.h"
 #include "inject/collect/watchdog.h"
+#include "inject/collect/windows.h"
 #include "inject/host/host.h"
 #include "inject/host/output.h"
-#include "inject/kernels/gate.h"
+#include "inject/kernels/patcher.h"
+#include "inject/shapes/gate.h"
 
 static const uint64_t POLL_INTERVAL = HT_MILLISECOND;
 static const uint64_t FLUSH_INTERVAL = 200 * HT_MILLISECOND;
 // How long a kernel may keep others waiting with nothing else finishing.
 static const uint64_t KERNEL_PATIENCE = 2 * HT_SECOND;
+static const uint64_t PATCHER_PATIENCE = 5 * HT_SECOND;
 static const uint64_t ABRUPT_PATIENCE = 200 * HT_MILLISECOND;
 // How long the worker may show no sign of life before it is given up on.
 static const uint64_t WORKER_PATIENCE = 2 * HT_SECOND;
@@ -168,6 +171,7 @@ static void land_all(uint64_t patience) {
 static void write_timeline(void) {
     ht_heartbeat();
     ht_activity_write(mark_ended);
+    ht_shapes_write(false);
     ht_output_flush();
 }
 
@@ -186,6 +190,8 @@ static void finish(void) {
     ht_graph_spans_post(true);
     post_last_notes();
     ht_targets_note_untraced();
+    ht_shapes_write(true);
+    ht_windows_end();
     ht_output_flush();
     if (ending == HT_ENDING_NORMAL && !faulted)
         ht_output_close();
@@ -193,6 +199,12 @@ static void finish(void) {
         ht_watchdog_check_untraced(true);
         ht_output_flush();
     }
+    // So that the next run finds them in the cache.
+    for (uint64_t deadline = ht_steady_ns() + PATCHER_PATIENCE;
+         ending == HT_ENDING_NORMAL && ht_patcher_is_busy() && ht_steady_ns() < deadline;
+         ht_sleep(POLL_INTERVAL))
+        ht_heartbeat();
+    ht_patcher_abandon();
     HT_DEBUG("finished");
 }
 
@@ -223,6 +235,7 @@ static void *work(void *unused) {
         }
         uint64_t start = ht_steady_ns();
         if (start >= next_flush) {
+            ht_windows_tend(flights || arrivals);
             ht_activity_request(false);
             write_timeline();
             if (!ht_options_are_paused())
@@ -267,10 +280,12 @@ void ht_worker_follow(ht_flight *flight) {
              "%u record rings of %u bytes",
              (unsigned long long)flight->launch.ordinal, target->name,
              (unsigned long long)flight->launch.correlation, flight->launch.graph_node,
-             (unsigned long long)flight->shape, flight->warp_count, flight->args.ring_count,
+             (unsigned long long)flight->launch.shape, flight->warp_count, flight->args.ring_count,
              flight->args.ring_bytes);
     target->warm = true;
     target->traced_launches++;
+    ht_known_shape *shape = ht_shape_resolve(flight->shape);
+    shape->revision += !shape->progress.traced++;
     if (!target->context->flights++)
         take_the_lead(flight);
     ht_flight *newest = arrivals;

@@ -22,6 +22,7 @@ typedef struct ht_context {
     uint32_t device, sm_count;
     bool is_hopper, is_under_mps;
     atomic_bool closing, destroyed;
+    atomic_bool is_timing;  // the program has recorded a timed event since it last waited
     atomic_uint open_calls; // that add work
     atomic_uint flights;    // traced launches not yet read back
 

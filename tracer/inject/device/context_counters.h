@@ -5,9 +5,10 @@
 #include "inject/host/cuda_api.h"
 
 typedef struct ht_context_counters {
-    struct ht_target *last_launched; // NULL if other work came after it
-    bool has_new_work;               // since the program last waited for the GPU
-    CUstream sole_stream;            // of that work, or NULL
+    struct ht_known_shape *last_launched; // NULL if other work came after it
+    uint64_t new_work;        // calls that added some, since the program last waited for the GPU
+    CUstream sole_stream;     // of that work, or NULL
+    uint64_t last_mixed_work; // the number of the last call that left it without a sole stream
 } ht_context_counters;
 
 #endif

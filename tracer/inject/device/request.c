@@ -2,11 +2,8 @@
 
 #include <errno.h>
 #include <stdatomic.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
-
-#include "base/hash.h"
 
 enum {
     GRANULE_SHIFT = 25,
@@ -77,36 +74,22 @@ bool ht_is_address(uint64_t value) {
     return high && high < 1U << 16 && (high >= 1U << 8 || low >= 1U << 24) && is_mapped(value);
 }
 
-// Padding is often left holding a pointer, and the heap of a program that is not position
-// independent, such as many a Python, lies below 4 GiB. A count that large tends to be round.
-static bool is_low_heap_address(uint64_t value) {
-    return value >= 1U << 22 && value % 8 == 0 && value % 4096 && value <= UINT32_MAX &&
-           value < (uintptr_t)sbrk(0) && is_mapped(value);
+uint64_t ht_volume(const uint32_t extents[3]) {
+    uint64_t product;
+    return __builtin_mul_overflow((uint64_t)extents[0] * extents[1], extents[2], &product)
+               ? UINT64_MAX
+               : product;
 }
 
-static uint64_t mix(uint64_t hash, uint64_t word) {
-    hash = (hash ^ word) * 0x9e3779b97f4a7c15U;
-    return hash ^ hash >> 29;
+CUfunction ht_function_of(CUfunction handle) {
+    CUfunction function;
+    return ht_cuda_api.cuKernelGetFunction(&function, (CUkernel)handle) == CUDA_SUCCESS ? function
+                                                                                        : handle;
 }
 
-// A tensor map is such a struct too: its address is a word of its own, and its extents count.
-static uint64_t mix_argument(uint64_t hash, const uint8_t *bytes, uint32_t size) {
-    uint64_t word;
-    bool may_have_padding = size > 2 * sizeof word;
-    for (; size >= sizeof word; size -= sizeof word, bytes += sizeof word) {
-        memcpy(&word, bytes, sizeof word);
-        bool varies = ht_is_address(word) || (may_have_padding && is_low_heap_address(word));
-        hash = mix(hash, varies ? UINT64_MAX - 1 : word);
-    }
-    word = 0;
-    memcpy(&word, bytes, size);
-    return mix(hash, word);
-}
-
-uint64_t ht_request_shape(const ht_request *request, const ht_signature *signature, uint64_t code) {
-    uint64_t hash = mix(code, ht_hash(&request->geometry, sizeof request->geometry));
-    for (uint32_t i = 0; i < signature->count; i++)
-        hash = mix_argument(hash, ht_request_argument(request, signature, i),
-                            signature->parameters[i].size);
-    return hash | 1;
+uint32_t ht_resident_ctas(CUfunction function, const ht_geometry *geometry) {
+    int count = 0;
+    HT_CU(cuOccupancyMaxActiveBlocksPerMultiprocessor, &count, function,
+          (int)ht_volume(geometry->block), geometry->shared_bytes);
+    return (uint32_t)count;
 }

@@ -22,8 +22,9 @@ typedef struct ht_request {
     CUfunction handle; // or a CUkernel
     ht_geometry geometry;
     uint32_t flags;  // HT_LAUNCH_COOPERATIVE and HT_LAUNCH_DEPENDENT
-    CUstream stream; // never NULL
+    CUstream stream; // NULL only for a node, until its graph is launched
     void **parameters, **extra;
+    bool is_node;
 } ht_request;
 
 typedef struct ht_signature {
@@ -41,8 +42,11 @@ void *ht_request_argument(const ht_request *request, const ht_signature *signatu
 // Whether an argument's word may be an address, on the host or on a device.
 bool ht_is_address(uint64_t value);
 
-// Equal for launches whose durations can be compared: those of the same `code`, geometry and
-// arguments, where one address counts as any other. Never 0. The request must be whole.
-uint64_t ht_request_shape(const ht_request *request, const ht_signature *signature, uint64_t code);
+// Saturates.
+uint64_t ht_volume(const uint32_t extents[3]);
+// The CUfunction for a handle that may be a CUkernel. That may load it.
+CUfunction ht_function_of(CUfunction handle);
+// How many such CTAs an SM holds, or 0 if the driver does not say.
+uint32_t ht_resident_ctas(CUfunction function, const ht_geometry *geometry);
 
 #endif

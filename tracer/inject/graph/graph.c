@@ -45,6 +45,7 @@ static void number_nodes(ht_graph *graph) {
     for (size_t i = 0; i < graph->node_count; i++) {
         const ht_map_value *id = ht_map_get(&cloning.ids, (uintptr_t)graph->nodes[i].handle);
         graph->nodes[i].number = ht_activity_graph_node(id ? id->number : 1 + i);
+        graph->nodes[i].is_tagged = id && ht_activity_tag_node(id->number, graph->nodes[i].shape);
         graph->keeps_source |= graph->nodes[i].target != NULL;
     }
 }
@@ -97,6 +98,7 @@ static void take_nodes(ht_graph *graph, ht_graph *from) {
         from->nodes[i] = old;
         node->handle = old.handle;
         node->number = old.number;
+        node->is_tagged = old.is_tagged && old.shape == node->shape;
         node->obstacle = old.obstacle ? old.obstacle : node->obstacle;
         if (changes_cluster(&old, node))
             node->obstacle = "an update of its graph changed its cluster size. Instantiate the "
@@ -105,7 +107,7 @@ static void take_nodes(ht_graph *graph, ht_graph *from) {
     }
     if (changed && graph->schedule.traced && graph->restarts < MAX_RESTARTS) {
         graph->restarts++;
-        graph->schedule = (ht_schedule){0};
+        graph->schedule = graph->outline_schedule = (ht_schedule){0};
     }
 }
 

@@ -10,12 +10,13 @@
 
 typedef struct ht_graph_node {
     CUgraphNode handle;
-    uint32_t number;                  // its graph_node in the trace
-    ht_target *target;                // NULL for a kernel with no pipeline; the rest is then unset
-    const char *obstacle;             // why it cannot be swapped, or NULL
+    uint32_t number;       // its graph_node in the trace
+    ht_known_shape *shape; // NULL if its arguments could not be read
+    bool is_tagged;        // its records are known to be of that shape, with no tag for each launch
+    ht_target *target;     // NULL for a kernel with no pipeline; the rest is then unset
+    const char *obstacle;  // why it cannot be swapped, or NULL
     CUDA_KERNEL_NODE_PARAMS original; // its kernelParams is our copy
     ht_request request;
-    uint64_t shape;
     bool follows_others; // it depends on another node
 
     // During one launch of the graph.
@@ -34,7 +35,7 @@ typedef struct ht_graph {
     const char *_Atomic obstacle; // to every node
     uint64_t allocated_bytes;     // by its nodes, in all
     bool was_swapped;             // for its last launch
-    ht_schedule schedule;
+    ht_schedule schedule, outline_schedule;
     uint64_t launches;
     uint32_t restarts;
 

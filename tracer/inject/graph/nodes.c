@@ -30,23 +30,30 @@ void ht_node_assign(ht_context *context, ht_graph_node *node, const CUDA_KERNEL_
         .flags = node->request.flags,
         .parameters = from->kernelParams,
         .extra = from->kernelParams ? NULL : from->extra,
+        .is_node = true,
     };
     memcpy(request.geometry.cluster, node->request.geometry.cluster,
            sizeof request.geometry.cluster);
-    ht_target *target = ht_target_find(context, request.handle);
+    ht_callee callee = ht_callee_find(context, request.handle);
+    ht_known_shape *shape =
+        callee.shapes && ht_request_is_whole(&request, &callee.shapes->signature)
+            ? ht_shape_set_find(callee.shapes, &request)
+            : NULL;
+    ht_target *target = callee.target;
+    node->is_tagged &= node->shape == shape;
+    node->shape = shape;
+    if (shape)
+        ht_shape_flag(shape, HT_SHAPE_IN_GRAPH);
     free(node->original.kernelParams);
     node->original = *from;
     node->original.extra = NULL;
-    node->original.kernelParams = target && ht_request_is_whole(&request, &target->signature)
-                                      ? copy_arguments(&request, &target->signature)
-                                      : NULL;
+    node->original.kernelParams =
+        target && shape ? copy_arguments(&request, &target->signature) : NULL;
     request.parameters = node->original.kernelParams;
     request.extra = NULL;
     node->request = request;
     node->target = request.parameters ? target : NULL;
-    if (node->target)
-        node->shape = ht_request_shape(&request, &target->signature, target->code);
-    else if (target && !target->why_not)
+    if (target && !node->target && !target->why_not)
         target->why_not = "the arguments of its graph node could not be read";
 }
 

@@ -136,6 +136,11 @@ static void read_options(void) {
     options.buffer_bytes = HT_MIN(options.buffer_bytes, MAX_BUFFER_BYTES);
     fstat(STDERR_FILENO, &options.error_stream);
     read_selection();
+    const char *timeline = read_text(HT_ENV_TIMELINE);
+    options.timeline = is(timeline, "sampled") ? HT_TIMELINE_SAMPLED
+                       : is(timeline, "off")   ? HT_TIMELINE_OFF
+                                               : HT_TIMELINE_FULL;
+    options.takes_stacks = !read_text(HT_ENV_NO_ORIGINS);
     read_sms();
     read_metrics();
 }

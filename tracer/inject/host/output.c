@@ -11,6 +11,7 @@
 #include "base/hash.h"
 #include "base/map.h"
 #include "base/text.h"
+#include "format/limits.h"
 #include "inject/host/host.h"
 
 enum {
@@ -19,7 +20,7 @@ enum {
 
 // Arrays of records, and the strings that they point to.
 typedef struct batch {
-    ht_buffer notes, devices, metrics, activities;
+    ht_buffer notes, devices, metrics, activities, periods;
     ht_arena strings;
     bool overflowed;
 } batch;
@@ -27,6 +28,7 @@ typedef struct batch {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static batch posted;
 static ht_map seen; // notes and devices
+static size_t period_count;
 static ht_writer *writer;
 static char path[PATH_MAX];
 
@@ -64,6 +66,7 @@ bool ht_output_open(const char *parts, ht_error *error) {
         .command = read_command(&command),
         .tool_version = HT_VERSION,
         .start_ns = ht_wall_ns(),
+        .timeline = ht_options()->timeline,
     };
     if (parts)
         snprintf(path, sizeof path, "%s/%s-%u-%llu.htrace", parts,
@@ -141,6 +144,13 @@ void ht_post_activity(const ht_activity *activity) {
     pthread_mutex_unlock(&lock);
 }
 
+void ht_post_period(const ht_period *period) {
+    pthread_mutex_lock(&lock);
+    if (period_count++ < HT_LIMIT_PERIODS)
+        ht_buffer_append(&posted.periods, period, sizeof *period);
+    pthread_mutex_unlock(&lock);
+}
+
 ht_writer *ht_output_writer(void) {
     return writer;
 }
@@ -156,6 +166,8 @@ static void write_batch(const batch *items) {
     if (items->activities.size)
         ht_writer_activities(writer, (const ht_activity *)items->activities.data,
                              items->activities.size / sizeof(ht_activity));
+    ht_writer_periods(writer, (const ht_period *)items->periods.data,
+                      items->periods.size / sizeof(ht_period));
 }
 
 void ht_output_flush(void) {
@@ -170,6 +182,7 @@ void ht_output_flush(void) {
     ht_buffer_free(&items.devices);
     ht_buffer_free(&items.metrics);
     ht_buffer_free(&items.activities);
+    ht_buffer_free(&items.periods);
     ht_arena_free(&items.strings);
 }
 

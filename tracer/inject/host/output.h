@@ -15,6 +15,7 @@ void ht_post_device(const ht_device *device);
 // The names must last as long as the process.
 void ht_post_metrics(const ht_metric *metrics, size_t count);
 void ht_post_activity(const ht_activity *activity);
+void ht_post_period(const ht_period *period);
 
 // For the worker.
 const char *ht_output_path(void);

@@ -15,7 +15,7 @@ static uint64_t key_of(const void *kernel, uint32_t device) {
 
 static void prefer(ht_context *context, CUfunction handle, CUfunc_cache cache, bool on_function) {
     pthread_mutex_lock(&context->lock);
-    ht_target *target = ht_target_find(context, handle);
+    ht_target *target = ht_callee_find(context, handle).target;
     // What is set on the function wins over what is set on the kernel, in whichever order.
     if (target && (on_function || !target->cache.is_on_function)) {
         target->cache.wanted = cache;
@@ -43,6 +43,10 @@ void ht_attributes_kernel_cache(ht_context *context, CUkernel kernel, CUdevice d
 }
 
 static bool copy_cache_preference(ht_target *target, CUfunction launched) {
+    if (target->outline_of) {
+        target->cache.wanted = target->outline_of->cache.wanted;
+        target->cache.is_on_function = target->outline_of->cache.is_on_function;
+    }
     pthread_mutex_lock(&lock);
     const ht_map_value *set =
         ht_map_get(&by_kernel_and_device, key_of(launched, target->context->device));

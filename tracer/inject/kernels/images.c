@@ -8,6 +8,13 @@
 #include "inject/host/host.h"
 #include "inject/host/output.h"
 
+// In an image's `codes`, followed by the bytes of its reads up to the last that is set.
+typedef struct packed_code {
+    uint64_t hash;
+    uint16_t read_bytes;
+    bool uses_maps;
+} packed_code;
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static ht_image *images; // newest first
 static _Atomic uint64_t epoch, call_count;
@@ -22,6 +29,7 @@ static uint64_t name_key(const char *name) {
 
 static void free_image(ht_image *image) {
     ht_map_clear(&image->names);
+    ht_buffer_free(&image->codes);
     ht_arena_free(&image->arena);
     free(image);
 }
@@ -36,13 +44,34 @@ static bool keep_cubin(ht_image *image, const CUpti_ModuleResourceData *module) 
     return true;
 }
 
+static void pack_code(const ht_scanned_kernel *kernel, ht_buffer *codes) {
+    ht_parameter_reads reads;
+    ht_parameter_reads_find(kernel->code, kernel->code_size, &reads);
+    packed_code packed = {ht_hash(kernel->code, kernel->code_size), sizeof reads.bytes,
+                          reads.uses_maps};
+    while (packed.read_bytes && !reads.bytes[packed.read_bytes - 1])
+        packed.read_bytes--;
+    ht_buffer_append(codes, &packed, sizeof packed);
+    ht_buffer_append(codes, reads.bytes, packed.read_bytes);
+}
+
+static void unpack_code(const ht_image *image, uint64_t key, ht_kernel_code *code) {
+    const uint8_t *at = image->codes.data + ht_map_get(&image->names, key)->number / 2;
+    packed_code packed;
+    memcpy(&packed, at, sizeof packed);
+    code->hash ^= packed.hash;
+    code->reads = (ht_parameter_reads){.uses_maps = packed.uses_maps};
+    memcpy(code->reads.bytes, at + sizeof packed, packed.read_bytes);
+}
+
 static bool describe(ht_image *image, const ht_scan *scan) {
     image->pipelines = ht_arena_alloc(&image->arena, scan->kernel_count, sizeof(char *));
     bool ok = image->pipelines;
     for (size_t i = 0; ok && i < scan->kernel_count; i++) {
         const ht_scanned_kernel *kernel = &scan->kernels[i];
         ok = ht_map_put(&image->names, name_key(kernel->name),
-                        (ht_map_value){.number = kernel->has_pipeline});
+                        (ht_map_value){.number = 2 * image->codes.size + kernel->has_pipeline});
+        pack_code(kernel, &image->codes);
         if (ok && kernel->has_pipeline) {
             const char *name = ht_arena_strdup(&image->arena, kernel->name);
             image->pipelines[image->pipeline_count++] = name;
@@ -53,7 +82,7 @@ static bool describe(ht_image *image, const ht_scan *scan) {
         ht_arena_free(&image->arena);
         image->pipelines = NULL;
     }
-    return ok;
+    return ok && !image->codes.failed;
 }
 
 static ht_image *survey_image(const CUpti_ModuleResourceData *module) {
@@ -169,7 +198,7 @@ void ht_images_forget_handles(void) {
 }
 
 static bool has_pipeline(const ht_image *image, uint64_t key) {
-    return image && ht_map_get(&image->names, key)->number;
+    return image && ht_map_get(&image->names, key)->number % 2;
 }
 
 static ht_image *choose(CUcontext context, CUmodule module, uint64_t key, bool *ambiguous) {
@@ -192,12 +221,19 @@ static ht_image *choose(CUcontext context, CUmodule module, uint64_t key, bool *
     return chosen;
 }
 
-ht_image *ht_images_find(CUcontext context, CUmodule module, const char *name, bool *ambiguous) {
+ht_image *ht_images_find(CUcontext context, CUmodule module, const char *name, bool *ambiguous,
+                         ht_kernel_code *code) {
     uint64_t key = name_key(name);
+    *code = (ht_kernel_code){.hash = key};
+    memset(code->reads.bytes, 0xff, sizeof code->reads.bytes);
     *ambiguous = false;
     pthread_mutex_lock(&lock);
     ht_image *image = choose(context, module, key, ambiguous);
     bool known = image, wanted = has_pipeline(image, key);
+    if (known && !*ambiguous)
+        unpack_code(image, key, code);
+    else // another kernel of this name may have other parameters
+        code->hash ^= (uintptr_t)module;
     if (wanted)
         image->references++;
     pthread_mutex_unlock(&lock);

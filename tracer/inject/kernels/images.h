@@ -11,7 +11,8 @@
 
 #include <stdatomic.h>
 
-#include "base/arena.h"
+#include "base/bytes.h"
+#include "cubin/parameter_reads.h"
 
 typedef struct ht_image {
     // Fixed. The cubin is kept only if some kernel has a pipeline.
@@ -28,7 +29,8 @@ typedef struct ht_image {
     uint32_t id;
     CUmodule module;
     uint64_t call;
-    ht_map names; // of all its kernels; the value says whether that one has a pipeline
+    ht_map names; // of all its kernels: twice the place in `codes`, plus 1 with a pipeline
+    ht_buffer codes;
     unsigned references;
     ht_arena arena;
 } ht_image;
@@ -52,9 +54,15 @@ void ht_images_ignore(bool ignore);
 uint64_t ht_images_epoch(void);
 void ht_images_forget_handles(void);
 
+typedef struct ht_kernel_code {
+    uint64_t hash; // of its name and instructions
+    ht_parameter_reads reads;
+} ht_kernel_code;
+
 // The image of a kernel with a pipeline, with a reference; NULL for any other kernel.
-// `ambiguous` says that it is only one of several that fit.
-ht_image *ht_images_find(CUcontext context, CUmodule module, const char *name, bool *ambiguous);
+// `ambiguous` says that it is only one of several that fit. `code` is filled in for any kernel.
+ht_image *ht_images_find(CUcontext context, CUmodule module, const char *name, bool *ambiguous,
+                         ht_kernel_code *code);
 void ht_image_retain(ht_image *image);
 void ht_image_release(ht_image *image);
 

@@ -1,6 +1,7 @@
 #include "inject/kernels/patcher.h"
 
 #include <errno.h>
+#include <semaphore.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -17,11 +18,22 @@
 enum {
     TIME_LIMIT_SECONDS = 120,
     CACHE_BYTES = 512 << 20,
+    LEAST_WIDTH = 2,
+    MOST_WIDTH = 16,
 };
 
+static sem_t free_places;
+static atomic_uint under_way;
+static _Atomic uint64_t done_count;
+
 typedef struct workspace {
+    struct workspace *next;
     char *directory, *cubin, *twin, *log;
 } workspace;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; // guards the next two
+static workspace *workspaces;
+static bool is_abandoned;
 
 static void add_identity(ht_buffer *key, const char *program) {
     struct stat status = {0};
@@ -37,10 +49,10 @@ static uint64_t cache_key(const ht_twin_order *job) {
     ht_buffer_varint(&key, job->image->hash);
     ht_buffer_varint(&key, job->image->size);
     ht_buffer_string(&key, job->name);
-    ht_buffer_varint(&key, ht_options()->detail);
+    ht_buffer_varint(&key, job->detail);
     ht_buffer_string(&key, HT_VERSION);
-    add_identity(&key, ht_options()->patcher);
-    add_identity(&key, ht_options()->nvdisasm);
+    add_identity(&key, job->options->patcher);
+    add_identity(&key, job->options->nvdisasm);
     uint64_t hash = key.failed ? 0 : ht_hash(key.data, key.size);
     ht_buffer_free(&key);
     return hash;
@@ -89,10 +101,10 @@ static void explain(ht_spawn_result result, int detail, const char *log_path, ht
 }
 
 static bool run_patcher(ht_twin_order *job, const workspace *files, ht_buffer *encoded) {
-    const ht_inject_options *options = ht_options();
+    const ht_inject_options *options = job->options;
     if (!ht_file_replace(files->cubin, job->image->cubin, job->image->size, &job->error))
         return false;
-    const char *detail = options->detail == HT_DETAIL_FULL ? "full" : "pipeline";
+    const char *detail = ht_detail_name(job->detail);
     const char *argv[] = {options->patcher, "--nvdisasm", options->nvdisasm, "--detail",  detail,
                           "--kernel",       job->name,    files->cubin,      files->twin, NULL};
     int code;
@@ -104,16 +116,41 @@ static bool run_patcher(ht_twin_order *job, const workspace *files, ht_buffer *e
     return false;
 }
 
+static bool enter_workspace(workspace *files, ht_arena *arena, ht_error *error) {
+    pthread_mutex_lock(&lock);
+    bool ok = is_abandoned ? HT_FAIL(error, "the program ended before it was patched")
+                           : open_workspace(files, arena, error);
+    if (ok) {
+        files->next = workspaces;
+        workspaces = files;
+    }
+    pthread_mutex_unlock(&lock);
+    return ok;
+}
+
+static void leave_workspace(const workspace *files) {
+    pthread_mutex_lock(&lock);
+    workspace **link = &workspaces;
+    while (*link != files)
+        link = &(*link)->next;
+    *link = files->next;
+    close_workspace(files);
+    pthread_mutex_unlock(&lock);
+}
+
 static bool patch(ht_twin_order *job, ht_buffer *encoded) {
     ht_arena scratch = {0};
-    if (ht_options()->progress)
-        HT_SAY("patching %s", ht_name_short(job->name, &scratch));
     workspace files;
-    bool ok = open_workspace(&files, &scratch, &job->error);
+    while (sem_wait(&free_places)) {
+    }
+    if (job->options->progress && job->detail == job->options->detail)
+        HT_SAY("patching %s", ht_name_short(job->name, &scratch));
+    bool ok = enter_workspace(&files, &scratch, &job->error);
     if (ok) {
         ok = run_patcher(job, &files, encoded);
-        close_workspace(&files);
+        leave_workspace(&files);
     }
+    sem_post(&free_places);
     ht_arena_free(&scratch);
     return ok;
 }
@@ -122,6 +159,12 @@ static bool decode(ht_twin_order *job, const ht_buffer *encoded) {
     return ht_twin_decode(encoded->data, encoded->size, &job->arena, &job->twin, &job->error) &&
            ((job->twin.kernel.name && !strcmp(job->twin.kernel.name, job->name)) ||
             HT_FAIL(&job->error, "the patcher's result is for another kernel"));
+}
+
+static void finish(ht_twin_order *job) {
+    job->is_done = true;
+    done_count++;
+    under_way--;
 }
 
 static void *run_job(void *argument) {
@@ -139,16 +182,44 @@ static void *run_job(void *argument) {
     HT_DEBUG("%s %.80s in %.1f ms: %s", cached ? "read" : "patched", job->name,
              (double)(ht_steady_ns() - start) / HT_MILLISECOND,
              job->succeeded ? "ok" : job->error.message);
+    finish(job);
     return NULL;
 }
 
-void ht_patcher_run(ht_twin_order *jobs, size_t count) {
-    pthread_t threads[HT_MAX_PATCH_JOBS];
-    bool started[HT_MAX_PATCH_JOBS];
-    for (size_t i = 0; i < count; i++)
-        started[i] = ht_thread_start(&threads[i], run_job, &jobs[i]) ||
-                     HT_FAIL(&jobs[i].error, "cannot start a thread for the patcher");
-    for (size_t i = 0; i < count; i++)
-        if (started[i])
-            pthread_join(threads[i], NULL);
+size_t ht_patcher_width(void) {
+    long processors = sysconf(_SC_NPROCESSORS_ONLN);
+    return (size_t)HT_MIN(HT_MAX(processors, LEAST_WIDTH), MOST_WIDTH);
+}
+
+static void open_places(void) {
+    sem_init(&free_places, 0, (unsigned)ht_patcher_width());
+}
+
+void ht_patcher_start(ht_twin_order *order) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, open_places);
+    pthread_t thread;
+    under_way++;
+    if (ht_thread_start(&thread, run_job, order)) {
+        pthread_detach(thread);
+        return;
+    }
+    ht_error_set(&order->error, "cannot start a thread for the patcher");
+    finish(order);
+}
+
+uint64_t ht_patcher_done_count(void) {
+    return done_count;
+}
+
+bool ht_patcher_is_busy(void) {
+    return under_way;
+}
+
+void ht_patcher_abandon(void) {
+    pthread_mutex_lock(&lock);
+    is_abandoned = true;
+    for (const workspace *files = workspaces; files; files = files->next)
+        close_workspace(files);
+    pthread_mutex_unlock(&lock);
 }

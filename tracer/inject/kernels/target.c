@@ -9,6 +9,7 @@
 #include "format/names.h"
 #include "inject/host/host.h"
 #include "inject/host/output.h"
+#include "inject/shapes/budget.h"
 
 // Guards only the links of every context's list, for a reader that cannot wait for a context.
 static pthread_mutex_t linking = PTHREAD_MUTEX_INITIALIZER;
@@ -23,26 +24,13 @@ typedef struct identity {
 static bool identify(CUfunction handle, identity *kernel) {
     ht_scope scope = ht_scope_enter(NULL);
     ht_images_call_begin();
-    if (ht_cuda_api.cuKernelGetFunction(&kernel->function, (CUkernel)handle) != CUDA_SUCCESS)
-        kernel->function = handle;
+    kernel->function = ht_function_of(handle);
     bool ok = HT_CU(cuFuncLoad, kernel->function) &&
               HT_CU(cuFuncGetModule, &kernel->module, kernel->function) &&
               HT_CU(cuFuncGetName, &kernel->name, kernel->function);
     ht_images_call_end(ok ? kernel->module : NULL);
     ht_scope_leave(scope);
     return ok;
-}
-
-static bool read_signature(CUfunction function, ht_signature *signature) {
-    ht_buffer list = {0};
-    size_t offset, size;
-    for (size_t i = 0; ht_cuda_api.cuFuncGetParamInfo(function, i, &offset, &size) == CUDA_SUCCESS;
-         i++)
-        ht_buffer_append(&list, &(ht_parameter){(uint32_t)offset, (uint32_t)size},
-                         sizeof(ht_parameter));
-    signature->parameters = (ht_parameter *)list.data;
-    signature->count = (uint32_t)(list.size / sizeof(ht_parameter));
-    return !list.failed;
 }
 
 // What the options rule out is only set aside, since the next block has others.
@@ -57,12 +45,8 @@ static void apply_options(ht_target *target) {
     target->state_before = before;
 }
 
-static ht_target *find_or_add(ht_context *context, ht_image *image, CUmodule module,
-                              const char *name) {
-    uint64_t code = image->hash ^ ht_hash(name, strlen(name));
-    for (ht_target *known = context->kernels.targets; known; known = known->next)
-        if (known->image == image && known->module == module && known->code == code)
-            return known;
+static ht_target *add(ht_context *context, ht_image *image, CUmodule module, const char *name,
+                      uint64_t code) {
     size_t name_bytes = strlen(name) + 1;
     ht_target *target = calloc(1, sizeof *target + name_bytes);
     if (!target)
@@ -81,28 +65,57 @@ static ht_target *find_or_add(ht_context *context, ht_image *image, CUmodule mod
     return target;
 }
 
+static ht_target *find_or_add(ht_context *context, ht_image *image, CUmodule module,
+                              const char *name) {
+    uint64_t code = image->hash ^ ht_hash(name, strlen(name));
+    for (ht_target *known = context->kernels.targets; known; known = known->next)
+        if (known->image == image && known->module == module && known->code == code)
+            return known->outline_of ? known->outline_of : known;
+    return add(context, image, module, name, code);
+}
+
+ht_target *ht_target_outline(ht_target *target) {
+    if (!target->outline)
+        target->outline =
+            add(target->context, target->image, target->module, target->name, target->code);
+    if (target->outline) {
+        target->outline->outline_of = target;
+        target->outline->original = target->original;
+        target->outline->signature = target->signature;
+    }
+    return target->outline;
+}
+
+ht_detail ht_target_detail(const ht_target *target) {
+    return target->outline_of ? HT_DETAIL_OUTLINE : ht_options()->detail;
+}
+
 ht_target *ht_target_sibling(const ht_target *target, const char *name) {
     return find_or_add(target->context, target->image, target->module, name);
 }
 
-static ht_target *adopt(ht_context *context, const identity *kernel) {
+static ht_callee adopt(ht_context *context, const identity *kernel) {
     bool ambiguous;
-    ht_image *image = ht_images_find(context->handle, kernel->module, kernel->name, &ambiguous);
-    if (!image)
-        return NULL;
-    ht_target *target = find_or_add(context, image, kernel->module, kernel->name);
-    ht_image_release(image);
+    ht_kernel_code code;
+    ht_image *image =
+        ht_images_find(context->handle, kernel->module, kernel->name, &ambiguous, &code);
+    ht_shape_set *shapes =
+        ht_shape_set_get(context, kernel->function, kernel->name, code.hash, &code.reads);
+    ht_target *target =
+        image && shapes ? find_or_add(context, image, kernel->module, kernel->name) : NULL;
+    if (image)
+        ht_image_release(image);
     if (!target || target->original)
-        return target;
+        return (ht_callee){shapes, target};
+    shapes->has_pipeline = true;
     target->original = kernel->function;
+    target->signature = shapes->signature;
     if (ambiguous)
         ht_target_refuse(target, "several modules have a kernel of this name, and the driver did "
                                  "not show which of them was launched");
-    if (!read_signature(kernel->function, &target->signature))
-        ht_target_refuse(target, "out of memory");
-    HT_DEBUG("target %.80s: image %u, %u parameters", target->name, image->id,
+    HT_DEBUG("target %.80s: image %u, %u parameters", target->name, target->image->id,
              target->signature.count);
-    return target;
+    return (ht_callee){shapes, target};
 }
 
 static void notice_unloads(ht_context *context) {
@@ -110,24 +123,34 @@ static void notice_unloads(ht_context *context) {
     if (context->kernels.image_epoch == epoch)
         return;
     context->kernels.image_epoch = epoch;
+    ht_map_clear(&context->kernels.sets_by_handle);
     ht_map_clear(&context->kernels.targets_by_handle);
 }
 
-ht_target *ht_target_find(ht_context *context, CUfunction handle) {
+static void *look_up(const ht_map *map, CUfunction handle) {
+    const ht_map_value *found = ht_map_get(map, (uintptr_t)handle);
+    return found ? found->pointer : NULL;
+}
+
+ht_callee ht_callee_find(ht_context *context, CUfunction handle) {
+    ht_context_kernels *known = &context->kernels;
     notice_unloads(context);
-    const ht_map_value *known = ht_map_get(&context->kernels.targets_by_handle, (uintptr_t)handle);
-    if (known || !handle)
-        return known ? known->pointer : NULL;
+    ht_callee callee = {look_up(&known->sets_by_handle, handle),
+                        look_up(&known->targets_by_handle, handle)};
+    if (callee.shapes || !handle)
+        return callee;
     identity kernel;
     pthread_mutex_unlock(&context->lock);
     bool identified = identify(handle, &kernel);
     pthread_mutex_lock(&context->lock);
     if (!identified)
-        return NULL;
-    ht_target *target = adopt(context, &kernel);
-    ht_map_put(&context->kernels.targets_by_handle, (uintptr_t)handle,
-               (ht_map_value){.pointer = target});
-    return target;
+        return (ht_callee){0};
+    callee = adopt(context, &kernel);
+    if (!callee.target || ht_map_put(&known->targets_by_handle, (uintptr_t)handle,
+                                     (ht_map_value){.pointer = callee.target}))
+        ht_map_put(&known->sets_by_handle, (uintptr_t)handle,
+                   (ht_map_value){.pointer = callee.shapes});
+    return callee;
 }
 
 bool ht_target_step(ht_target *target) {
@@ -156,22 +179,6 @@ void ht_target_release(ht_target *target) {
     target->image = NULL;
     ht_arena_free(&target->arena);
     target->twin = (ht_twin){0};
-    free(target->signature.parameters);
-    target->signature = (ht_signature){0};
-}
-
-// A slot holds the shape's upper half over the bytes.
-static _Atomic uint64_t *shape_slot(ht_by_shape *table, uint64_t shape) {
-    return &table->slots[(shape >> 8) % HT_REMEMBERED_SHAPES];
-}
-
-uint32_t ht_by_shape_get(ht_by_shape *table, uint64_t shape) {
-    uint64_t slot = *shape_slot(table, shape);
-    return slot >> 32 == shape >> 32 ? (uint32_t)slot : 0;
-}
-
-void ht_by_shape_set(ht_by_shape *table, uint64_t shape, uint32_t value) {
-    *shape_slot(table, shape) = shape >> 32 << 32 | value;
 }
 
 void ht_target_note_refusal(ht_target *target) {
@@ -201,7 +208,9 @@ void ht_targets_note_untraced(void) {
     pthread_mutex_lock(&linking);
     for (const ht_context *context = ht_contexts(); context; context = context->next)
         for (const ht_target *target = context->kernels.targets; target; target = target->next)
-            if (target->traced)
+            if (target->outline_of)
+                continue;
+            else if (target->traced)
                 note_missed(target);
             else if (target->original && target->why_not && !sat_out_the_block(target))
                 ht_post_note(HT_NOTE_UNTRACED, target->name, "%s", target->why_not);
@@ -213,10 +222,9 @@ static void renew(ht_target *target) {
         return;
     if (target->is_set_aside)
         target->state = target->state_before;
-    if (target->state == HT_TARGET_WANTED)
-        target->state = HT_TARGET_IDLE;
     // The old twin's module stays loaded: unloading waits for the GPU.
-    bool is_stale = target->state == HT_TARGET_READY && target->twin.detail != ht_options()->detail;
+    bool is_stale =
+        target->state == HT_TARGET_READY && target->twin.detail != ht_target_detail(target);
     if (target->state == HT_TARGET_PATCHED || (is_stale && !target->flights)) {
         ht_arena_free(&target->arena);
         target->twin = (ht_twin){0};
@@ -228,18 +236,21 @@ static void renew(ht_target *target) {
         target->why_not = NULL;
     target->schedule = (ht_schedule){0};
     target->chosen_launches = target->traced_launches = 0;
-    target->counted_launches = target->counter_failures = 0;
-    target->traced = target->refusal_noted = target->is_uncountable = false;
+    target->traced = target->refusal_noted = target->was_chosen = false;
     target->launches_before_block = target->launches;
     apply_options(target);
 }
 
 void ht_targets_renew(void) {
+    ht_budget_renew();
     for (ht_context *context = ht_contexts(); context; context = context->next) {
         pthread_mutex_lock(&context->lock);
         for (ht_target *target = context->kernels.targets; target; target = target->next)
             renew(target);
-        context->kernels.twins_wanted = false;
+        ht_shapes_renew(context);
+        context->kernels.stretch++;
+        context->kernels.is_looping = false;
+        context->kernels.looping_stretches = 0;
         context->kernels.failed_waits = context->kernels.launches_until_wait = 0;
         pthread_mutex_unlock(&context->lock);
     }

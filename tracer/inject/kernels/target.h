@@ -5,29 +5,16 @@
 #include "inject/device/context.h"
 #include "inject/device/request.h"
 #include "inject/kernels/images.h"
-#include "inject/kernels/schedule.h"
+#include "inject/shapes/shape_set.h"
 
 typedef enum ht_target_state {
     HT_TARGET_IDLE,
-    HT_TARGET_WANTED, // to be patched and loaded when the context is next quiet
     HT_TARGET_PATCHING,
-    HT_TARGET_PATCHED,
+    HT_TARGET_PATCHED, // to be loaded when the context is next quiet
     HT_TARGET_READY,
     HT_TARGET_REFUSED,
     HT_TARGET_GONE, // its module was unloaded
 } ht_target_state;
-
-enum {
-    HT_REMEMBERED_SHAPES = 16,
-};
-
-// A number for each of the recent shapes of a kernel's launches. No lock is needed.
-typedef struct ht_by_shape {
-    _Atomic uint64_t slots[HT_REMEMBERED_SHAPES];
-} ht_by_shape;
-
-void ht_by_shape_set(ht_by_shape *table, uint64_t shape, uint32_t value);
-uint32_t ht_by_shape_get(ht_by_shape *table, uint64_t shape); // 0 if it has none
 
 // The context's lock guards what is not atomic. The struct is never freed; what it holds is.
 typedef struct ht_target {
@@ -37,6 +24,8 @@ typedef struct ht_target {
     CUmodule module;
     const char *name;
     uint64_t code; // equal for the same kernel of the same cubin
+    // By default a kernel has a second twin, with a target of its own that only holds that twin.
+    struct ht_target *outline, *outline_of;
     ht_target_state state;
     bool is_set_aside; // refused only by the options, from `state_before`
     ht_target_state state_before;
@@ -47,7 +36,8 @@ typedef struct ht_target {
         bool is_on_function;        // and not on the CUkernel
     } cache;
 
-    ht_arena arena; // holds the twin
+    struct ht_twin_order *order; // while the patcher has it
+    ht_arena arena;              // holds the twin
     ht_twin twin;
     CUmodule twin_module;
     CUfunction twin_function;
@@ -56,28 +46,33 @@ typedef struct ht_target {
         uint32_t stream;      // in which the twin's bank was last filled
     } constants;
 
-    ht_schedule schedule;
+    ht_schedule schedule; // of launches that the user named
+    bool was_chosen;
+    uint64_t last_stretch;
     _Atomic uint64_t launches, launches_before_block;
-    atomic_bool warm;        // the twin has been launched
-    bool synchronised_after; // the program has waited for it before adding other work
-    uint32_t counted_launches, counter_failures;
-    bool is_uncountable;
+    atomic_bool warm; // the twin has been launched
     _Atomic uint64_t chosen_launches, traced_launches;
     const char *_Atomic why_not; // the last launch went untraced; NULL if there was none
     bool refusal_noted;
     atomic_bool traced;
     atomic_uint flights;
-    ht_by_shape warp_bytes; // the most that one warp wrote
-    ht_by_shape muted_warps;
 
     // The worker's.
     bool is_written;
     uint32_t trace_index;
 } ht_target;
 
-// The target behind a CUfunction or CUkernel, or NULL for a kernel with no pipeline. Called with
-// the context's lock, which it gives up for a while on first seeing a handle.
-ht_target *ht_target_find(ht_context *context, CUfunction handle);
+// What a CUfunction or CUkernel stands for.
+typedef struct ht_callee {
+    ht_shape_set *shapes; // NULL if the driver does not know the handle
+    ht_target *target;    // NULL for a kernel with no pipeline
+} ht_callee;
+
+// Called with the context's lock, which it gives up for a while on first seeing a handle.
+ht_callee ht_callee_find(ht_context *context, CUfunction handle);
+// The target of the kernel's outline, made on first use. NULL without memory.
+ht_target *ht_target_outline(ht_target *target);
+ht_detail ht_target_detail(const ht_target *target);
 // Another kernel of the same module. NULL without memory.
 ht_target *ht_target_sibling(const ht_target *target, const char *name);
 

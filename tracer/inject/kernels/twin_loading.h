@@ -5,15 +5,23 @@
 
 #include "inject/kernels/target.h"
 
-// Asks for the twin, and in a small module for those of the other kernels too: they may wait for
-// this one, and then the context will not be quiet when their turn comes.
+// Starts patching, in a small module for the other kernels too: they may wait for this one, and
+// then the context will not be quiet when their turn comes.
 void ht_twin_loading_want(ht_target *target);
 
-// Loads what is wanted, before a launch into `stream`. Waits for quiet a bounded time, and less
-// and less often while that fails.
-void ht_twin_loading_before(ht_context *context, CUstream stream);
-// The same, if the context is quiet already.
-void ht_twin_loading_if_quiet(ht_context *context);
+typedef enum ht_urgency {
+    HT_URGENCY_NONE,
+    HT_URGENCY_FIRST, // a twin is missing for the first chosen launch, which may be the only one
+    HT_URGENCY_NAMED, // the user named the launches
+} ht_urgency;
+
+// Counts a launch of the target that the schedule has or has not `chosen`.
+ht_urgency ht_twin_loading_urgency(ht_target *target, bool chosen);
+// Before a launch into `stream`, loads what has been patched, if it is a good moment. Waits for
+// quiet a bounded time, and less and less often while that fails.
+void ht_twin_loading_before(ht_context *context, CUstream stream, ht_urgency urgency);
+// The program has just waited for the GPU.
+void ht_twin_loading_synchronised(ht_context *context);
 
 // Readies the twin for a launch in `stream`. On false the target says why not.
 bool ht_twin_loading_refresh(ht_target *target, CUstream stream, uint32_t stream_id);

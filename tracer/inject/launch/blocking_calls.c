@@ -1,6 +1,7 @@
 #include "inject/launch/blocking_calls.h"
 
 #include "inject/host/host.h"
+#include "inject/host/stalls.h"
 
 // How long to wait for a traced launch that has not started: its stream may be waiting for us.
 static const uint64_t START_PATIENCE = 500 * HT_MILLISECOND;
@@ -35,7 +36,7 @@ static void wait_outside_driver(ht_context *context, CUstream stream) {
 // Asking the driver whether a kernel is loaded would load it.
 static bool was_launched(ht_context *context, CUfunction handle) {
     pthread_mutex_lock(&context->lock);
-    bool found = ht_map_get(&context->kernels.targets_by_handle, (uintptr_t)handle);
+    bool found = ht_map_get(&context->kernels.sets_by_handle, (uintptr_t)handle);
     pthread_mutex_unlock(&context->lock);
     return found;
 }
@@ -72,6 +73,8 @@ void ht_blocking_calls_copy(ht_context *context, const cuMemcpy_params *copy, CU
 }
 
 void ht_blocking_calls_free(ht_context *context) {
-    if (context->flights)
-        wait_outside_driver(context, NULL);
+    if (!context->flights)
+        return;
+    ht_stall_begin();
+    wait_outside_driver(context, NULL);
 }

@@ -1,14 +1,23 @@
 #include "inject/launch/counters.h"
 
 #include "inject/collect/counting.h"
+#include "inject/collect/windows.h"
 #include "inject/host/host.h"
 #include "inject/host/output.h"
+#include "inject/shapes/gate.h"
 
 enum {
     MAX_ATTEMPTS = 3,
     // So early, an extra traced launch could leave no untraced one to measure the overhead by.
     FIRST_EXTRA_LAUNCH = 4,
+    WARM_LAUNCH = 3, // counting from 1
 };
+
+// A kernel that is not patched is worth its counters from this share of the GPU's time, and from
+// this much of it. A long one would outlast the patience of the call after it.
+static const double LEAST_SHARE = 0.002;
+static const uint64_t LEAST_NS = 20 * HT_MICROSECOND;
+static const uint64_t LONGEST_LAUNCH_NS = 50 * HT_MILLISECOND;
 
 void ht_counters_before_call(CUcontext current) {
     ht_context *context = ht_counting_context();
@@ -21,23 +30,28 @@ void ht_counters_before_call(CUcontext current) {
 
 // Waiting around this launch then keeps nothing from running beside it.
 static bool runs_alone(const ht_context *context, const ht_request *request) {
-    return !context->counters.has_new_work || (context->counters.sole_stream == request->stream &&
-                                               !(request->flags & HT_LAUNCH_DEPENDENT));
+    return !context->counters.new_work || (context->counters.sole_stream == request->stream &&
+                                           !(request->flags & HT_LAUNCH_DEPENDENT));
 }
 
-static bool may_try(const ht_target *target) {
+static bool may_try(const ht_shape_set *set) {
     return ht_options()->metrics != HT_METRICS_OFF && ht_counting_is_available() &&
-           !target->is_uncountable && target->counter_failures < MAX_ATTEMPTS;
+           !set->is_uncountable && set->counter_failures < MAX_ATTEMPTS;
 }
 
-static bool is_due(const ht_target *target, const ht_request *request, bool chosen) {
+static bool is_due(const ht_known_shape *shape, const ht_request *request, bool is_warm,
+                   bool chosen) {
     const ht_inject_options *options = ht_options();
+    const ht_shape_progress *progress = &shape->progress;
+    const ht_context *context = shape->set->context;
     if (options->metrics == HT_METRICS_ON)
-        return chosen && (options->exact || target->counted_launches < 2);
-    bool may_add = !options->exact && target->schedule.seen > FIRST_EXTRA_LAUNCH;
-    return !target->counted_launches && target->synchronised_after && target->warm &&
-           options->launch_every == 1 && (chosen || may_add) &&
-           runs_alone(target->context, request);
+        return chosen && (options->exact || progress->counted_launches < 2);
+    bool may_add = !options->exact && progress->schedule.seen > FIRST_EXTRA_LAUNCH;
+    // Where the program times several launches together, the wait would be in all of its figure.
+    return !progress->counted_launches && progress->is_waited_for && is_warm &&
+           options->launch_every == 1 && (chosen || may_add) && runs_alone(context, request) &&
+           (!context->is_timing || progress->ended_timed_stretch) &&
+           ht_allowance_left_ns(&ht_counting_waits);
 }
 
 // Why the counts would not be those of this launch, or NULL.
@@ -49,44 +63,132 @@ static const char *obstacle(const ht_context *context, CUstream stream) {
     return NULL;
 }
 
-bool ht_counters_wanted(ht_target *target, const ht_request *request, bool chosen) {
-    if (target->state != HT_TARGET_READY || !may_try(target) || !is_due(target, request, chosen))
-        return false;
-    const char *why_not = obstacle(target->context, request->stream);
+static bool is_possible(ht_known_shape *shape, const ht_request *request, bool is_traced) {
+    const char *why_not = obstacle(shape->set->context, request->stream);
     if (why_not) {
-        target->counter_failures++;
-        ht_post_note(HT_NOTE_METRICS_UNAVAILABLE, target->name, "%s", why_not);
+        shape->set->counter_failures++;
+        ht_counting_explain(shape, is_traced, why_not);
     }
     return !why_not;
 }
 
+bool ht_counters_wanted(ht_known_shape *shape, const ht_request *request, bool is_warm,
+                        bool chosen) {
+    return may_try(shape->set) && ht_windows_are_open() &&
+           is_due(shape, request, is_warm, chosen) && is_possible(shape, request, true);
+}
+
+static bool is_hot(const ht_known_shape *shape) {
+    const ht_shape_progress *progress = &shape->progress;
+    // A benchmark may be over before the timeline has its first launch.
+    if (!progress->timed_launches)
+        return progress->is_waited_for &&
+               ht_volume(shape->record.grid) >= shape->set->context->sm_count;
+    return progress->gpu_ns >= LEAST_NS && ht_shape_share(shape) >= LEAST_SHARE;
+}
+
+// Counters make the launch run alone. By default that is only done where it did anyway.
+static const char *objection(const ht_known_shape *shape, const ht_request *request) {
+    const ht_shape_progress *progress = &shape->progress;
+    const ht_context *context = shape->set->context;
+    const ht_context_counters *recent = &context->counters;
+    if (progress->launches < WARM_LAUNCH)
+        return "it ran fewer than 3 times; name it with -k";
+    if (!ht_windows_are_open())
+        return "it ran while the timeline was off; name it with -k";
+    if (!is_hot(shape))
+        return "it had taken too little of the GPU's time when it last ran; name it with -k";
+    if (ht_options()->metrics == HT_METRICS_ON)
+        return NULL;
+    if (progress->gpu_ns > LONGEST_LAUNCH_NS * progress->timed_launches)
+        return "it runs for so long that other work would have been held up; use --metrics";
+    if (context->is_timing)
+        return "the program was timing it with events; use --metrics";
+    if ((recent->new_work && recent->sole_stream != request->stream) ||
+        recent->last_mixed_work >= progress->last_work)
+        return "the program was using other streams too; use --metrics";
+    return ht_allowance_left_ns(&ht_counting_waits)
+               ? NULL
+               : "counters had held the program up for long enough; use --metrics";
+}
+
+static bool is_named(ht_shape_set *set) {
+    if (set->filter.options != ht_options())
+        set->filter.matches = ht_options_match_kernel(set->name);
+    set->filter.options = ht_options();
+    return set->filter.matches;
+}
+
+// A named kernel's first launch may be its only one, and a later one is warm.
+static bool is_named_launch(ht_shape_progress *progress) {
+    bool is_chosen = ht_schedule_step(&progress->schedule);
+    if (is_chosen)
+        ht_schedule_traced(&progress->schedule);
+    return is_chosen && progress->counted_launches < 2;
+}
+
+bool ht_counters_wanted_untraced(ht_known_shape *shape, const ht_request *request) {
+    const ht_inject_options *options = ht_options();
+    ht_shape_progress *progress = &shape->progress;
+    if (options->metrics == HT_METRICS_OFF)
+        progress->not_counted = "counters were turned off";
+    if (!may_try(shape->set) || shape->flags & HT_SHAPE_MIXED ||
+        (progress->counted_launches && !options->has_kernel_filter))
+        return false;
+    const char *why_not = is_named(shape->set) ? ht_gate_reason() : "--kernel does not match it";
+    if (!why_not && !options->has_kernel_filter)
+        why_not = objection(shape, request);
+    else if (!why_not && !is_named_launch(progress))
+        return false;
+    else if (!why_not && !ht_allowance_left_ns(&ht_counting_waits))
+        why_not = "counters had held the program up for long enough; name fewer kernels";
+    if (why_not)
+        progress->not_counted = why_not;
+    return !why_not && is_possible(shape, request, false);
+}
+
+void ht_counters_launched(ht_known_shape *shape) {
+    ht_context *context = shape->set->context;
+    shape->progress.last_work = context->blocking.work_count;
+    shape->progress.ended_timed_stretch = false;
+    context->counters.last_launched = shape;
+}
+
 void ht_counters_synchronised(ht_context *context) {
     ht_counting_synchronised(context);
-    ht_target *last = context->counters.last_launched;
-    if (ht_options()->metrics != HT_METRICS_AUTO || !last || !last->warm ||
-        last->synchronised_after || !may_try(last))
+    ht_known_shape *last = context->counters.last_launched;
+    if (ht_options()->metrics != HT_METRICS_AUTO || !last)
+        return;
+    last->progress.ended_timed_stretch |= context->is_timing && context->counters.new_work == 1;
+    if (last->progress.is_waited_for || !may_try(last->set) ||
+        (last->set->has_pipeline && !last->progress.traced))
         return;
     ht_scope scope = ht_scope_enter(context->handle);
     // What the program waited for may have been another stream.
-    last->synchronised_after = ht_context_is_quiet(context);
-    last->counter_failures += !last->synchronised_after;
+    last->progress.is_waited_for = ht_context_is_quiet(context);
+    last->set->counter_failures += !last->progress.is_waited_for;
     ht_scope_leave(scope);
 }
 
-bool ht_counters_begin(ht_target *target) {
+bool ht_counters_begin(ht_known_shape *shape, bool is_traced) {
     if (ht_counting_context())
         return false;
-    ht_context *context = target->context;
+    ht_shape_set *set = shape->set;
+    uint64_t start = ht_steady_ns();
+    ht_stall_begin();
     ht_scope scope = ht_scope_enter(NULL);
     // The worker's copies would count as the kernel's traffic.
-    bool alone = ht_context_wait_idle(context, ht_counting_patience_ns()) &&
-                 ht_context_wait_read(context, HT_SECOND);
-    bool begun = alone && ht_counting_open(target);
+    bool alone = ht_context_wait_idle(set->context, ht_counting_patience_ns()) &&
+                 ht_context_wait_read(set->context, HT_SECOND);
+    bool begun = alone && ht_counting_open(shape, is_traced);
     ht_scope_leave(scope);
-    target->counted_launches += begun;
-    target->counter_failures += !begun;
-    if (!alone && (ht_options()->metrics == HT_METRICS_ON || !may_try(target)))
-        ht_post_note(HT_NOTE_METRICS_UNAVAILABLE, target->name,
-                     "other work was running at its launch, and would have been counted too");
+    ht_counting_waits.spent_ns += ht_steady_ns() - start;
+    shape->progress.counted_launches += begun;
+    shape->progress.not_counted = NULL;
+    set->counter_failures += !begun;
+    if (!alone && (ht_options()->metrics == HT_METRICS_ON || !may_try(set)))
+        ht_counting_explain(
+            shape, is_traced,
+            "other work was running at its launch, and would have been counted too");
     return begun;
 }

@@ -15,8 +15,8 @@ static bool read_extended(const extended_call *call, ht_request *request) {
     const CUlaunchConfig *config = call->config;
     if (!config || (config->numAttrs && !config->attrs))
         return false;
-    *request = (ht_request){call->f,         HT_GEOMETRY(config), 0,
-                            config->hStream, call->kernelParams,  call->extra};
+    *request = (ht_request){
+        call->f, HT_GEOMETRY(config), 0, config->hStream, call->kernelParams, call->extra, false};
     for (unsigned i = 0; i < config->numAttrs; i++)
         ht_request_set_attribute(request, config->attrs[i].id, &config->attrs[i].value);
     return true;
@@ -26,11 +26,13 @@ bool ht_swap_read(ht_launch_call call, const void *fields, bool per_thread, ht_r
     if (call == HT_CALL_PLAIN) {
         const plain_call *plain = fields;
         *request = (ht_request){plain->f,       HT_GEOMETRY(plain),  0,
-                                plain->hStream, plain->kernelParams, plain->extra};
+                                plain->hStream, plain->kernelParams, plain->extra,
+                                false};
     } else if (call == HT_CALL_COOPERATIVE) {
         const cooperative_call *joint = fields;
         *request = (ht_request){joint->f,       HT_GEOMETRY(joint),  HT_LAUNCH_COOPERATIVE,
-                                joint->hStream, joint->kernelParams, NULL};
+                                joint->hStream, joint->kernelParams, NULL,
+                                false};
     } else if (!read_extended(fields, request)) {
         return false;
     }

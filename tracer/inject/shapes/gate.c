@@ -1,4 +1,4 @@
-#include "inject/kernels/gate.h"
+#include "inject/shapes/gate.h"
 
 #include <stdatomic.h>
 

@@ -1,6 +1,6 @@
 // The switch that allows or stops tracing, for the whole process.
-#ifndef HT_INJECT_KERNELS_GATE_H
-#define HT_INJECT_KERNELS_GATE_H
+#ifndef HT_INJECT_SHAPES_GATE_H
+#define HT_INJECT_SHAPES_GATE_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,4 +1,4 @@
-#include "inject/collect/arguments.h"
+#include "inject/device/arguments.h"
 
 #include <fnmatch.h>
 #include <link.h>
@@ -6,15 +6,15 @@
 #include <string.h>
 #include <unwind.h>
 
+#include "cubin/parameter_reads.h"
+
 enum {
     MAP_ALIGNMENT = 64,
-    FIRST_PARAMETER = 0x210, // in the constant bank
 };
 
 // Of the parameters as the kernel sees them. False if the bytes are not all in one argument.
-static bool read_bytes(const ht_target *target, const ht_request *request, uint32_t offset,
+static bool read_bytes(const ht_signature *signature, const ht_request *request, uint32_t offset,
                        void *into, uint32_t size) {
-    const ht_signature *signature = &target->signature;
     for (uint32_t i = 0; i < signature->count; i++) {
         const ht_parameter *parameter = &signature->parameters[i];
         if (offset < parameter->offset || size > parameter->size ||
@@ -37,66 +37,67 @@ static uint64_t allocation_bytes(CUdeviceptr address) {
     return address - start < size ? size - (address - start) : 0;
 }
 
-static bool looks_like_map(ht_tensor tensor) {
+bool ht_looks_like_map(ht_tensor tensor) {
     uint64_t allocated = tensor.allocation_bytes;
     tensor.kind = HT_TENSOR_TILED_MAP;
     tensor.allocation_bytes = 0;
     ht_tensor_read_map(&tensor);
-    return (FIRST_PARAMETER + tensor.parameter - 1) % MAP_ALIGNMENT == 0 && tensor.box_bytes &&
-           tensor.box_bytes % 16 == 0 && tensor.bytes <= allocated;
+    return (HT_FIRST_PARAMETER + tensor.parameter - 1) % MAP_ALIGNMENT == 0 && tensor.box_bytes &&
+           tensor.box_bytes % 16 == 0 && (!allocated || tensor.bytes <= allocated);
 }
 
 // The sites say which parameters are maps. Where one of them cannot, a map is told by its looks.
-static ht_tensor_kind kind_of(const ht_kernel *kernel, const ht_tensor *tensor) {
-    bool any_unknown = false;
-    for (const ht_site *site = kernel->sites; site < kernel->sites + kernel->site_count; site++) {
+static ht_tensor_kind kind_of(const ht_kernel *kernel, bool any_unknown, const ht_tensor *tensor) {
+    for (uint32_t i = 0; kernel && i < kernel->site_count; i++) {
+        const ht_site *site = &kernel->sites[i];
         if (site->parameter == tensor->parameter && site->flags & HT_SITE_MAP_IN_PARAMETER)
             return site->flags & HT_SITE_IM2COL_MAP ? HT_TENSOR_IM2COL_MAP : HT_TENSOR_TILED_MAP;
         any_unknown |= site->flags & HT_SITE_TILED_MAP && !(site->flags & HT_SITE_MAP_IN_PARAMETER);
     }
-    return any_unknown && looks_like_map(*tensor) ? HT_TENSOR_TILED_MAP : HT_TENSOR_POINTER;
+    return any_unknown && ht_looks_like_map(*tensor) ? HT_TENSOR_TILED_MAP : HT_TENSOR_POINTER;
 }
 
-static void read_tensors(ht_arguments *store, const ht_target *target, const ht_request *request,
-                         ht_launch *launch) {
-    const ht_signature *signature = &target->signature;
+uint32_t ht_arguments_tensors(const ht_signature *signature, const ht_request *request,
+                              const ht_kernel *kernel, bool uses_maps,
+                              ht_tensor tensors[HT_LIMIT_TENSORS]) {
+    uint32_t count = 0;
     const ht_parameter *last =
         signature->count ? &signature->parameters[signature->count - 1] : NULL;
     for (uint32_t offset = 0;
-         last && offset < last->offset + last->size && launch->tensor_count < HT_LIMIT_TENSORS;
+         last && offset < last->offset + last->size && count < HT_LIMIT_TENSORS;
          offset += sizeof(uint64_t)) {
         ht_tensor tensor = {.parameter = offset + 1};
-        if (!read_bytes(target, request, offset, &tensor.address, sizeof tensor.address) ||
+        if (!read_bytes(signature, request, offset, &tensor.address, sizeof tensor.address) ||
             !(tensor.allocation_bytes = allocation_bytes(tensor.address)))
             continue;
-        if (read_bytes(target, request, offset + sizeof tensor.address, tensor.words,
+        if (read_bytes(signature, request, offset + sizeof tensor.address, tensor.words,
                        sizeof tensor.words))
-            tensor.kind = kind_of(&target->twin.kernel, &tensor);
+            tensor.kind = kind_of(kernel, uses_maps, &tensor);
         if (tensor.kind == HT_TENSOR_POINTER)
             memset(tensor.words, 0, sizeof tensor.words);
         else // only these count of a map's 128 bytes, and cuBLAS packs its maps that closely
             offset += sizeof tensor.words;
-        store->tensors[launch->tensor_count++] = tensor;
+        tensors[count++] = tensor;
     }
+    return count;
 }
 
-static void read_sizes(ht_arguments *store, const ht_target *target, const ht_request *request,
-                       ht_launch *launch) {
-    const ht_kernel *kernel = &target->twin.kernel;
+static void read_sizes(ht_arguments *store, const ht_signature *signature, const ht_kernel *kernel,
+                       const ht_request *request, ht_launch *launch) {
     for (const ht_site *site = kernel->sites; site < kernel->sites + kernel->site_count; site++) {
         ht_size_argument size = {.parameter = site->size_parameter};
         bool is_new = size.parameter && launch->size_count < HT_LIMIT_TENSORS;
         for (uint32_t i = 0; i < launch->size_count; i++)
             is_new &= store->sizes[i].parameter != size.parameter;
         if (is_new &&
-            read_bytes(target, request, size.parameter - 1, &size.value, sizeof size.value))
+            read_bytes(signature, request, size.parameter - 1, &size.value, sizeof size.value))
             store->sizes[launch->size_count++] = size;
     }
 }
 
 typedef struct caller_search {
     uintptr_t address;
-    ht_arguments *store;
+    char *name;
     bool has_passed_driver;
 } caller_search;
 
@@ -107,8 +108,7 @@ static int name_object(struct dl_phdr_info *object, size_t size, void *context) 
          at++)
         if (at->p_type == PT_LOAD &&
             search->address - object->dlpi_addr - at->p_vaddr < at->p_memsz)
-            return snprintf(search->store->library, sizeof search->store->library, "%s",
-                            basename(object->dlpi_name)) >= 0;
+            return snprintf(search->name, NAME_MAX + 1, "%s", basename(object->dlpi_name)) >= 0;
     return 0;
 }
 
@@ -117,7 +117,7 @@ static int name_object(struct dl_phdr_info *object, size_t size, void *context) 
 // for the context may hold.
 static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *frame, void *context) {
     caller_search *search = context;
-    char *name = search->store->library;
+    char *name = search->name;
     search->address = _Unwind_GetIP(frame);
     dl_iterate_phdr(name_object, search);
     bool is_cuda = !fnmatch("libcuda.*", name, 0) || !fnmatch("libcudart*", name, 0);
@@ -128,12 +128,17 @@ static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *frame, void *cont
     return _URC_NO_REASON;
 }
 
-void ht_arguments_read(ht_arguments *store, const ht_target *target, const ht_request *request,
-                       ht_launch *launch) {
+void ht_arguments_library(char name[NAME_MAX + 1]) {
+    *name = 0;
+    _Unwind_Backtrace(visit_frame, &(caller_search){.name = name});
+}
+
+void ht_arguments_read(ht_arguments *store, const ht_signature *signature, const ht_kernel *kernel,
+                       const ht_request *request, ht_launch *launch) {
     launch->tensors = store->tensors;
     launch->sizes = store->sizes;
-    read_tensors(store, target, request, launch);
-    read_sizes(store, target, request, launch);
-    _Unwind_Backtrace(visit_frame, &(caller_search){.store = store});
+    launch->tensor_count = ht_arguments_tensors(signature, request, kernel, false, store->tensors);
+    read_sizes(store, signature, kernel, request, launch);
+    ht_arguments_library(store->library);
     launch->library = *store->library ? store->library : NULL;
 }
