@@ -16,6 +16,7 @@ ht_library(ht_analysis
 target_include_directories(ht_analysis PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 
 add_subdirectory(faults)
+add_subdirectory(summary)
 add_subdirectory(timeline)
 add_subdirectory(panels)
 add_subdirectory(render/html)
@@ -26,4 +27,5 @@ ht_library(ht_svg SOURCES render/svg.c render/svg_canvas.c LINK ht_draw)
 ht_program(hopper-trace-report
   SOURCES main.c options.c render/diff.c render/faults.c render/lines.c render/warnings.c render/json.c render/text.c
           render/text_launch.c render/text_style.c
+          render/json_summary.c render/text_summary.c
   LINK ht_analysis ht_command ht_export ht_faults ht_html ht_svg)

@@ -26,8 +26,12 @@ static bool wants(const ht_report_options *options, const char *format) {
 
 // Text and JSON say for themselves that a trace is incomplete.
 static ht_trace *open_trace(const ht_report_options *options, const char *const *paths,
-                            size_t count, ht_error *error) {
+                            size_t count, ht_selection selection, ht_error *error) {
     ht_trace *trace = ht_trace_open(paths, count, error);
+    if (trace && !ht_trace_select(trace, selection, error)) {
+        ht_trace_close(trace);
+        return NULL;
+    }
     if (trace && (!options->launch || wants(options, "json")))
         ht_trace_verify(trace);
     bool says_so = options->command == HT_COMMAND_REPORT && wants(options, "text");
@@ -44,6 +48,8 @@ static bool find_launch(const ht_trace *trace, uint32_t id, const ht_traced_laun
             *launch = &trace->launches[i];
     if (*launch || !id)
         return true;
+    if (ht_trace_selection(trace).kernel || ht_trace_selection(trace).nvtx)
+        return HT_FAIL(error, "launch %u is not among those selected", id);
     if (!trace->launch_count)
         return HT_FAIL(error, "there is no launch %u: the trace has no traced launch", id);
     return HT_FAIL(error, "there is no launch %u: the ids go from 1 to %zu", id,
@@ -89,7 +95,8 @@ static bool finish_output(const ht_report_options *options, ht_destination *to, 
 }
 
 static bool run_on_trace(const ht_report_options *options, ht_error *error) {
-    ht_trace *trace = open_trace(options, options->traces, options->trace_count, error);
+    ht_trace *trace =
+        open_trace(options, options->traces, options->trace_count, options->selections[0], error);
     if (!trace)
         return false;
     const ht_traced_launch *only;
@@ -145,8 +152,9 @@ static bool write_comparison(const ht_report_options *options, ht_trace *before,
 }
 
 static bool run_diff(const ht_report_options *options, ht_error *error) {
-    ht_trace *before = open_trace(options, &options->traces[0], 1, error);
-    ht_trace *after = before ? open_trace(options, &options->traces[1], 1, error) : NULL;
+    ht_trace *before = open_trace(options, &options->traces[0], 1, options->selections[0], error);
+    ht_trace *after =
+        before ? open_trace(options, &options->traces[1], 1, options->selections[1], error) : NULL;
     ht_comparison *comparison = after ? ht_compare(before, after, error) : NULL;
     bool ok = comparison && write_comparison(options, before, after, comparison, error) &&
               (isnan(options->fail_over_pct) ||

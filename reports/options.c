@@ -16,7 +16,8 @@ enum {
     ALL,
     FAIL_OVER,
     SMS,
-    WARPS
+    WARPS,
+    NVTX
 };
 
 #define COMMON_OPTIONS                                                                             \
@@ -34,7 +35,7 @@ typedef struct format {
 static const struct command {
     const char *name, *format_list, *usage;
     format formats[5];
-    struct option options[7];
+    struct option options[9];
 } COMMANDS[] = {
     [HT_COMMAND_REPORT] =
         {
@@ -42,12 +43,14 @@ static const struct command {
             "text, json, html or svg",
             "Usage: hopper-trace report TRACE... [options]\n"
             "\n"
-            "Says why the tensor cores idled, at which line, and what a fix is worth.\n"
+            "Says where the GPU's time goes, why the tensor cores idled, and what a fix is worth.\n"
             "Several traces are read as one.\n"
             "\n"
             "  --format FORMAT   text, json, html or svg; by default as FILE ends, or text\n"
             "  -o FILE           write there, not to standard output\n"
             "  --launch ID       only this launch; text and svg otherwise pick a typical warm one\n"
+            "  -k REGEX          only kernels whose name matches; also --kernel\n"
+            "  --nvtx RANGE      only what was launched in this NVTX range\n"
             "  --brief           text: the diagnosis without the figures behind it\n"
             "  --all             text: every kernel and note, however long that makes it\n",
             {{"text", "text txt", "text"},
@@ -56,6 +59,8 @@ static const struct command {
              {"svg", "svg", "svg"}},
             {COMMON_OPTIONS,
              {"launch", required_argument, NULL, LAUNCH},
+             {"kernel", required_argument, NULL, 'k'},
+             {"nvtx", required_argument, NULL, NVTX},
              {"brief", no_argument, NULL, BRIEF},
              {"all", no_argument, NULL, ALL}},
         },
@@ -72,9 +77,13 @@ static const struct command {
             "  -o FILE               write there, not to standard output\n"
             "  --fail-over PERCENT   exit 1 if a kernel's median untraced time grew by more than "
             "this\n"
+            "  -k, --kernel REGEX    only these kernels; a second -k is for AFTER\n"
+            "  --nvtx RANGE          only what was launched in this NVTX range; the same\n"
             "  --all                 text: every kernel in full\n",
             {{"text", "text txt", "text"}, {"json", "json", "json"}, {"html", "html htm", "html"}},
             {COMMON_OPTIONS,
+             {"kernel", required_argument, NULL, 'k'},
+             {"nvtx", required_argument, NULL, NVTX},
              {"fail-over", required_argument, NULL, FAIL_OVER},
              {"all", no_argument, NULL, ALL}},
         },
@@ -119,8 +128,23 @@ static bool take_threshold(ht_report_options *options, const char *text, ht_erro
            HT_FAIL(error, "--fail-over takes a percentage such as 2.5, not \"%s\"", text);
 }
 
+// The first is for both sides of a diff, until there is a second.
+static bool take_selection(const ht_report_options *options, const char **before,
+                           const char **after, const char *name, ht_error *error) {
+    if (*before && (options->command != HT_COMMAND_DIFF || *after != *before))
+        return HT_FAIL(error, "%s is given too often", name);
+    *before = *before ? *before : optarg;
+    *after = optarg;
+    return true;
+}
+
 static bool take_option(ht_report_options *options, int option, const char *word, ht_error *error) {
+    ht_selection *sides = options->selections;
     switch (option) {
+    case 'k':
+        return take_selection(options, &sides[0].kernel, &sides[1].kernel, "--kernel", error) &&
+               ht_selection_check(sides[1], error);
+    case NVTX: return take_selection(options, &sides[0].nvtx, &sides[1].nvtx, "--nvtx", error);
     case FORMAT: options->format = optarg; return true;
     case 'o': options->output = optarg; return true;
     case 'h': return options->help = true;
@@ -192,7 +216,8 @@ bool ht_report_options_parse(ht_report_options *options, int argc, char **argv, 
     argc--;
     argv++;
     opterr = 0;
-    for (int option; (option = ht_getopt(argc, argv, ":o:h", COMMANDS[options->command].options,
+    const char *letters = options->command == HT_COMMAND_EXPORT ? ":o:h" : ":o:hk:";
+    for (int option; (option = ht_getopt(argc, argv, letters, COMMANDS[options->command].options,
                                          NULL)) != -1;) {
         char letter[] = {'-', (char)optopt, '\0'};
         bool is_letter = option == '?' && optopt > 0 && optopt < FORMAT;

@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "base/error.h"
+#include "format/read/selection.h"
 
 typedef enum ht_report_command {
     HT_COMMAND_REPORT,
@@ -21,8 +22,9 @@ typedef struct ht_report_options {
     const char *format;
     const char *output; // or NULL for standard output
     const char *sms;
-    uint32_t launch;      // or 0
-    double fail_over_pct; // or NAN
+    ht_selection selections[2]; // the second is for diff's AFTER
+    uint32_t launch;            // or 0
+    double fail_over_pct;       // or NAN
     bool brief, all, warps, help;
 } ht_report_options;
 

@@ -8,7 +8,8 @@ if(NOT HT_SDL2_FOUND OR NOT HT_CAIRO_FOUND)
 endif()
 
 ht_library(ht_viewer
-  SOURCES annotated.c cards.c details.c fonts.c frame.c histograms.c input.c jobs.c marked.c navigate.c opening.c
+  SOURCES annotated.c cards.c details.c fonts.c frame.c histograms.c input.c jobs.c kernel_table.c
+          marked.c navigate.c opening.c
           pane.c pixels.c range.c save.c tab_diff.c tab_launch.c tab_program.c tab_sm.c
           tab_statistics.c viewer.c widgets.c window.c
   LINK ht_command ht_svg PkgConfig::HT_SDL2 PkgConfig::HT_CAIRO Threads::Threads)

@@ -63,9 +63,19 @@ static void release_launch(ht_verdict_job *self, size_t index) {
     pthread_mutex_unlock(&keeping);
 }
 
+static bool finish_launch(void *argument, const ht_traced_launch *launch) {
+    ht_verdict_job *self = argument;
+    release_launch(self, (size_t)(launch - self->trace->launches));
+    return !self->job.cancel;
+}
+
 static void *judge_launches(void *argument) {
     ht_verdict_job *self = argument;
     yield_to_the_window();
+    ht_summary_diagnose(self->summary, finish_launch, self);
+    self->summary_is_diagnosed = !self->job.cancel;
+    if (self->job.wake)
+        self->job.wake();
     for (size_t i = 0; i < self->trace->launch_count && !self->job.cancel; i++) {
         ht_analysis *analysis = ht_analyse(self->trace, &self->trace->launches[i], NULL);
         judge(&self->verdicts[i], &self->trace->launches[i], analysis);
@@ -78,9 +88,10 @@ static void *judge_launches(void *argument) {
     return NULL;
 }
 
-void ht_verdict_job_start(ht_verdict_job *job, ht_trace *trace, ht_launch_result *verdicts,
+void ht_verdict_job_start(ht_verdict_job *job, ht_summary *summary, ht_launch_result *verdicts,
                           ht_wake *wake) {
-    job->trace = trace;
+    job->trace = summary->trace;
+    job->summary = summary;
     job->verdicts = verdicts;
     start(&job->job, judge_launches, wake);
 }

@@ -36,14 +36,16 @@ typedef struct ht_launch_result {
     bool kept; // the window has used the launch, so its warps must stay in memory
 } ht_launch_result;
 
-// Analyses every launch for the table.
+// Diagnoses the summary, and then every launch for the table.
 typedef struct ht_verdict_job {
     ht_job job;
     ht_trace *trace;
+    ht_summary *summary;
+    _Atomic bool summary_is_diagnosed;
     ht_launch_result *verdicts; // by launch
 } ht_verdict_job;
 
-void ht_verdict_job_start(ht_verdict_job *job, ht_trace *trace, ht_launch_result *verdicts,
+void ht_verdict_job_start(ht_verdict_job *job, ht_summary *summary, ht_launch_result *verdicts,
                           ht_wake *wake);
 
 // Call before analysing a launch on another thread.

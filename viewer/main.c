@@ -21,6 +21,8 @@ static const char usage[] =
     "Opens traces in a window. Press ? there for the keys.\n"
     "\n"
     "  --screenshot FILE  write a .png or .svg file instead; needs no display\n"
+    "  -k, --kernel REGEX only these kernels\n"
+    "  --nvtx RANGE       only what was launched in this NVTX range\n"
     "  --view NAME        program, launch, sm, step, diff or statistics\n"
     "  --launch ID        the launch to open\n"
     "  --baseline ID      the launch to compare it with\n"
@@ -72,6 +74,10 @@ static const char *apply_option(int code, const char *value, options *given, ht_
             if (ht_value_choice(value, ht_tab_views[given->tab]->name) == 0)
                 return NULL;
         return "program, launch, sm, step, diff or statistics";
+    case 'k':
+        viewer->selection.kernel = value;
+        return ht_selection_check(viewer->selection, NULL) ? NULL : "a POSIX extended expression";
+    case 'n': viewer->selection.nvtx = value; return NULL;
     case 'l': return parse_number(value, 0, &given->launch) ? NULL : "a launch's id";
     case 'b': return parse_number(value, 0, &given->baseline) ? NULL : "a launch's id";
     case 'm': return parse_number(value, 0, &given->sm) ? NULL : "an SM's number";
@@ -106,6 +112,7 @@ static const char *apply_option(int code, const char *value, options *given, ht_
 // -1 to go on, or else the exit status.
 static int parse_options(int argc, char **argv, options *given, ht_viewer *viewer) {
     static const struct option known[] = {
+        {"kernel", required_argument, NULL, 'k'},     {"nvtx", required_argument, NULL, 'n'},
         {"screenshot", required_argument, NULL, 'o'}, {"view", required_argument, NULL, 'v'},
         {"launch", required_argument, NULL, 'l'},     {"baseline", required_argument, NULL, 'b'},
         {"sm", required_argument, NULL, 'm'},         {"finding", required_argument, NULL, 'f'},
@@ -114,7 +121,7 @@ static int parse_options(int argc, char **argv, options *given, ht_viewer *viewe
         {"scale", required_argument, NULL, 'z'},      {"help", no_argument, NULL, 'h'},
         {"version", no_argument, NULL, 'V'},          {0},
     };
-    for (int code, index = 0; (code = ht_getopt(argc, argv, ":h", known, &index)) != -1;) {
+    for (int code, index = 0; (code = ht_getopt(argc, argv, ":hk:", known, &index)) != -1;) {
         if (code == 'h' || code == 'V') {
             fputs(code == 'h' ? usage : "hopper-trace " HT_VERSION "\n", stdout);
             return EXIT_SUCCESS;
@@ -126,7 +133,8 @@ static int parse_options(int argc, char **argv, options *given, ht_viewer *viewe
         }
         const char *wanted = apply_option(code, optarg, given, viewer);
         if (wanted) {
-            ht_say("--%s takes %s, not '%s'", known[index].name, wanted, optarg);
+            ht_say("--%s takes %s, not '%s'", code == 'k' ? "kernel" : known[index].name, wanted,
+                   optarg);
             return EXIT_USAGE;
         }
     }
@@ -138,7 +146,10 @@ static int parse_options(int argc, char **argv, options *given, ht_viewer *viewe
 
 static const ht_traced_launch *launch_named(ht_viewer *viewer, uint32_t id) {
     const ht_traced_launch *launch = ht_viewer_launch(viewer, id);
-    if (!launch)
+    ht_selection selection = ht_trace_selection(viewer->document->trace);
+    if (!launch && (selection.kernel || selection.nvtx))
+        ht_viewer_fail(viewer, "launch %u is not among those selected", id);
+    else if (!launch)
         ht_viewer_fail(viewer, "the trace has no launch %u; it has %zu, numbered from 1", id,
                        viewer->document->trace->launch_count);
     return launch;
@@ -161,6 +172,9 @@ static bool go_to_launch(ht_viewer *viewer, const options *given) {
 }
 
 static bool go_to_start(ht_viewer *viewer, const options *given) {
+    if ((given->tab & given->launch & given->baseline & given->sm & given->finding) == HT_NONE &&
+        given->range.end <= given->range.begin)
+        return ht_viewer_show_start(viewer);
     bool only_program =
         given->tab == HT_TAB_PROGRAM && given->launch == HT_NONE && given->baseline == HT_NONE;
     if ((!only_program && !go_to_launch(viewer, given)) ||

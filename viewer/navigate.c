@@ -210,6 +210,15 @@ bool ht_viewer_show_first_launch(ht_viewer *viewer) {
            (!document->analysis->hung || ht_follow_fault(viewer, 0));
 }
 
+bool ht_viewer_show_start(ht_viewer *viewer) {
+    const ht_open_trace *document = viewer->document;
+    if (!ht_viewer_show_first_launch(viewer))
+        return false;
+    bool stays = document->summary->is_one_kernel || document->faults.count ||
+                 (document->analysis && document->analysis->hung);
+    return stays || ht_viewer_show_tab(viewer, HT_TAB_PROGRAM);
+}
+
 // In the diff it is for the side under the pointer, or else the one with the selection.
 void ht_show_neighbouring_sm(ht_viewer *viewer, int direction) {
     if (viewer->tab != HT_TAB_SM && viewer->tab != HT_TAB_DIFF)

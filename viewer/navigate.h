@@ -11,6 +11,8 @@ void ht_select_along_arrow(ht_viewer *viewer, int direction);
 void ht_select_match(ht_viewer *viewer, int direction); // of the query
 
 bool ht_viewer_show_first_launch(ht_viewer *viewer); // the one that matters most, if there is any
+// The same, and then the Program tab if several kernels matter and nothing is wrong with that one.
+bool ht_viewer_show_start(ht_viewer *viewer);
 bool ht_follow_finding(ht_viewer *viewer, uint32_t index);
 bool ht_follow_baseline_finding(ht_viewer *viewer, uint32_t index); // in the diff
 // With no fault of that index, goes to the first CTA that never ended.

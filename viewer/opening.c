@@ -52,6 +52,7 @@ void ht_viewer_close(ht_viewer *viewer) {
         drop_launch(viewer);
         drop_baseline(viewer);
         drop_pane(viewer, HT_TAB_PROGRAM);
+        ht_summary_free(document->summary);
         ht_trace_close(document->trace);
         ht_arena_free(&document->arena);
         free(document);
@@ -65,11 +66,16 @@ void ht_viewer_close(ht_viewer *viewer) {
 bool ht_viewer_open(ht_viewer *viewer, const char *const *paths, size_t count) {
     ht_error error;
     ht_trace *trace = ht_trace_open(paths, count, &error);
-    if (!trace)
+    bool is_open = trace && ht_trace_select(trace, viewer->selection, &error);
+    viewer->selection = (ht_selection){0};
+    if (!is_open) {
+        ht_trace_close(trace);
         return ht_viewer_fail(viewer, "%s", error.message);
+    }
     ht_viewer_close(viewer);
     ht_open_trace *document = viewer->document = ht_must(calloc(1, sizeof *document));
     document->trace = trace;
+    document->summary = ht_summary_measure(trace);
     document->path = ht_must(ht_arena_strdup(&document->arena, paths[0]));
     document->sm = document->finding = document->baseline_finding = HT_NONE;
     document->diff_sms[0] = document->diff_sms[1] = HT_NONE;
@@ -155,7 +161,7 @@ static ht_timeline *timeline_for(ht_open_trace *document, unsigned pane,
                                  const ht_analysis *analysis, ht_error *error) {
     switch (pane) {
     case HT_TAB_PROGRAM:
-        return ht_timeline_of_program(document->trace, &document->origin_ns, error);
+        return ht_timeline_of_program(document->trace, document->summary, &document->origin_ns);
     case HT_TAB_LAUNCH: return ht_timeline_of_map(analysis);
     case HT_TAB_STEP: return ht_timeline_of_step(analysis, error);
     case HT_TAB_SM:
@@ -182,12 +188,9 @@ static bool fill_pane(ht_viewer *viewer, unsigned index, const ht_analysis *anal
     if (!timeline)
         return ht_viewer_fail(viewer, "%s", error.message);
     ht_pane_set(&document->panes[index], timeline, analysis);
-    if (index == HT_TAB_PROGRAM) {
-        document->activities = ht_longest_activities((ht_voice){&document->arena, true}, timeline,
-                                                     &document->activity_count);
-        ht_verdict_job_start(&document->verdict_job, document->trace, document->verdicts,
+    if (index == HT_TAB_PROGRAM)
+        ht_verdict_job_start(&document->verdict_job, document->summary, document->verdicts,
                              viewer->wake);
-    }
     if (index == HT_TAB_PROGRAM || index == HT_TAB_STEP || index == HT_TAB_STATISTICS)
         ht_range_reset(&document->ranges[index], (double)timeline->end);
     if (timeline->opening_end > timeline->opening_begin)

@@ -1,9 +1,10 @@
-// The whole program on one axis, over a sortable table of its traced launches.
+// The whole program on one axis, over its kernels and a sortable table of its traced launches.
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "format/names.h"
+#include "kernel_table.h"
 #include "pane.h"
 #include "tabs.h"
 #include "timeline/units.h"
@@ -176,34 +177,43 @@ static void draw_row(ht_viewer *viewer, ht_canvas *canvas, ht_box line, uint32_t
                      is_baseline ? "baseline" : "set baseline");
 }
 
-static void draw_table(ht_viewer *viewer, ht_canvas *canvas, ht_box box) {
+static void draw_table(ht_viewer *viewer, ht_canvas *canvas, ht_box *room) {
     size_t count = viewer->document->trace->launch_count;
-    ht_cut_top(&box, 16);
-    ht_draw_chart_title(canvas, &box, "Traced launches",
+    ht_box shown = viewer->table.box;
+    ht_cut_top(room, 16);
+    ht_draw_chart_title(canvas, room, "Traced launches",
                         count ? "Click one to open it, or a heading to sort." : "There are none.");
     if (count == 0)
         return;
-    draw_head(viewer, canvas, ht_cut_top(&box, ROW_HEIGHT + 2));
+    draw_head(viewer, canvas, ht_cut_top(room, ROW_HEIGHT + 2));
     const entry *entries = sorted_entries(viewer);
-    ht_box room = ht_scroller_begin(viewer, canvas, &viewer->table, box);
     for (size_t i = 0; i < count; i++) {
-        ht_box line = ht_cut_top(&room, ROW_HEIGHT);
-        if (line.y + line.h > box.y && line.y < box.y + box.h)
+        ht_box line = ht_cut_top(room, ROW_HEIGHT);
+        if (line.y + line.h > shown.y && line.y < shown.y + shown.h)
             draw_row(viewer, canvas, line, entries[i].index);
     }
-    ht_scroller_end(viewer, canvas, room);
 }
 
 static void draw_main(ht_viewer *viewer, ht_canvas *canvas, ht_box room) {
     const ht_timeline *timeline = viewer->document->panes[HT_TAB_PROGRAM].timeline;
+    const ht_program_panel *panel = ht_viewer_program_panel(viewer);
+    ht_draw_paragraph(canvas, &room, ht_plain(canvas, HT_FONT_HEADING, HT_ALIGN_LEFT),
+                      panel->headline);
+    ht_draw_note(canvas, &room, panel->advice);
+    ht_cut_top(&room, 8);
     ht_draw_chart_title(canvas, &room, timeline->title,
                         *timeline->caption
                             ? timeline->caption
                             : "Pointers mark the traced launches. Double-click one to open it.");
     ht_cut_top(&room, 6);
-    double table_height = 70 + ROW_HEIGHT * (double)viewer->document->trace->launch_count;
-    ht_draw_pane_and_legend(viewer, canvas, &room, floor(fmin(table_height, room.h * 0.45)), 1.25);
-    draw_table(viewer, canvas, room);
+    double rows = (double)(viewer->document->trace->launch_count + panel->line_count);
+    ht_draw_pane_and_legend(viewer, canvas, &room,
+                            floor(fmin(110 + ROW_HEIGHT * rows, room.h * 0.55)), 1.25);
+    ht_cut_top(&room, 10);
+    room = ht_scroller_begin(viewer, canvas, &viewer->table, room);
+    ht_draw_kernel_table(viewer, canvas, &room);
+    draw_table(viewer, canvas, &room);
+    ht_scroller_end(viewer, canvas, room);
 }
 
 static void draw_notes(ht_viewer *viewer, ht_canvas *canvas, ht_box *room, bool untraced) {
@@ -230,25 +240,9 @@ static void draw_notes(ht_viewer *viewer, ht_canvas *canvas, ht_box *room, bool 
         ht_draw_note(canvas, room, "`hopper-trace report` lists the rest.");
 }
 
-static void draw_activities(const ht_open_trace *document, ht_canvas *canvas, ht_box *room) {
-    const ht_timeline *program = document->panes[HT_TAB_PROGRAM].timeline;
-    if (document->activity_count)
-        ht_draw_section(canvas, room, "Most GPU time");
-    for (size_t i = 0; i < document->activity_count; i++) {
-        const ht_activity_total *total = &document->activities[i];
-        ht_box line = ht_cut_top(room, 18);
-        ht_draw_text(canvas, ht_cut_right(&line, 64),
-                     ht_plain(canvas, HT_FONT_BODY, HT_ALIGN_RIGHT), total->time);
-        ht_cut_right(&line,
-                     ht_draw_text(canvas, line, ht_muted(canvas, HT_FONT_BODY, HT_ALIGN_RIGHT),
-                                  total->calls) +
-                         8);
-        ht_draw_name(canvas, line, program->labels[total->label], program->briefs[total->label]);
-    }
-}
-
 static void draw_panel(ht_viewer *viewer, ht_canvas *canvas, ht_box *room) {
     const ht_trace *trace = viewer->document->trace;
+    ht_draw_summary_facts(viewer, canvas, room);
     ht_draw_section(canvas, room, "Trace");
     ht_draw_fact(canvas, room, "File", "%s", viewer->document->path);
     ht_draw_fact(canvas, room, "Processes", "%zu", trace->part_count);
@@ -261,7 +255,6 @@ static void draw_panel(ht_viewer *viewer, ht_canvas *canvas, ht_box *room) {
     if (!trace->complete)
         ht_draw_fact(canvas, room, "Incomplete", "%s",
                      trace->damage ? trace->damage : "A process did not close its part.");
-    draw_activities(viewer->document, canvas, room);
     draw_notes(viewer, canvas, room, false);
     draw_notes(viewer, canvas, room, true);
 }

@@ -5,6 +5,7 @@
 
 #include "diagnose/counters.h"
 #include "faults/faults.h"
+#include "format/read/selection.h"
 #include "jobs.h"
 #include "panels/program.h"
 #include "range.h"
@@ -80,8 +81,11 @@ typedef struct ht_open_trace {
     ht_trace *trace;
     const char *path;             // of its first file
     const char **names, **briefs; // of the launches' kernels
-    const ht_activity_total *activities;
-    size_t activity_count;
+    ht_summary *summary;
+    ht_program_panel panel;
+    bool panel_is_diagnosed;
+    ht_box kernel_rows;    // where its table was last drawn,
+    double first_kernel_y; // and its first row
     ht_launch_result *verdicts;
     ht_verdict_job verdict_job;
     ht_analysis *analysis, *baseline; // either may be NULL
@@ -104,6 +108,7 @@ typedef struct ht_open_trace {
 
 typedef struct ht_viewer {
     ht_open_trace *document; // NULL until a trace is open
+    ht_selection selection;  // for the next trace that is opened
     ht_tab tab;
     ht_theme theme;
     bool in_ns, shows_help, quits;

@@ -212,7 +212,7 @@ static bool is_gliding(const double *held_since) {
 static void open_dropped_files(ht_window *window) {
     if (window->dropped_count &&
         ht_viewer_open(window->viewer, window->dropped, window->dropped_count) &&
-        !ht_viewer_show_first_launch(window->viewer))
+        !ht_viewer_show_start(window->viewer))
         ht_viewer_show_tab(window->viewer, HT_TAB_PROGRAM);
     ht_arena_free(&window->drop_arena);
     window->dropped = NULL;

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/hash.h"
+#include "base/map.h"
 #include "diagnose/analysis.h"
 #include "format/names.h"
 
@@ -12,6 +14,10 @@ static int compare_numbers(uint64_t a, uint64_t b) {
 
 static int compare_kinds(const ht_traced_launch *a, const ht_traced_launch *b) {
     int order = a->kernel == b->kernel ? 0 : strcmp(a->kernel->name, b->kernel->name);
+    order = order ? order : compare_numbers(a->identity, b->identity);
+    order = order ? order : compare_numbers(!a->shape, !b->shape);
+    if (a->shape)
+        return order;
     for (int axis = 0; !order && axis < 3; axis++) {
         order = compare_numbers(a->launch.grid[axis], b->launch.grid[axis]);
         order = order ? order : compare_numbers(a->launch.block[axis], b->launch.block[axis]);
@@ -34,7 +40,8 @@ static int by_kind(const void *left, const void *right) {
 // Lower is better.
 static unsigned flaws(const ht_traced_launch *launch) {
     uint32_t flags = launch->launch.flags;
-    return (!launch->complete || !launch->event_count || flags & HT_LAUNCH_UNFINISHED) << 3 |
+    return (!launch->complete || !launch->event_count || flags & HT_LAUNCH_UNFINISHED) << 5 |
+           !!(flags & HT_LAUNCH_JITTERED) << 4 | (launch->launch.detail == HT_DETAIL_OUTLINE) << 3 |
            !!(flags & HT_LAUNCH_COLD) << 2 | !!launch->lost_records << 1 |
            !!(flags & HT_LAUNCH_COUNTED);
 }
@@ -73,32 +80,49 @@ const ht_traced_launch *ht_representative_launch(const ht_trace *trace,
     return launch;
 }
 
-static int name_against_group(const void *name, const void *group) {
-    return strcmp(name, ((const ht_kernel_group *)group)->launches[0]->kernel->name);
+uint64_t ht_shape_key(const ht_part *part, const char *symbol, uint64_t shape) {
+    const ht_shape *record = ht_part_shape(part, shape);
+    uint64_t both[] = {ht_hash(symbol, strlen(symbol)), record ? record->identity : shape};
+    return ht_hash(both, sizeof both) | 1;
 }
 
-// The groups are still in the order of their symbols. A part whose timeline is damaged adds
-// nothing.
-static void add_program_time(ht_trace *trace, ht_kernel_group *groups, size_t count) {
-    for (size_t part = 0; part < trace->part_count; part++) {
-        const ht_activity *activities;
-        size_t activity_count;
-        if (!ht_trace_activities(trace, &trace->parts[part], &activities, &activity_count, NULL))
-            continue;
-        for (const ht_activity *at = activities; at < activities + activity_count; at++) {
-            ht_kernel_group *group =
-                at->kind == HT_ACTIVITY_KERNEL && at->name
-                    ? bsearch(at->name, groups, count, sizeof *groups, name_against_group)
-                    : NULL;
-            while (group && group > groups && !name_against_group(at->name, group - 1))
-                group--;
-            for (; group && group < groups + count && !name_against_group(at->name, group);
-                 group++) {
-                group->program_launches++;
-                group->program_ns += (double)(at->end_ns - at->start_ns);
-            }
+// A kernel's only group, if its shapes are noise, has all of the kernel's launches.
+static bool has_every_shape(const ht_kernel_group *groups, size_t count, size_t index) {
+    const char *symbol = groups[index].representative->kernel->name;
+    return !groups[index].representative->identity &&
+           (!index || strcmp(groups[index - 1].representative->kernel->name, symbol) != 0) &&
+           (index + 1 == count ||
+            strcmp(groups[index + 1].representative->kernel->name, symbol) != 0);
+}
+
+// The groups are still in the order of their symbols.
+static void claim_sums(const ht_trace *trace, ht_kernel_group *groups, size_t count,
+                       ht_arena *arena) {
+    ht_map owners = {0};
+    for (size_t i = 0; i < count; i++) {
+        const char *symbol = groups[i].representative->kernel->name;
+        for (size_t j = 0; j < groups[i].launch_count; j++) {
+            const ht_traced_launch *launch = groups[i].launches[j];
+            ht_map_set(&owners, ht_shape_key(launch->part, symbol, launch->launch.shape), i);
+        }
+        if (has_every_shape(groups, count, i))
+            ht_map_set(&owners, ht_shape_key(trace->parts, symbol, UINT64_MAX), i);
+    }
+    for (const ht_part *part = trace->parts; count && part < trace->parts + trace->part_count;
+         part++) {
+        for (size_t i = 0; i < part->sum_count; i++) {
+            const ht_activity_sum *sum = &part->sums[i];
+            const ht_map_value *owner =
+                ht_map_get(&owners, ht_shape_key(part, sum->name, sum->shape));
+            owner = owner ? owner : ht_map_get(&owners, ht_shape_key(part, sum->name, UINT64_MAX));
+            if (!owner || sum->kind != HT_ACTIVITY_KERNEL)
+                continue;
+            ht_kernel_group *group = &groups[owner->number];
+            *HT_PUSH(arena, group->sums, group->sum_count) = (ht_placed_sum){part, sum};
+            group->program_ns += sum->ns;
         }
     }
+    ht_map_clear(&owners);
 }
 
 static int by_importance(const void *left, const void *right) {
@@ -130,7 +154,7 @@ ht_kernel_group *ht_kernel_groups(ht_trace *trace, ht_arena *arena, size_t *coun
         groups[i].name = names[i];
         groups[i].representative = pick(groups[i].launches, groups[i].launch_count);
     }
-    add_program_time(trace, groups, *count);
+    claim_sums(trace, groups, *count, arena);
     qsort(groups, *count, sizeof *groups, by_importance);
     return groups;
 }

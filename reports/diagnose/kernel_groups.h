@@ -4,16 +4,25 @@
 
 #include "format/read/reader.h"
 
-// The traced launches of one kernel with one geometry, from any process.
+// A sum of the timeline, and whose it is.
+typedef struct ht_placed_sum {
+    const ht_part *part;
+    const ht_activity_sum *sum;
+} ht_placed_sum;
+
+// The traced launches of one kernel at one shape, from any process.
 typedef struct ht_kernel_group {
     const char *name;                  // short, and different for each symbol
     const ht_traced_launch **launches; // in time order
     size_t launch_count;
     const ht_traced_launch *representative;
-    // Over the whole program, traced or not, for every geometry of the kernel.
-    uint64_t program_launches;
+    ht_placed_sum *sums; // its launches in the timeline, traced or not
+    size_t sum_count;
     double program_ns;
 } ht_kernel_group;
+
+// Equal for one kernel at one shape, in any process. Never 0.
+uint64_t ht_shape_key(const ht_part *part, const char *symbol, uint64_t shape);
 
 bool ht_launches_alike(const ht_traced_launch *a, const ht_traced_launch *b);
 

@@ -1,31 +1,99 @@
 #include "panels/program.h"
 
+#include <math.h>
+#include <string.h>
+
+#include "timeline/briefs.h"
+
 enum {
-    MOST_ACTIVITIES = 12
+    MOST_LINES = 200
 };
 
-ht_activity_total *ht_longest_activities(ht_voice voice, const ht_timeline *program,
-                                         size_t *count) {
-    double *calls = HT_NEW(voice.arena, double, program->label_count);
-    double *ns = HT_NEW(voice.arena, double, program->label_count);
-    for (const ht_row *row = program->rows; row < program->rows + program->row_count; row++) {
-        for (size_t i = 0; row->kind == HT_ROW_STREAM && i < row->bars.count; i++) {
-            const ht_bar *bar = &row->bars.items[i];
-            calls[bar->label]++;
-            ns[bar->label] += (double)(bar->end - bar->begin);
-        }
+static const char *say_speedup(ht_voice voice, double speedup, bool estimated) {
+    return isfinite(speedup)
+               ? HT_WORDS(voice, "%s%.*f×", estimated ? "~" : "", speedup < 9.995 ? 2 : 0, speedup)
+               : "";
+}
+
+static ht_kernel_line measured_line(ht_voice voice, const ht_summary_row *row) {
+    return (ht_kernel_line){
+        .name = row->name,
+        .share = ht_voice_figure(voice, ht_format_percent(row->share_pct)),
+        .calls = ht_voice_figure(voice, ht_format_brief((double)row->calls)),
+        .time = ht_voice_figure(voice, ht_format_ns(row->mean_ns)),
+        .shape = ht_voice_typeset(voice, row->problem),
+        .from = row->origin.line ? row->origin.line : "",
+        .verdict = "…",
+        .best = "",
+        .worth = "",
+        .story = "",
+        .share_pct = fmax(row->share_pct, 0),
+        .paint = HT_PAINT_COUNT,
+        .launch = row->group ? row->group->representative : NULL,
+    };
+}
+
+static void add_diagnosis(ht_voice voice, const ht_summary *summary, const ht_summary_row *row,
+                          ht_kernel_line *line) {
+    const ht_row_diagnosis *diagnosis = &row->diagnosis;
+    line->verdict = diagnosis->label;
+    line->has_verdict = diagnosis->verdict;
+    line->alarm = diagnosis->alarm;
+    line->best = say_speedup(voice, diagnosis->max_speedup, diagnosis->floor_is_estimated);
+    line->worth = diagnosis->alarm ? say_speedup(voice, diagnosis->step_speedup, false) : "";
+    if (diagnosis->use != HT_USE_MISSING)
+        line->paint = ht_paint_of_use(diagnosis->use);
+    else if (diagnosis->verdict)
+        line->paint = row->class == HT_CLASS_COPY                      ? HT_PAINT_COPY
+                      : !strcmp(diagnosis->verdict, "bandwidth_bound") ? HT_PAINT_FULL
+                                                                       : HT_PAINT_KERNEL;
+    const char *worth = ht_row_worth(summary, row, voice.arena);
+    const char *origin = ht_origin_sentence(&row->origin, voice.arena);
+    const char *figures = HT_WORDS(voice, "%s%s%s", ht_row_sentence(row, voice.arena),
+                                   worth ? " " : "", worth ? worth : "");
+    line->story = HT_WORDS(voice, "%s%s%s%s", ht_voice_typeset(voice, figures),
+                           origin ? " From " : "", origin ? origin : "", origin ? "." : "");
+}
+
+static void add_lines(ht_voice voice, const ht_summary *summary, bool diagnosed,
+                      ht_program_panel *panel) {
+    size_t count = panel->line_count = HT_MIN(summary->row_count, (size_t)MOST_LINES);
+    panel->lines = HT_NEW(voice.arena, ht_kernel_line, count);
+    const char **names = HT_NEW(voice.arena, const char *, count);
+    for (size_t i = 0; i < count; i++)
+        names[i] = summary->rows[i].name;
+    const char **briefs = ht_briefs_of(names, count, voice.arena);
+    for (size_t i = 0; i < count; i++) {
+        const ht_summary_row *row = &summary->rows[i];
+        panel->lines[i] = measured_line(voice, row);
+        panel->lines[i].brief = briefs[i];
+        if (!diagnosed)
+            continue;
+        add_diagnosis(voice, summary, row, &panel->lines[i]);
+        if (row == summary->lead || row == summary->untraced_lead)
+            panel->told[row != summary->lead] = &panel->lines[i];
     }
-    ht_activity_total *totals = HT_NEW(voice.arena, ht_activity_total, MOST_ACTIVITIES);
-    for (*count = 0; *count < MOST_ACTIVITIES;) {
-        uint32_t longest = 0;
-        for (uint32_t label = 1; label < program->label_count; label++)
-            longest = ns[label] > ns[longest] ? label : longest;
-        if (!(ns[longest] > 0))
-            break;
-        totals[(*count)++] = (ht_activity_total){
-            longest, HT_WORDS(voice, "%s×", ht_format_count(calls[longest]).text),
-            ht_voice_figure(voice, ht_format_ns(ns[longest]))};
-        ns[longest] = 0;
+    if (count < summary->row_count)
+        panel->remainder =
+            HT_WORDS(voice, "%s smaller ones: `hopper-trace report --all` lists them.",
+                     ht_format_count((double)(summary->row_count - count)).text);
+}
+
+ht_program_panel ht_program_panel_of(ht_voice voice, const ht_summary *summary, bool diagnosed) {
+    ht_program_panel panel = {
+        .headline = diagnosed ? ht_voice_typeset(voice, summary->headline) : "Analysing…",
+        .worth_title = isnan(summary->step_ns) ? "All if fixed" : "Step if fixed"};
+    add_lines(voice, summary, diagnosed, &panel);
+    for (size_t i = 0; i < summary->note_count; i++) {
+        ht_summary_note note = {summary->notes[i].label,
+                                ht_voice_typeset(voice, summary->notes[i].text)};
+        if (!i && summary->is_host_bound && !isnan(summary->step_ns))
+            panel.advice = HT_WORDS(voice, "%s. %s", note.label, note.text);
+        else
+            *HT_PUSH(voice.arena, panel.notes, panel.note_count) = note;
     }
-    return totals;
+    if (diagnosed && summary->undiagnosed)
+        *HT_PUSH(voice.arena, panel.notes, panel.note_count) =
+            (ht_summary_note){"No verdict", summary->undiagnosed};
+    return panel;
 }

@@ -8,6 +8,7 @@
 #include "diagnose/kernel_groups.h"
 #include "format/names.h"
 #include "render/faults.h"
+#include "render/json_summary.h"
 #include "render/lines.h"
 
 enum {
@@ -171,6 +172,8 @@ static void put_identity(ht_json *json, const ht_analysis *analysis, ht_arena *a
                  traced->complete && !(traced->launch.flags & HT_LAUNCH_UNFINISHED));
     ht_json_bool(json, "hung", analysis->hung);
     ht_json_bool(json, "cold", traced->launch.flags & HT_LAUNCH_COLD);
+    ht_told_origin origin = ht_origin_of_launch(traced, arena);
+    ht_json_origin(json, &origin);
 }
 
 static void put_totals(ht_json *json, const ht_analysis *analysis) {
@@ -346,6 +349,9 @@ bool ht_json_report_write(FILE *out, ht_trace *trace, const ht_traced_launch *on
     ht_json_int(&json, "schema", HT_JSON_SCHEMA);
     ht_json_bool(&json, "complete", trace->complete);
     ht_json_string(&json, "damage", trace->damage);
+    ht_summary *summary = ht_summarise(trace);
+    ht_json_summary(&json, summary);
+    ht_summary_free(summary);
     put_processes(&json, trace);
     ht_json_array(&json, "launches");
     for (size_t i = 0; i < trace->launch_count; i++) {

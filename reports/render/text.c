@@ -1,18 +1,17 @@
 #include "render/text.h"
 
-#include <math.h>
-
 #include "base/numbers.h"
 #include "diagnose/kernel_groups.h"
+#include "format/read/selection.h"
 #include "render/faults.h"
 #include "render/text_launch.h"
+#include "render/text_summary.h"
 #include "render/warnings.h"
 
 enum {
     MOST_BLOCKS = 2,
     MOST_ROWS = 12,
     MOST_NOTES = 3,
-    ROW_WITHOUT_NAME = 56
 };
 
 typedef struct report {
@@ -35,77 +34,65 @@ static bool write_block(report *text, const ht_traced_launch *launch, const char
     return true;
 }
 
-static void write_row(ht_page *page, const ht_kernel_group *group, const ht_analysis *analysis,
-                      int name_width) {
-    const ht_finding *top = analysis->verdict_finding;
-    char busy[16] = "-";
-    if (analysis->verdict)
-        snprintf(busy, sizeof busy, "%.0f%%", analysis->busy_share_pct);
-    fprintf(page->out, "%6u  %s  %5s  %9s  %4s  ", analysis->launch->id,
-            ht_page_cell(page, group->name, name_width),
-            ht_figure_count(group->program_launches ? (double)group->program_launches : NAN).text,
-            ht_figure_time(analysis->duration_ns).text, busy);
-    if (top && top->alarm)
-        fprintf(page->out, "%s%-16s%s %s\n", page->bad, ht_use_label(top->cause), page->plain,
-                ht_speedup_text(top->predicted_speedup, top->range).text);
-    else if (analysis->verdict)
-        fprintf(page->out, "%s%s%s\n", top ? "" : page->good, analysis->verdict_label, page->plain);
-    else
-        fputs(analysis->hung ? "hung\n" : "no WGMMA\n", page->out);
+static void write_origin(ht_page *page, const ht_traced_launch *launch) {
+    ht_told_origin origin = ht_origin_of_launch(launch, &page->arena);
+    if (origin.python_count || origin.configuration)
+        ht_page_sentence(page, "From", ht_origin_sentence(&origin, &page->arena));
 }
 
-// The kernel whose fix would save the program most comes first, in brief, and then the table.
-static bool write_table(report *text, const ht_kernel_group *groups, size_t count) {
+static bool write_launch(report *text, const ht_traced_launch *launch, const char *name) {
+    bool ok = write_block(text, launch, name, text->options->brief);
+    if (ok)
+        write_origin(&text->page, launch);
+    return ok;
+}
+
+static bool write_row(report *text, const ht_summary *summary, const ht_summary_row *row,
+                      bool brief) {
     ht_page *page = &text->page;
-    size_t shown = HT_MIN(count, (size_t)MOST_ROWS), analysed = 0, best = 0;
-    ht_analysis *analyses[MOST_ROWS];
-    double most_saved = 0;
-    int name_width = (int)sizeof "kernel";
-    for (; analysed < shown; analysed++) {
-        const ht_kernel_group *group = &groups[analysed];
-        ht_analysis *analysis = ht_analyse(text->trace, group->representative, text->error);
-        if (!(analyses[analysed] = analysis))
-            break;
-        name_width = HT_MAX(name_width, ht_page_text_width(ht_page_safe(page, group->name)));
-        double saved = analysis->verdict_finding && analysis->verdict_finding->alarm
-                           ? fmax(group->program_ns, analysis->duration_ns) *
-                                 (1 - 1 / analysis->verdict_finding->predicted_speedup)
-                           : 0;
-        best = saved > most_saved ? analysed : best;
-        most_saved = fmax(most_saved, saved);
+    fputc('\n', page->out);
+    if (!row->group) {
+        ht_text_untraced_row(page, summary, row);
+        return true;
     }
-    if (analysed == shown) {
-        name_width = HT_MIN(name_width, HT_MAX(page->width - ROW_WITHOUT_NAME, 20));
-        ht_text_launch(page, analyses[best], groups[best].name, true);
-        fprintf(page->out, "\n%slaunch  %-*s  calls       time  busy  verdict          a fix%s\n",
-                page->dim, name_width, "kernel", page->plain);
-        for (size_t i = 0; i < shown; i++)
-            write_row(page, &groups[i], analyses[i], name_width);
-        if (count > shown)
-            fprintf(page->out, "and %zu more that took less time. ", count - shown);
-        fputs("For more: hopper-trace report --launch ID, or --all.\n", page->out);
-    }
-    for (size_t i = 0; i < analysed; i++)
-        ht_analysis_free(analyses[i]);
-    return analysed == shown;
+    if (!write_block(text, row->group->representative, row->name, brief))
+        return false;
+    ht_text_row_context(page, summary, row);
+    return true;
 }
 
-static bool write_kernels(report *text) {
-    size_t count;
-    const ht_kernel_group *groups = ht_kernel_groups(text->trace, &text->page.arena, &count);
-    if (!count)
-        fputs("The trace has no traced launch. By default only kernels that use TMA or WGMMA are "
-              "traced.\n",
-              text->page.out);
-    if (count > (text->options->brief ? MOST_BLOCKS + 1 : MOST_BLOCKS) && !text->options->all)
-        return write_table(text, groups, count);
-    for (size_t i = 0; i < count; i++) {
-        if (i)
-            fputc('\n', text->page.out);
-        if (!write_block(text, groups[i].representative, groups[i].name, text->options->brief))
+// With many kernels, only the one whose fix would save most is diagnosed, in brief.
+static bool write_program(report *text, ht_summary *summary) {
+    const ht_text_options *options = text->options;
+    ht_summary_diagnose(summary, NULL, NULL);
+    ht_text_summary(&text->page, summary, options->all);
+    size_t most = options->brief ? MOST_BLOCKS + 1 : MOST_BLOCKS;
+    bool every_traced = options->all || summary->group_count <= most;
+    bool every_row =
+        options->all || (ht_trace_selection(text->trace).kernel && summary->row_count <= most);
+    for (const ht_summary_row *row = summary->rows; row < summary->rows + summary->row_count;
+         row++) {
+        bool is_shown = every_row || (row->group && every_traced) || row == summary->lead ||
+                        row == summary->untraced_lead;
+        if (is_shown && !write_row(text, summary, row, options->brief || !every_traced))
             return false;
     }
     return true;
+}
+
+static bool write_kernels(report *text) {
+    ht_summary *summary = ht_summary_measure(text->trace);
+    bool ok = true;
+    if (!summary->is_one_kernel)
+        ok = write_program(text, summary);
+    else if (summary->group_count)
+        ok = write_launch(text, summary->groups->representative, summary->groups->name);
+    if (!summary->group_count && !ht_trace_selection(text->trace).kernel)
+        fputs("The trace has no traced launch. By default only kernels that use TMA or WGMMA are "
+              "traced.\n",
+              text->page.out);
+    ht_summary_free(summary);
+    return ok;
 }
 
 static void write_note(ht_page *page, const char *label, const char *subject, const char *words) {
@@ -174,8 +161,7 @@ bool ht_text_report_write(FILE *out, ht_trace *trace, const ht_text_options *opt
     if (has_text && !only_faults)
         fputc('\n', out);
     if (ok && !only_faults)
-        ok = options->only ? write_block(&text, options->only, NULL, options->brief)
-                           : write_kernels(&text);
+        ok = options->only ? write_launch(&text, options->only, NULL) : write_kernels(&text);
     if (ok && !only_faults) {
         write_notes(&text);
         ht_warnings_write_slow_loops(&text.page, &faults, options->all);

@@ -17,12 +17,6 @@ enum {
 };
 static const double SMALLEST_SHOWN_PCT = 0.5;
 
-static void write_sentence(ht_page *page, const char *label, const char *text) {
-    ht_page_label(page, label);
-    ht_page_words(page, text);
-    ht_page_end_line(page);
-}
-
 static void write_heading(ht_page *page, const ht_analysis *analysis, const char *name) {
     const ht_traced_launch *launch = analysis->launch;
     bool fits =
@@ -241,8 +235,8 @@ static void write_counters(ht_page *page, const ht_analysis *analysis) {
 
 static void write_figures(ht_page *page, const ht_analysis *analysis) {
     if (!analysis->hung) {
-        write_sentence(page, "Floor", analysis->floor_text);
-        write_sentence(page, "Bytes", analysis->bytes_text);
+        ht_page_sentence(page, "Floor", analysis->floor_text);
+        ht_page_sentence(page, "Bytes", analysis->bytes_text);
     }
     write_pace(page, analysis);
     bool several = analysis->ring_count > 1 && !analysis->rings[1].loaded_once;
@@ -277,5 +271,5 @@ void ht_text_launch(ht_page *page, const ht_analysis *analysis, const char *name
     else if (analysis->cta_count)
         write_figures(page, analysis);
     for (uint32_t i = 0; i < analysis->caveat_count; i++)
-        write_sentence(page, "Note", analysis->caveats[i]);
+        ht_page_sentence(page, "Note", analysis->caveats[i]);
 }

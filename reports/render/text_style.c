@@ -94,3 +94,11 @@ void ht_page_end_line(ht_page *page) {
     fputc('\n', page->out);
     page->column = page->indent = 0;
 }
+
+void ht_page_sentence(ht_page *page, const char *label, const char *text) {
+    if (!text)
+        return;
+    ht_page_label(page, label);
+    ht_page_words(page, text);
+    ht_page_end_line(page);
+}

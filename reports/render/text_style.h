@@ -30,5 +30,7 @@ void ht_page_item(ht_page *page, const char *separator, const char *format, ...)
 // Adds a sentence word by word.
 void ht_page_words(ht_page *page, const char *text);
 void ht_page_end_line(ht_page *page);
+// A whole labelled line; nothing if `text` is NULL.
+void ht_page_sentence(ht_page *page, const char *label, const char *text);
 
 #endif

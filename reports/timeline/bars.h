@@ -14,7 +14,7 @@ enum {
     HT_BAR_UNFINISHED = 1 << 2,
     HT_BAR_BLOCKED = 1 << 3, // a wait that did not pass straight through
     HT_BAR_WORST = 1 << 4,   // the bubble that its cause's finding leads to
-    HT_BAR_MERGED = 1 << 7,  // in a page, the total time of several short bars of its paint
+    HT_BAR_MERGED = 1 << 7,  // the total time of several short bars of its paint
 };
 
 typedef struct ht_bar {

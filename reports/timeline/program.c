@@ -6,7 +6,8 @@
 
 #include "format/names.h"
 #include "timeline/briefs.h"
-#include "timeline/program_step.h"
+#include "timeline/program_excerpt.h"
+#include "timeline/program_opening.h"
 #include "timeline/units.h"
 #include "timeline/views.h"
 
@@ -81,7 +82,7 @@ static int compare_names(const void *left, const void *right) {
 }
 
 // Kernels are named all at once, so that different ones get different short names.
-static void name_kernels(program_view *view, const ht_activity **activities, const size_t *counts) {
+static void name_kernels(program_view *view, ht_activity **activities, const size_t *counts) {
     ht_arena *scratch = &view->builder.scratch;
     const char **symbols = NULL;
     size_t count = 0;
@@ -89,7 +90,8 @@ static void name_kernels(program_view *view, const ht_activity **activities, con
         for (size_t i = 0; i < counts[part]; i++) {
             const ht_activity *activity = &activities[part][i];
             known_name key = {activity->name ? activity->name : "", count};
-            if (activity->kind != HT_ACTIVITY_KERNEL || tfind(&key, &view->names, compare_names))
+            if (activity->kind != HT_ACTIVITY_KERNEL || activity->flags & HT_ACTIVITY_MERGED ||
+                tfind(&key, &view->names, compare_names))
                 continue;
             ht_must(tsearch(memcpy(HT_NEW(scratch, known_name, 1), &key, sizeof key), &view->names,
                             compare_names));
@@ -131,6 +133,11 @@ static ht_bar bar_of(program_view *view, const ht_part *part, const ht_activity 
     int64_t end = (int64_t)(HT_MAX(activity->end_ns, activity->start_ns + 1) - view->origin_ns);
     const char *name = activity->name ? activity->name : "";
     ht_bar bar = ht_bar_plain(begin, end, HT_PAINT_RANGE);
+    if (activity->flags & HT_ACTIVITY_MERGED) {
+        bar.paint = activity->kind == HT_ACTIVITY_GRAPH ? HT_PAINT_GRAPH : HT_PAINT_KERNEL;
+        bar.flags = HT_BAR_MERGED;
+        return bar;
+    }
     switch (activity->kind) {
     case HT_ACTIVITY_KERNEL:
         bar.item = launch_id_of(view, part, activity);
@@ -218,19 +225,39 @@ static void add_part(program_view *view, const ht_part *part, const ht_activity 
     }
 }
 
-ht_timeline *ht_timeline_of_program(ht_trace *trace, uint64_t *origin_ns, ht_error *error) {
+static void open_on_step(program_view *view, const ht_gpu_use *use) {
+    ht_builder *builder = &view->builder;
+    if (!use || !use->typical.end_ns) {
+        ht_open_program(builder, 0, 0, NULL);
+        return;
+    }
+    ht_open_program(builder, (int64_t)(use->typical.start_ns - view->origin_ns),
+                    (int64_t)(use->typical.end_ns - view->origin_ns),
+                    HT_BUILDER_TEXT(builder, "%s%s launch%s", use->steps ? "one step of " : "",
+                                    ht_format_count((double)use->typical_launches).text,
+                                    use->typical_launches == 1 ? "" : "es"));
+}
+
+static void add_caption(ht_builder *builder, const char *sentence) {
+    const char *before = builder->timeline->caption;
+    builder->timeline->caption =
+        HT_BUILDER_TEXT(builder, "%s%s%s", before, *before ? " " : "", sentence);
+}
+
+ht_timeline *ht_timeline_of_program(ht_trace *trace, const ht_summary *summary,
+                                    uint64_t *origin_ns) {
     program_view view = {
         .builder = ht_builder_start(1, NAN), .trace = trace, .origin_ns = UINT64_MAX};
     ht_arena *scratch = &view.builder.scratch;
-    const ht_activity **activities = HT_NEW(scratch, const ht_activity *, trace->part_count + 1);
+    ht_activity **activities = HT_NEW(scratch, ht_activity *, trace->part_count + 1);
     size_t *counts = HT_NEW(scratch, size_t, trace->part_count + 1);
+    bool is_merged = false, is_sampled = false;
     for (size_t i = 0; i < trace->part_count; i++) {
-        if (!ht_trace_activities(trace, &trace->parts[i], &activities[i], &counts[i], error)) {
-            ht_builder_abandon(&view.builder);
-            return NULL;
-        }
-        if (counts[i])
-            view.origin_ns = HT_MIN(view.origin_ns, activities[i][0].start_ns);
+        activities[i] =
+            ht_program_excerpt(trace, &trace->parts[i], summary, &counts[i], &is_merged);
+        is_sampled |= trace->parts[i].process.timeline != HT_TIMELINE_FULL;
+        for (size_t j = 0; j < counts[i]; j++)
+            view.origin_ns = HT_MIN(view.origin_ns, activities[i][j].start_ns);
     }
     view.launches = HT_NEW(scratch, const ht_traced_launch *, trace->launch_count + 1);
     for (size_t i = 0; i < trace->launch_count; i++)
@@ -238,13 +265,19 @@ ht_timeline *ht_timeline_of_program(ht_trace *trace, uint64_t *origin_ns, ht_err
     qsort(view.launches, trace->launch_count, sizeof *view.launches, compare_launches);
     name_kernels(&view, activities, counts);
 
-    for (size_t i = 0; i < trace->part_count; i++)
+    for (size_t i = 0; i < trace->part_count; i++) {
         add_part(&view, &trace->parts[i], activities[i], counts[i]);
+        free(activities[i]);
+    }
     tdestroy(view.names, keep_name);
     bool empty = view.origin_ns == UINT64_MAX;
     view.builder.timeline->title = "Program";
     view.builder.timeline->caption = empty ? "No kernels, copies or ranges were recorded." : "";
-    ht_open_on_step(&view.builder);
+    open_on_step(&view, summary ? summary->gpu : NULL);
+    if (is_merged)
+        add_caption(&view.builder, "Far from there, launches are merged; --nvtx shows any range.");
+    if (is_sampled)
+        add_caption(&view.builder, "Launches were timed only in windows: a gap may not be idle.");
     abridge_kernels(&view);
     if (origin_ns)
         *origin_ns = empty ? 0 : view.origin_ns;

@@ -30,7 +30,7 @@ const char *const ht_timing_words[HT_TIMING_COUNT] = {
     [HT_TIMING_MODELLED] = "inferred from the WGMMAs' shapes and the times of their issue",
     [HT_TIMING_UNFINISHED] = "had not ended when the trace was read",
     [HT_TIMING_MEDIAN] = "over all steps; the bar is scaled and cut to fit the picture",
-    [HT_TIMING_MERGED] = "the total of several short bars, merged to keep the page small",
+    [HT_TIMING_MERGED] = "the total of several short bars, merged to save room",
     [HT_TIMING_MISSING] = "missing: records were lost or not taken; not idle time",
 };
 

@@ -5,12 +5,15 @@
 
 #include "base/numbers.h"
 #include "diagnose/analysis.h"
+#include "summary/summary.h"
 #include "timeline/timeline.h"
 
 ht_timeline *ht_timeline_of_nothing(void);
 
-// Processes, streams and NVTX ranges. Ticks are ns after `*origin_ns`.
-ht_timeline *ht_timeline_of_program(ht_trace *trace, uint64_t *origin_ns, ht_error *error);
+// Processes, streams and NVTX ranges. Ticks are ns after `*origin_ns`. With a summary, it opens on
+// a typical step, and a very long run has each launch only near that; with none, it has every one.
+ht_timeline *ht_timeline_of_program(ht_trace *trace, const ht_summary *summary,
+                                    uint64_t *origin_ns);
 
 // The occupancy map: a row for every available SM, grouped by GPC where known, and by TPC.
 // The first has the analysis's bins and costs nothing. The second has exact bars and reads every

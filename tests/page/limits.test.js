@@ -86,7 +86,7 @@ test("a trace that was cut short gives what it has, and says so", () => {
 
 test("a trace with no launch opens on the program", () =>
   visit(render("report", "html", simulate({ launches: 0 })), "view=sm", async (report) => {
-    assert.equal(await report.text("h1"), "No launch was traced");
+    assert.equal(await report.text("h1"), "No kernel was timed.");
     await report.press("w", "n", "e", "PageDown", "2");
     assert.deepEqual(await report.page.locator("nav button").allTextContents(), ["Program"]);
   }));

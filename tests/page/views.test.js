@@ -16,8 +16,20 @@ const slowEpilogue = simulate(
 );
 const page = render("report", "html", slowEpilogue);
 
-test("it opens on the verdict, with the bubble in the map", () =>
+test("several kernels open on the summary, whose rows lead to their launches", () =>
   visit(page, "", async (report) => {
+    const { headline, kernels } = jsonReport(slowEpilogue).summary;
+    assert.equal(await report.text("h1"), headline.replace(" us", " µs"));
+    assert.deepEqual(
+      await report.page.locator(".kernels td.share").allTextContents(),
+      kernels.map(({ share_pct }) => `${share_pct.toFixed(1)}%`),
+    );
+    await report.click(".kernels td.name");
+    assert.deepEqual(await report.state(), { view: "launch", launch: `${kernels[0].launch}` });
+  }));
+
+test("a launch opens on the verdict, with the bubble in the map", () =>
+  visit(page, "view=launch", async (report) => {
     const id = await report.page.getByLabel("Launch", { exact: true }).inputValue();
     const [launch] = jsonReport(slowEpilogue, "--launch", id).launches;
     assert.equal(launch.verdict, "exposed_epilogue");
@@ -53,7 +65,7 @@ test("a finding flies to its worst instance and shows its line", () =>
   }));
 
 test("the map opens an SM with its peer, and a role unfolds to its warps", () =>
-  visit(page, "", async (report) => {
+  visit(page, "view=launch", async (report) => {
     await report.clickAt(600, await report.rowY(0, "SM 3"));
     assert.equal((await report.state()).sm, "3");
     await report.click("nav >> text=SM");
@@ -73,7 +85,7 @@ test("the table of launches sorts, and opens one", () =>
     assert.equal((await ids()).at(-1), "4");
     await report.click("th >> text=Traced");
     assert.equal((await ids())[0], "4");
-    await report.click("td.name");
+    await report.click(".launches td.name");
     assert.equal(await report.text("#summary .kernel"), "b");
     await report.page.goBack();
     await report.settle();
@@ -83,6 +95,7 @@ test("the table of launches sorts, and opens one", () =>
 test("a traced kernel in the program's timeline leads to its launch", () =>
   visit(page, "view=program", async (report) => {
     const { x } = await report.plot(0);
+    await report.press("0");
     await report.clickAt(x + 30, await report.rowY(0, "Stream 0"));
     await report.click("text=Open launch 1");
     assert.deepEqual(await report.state(), { view: "launch", launch: "1" });

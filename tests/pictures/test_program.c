@@ -3,14 +3,11 @@
 
 #include "format/check.h"
 #include "timeline/briefs.h"
-#include "timeline/program_step.h"
+#include "timeline/program_opening.h"
 
 enum {
     KERNEL_NS = 20000,
     GAP_NS = 2000,
-    LAYERS = 40,
-    KERNELS_IN_LAYER = 3,
-    KERNELS_IN_STEP = LAYERS * KERNELS_IN_LAYER + 2,
 };
 
 typedef struct program {
@@ -33,7 +30,7 @@ static void launch(program *run, const char *name, int number, int64_t pause) {
 
 // Frees the program.
 static void assert_opens_on(program *run, size_t count, const char *first_label) {
-    ht_open_on_step(&run->builder);
+    ht_open_program(&run->builder, 0, 0, NULL);
     ht_timeline *timeline = ht_builder_finish(&run->builder);
     const ht_bars *bars = &timeline->rows[0].bars;
     int64_t length = (int64_t)count * (KERNEL_NS + GAP_NS);
@@ -41,20 +38,6 @@ static void assert_opens_on(program *run, size_t count, const char *first_label)
     const ht_bar *first = &bars->items[ht_bars_find(bars, (double)timeline->opening_begin)];
     assert_string_equal(timeline->labels[first->label], first_label);
     ht_timeline_free(timeline);
-}
-
-static void a_model_opens_on_a_usual_step_and_not_on_a_layer(void **state) {
-    (void)state;
-    program run = new_program();
-    for (int i = 0; i < 60; i++)
-        launch(&run, "initialize", i % 7, 300000000);
-    for (int step = 0; step < 9; step++) {
-        launch(&run, "embed", 0, 500000);
-        for (int i = 0; i < LAYERS * KERNELS_IN_LAYER; i++) // two steps stall, as in patching
-            launch(&run, "layer", i % KERNELS_IN_LAYER, step < 2 && i == 5 ? 900000000 : GAP_NS);
-        launch(&run, "sample", 0, GAP_NS);
-    }
-    assert_opens_on(&run, KERNELS_IN_STEP, "embed 0");
 }
 
 static void a_program_with_no_step_opens_on_its_longest_burst(void **state) {
@@ -82,7 +65,6 @@ static void a_brief_keeps_every_word_at_which_names_part(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_model_opens_on_a_usual_step_and_not_on_a_layer),
         cmocka_unit_test(a_program_with_no_step_opens_on_its_longest_burst),
         cmocka_unit_test(a_brief_keeps_every_word_at_which_names_part),
     };

@@ -196,7 +196,7 @@ static void overlapping_kernels_and_nested_ranges_all_show(void **state) {
     unlink(file.path);
 
     uint64_t origin_ns;
-    ht_timeline *program = ht_must(ht_timeline_of_program(trace, &origin_ns, NULL));
+    ht_timeline *program = ht_must(ht_timeline_of_program(trace, NULL, &origin_ns));
     assert_well_formed(program);
     assert_int_equal(origin_ns, 1000);
     const char *labels[] = {"outer\\x1b", "inner", "first", "second", "DtoH 2.00 KiB"};

@@ -46,7 +46,7 @@ class WindowCase(Case):
 
     def open(self, *options, **variables):
         kernels = ["name=gemm", "epilogue=9000", "launches=2", "and", "name=brief", "tiles=1"]
-        self.start(self.simulate(*kernels), *options, **variables)
+        self.start(self.simulate(*kernels), *(options or ("--view", "launch")), **variables)
 
     def start(self, *arguments, **variables):
         command = [VIEW, "--size", f"{WIDTH}x{HEIGHT}", *arguments]

@@ -49,8 +49,9 @@ class Text(SimulatedCase):
         traces = [self.simulate(f"pid=7 {kernels(0)}"), self.simulate(f"{kernels(250)} {heavy}")]
         text = output("report", *traces)
         self.assert_one_screen(text)
-        self.assertTrue(text.startswith("heavy: Loads are issued late"), text)
-        self.assertIn("and 489 more", text)
+        self.assertRegex(text, r"^The GPU is busy .*\nshare .*\n.* heavy .* slow producer")
+        self.assertIn("heavy: Loads are issued late", text)
+        self.assertIn("in 489 more", text)
         self.assertEqual(output("report", "--all", "--brief", *traces).count("cores busy"), 501)
 
     def test_colour_is_for_terminals_only(self):

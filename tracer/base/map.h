@@ -18,6 +18,8 @@ typedef struct ht_map {
 
 // Fails only without memory.
 bool ht_map_put(ht_map *map, uint64_t key, ht_map_value value);
+// The same for a number. Exits like ht_must.
+void ht_map_set(ht_map *map, uint64_t key, uint64_t number);
 // NULL if the key is absent. Valid until the map next changes.
 ht_map_value *ht_map_get(const ht_map *map, uint64_t key);
 void ht_map_remove(ht_map *map, uint64_t key);

@@ -1,6 +1,7 @@
 // The functions that exit without memory. They are a library of their own, which the injected
 // library does not link.
 #include "base/arena.h"
+#include "base/map.h"
 #include "base/text.h"
 
 #include <stdlib.h>
@@ -28,6 +29,10 @@ void *ht_arena_grow(ht_arena *arena, void *items, size_t count, size_t size) {
     if (items)
         memcpy(grown, items, count * size);
     return grown;
+}
+
+void ht_map_set(ht_map *map, uint64_t key, uint64_t number) {
+    ht_must(ht_map_put(map, key, (ht_map_value){.number = number}) ? map : NULL);
 }
 
 const char *ht_text_printable(const char *text, ht_arena *arena) {

@@ -20,13 +20,9 @@ const char *ht_explain_noted(const ht_trace *trace) {
 
 static size_t count_kernel_launches(ht_trace *trace) {
     size_t launches = 0;
-    for (const ht_part *part = trace->parts; part < trace->parts + trace->part_count; part++) {
-        const ht_activity *activities;
-        size_t count = 0;
-        ht_trace_activities(trace, part, &activities, &count, NULL);
-        for (size_t i = 0; i < count; i++)
-            launches += activities[i].kind == HT_ACTIVITY_KERNEL;
-    }
+    for (const ht_part *part = trace->parts; part < trace->parts + trace->part_count; part++)
+        for (size_t i = 0; i < part->sum_count; i++)
+            launches += part->sums[i].kind == HT_ACTIVITY_KERNEL ? part->sums[i].calls : 0;
     return launches;
 }
 

@@ -9,7 +9,8 @@ target_link_options(ht_format_common INTERFACE $<${is_shared}:LINKER:--exclude-l
 # The writer runs inside the user's program. The reader exits without memory, and so must not.
 ht_library(ht_format_writer SOURCES write/sink.c write/writer.c LINK ht_format_common ${HT_ZSTD})
 ht_library(ht_format_reader
-  SOURCES read/read_activities.c read/read_events.c read/read_part.c read/read_shapes.c read/read_warps.c read/reader.c
+  SOURCES read/index_activities.c read/launch_timer.c read/selection.c
+          read/read_activities.c read/read_events.c read/read_part.c read/read_shapes.c read/read_warps.c read/reader.c
           read/source.c read/store.c
   LINK ht_format_common ht_must ${HT_ZSTD})
 

@@ -230,6 +230,7 @@ typedef struct ht_shape {
     const ht_metric *metrics;
     size_t metric_count;
     uint64_t counted_ns;
+    uint64_t identity; // nor this, which unlike the id is the same in every process
 } ht_shape;
 
 // Stored in traces: append, never renumber.

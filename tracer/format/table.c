@@ -108,6 +108,11 @@ static const char *decode_text(ht_cursor *in, ht_string_pool *pool) {
     return string ? string->text : NULL;
 }
 
+// Most of a column's values take one byte, and a long timeline has hundreds of millions.
+static inline uint64_t next_varint(ht_cursor *in) {
+    return in->at < in->end && *in->at < 0x80 ? *in->at++ : ht_cursor_varint(in);
+}
+
 static bool decode_strings(const ht_field *field, ht_cursor in, ht_string_pool *pool,
                            uint8_t *member, size_t stride, size_t count) {
     const char **known = malloc((count + 1) * sizeof *known);
@@ -117,7 +122,7 @@ static bool decode_strings(const ht_field *field, ht_cursor in, ht_string_pool *
     size_t known_count = 1;
     bool present = in.at != in.end;
     for (size_t i = 0; i < count && !in.failed; i++, member += stride) {
-        uint64_t number = present ? ht_cursor_varint(&in) : 0;
+        uint64_t number = present ? next_varint(&in) : 0;
         if (number == known_count)
             known[known_count++] = decode_text(&in, pool);
         if (number < known_count)
@@ -134,7 +139,7 @@ static bool decode_integers(size_t size, ht_cursor in, uint8_t *member, size_t s
     bool present = in.at != in.end;
     uint64_t value = 0, all = 0;
     for (size_t i = 0; i < count; i++, member += stride) {
-        value += present ? ht_unzigzag(ht_cursor_varint(&in)) : 0;
+        value += present ? ht_unzigzag(next_varint(&in)) : 0;
         all |= value;
         if (size == sizeof(uint64_t))
             memcpy(member, &value, sizeof(uint64_t));

@@ -208,9 +208,7 @@ static bool export_launch(exporter *export, ht_trace *trace, const ht_traced_lau
 }
 
 static bool export_all(exporter *export, ht_trace *trace) {
-    ht_timeline *program = ht_timeline_of_program(trace, &export->origin_ns, export->error);
-    if (!program)
-        return false;
+    ht_timeline *program = ht_timeline_of_program(trace, NULL, &export->origin_ns);
     if (!export->origin_ns && trace->launch_count)
         export->origin_ns = trace->launches[0].launch.host_ns;
     ht_export_timeline(&export->sink, &(ht_export_rows){.timeline = program});

@@ -173,20 +173,52 @@ static void put_launch(page *self, ht_trace *trace, const ht_faults *faults,
     ht_analysis_free(analysis);
 }
 
-static void put_program(page *self, ht_timeline *program, int64_t focus) {
-    size_t count;
-    const ht_activity_total *totals =
-        ht_longest_activities((ht_voice){&self->arena, true}, program, &count);
-    ht_json_array(self->json, "activities");
-    for (const ht_activity_total *total = totals; total < totals + count; total++) {
-        ht_json_object(self->json, NULL);
-        ht_json_string(self->json, "name", program->labels[total->label]);
-        ht_json_string(self->json, "brief", program->briefs[total->label]);
-        ht_json_string(self->json, "calls", total->calls);
-        ht_json_string(self->json, "time", total->time);
-        ht_json_end(self->json);
+static void put_kernel_line(ht_json *json, const ht_kernel_line *line) {
+    const char *const texts[][2] = {
+        {"name", line->name},       {"brief", line->brief}, {"share", line->share},
+        {"calls", line->calls},     {"time", line->time},   {"shape", line->shape},
+        {"from", line->from},       {"best", line->best},   {"worth", line->worth},
+        {"verdict", line->verdict}, {"story", line->story}};
+    ht_json_object(json, NULL);
+    for (size_t i = 0; i < HT_COUNT(texts); i++)
+        ht_put_text(json, texts[i][0], texts[i][1]);
+    ht_json_rounded(json, "share_pct", line->share_pct, 1);
+    ht_json_bool(json, "has_verdict", line->has_verdict);
+    ht_put_index(json, "paint", line->paint == HT_PAINT_COUNT ? HT_NONE : line->paint);
+    ht_json_string(json, "launch", line->launch ? ht_launch_key("", line->launch).text : NULL);
+    ht_json_end(json);
+}
+
+static void put_summary(page *self, const ht_summary *summary, bool comes_first) {
+    ht_json *json = self->json;
+    ht_program_panel panel = ht_program_panel_of((ht_voice){&self->arena, true}, summary, true);
+    ht_json_object(json, "summary");
+    ht_json_bool(json, "comes_first", comes_first);
+    ht_put_text(json, "headline", panel.headline);
+    ht_put_text(json, "advice", panel.advice);
+    ht_json_string(json, "worth_title", panel.worth_title);
+    ht_json_string(json, "remainder", panel.remainder);
+    ht_json_array(json, "kernels");
+    for (size_t i = 0; i < panel.line_count; i++)
+        put_kernel_line(json, &panel.lines[i]);
+    ht_json_end(json);
+    ht_json_array(json, "told");
+    for (size_t i = 0; i < HT_COUNT(panel.told); i++)
+        if (panel.told[i])
+            ht_json_int(json, NULL, panel.told[i] - panel.lines);
+    ht_json_end(json);
+    ht_json_array(json, "notes");
+    for (size_t i = 0; i < panel.note_count; i++) {
+        ht_json_array(json, NULL);
+        ht_json_string(json, NULL, panel.notes[i].label);
+        ht_put_text(json, NULL, panel.notes[i].text);
+        ht_json_end(json);
     }
-    ht_json_end(self->json);
+    ht_json_end(json);
+    ht_json_end(json);
+}
+
+static void put_program(page *self, ht_timeline *program, int64_t focus) {
     if (program->opening_end > program->opening_begin)
         focus = program->opening_begin + (program->opening_end - program->opening_begin) / 2;
     ht_json_uint(self->json, "program",
@@ -203,16 +235,17 @@ bool ht_html_write(FILE *out, ht_page_source source, const ht_traced_launch *onl
     ht_trace *trace = source.trace;
     uint64_t origin_ns;
     ht_faults faults = {0};
-    ht_timeline *program = ht_faults_find(&faults, trace, only, error)
-                               ? ht_timeline_of_program(trace, &origin_ns, error)
-                               : NULL;
-    if (!program) {
+    if (!ht_faults_find(&faults, trace, only, error)) {
         ht_faults_free(&faults);
         return false;
     }
+    ht_summary *summary = ht_summarise(trace);
+    ht_timeline *program = ht_timeline_of_program(trace, summary, &origin_ns);
     page self = {.document = ht_document_begin(out, title_of(trace))};
-    const ht_planned_launch *plan = ht_plan_page(trace, only, &faults, &self.arena);
+    const ht_planned_launch *plan = ht_plan_page(summary, only, &faults, &self.arena);
     ht_json *json = self.json = open_index(&self.index);
+    put_summary(&self, summary,
+                !summary->is_one_kernel && !only && !(trace->launch_count && plan->has_fault));
     put_program(&self, program,
                 trace->launch_count ? (int64_t)(plan->launch->start_ns - origin_ns) : 0);
     ht_json_array(json, "launches");
@@ -234,6 +267,7 @@ bool ht_html_write(FILE *out, ht_page_source source, const ht_traced_launch *onl
     ht_json_end(json);
     ht_json_null(json, "diff");
     ht_document_end(&self.document, &self.index);
+    ht_summary_free(summary);
     ht_faults_free(&faults);
     ht_arena_free(&self.arena);
     return true;
@@ -308,7 +342,7 @@ void ht_html_write_diff(FILE *out, const ht_page_source sources[2],
         put_processes(json, sources[i].trace, sides[i]);
     ht_json_end(json);
     ht_json_null(json, "program");
-    ht_json_raw(json, "activities", "[]");
+    ht_json_null(json, "summary");
     ht_json_raw(json, "comparisons", "{}");
     put_comparison(json, comparison);
     ht_document_end(&self.document, &self.index);

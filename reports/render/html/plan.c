@@ -58,10 +58,11 @@ void ht_plan_share_room(ht_planned_launch *plan, size_t count, size_t at_least) 
             plan[i].room = i < at_least ? FIRST_ROOM / at_least : room;
 }
 
-ht_planned_launch *ht_plan_page(ht_trace *trace, const ht_traced_launch *only,
+ht_planned_launch *ht_plan_page(const ht_summary *summary, const ht_traced_launch *only,
                                 const ht_faults *faults, ht_arena *arena) {
-    size_t group_count, count = 0;
-    const ht_kernel_group *groups = ht_kernel_groups(trace, arena, &group_count);
+    ht_trace *trace = summary->trace;
+    size_t group_count = summary->group_count, count = 0;
+    const ht_kernel_group *groups = summary->groups;
     ht_planned_launch *plan = HT_NEW(arena, ht_planned_launch, trace->launch_count + 1);
     const char **names = HT_NEW(arena, const char *, group_count + 1);
     const ht_traced_launch **telling = HT_NEW(arena, const ht_traced_launch *, group_count + 1);

@@ -4,6 +4,7 @@
 #define HT_RENDER_HTML_PLAN_H
 
 #include "faults/faults.h"
+#include "summary/summary.h"
 
 typedef struct ht_planned_launch {
     const ht_traced_launch *launch;
@@ -14,7 +15,7 @@ typedef struct ht_planned_launch {
 } ht_planned_launch;
 
 // One entry for each of the trace's launches, the most wanted first. `only` may be NULL.
-ht_planned_launch *ht_plan_page(ht_trace *trace, const ht_traced_launch *only,
+ht_planned_launch *ht_plan_page(const ht_summary *summary, const ht_traced_launch *only,
                                 const ht_faults *faults, ht_arena *arena);
 
 // Gives room to the first of the entries that fit. They stay in order.

@@ -81,7 +81,7 @@ bool ht_trace_events(ht_trace *trace, const ht_traced_launch *launch, size_t fir
                      ht_event *events, ht_error *error) {
     const ht_warp *warps = ht_trace_warps(trace, launch, error);
     const ht_stored_launch *stored = &trace->store->launches[launch->id - 1];
-    uint64_t warp_count = trace->launches[launch->id - 1].warp_count;
+    uint64_t warp_count = launch->warp_count;
     bool ok = first <= warp_count && count <= warp_count - first;
     for (size_t i = first; ok && i < first + count;) {
         uint64_t start = stored->first_events[i], held = 0;

@@ -149,12 +149,10 @@ static bool link_launch(const part_reader *reader, ht_traced_launch *launch) {
     return launch->device && launch->kernel;
 }
 
-// Returns whether it has any.
-static bool link_metrics(const part_reader *reader, ht_shape *shape) {
+static void link_metrics(const part_reader *reader, ht_shape *shape) {
     size_t first = metrics_before(reader, shape->counted, false);
     shape->metrics = reader->metrics + first;
     shape->metric_count = shape->counted ? metrics_before(reader, shape->counted, true) - first : 0;
-    return shape->metric_count;
 }
 
 static bool fits(uint32_t dimensions[3], uint64_t limit) {
@@ -208,6 +206,7 @@ static bool read_launch(part_reader *reader, const ht_chunk *chunk, ht_buffer *l
     for (uint32_t i = 0; i < launch.launch.tensor_count; i++)
         ht_tensor_read_map(&launch.launch.tensors[i]);
     launch.launch.shape = ht_store_shape_id(reader->trace, reader->part, launch.launch.shape);
+    launch.shape = ht_part_shape(reader->part, launch.launch.shape);
     ht_stored_launch stored = {.chunks = {reader->chunks.source, chunk, chunk + 1}};
     while (stored.chunks.end < reader->chunks.end &&
            stored.chunks.end->header.type != HT_CHUNK_LAUNCH)
@@ -229,18 +228,19 @@ void ht_store_read_part(ht_trace *trace, ht_part *part, ht_chunk_range chunks, h
             ht_store_damaged(trace, part);
     sort_metrics(&reader);
     ht_store_read_shapes(trace, part, chunks);
-    bool any_counted = false;
     for (size_t i = 0; i < part->shape_count; i++)
-        any_counted |= link_metrics(&reader, &part->shapes[i]);
+        link_metrics(&reader, &part->shapes[i]);
     ht_must(ht_buffer_extend(launches, 0));
     size_t before = launches->size;
     for (const ht_chunk *chunk = chunks.begin; chunk < chunks.end; chunk++)
         if (chunk->header.type == HT_CHUNK_LAUNCH &&
             !read_launch(&reader, chunk, launches, stored_launches))
             ht_store_damaged(trace, part);
-    if (launches->size > before || any_counted)
-        ht_store_time_launches(trace, part, (ht_traced_launch *)(launches->data + before),
-                               (launches->size - before) / sizeof(ht_traced_launch));
+    ht_launch_timer *timer =
+        ht_launch_timer_start(part, (ht_traced_launch *)(launches->data + before),
+                              (launches->size - before) / sizeof(ht_traced_launch));
+    ht_store_index_activities(trace, part, timer);
+    ht_launch_timer_finish(timer);
     ht_buffer_free(&reader.payload);
     ht_arena_free(&reader.scratch);
 }

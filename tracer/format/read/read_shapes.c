@@ -2,6 +2,9 @@
 #include "format/read/store.h"
 
 #include <stdlib.h>
+#include <string.h>
+
+#include "base/hash.h"
 
 enum {
     LONGEST_MERGE_CHAIN = 64,
@@ -29,10 +32,6 @@ uint64_t ht_store_shape_id(const ht_trace *trace, const ht_part *part, uint64_t 
     return id;
 }
 
-static void remember(ht_map *map, uint64_t key, uint64_t number) {
-    ht_must(ht_map_put(map, key, (ht_map_value){.number = number}) ? map : NULL);
-}
-
 static bool check_shape(ht_shape *shape) {
     for (int axis = 0; axis < 3; axis++) {
         shape->grid[axis] = HT_MAX(shape->grid[axis], 1);
@@ -52,7 +51,7 @@ static bool read_shapes(ht_trace *trace, ht_part *part, ht_cursor in, uint32_t c
         if (!ht_record_decode(&ht_shape_schema, &in, arena, &shape) || !check_shape(&shape))
             return false;
         if (!ht_map_get(places, shape.id)) {
-            remember(places, shape.id, part->shape_count);
+            ht_map_set(places, shape.id, part->shape_count);
             HT_PUSH(arena, part->shapes, part->shape_count);
         }
         part->shapes[ht_map_get(places, shape.id)->number] = shape;
@@ -64,8 +63,8 @@ static void drop_merged(ht_trace *trace, ht_part *part) {
     size_t kept = 0;
     for (const ht_shape *shape = part->shapes; kept < part->shape_count;)
         if (shape->same_as) {
-            remember(&trace->store->parts[part - trace->parts].merged_shapes, shape->id,
-                     shape->same_as);
+            ht_map_set(&trace->store->parts[part - trace->parts].merged_shapes, shape->id,
+                       shape->same_as);
             part->shape_count--;
             shape++;
         } else {
@@ -73,6 +72,43 @@ static void drop_merged(ht_trace *trace, ht_part *part) {
         }
     if (kept)
         qsort(part->shapes, kept, sizeof *part->shapes, compare_shapes);
+}
+
+static uint64_t hash_on(uint64_t hash, const void *bytes, size_t size) {
+    uint64_t both[] = {hash, ht_hash(bytes, size)};
+    return ht_hash(both, sizeof both);
+}
+
+static uint64_t describe(const ht_shape *shape) {
+    const char *configuration = shape->origin.configuration ? shape->origin.configuration : "";
+    uint64_t hash = hash_on(shape->flags & HT_SHAPE_MIXED, shape->name, strlen(shape->name));
+    if (shape->flags & HT_SHAPE_MIXED)
+        return hash;
+    hash = hash_on(hash + shape->dynamic_shared_bytes, configuration, strlen(configuration));
+    hash = hash_on(hash + shape->registers, shape->block, sizeof shape->block);
+    if (shape->flags & HT_SHAPE_VARIES)
+        return hash;
+    hash = hash_on(hash, shape->grid, sizeof shape->grid);
+    for (const ht_tensor *at = shape->tensors; at < shape->tensors + shape->tensor_count; at++)
+        hash = at->is_map ? hash_on(hash, at->extents, at->rank * sizeof *at->extents) : hash;
+    for (uint32_t i = 0; i < shape->integer_count; i++)
+        hash = hash_on(hash, &shape->integers[i].value, sizeof shape->integers[i].value);
+    return hash;
+}
+
+// Shapes that one process told apart stay apart, however alike their records are.
+static void identify(ht_part *part) {
+    ht_map seen = {0};
+    for (size_t i = 0; i < part->shape_count; i++) {
+        ht_shape *shape = &part->shapes[i];
+        uint64_t description = describe(shape) | 1,
+                 place = description + 2 * (uint64_t)shape->device;
+        const ht_map_value *found = ht_map_get(&seen, place);
+        uint64_t before = found ? found->number : 0;
+        ht_map_set(&seen, place, before + 1);
+        shape->identity = description + 2 * before;
+    }
+    ht_map_clear(&seen);
 }
 
 static bool read_periods(ht_trace *trace, ht_part *part, const ht_source *source,
@@ -124,6 +160,7 @@ void ht_store_read_shapes(ht_trace *trace, ht_part *part, ht_chunk_range chunks)
     ht_map_clear(&places);
     ht_buffer_free(&payload);
     drop_merged(trace, part);
+    identify(part);
     part->stall_count = join_periods(part->stalls, part->stall_count);
     part->window_count = join_periods(part->windows, part->window_count);
 }

@@ -143,7 +143,7 @@ const ht_warp *ht_trace_warps(ht_trace *trace, const ht_traced_launch *launch, h
     ht_stored_launch *stored = stored_launch(trace, launch);
     pthread_mutex_lock(&trace->store->lock);
     if (!stored->warps)
-        load_warps(trace, &trace->launches[launch->id - 1]);
+        load_warps(trace, (ht_traced_launch *)launch);
     pthread_mutex_unlock(&trace->store->lock);
     return stored->warps;
 }
@@ -180,7 +180,7 @@ void ht_trace_verify(ht_trace *trace) {
             ht_store_damaged(trace, &trace->parts[i]);
     for (size_t i = 0; i < trace->launch_count; i++)
         if (!trace->launches[i].part->complete &&
-            !is_intact(trace->store->launches[i].chunks, &packed))
+            !is_intact(stored_launch(trace, &trace->launches[i])->chunks, &packed))
             ht_store_recount(trace, &trace->launches[i]);
     ht_buffer_free(&packed);
 }

@@ -193,7 +193,10 @@ void ht_trace_close(ht_trace *trace) {
     for (size_t i = 0; i < trace->part_count; i++) {
         free(store->parts[i].activities);
         ht_map_clear(&store->parts[i].merged_shapes);
+        ht_map_clear(&store->parts[i].sum_places);
     }
+    if (store->selection.kernel)
+        regfree(&store->kernel_pattern);
     for (size_t i = 0; i < store->source_count; i++)
         ht_source_close(&store->sources[i]);
     ht_string_pool_free(&store->strings);

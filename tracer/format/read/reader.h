@@ -7,6 +7,27 @@
 #include "format/limits.h"
 #include "format/records.h"
 
+// All of a part's kernels of one name and shape on one GPU, or its copies of one direction.
+typedef struct ht_activity_sum {
+    ht_activity_kind kind;
+    uint32_t device;
+    const char *name;
+    uint64_t shape; // 0 if unknown, and for copies
+    uint64_t calls;
+    double ns, bytes;
+} ht_activity_sum;
+
+// Some activities of one stream, or ranges of one thread, that were stored together.
+typedef struct ht_activity_batch {
+    ht_activity_kind kind; // HT_ACTIVITY_KERNEL stands for copies and memsets too
+    uint32_t device, stream, count;
+    uint64_t start_ns, end_ns, busy_ns;
+} ht_activity_batch;
+
+static inline bool ht_activity_is_work(const ht_activity *activity) {
+    return activity->kind <= HT_ACTIVITY_MEMSET;
+}
+
 // What one process recorded.
 typedef struct ht_part {
     ht_process process;
@@ -19,6 +40,14 @@ typedef struct ht_part {
     size_t shape_count;
     ht_period *stalls, *windows; // each in time order, and none overlaps another of its kind
     size_t stall_count, window_count;
+    // The timeline, in outline.
+    size_t activity_count;
+    ht_activity_sum *sums;
+    ht_activity_batch *batches; // ascending by start
+    size_t sum_count, batch_count;
+    // What selection.h narrowed it to: in time order, and none overlaps another.
+    const ht_activity *selected_ranges;
+    size_t selected_range_count;
 } ht_part;
 
 // NULL if the part has no record of it.
@@ -30,7 +59,9 @@ typedef struct ht_traced_launch {
     const ht_part *part;
     const ht_device *device;
     const ht_kernel *kernel;
-    bool complete; // every warp is in the file
+    const ht_shape *shape; // or NULL
+    uint64_t identity;     // equal for launches of its kernel at its shape; 0 if that is not known
+    bool complete;         // every warp is in the file
     uint64_t warp_count, event_count, records, lost_records;
     uint64_t start_ns, duration_ns; // from CUPTI; 0 if it gave none
     // Of the untraced launches of the same shape nearest in time; 0 if there was none.
@@ -73,7 +104,14 @@ void ht_trace_release(ht_trace *trace, const ht_traced_launch *launch);
 bool ht_trace_events(ht_trace *trace, const ht_traced_launch *launch, size_t first, size_t count,
                      ht_event *events, ht_error *error);
 
-// A part's timeline, ascending by start. Equal names are equal pointers.
+// What a part's timeline has between two times, even in part, ascending by start. Equal names are
+// equal pointers. The caller frees it.
+ht_activity *ht_trace_excerpt(ht_trace *trace, const ht_part *part, uint64_t start_ns,
+                              uint64_t end_ns, size_t *count);
+// The sum that holds a kernel, copy or memset of the part's timeline.
+const ht_activity_sum *ht_trace_sum_of(const ht_trace *trace, const ht_part *part,
+                                       const ht_activity *activity);
+// The whole timeline, which the trace then keeps. For one thread only.
 bool ht_trace_activities(ht_trace *trace, const ht_part *part, const ht_activity **activities,
                          size_t *count, ht_error *error);
 

@@ -4,11 +4,14 @@
 
 #include "base/map.h"
 #include "format/chunk.h"
+#include "format/read/launch_timer.h"
 #include "format/read/reader.h"
+#include "format/read/selection.h"
 #include "format/schemas.h"
 #include "format/table.h"
 
 #include <pthread.h>
+#include <regex.h>
 
 // Consecutive chunks of one file.
 typedef struct ht_chunk_range {
@@ -16,11 +19,21 @@ typedef struct ht_chunk_range {
     const ht_chunk *begin, *end;
 } ht_chunk_range;
 
+// The times that a chunk of activities covers.
+typedef struct ht_chunk_extent {
+    const ht_chunk *chunk;
+    uint64_t start_ns, end_ns;
+} ht_chunk_extent;
+
 typedef struct ht_stored_part {
     ht_chunk_range chunks;
     ht_activity *activities; // once they have been asked for
     size_t activity_count;
     ht_map merged_shapes; // from an id to the one that stands for it
+    ht_chunk_extent *extents;
+    size_t extent_count;
+    ht_map sum_places;
+    bool is_narrowed; // to the part's selected ranges
 } ht_stored_part;
 
 typedef struct ht_event_chunk {
@@ -44,9 +57,15 @@ typedef struct ht_trace_store {
     ht_source *sources;
     size_t source_count;
     ht_stored_part *parts;      // parallel to the trace's
-    ht_stored_launch *launches; // the same
+    ht_stored_launch *launches; // by id, from 1
     size_t cached_bytes;
+    ht_selection selection;
+    regex_t kernel_pattern; // if the selection has a kernel
 } ht_trace_store;
+
+static inline ht_stored_part *ht_stored_part_of(const ht_trace *trace, const ht_part *part) {
+    return &trace->store->parts[part - trace->parts];
+}
 
 // Marks the trace incomplete. The first cause is the one that is told.
 void ht_store_note_damage(ht_trace *trace, const char *sentence);
@@ -66,9 +85,14 @@ void ht_store_read_shapes(ht_trace *trace, ht_part *part, ht_chunk_range chunks)
 // The id of the shape that this one was merged into, or its own.
 uint64_t ht_store_shape_id(const ht_trace *trace, const ht_part *part, uint64_t id);
 
-// Fills in the times of a part's launches, and of its shapes' counted ones, from its activities.
-void ht_store_time_launches(ht_trace *trace, const ht_part *part, ht_traced_launch *launches,
-                            size_t count);
+// Appends the chunk's activities, but for kinds that came after this reader and those that are not
+// selected. Returns how many.
+size_t ht_store_read_activities(ht_trace *trace, const ht_part *part, const ht_chunk *chunk,
+                                ht_buffer *out);
+bool ht_store_is_selected(const ht_trace *trace, const ht_part *part, const ht_activity *activity);
+void ht_activities_sort(ht_activity *activities, size_t count);
+// Makes the part's sums and batches, and shows each kernel to the timer, if there is one.
+void ht_store_index_activities(ht_trace *trace, ht_part *part, ht_launch_timer *timer);
 
 // With the lock held.
 void ht_store_drop_cache(ht_trace_store *store, ht_stored_launch *launch);

@@ -1,4 +1,4 @@
-// The Program view's table of launches, and its notes on the run.
+// The Program view's tables, and its notes on the run.
 
 /** @import { Launch } from "./types.js" */
 import { showLaunch } from "./actions.js";
@@ -7,6 +7,7 @@ import { report } from "./data.js";
 import { button, control, el, factList, nameCell, section } from "./dom.js";
 import { faultOf } from "./faults.js";
 import { formatCount, formatNumber } from "./format.js";
+import { kernelTable, summaryFacts } from "./kernels.js";
 import { state, update } from "./state.js";
 
 const MOST_TABLE_ROWS = 2000;
@@ -77,7 +78,7 @@ function sortedLaunches(column, direction) {
   });
 }
 
-export function launchTable() {
+function launchTable() {
   if (report.launches.length === 0) return el("p.empty", "No launch was traced.");
   const descending = state.sort?.startsWith("-") ?? false;
   const sortKey = state.sort?.replace("-", "");
@@ -112,20 +113,26 @@ export function launchTable() {
   const hidden = launches.length - rows.length;
   return el(
     "div.launches",
+    el("h2", "Traced launches"),
     el("table", el("thead", el("tr", headings)), el("tbody", rows)),
     hidden > 0 && el("p.empty", `${formatNumber(hidden)} more: sort the table to reach them.`),
   );
 }
 
+export function programTables() {
+  return el("div.tables", report.summary && kernelTable(report.summary), launchTable());
+}
+
 export function programSummary() {
-  const kernels = new Set(report.launches.map(({ name }) => name)).size;
-  const launches = formatCount(report.launches.length, "traced launch", "traced launches");
+  const { summary, launches, processes } = report;
   return [
-    el("div.identity", el("span.kernel", report.processes[0]?.command)),
     el(
-      "h1",
-      kernels > 0 ? `${launches} of ${formatCount(kernels, "kernel")}` : "No launch was traced",
+      "div.identity",
+      el("span.kernel", processes[0]?.command),
+      el("span.muted", formatCount(launches.length, "traced launch", "traced launches")),
     ),
+    el("h1", summary?.headline),
+    summary?.advice && el("p.advice", summary.advice),
   ];
 }
 
@@ -138,18 +145,6 @@ export function noteList(problemsOnly) {
   return items.length > 0 && section("Not recorded", el("ul", items));
 }
 
-function longestActivities() {
-  const lines = report.activities.map((activity) =>
-    el(
-      "tr",
-      nameCell("td.cut", activity),
-      el("td.number.muted", activity.calls),
-      el("td.number", activity.time),
-    ),
-  );
-  return lines.length > 0 && section("Most GPU time", el("table.range", el("tbody", lines)));
-}
-
 export function programFacts() {
   const leftOut = report.launches.filter(({ block }) => block === null).length;
   const processes = report.processes.map(
@@ -160,6 +155,7 @@ export function programFacts() {
       ]),
   );
   return [
+    ...(report.summary ? summaryFacts(report.summary) : []),
     noteList(false),
     leftOut > 0 &&
       section(
@@ -170,7 +166,6 @@ export function programFacts() {
             "listed but not analysed here. The trace has them all.",
         ),
       ),
-    longestActivities(),
     section("Processes", factList(processes)),
   ];
 }

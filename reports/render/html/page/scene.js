@@ -114,7 +114,8 @@ function loadParts(view, subject) {
 /** @returns {Promise<Scene>} */
 export async function loadScene() {
   const known = views.some(([view]) => view === state.view);
-  const view = (known && state.view) || (report.launches.length > 0 ? "launch" : "program");
+  const onLaunch = report.launches.length > 0 && (state.launch || !report.summary?.comes_first);
+  const view = (known && state.view) || (onLaunch ? "launch" : "program");
   /** @type {string[]} */
   const notices = [];
   if (view === "program") {

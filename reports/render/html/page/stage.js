@@ -13,7 +13,7 @@ import { chooser } from "./header.js";
 import { legend } from "./legend.js";
 import { addPane, panes } from "./pane.js";
 import { watchPane } from "./pointer.js";
-import { launchTable } from "./program.js";
+import { programTables } from "./program.js";
 import { minimapCanvas, rulerCanvas } from "./ruler.js";
 import { scene } from "./scene.js";
 import { labelledShares, statisticsOf } from "./statistics.js";
@@ -144,7 +144,7 @@ export function showStage() {
     elements,
     view === "statistics" && el("div.columns", statistics),
     drawn && legend(),
-    view === "program" && launchTable(),
+    view === "program" && programTables(),
   );
   stage.dataset.view = view;
 }

@@ -78,6 +78,26 @@
  */
 
 /**
+ * A kernel at one shape. Text that is not known is "".
+ * @typedef {Record<"name" | "brief" | "share" | "calls" | "time" | "shape" | "from" | "verdict"
+ *   | "best" | "worth" | "story", string>
+ *   & { share_pct: number, has_verdict: boolean, paint: number | null, launch: string | null }
+ * } KernelLine
+ */
+
+/**
+ * @typedef {object} Summary
+ * @property {boolean} comes_first the page opens on it, and not on a launch
+ * @property {string} headline
+ * @property {string | null} advice
+ * @property {string} worth_title
+ * @property {KernelLine[]} kernels
+ * @property {string | null} remainder
+ * @property {number[]} told the kernels whose stories matter most
+ * @property {[string, string][]} notes
+ */
+
+/**
  * @typedef {object} Report
  * @property {string} version
  * @property {Paint[]} paints
@@ -86,7 +106,7 @@
  * @property {Record<string, string>} files by a launch's side: its trace, as words for a shell
  * @property {{ pid: number, host: string, command: string, complete: boolean, side: string }[]}
  *   processes
- * @property {{ name: string, brief: string, calls: string, time: string }[]} activities
+ * @property {Summary | null} summary
  * @property {Record<string, number>} comparisons by launch: the block of the Pairs that end in it
  * @property {{ subject: string | null, text: string, problem: boolean }[]} notes
  * @property {Launch[]} launches the most telling first

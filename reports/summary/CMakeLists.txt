@@ -1,0 +1,4 @@
+ht_library(ht_summary
+  SOURCES gpu_use.c median.c notes.c origin.c ranks.c repeats.c row_names.c rows.c steps.c summary.c
+          untraced.c verdicts.c
+  LINK ht_analysis m)

@@ -1,0 +1,178 @@
+#include "summary/origin.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/hash.h"
+#include "summary/say.h"
+
+enum {
+    MOST_SIZES = 3, // of a kernel's integer arguments
+    MOST_PACKAGE_FILES = 3,
+};
+
+static const char *base_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+static void tell_frames(ht_told_origin *told, const ht_launch_origin *origin, ht_arena *arena) {
+    for (uint32_t i = 0; i < origin->python_count; i++) {
+        const ht_python_frame *frame = &origin->python[i];
+        const char *line = HT_SAY(arena, "%s:%u", base_name(frame->file), frame->line);
+        const char *text = HT_SAY(arena, "%s %s", line, frame->function);
+        if (frame->is_users)
+            *HT_PUSH(arena, told->python, told->python_count) = text;
+        else
+            *HT_PUSH(arena, told->packages, told->package_count) = text;
+        if (frame->is_users && !told->line)
+            told->line = line;
+    }
+}
+
+static ht_dimensions dimensions_of(const ht_tensor *map) {
+    ht_dimensions shape = {map->rank, {0}};
+    while (shape.rank > 2 && map->extents[shape.rank - 1] == 1)
+        shape.rank--;
+    for (uint32_t i = 0; i < shape.rank; i++)
+        shape.extents[i] = map->extents[shape.rank - 1 - i];
+    return shape;
+}
+
+static void tell_tensors(ht_told_origin *told, const ht_tensor *tensors, uint32_t count,
+                         ht_arena *arena) {
+    for (uint32_t i = 0; i < count; i++) {
+        bool is_new = tensors[i].is_map && tensors[i].address;
+        for (uint32_t j = 0; j < i && is_new; j++)
+            is_new = !tensors[j].is_map || tensors[j].address != tensors[i].address ||
+                     tensors[j].bytes != tensors[i].bytes;
+        if (is_new)
+            *HT_PUSH(arena, told->shapes, told->shape_count) = dimensions_of(&tensors[i]);
+    }
+}
+
+static const char *joined(const uint64_t *numbers, size_t count, ht_arena *arena) {
+    const char *text = "";
+    for (size_t i = 0; i < count; i++)
+        text = HT_SAY(arena, "%s%s%" PRIu64, text, i ? "x" : "", numbers[i]);
+    return text;
+}
+
+static bool has_sides(const ht_dimensions *matrix, uint64_t a, uint64_t b) {
+    return (matrix->extents[0] == a && matrix->extents[1] == b) ||
+           (matrix->extents[0] == b && matrix->extents[1] == a);
+}
+
+// Two matrices share a side, K, and a third, if there is one, has their other sides.
+static const char *product_of(const ht_dimensions *shapes, size_t count, ht_arena *arena) {
+    if (count < 2 || shapes[0].rank != 2 || shapes[1].rank != 2 ||
+        (count > 2 && shapes[2].rank != 2))
+        return NULL;
+    for (int sides = 3; sides >= 0; sides--) { // the innermost first
+        int first = sides >> 1, second = sides & 1;
+        uint64_t k = shapes[0].extents[first];
+        uint64_t m = shapes[0].extents[!first], n = shapes[1].extents[!second];
+        if (k != shapes[1].extents[second] || (count > 2 && !has_sides(&shapes[2], m, n)))
+            continue;
+        if (count > 2)
+            return joined((uint64_t[]){shapes[2].extents[0], shapes[2].extents[1], k}, 3, arena);
+        // Two alike may as well be a copy's source and destination.
+        if (m != n)
+            return joined((uint64_t[]){HT_MIN(m, n), HT_MAX(m, n), k}, 3, arena);
+    }
+    return NULL;
+}
+
+static double elements_of(const ht_dimensions *shape) {
+    double elements = 1;
+    for (uint32_t i = 0; i < shape->rank; i++)
+        elements *= (double)shape->extents[i];
+    return elements;
+}
+
+static const char *problem_of(const ht_told_origin *told, const ht_shape *shape,
+                              const uint32_t grid[3], ht_arena *arena) {
+    const char *product = product_of(told->shapes, told->shape_count, arena);
+    if (product)
+        return product;
+    const ht_dimensions *largest = told->shapes;
+    for (size_t i = 1; i < told->shape_count; i++)
+        largest = elements_of(&told->shapes[i]) > elements_of(largest) ? &told->shapes[i] : largest;
+    if (largest)
+        return joined(largest->extents, largest->rank, arena);
+    // Triton's scalars are the user's own, and the sizes come first.
+    const char *sizes = "";
+    for (uint32_t i = 0;
+         shape && told->configuration && i < HT_MIN(shape->integer_count, MOST_SIZES); i++)
+        sizes = HT_SAY(arena, "%s%s%u", sizes, i ? "," : "", shape->integers[i].value);
+    if (*sizes)
+        return HT_SAY(arena, "(%s)", sizes);
+    size_t axes = grid[2] > 1 ? 3 : grid[1] > 1 ? 2 : 1;
+    return HT_SAY(arena, "grid %s", joined((uint64_t[]){grid[0], grid[1], grid[2]}, axes, arena));
+}
+
+static ht_told_origin tell(const ht_launch_origin *origin, const char *library, ht_arena *arena) {
+    ht_told_origin told = {origin->nvtx, origin->configuration, .library = library};
+    tell_frames(&told, origin, arena);
+    return told;
+}
+
+ht_told_origin ht_origin_of_launch(const ht_traced_launch *traced, ht_arena *arena) {
+    const ht_launch *launch = &traced->launch;
+    ht_told_origin told = tell(&launch->origin, launch->library, arena);
+    tell_tensors(&told, launch->tensors, launch->tensor_count, arena);
+    told.problem = problem_of(&told, traced->shape, launch->grid, arena);
+    return told;
+}
+
+ht_told_origin ht_origin_of_shape(const ht_shape *shape, ht_arena *arena) {
+    ht_told_origin told = tell(&shape->origin, shape->library, arena);
+    tell_tensors(&told, shape->tensors, shape->tensor_count, arena);
+    told.problem = problem_of(&told, shape, shape->grid, arena);
+    return told;
+}
+
+static const char *append(const char *text, const char *separator, const char *more,
+                          ht_arena *arena) {
+    return !more ? text : text ? HT_SAY(arena, "%s%s%s", text, separator, more) : more;
+}
+
+// A framework's frames come back to the same few files, and the first of each file says most.
+static const char *through_packages(const ht_told_origin *origin, ht_arena *arena) {
+    const char *text = NULL;
+    for (size_t i = 0, shown = 0; i < origin->package_count && shown < MOST_PACKAGE_FILES; i++) {
+        const char *frame = origin->packages[i];
+        size_t file = strcspn(frame, ":") + 1, earlier = 0;
+        while (earlier < i && strncmp(origin->packages[earlier], frame, file) != 0)
+            earlier++;
+        if (earlier < i)
+            continue;
+        text = append(text, ", ", HT_SAY(arena, "%.*s", (int)strcspn(frame, " "), frame), arena);
+        shown++;
+    }
+    return text ? HT_SAY(arena, "through %s", text) : NULL;
+}
+
+const char *ht_origin_sentence(const ht_told_origin *origin, ht_arena *arena) {
+    const char *text = origin->python_count ? origin->python[0] : NULL;
+    text = append(text, ", ", through_packages(origin, arena), arena);
+    text = append(text, "; ", origin->nvtx ? HT_SAY(arena, "in %s", origin->nvtx) : NULL, arena);
+    return append(text, "; ", origin->configuration, arena);
+}
+
+// Sides of 1 and their order say only how a kernel walks the tensor.
+static uint64_t fingerprint(const ht_told_origin *origin) {
+    uint64_t sum = 0;
+    for (const ht_dimensions *shape = origin->shapes; shape < origin->shapes + origin->shape_count;
+         shape++) {
+        uint64_t own = 0;
+        for (uint32_t i = 0; i < shape->rank; i++)
+            own += shape->extents[i] > 1 ? ht_hash(&shape->extents[i], sizeof *shape->extents) : 0;
+        sum += ht_hash(&own, sizeof own);
+    }
+    return sum;
+}
+
+bool ht_same_tensors(const ht_told_origin *a, const ht_told_origin *b) {
+    return a->shape_count && b->shape_count && fingerprint(a) == fingerprint(b);
+}
