@@ -193,6 +193,9 @@ TEST(a_named_kernel_with_no_pipeline_is_counted_even_if_it_runs_once) {
     assert_int_equal(result->patches, 0);
     result = RUN(scenario_typical, BY_DEFAULT, HT_ENV_KERNEL "=plain", "MOCK_QUIRK=mps");
     assert_non_null(strstr(shape_of(result, "plain", STEPS)->not_counted, "MPS"));
+    result = RUN(benchmark_plain, BY_DEFAULT, "MOCK_QUIRK=counters-denied");
+    assert_null(shape_of(result, "plain", STEPS)->not_counted);
+    assert_int_equal(notes(result, HT_NOTE_METRICS_UNAVAILABLE, "ERR_NVGPUCTRPERM"), 1);
 }
 
 static void need_a_later_plain_launch(void) {

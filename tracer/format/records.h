@@ -155,8 +155,8 @@ typedef struct ht_launch {
     ht_size_argument *sizes;
     uint32_t size_count;
     uint32_t jitter_seed;
-    uint64_t shape; // its ht_shape's id; 0 if unknown
-    ht_launch_origin origin;
+    uint64_t shape;          // its ht_shape's id; 0 if unknown
+    ht_launch_origin origin; // if it was stored with no frames, those of its shape
 } ht_launch;
 
 typedef enum ht_activity_kind {

@@ -207,6 +207,11 @@ static bool read_launch(part_reader *reader, const ht_chunk *chunk, ht_buffer *l
         ht_tensor_read_map(&launch.launch.tensors[i]);
     launch.launch.shape = ht_store_shape_id(reader->trace, reader->part, launch.launch.shape);
     launch.shape = ht_part_shape(reader->part, launch.launch.shape);
+    if (launch.shape && !launch.launch.origin.python_count) {
+        const char *nvtx = launch.launch.origin.nvtx;
+        launch.launch.origin = launch.shape->origin;
+        launch.launch.origin.nvtx = nvtx;
+    }
     ht_stored_launch stored = {.chunks = {reader->chunks.source, chunk, chunk + 1}};
     while (stored.chunks.end < reader->chunks.end &&
            stored.chunks.end->header.type != HT_CHUNK_LAUNCH)

@@ -81,7 +81,7 @@ void ht_counting_launched(uint64_t correlation, bool succeeded) {
 }
 
 void ht_counting_explain(ht_known_shape *shape, bool is_traced, const char *why) {
-    shape->progress.not_counted = why;
+    shape->progress.not_counted = shape->set->not_counted = why;
     shape->revision++;
     if (is_traced)
         ht_post_note(HT_NOTE_METRICS_UNAVAILABLE, shape->set->name, "%s", why);

@@ -17,6 +17,7 @@ static const uint64_t DEFAULT_PATIENCE = 100 * HT_MILLISECOND;
 
 enum {
     OUTLINE_WARP_BYTES = 4096, // a first guess: some hundreds of tiles
+    OWN_STACKS = 16,           // of a shape's traced launches
 };
 
 static ht_launch describe(const ht_target *target, const ht_request *request,
@@ -31,6 +32,7 @@ static ht_launch describe(const ht_target *target, const ht_request *request,
         .dynamic_shared_bytes = geometry->shared_bytes,
         .available_sms = ht_stream_sm_count(target->context, request->stream),
         .ctas_per_sm = ht_resident_ctas(target->original, geometry),
+        .library = shape->record.library,
         .shape = shape->record.id,
     };
     memcpy(launch.grid, geometry->grid, sizeof launch.grid);
@@ -112,12 +114,14 @@ bool ht_flight_await_first(ht_known_shape *shape, const ht_schedule *schedule) {
     return schedule->traced == 1 || !ht_budget_has_many_shapes();
 }
 
+// A stack is slow to take and large to store. A reader gives the shape's to a launch that has none.
 static void take_origin(ht_flight *flight, bool is_node) {
     const ht_launch_origin *captured = flight->shape->origin;
     if (!is_node)
-        flight->launch.origin = ht_origin_take(&flight->origin);
+        flight->launch.origin =
+            ht_origin_take(flight->shape->progress.traced < OWN_STACKS, &flight->origin);
     else if (captured)
-        flight->launch.origin = *captured;
+        flight->launch.origin.nvtx = captured->nvtx;
 }
 
 ht_flight *ht_flight_open(ht_target *target, const ht_request *request, ht_known_shape *shape,

@@ -139,6 +139,4 @@ void ht_arguments_read(ht_arguments *store, const ht_signature *signature, const
     launch->sizes = store->sizes;
     launch->tensor_count = ht_arguments_tensors(signature, request, kernel, false, store->tensors);
     read_sizes(store, signature, kernel, request, launch);
-    ht_arguments_library(store->library);
-    launch->library = *store->library ? store->library : NULL;
 }

@@ -13,7 +13,6 @@
 typedef struct ht_arguments {
     ht_tensor tensors[HT_LIMIT_TENSORS];
     ht_size_argument sizes[HT_LIMIT_TENSORS];
-    char library[NAME_MAX + 1];
 } ht_arguments;
 
 void ht_arguments_read(ht_arguments *store, const ht_signature *signature, const ht_kernel *kernel,

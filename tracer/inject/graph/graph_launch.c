@@ -21,6 +21,9 @@ enum {
     ENOUGH_OF_A_SHAPE = 16,
 };
 
+static const char IN_GRAPH[] = "it ran in a graph, whose nodes cannot be counted apart; launch it "
+                               "once outside, and name it with -k";
+
 typedef struct choice {
     size_t count;
     ht_schedule *schedule; // NULL if the user named the launches
@@ -35,11 +38,9 @@ static _Thread_local struct {
 
 static void count_launch(ht_graph_node *node) {
     node->shape = ht_shape_resolve(node->shape);
-    if (node->shape->progress.launches++)
-        return;
-    node->shape->progress.not_counted =
-        "it ran only in a graph, whose nodes cannot be counted apart";
-    node->shape->revision++;
+    node->shape->progress.launches++;
+    if (node->shape->progress.not_counted != IN_GRAPH)
+        node->shape->progress.not_counted = IN_GRAPH;
 }
 
 static bool admit(const ht_graph *graph, ht_graph_node *node) {

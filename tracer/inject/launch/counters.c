@@ -19,6 +19,9 @@ static const double LEAST_SHARE = 0.002;
 static const uint64_t LEAST_NS = 20 * HT_MICROSECOND;
 static const uint64_t LONGEST_LAUNCH_NS = 50 * HT_MILLISECOND;
 
+static const char OTHER_WORK[] =
+    "other work was running at its launch, and would have been counted too";
+
 void ht_counters_before_call(CUcontext current) {
     ht_context *context = ht_counting_context();
     if (!context || ht_context_get(current) != context)
@@ -132,6 +135,10 @@ bool ht_counters_wanted_untraced(ht_known_shape *shape, const ht_request *reques
     ht_shape_progress *progress = &shape->progress;
     if (options->metrics == HT_METRICS_OFF)
         progress->not_counted = "counters were turned off";
+    else if (!ht_counting_is_available())
+        progress->not_counted = NULL; // a note says why
+    else if (!may_try(shape->set))
+        progress->not_counted = shape->set->not_counted;
     if (!may_try(shape->set) || shape->flags & HT_SHAPE_MIXED ||
         (progress->counted_launches && !options->has_kernel_filter))
         return false;
@@ -166,7 +173,10 @@ void ht_counters_synchronised(ht_context *context) {
     ht_scope scope = ht_scope_enter(context->handle);
     // What the program waited for may have been another stream.
     last->progress.is_waited_for = ht_context_is_quiet(context);
-    last->set->counter_failures += !last->progress.is_waited_for;
+    if (!last->progress.is_waited_for) {
+        last->set->counter_failures++;
+        last->set->not_counted = OTHER_WORK;
+    }
     ht_scope_leave(scope);
 }
 
@@ -184,11 +194,9 @@ bool ht_counters_begin(ht_known_shape *shape, bool is_traced) {
     ht_scope_leave(scope);
     ht_counting_waits.spent_ns += ht_steady_ns() - start;
     shape->progress.counted_launches += begun;
-    shape->progress.not_counted = NULL;
+    shape->progress.not_counted = alone ? NULL : OTHER_WORK;
     set->counter_failures += !begun;
     if (!alone && (ht_options()->metrics == HT_METRICS_ON || !may_try(set)))
-        ht_counting_explain(
-            shape, is_traced,
-            "other work was running at its launch, and would have been counted too");
+        ht_counting_explain(shape, is_traced, OTHER_WORK);
     return begun;
 }

@@ -5,6 +5,6 @@
 #include "format/records.h"
 
 // Takes no lock of the program's. What cannot be told is left empty.
-ht_launch_origin ht_origin_take(ht_arena *arena);
+ht_launch_origin ht_origin_take(bool with_stack, ht_arena *arena);
 
 #endif

@@ -76,7 +76,7 @@ void ht_problem_read(const ht_problem_form *form, const ht_signature *signature,
             memcpy(&value, bytes + slot->offset, SLOT_BYTES);
         else
             memcpy(&value, bytes + slot->offset, slot->size);
-        bool is_address = !slot->is_map && ht_is_address(value) && slot->mask == UINT64_MAX;
+        bool is_address = !slot->is_map && slot->mask == UINT64_MAX && ht_is_address(value);
         value &= slot->mask;
         for (int half = 0; half < 2; half++, value >>= 32)
             words[half] = is_address ? ADDRESS : slot->is_map ? value : essence((uint32_t)value);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/hash.h"
 #include "inject/device/arguments.h"
 #include "inject/host/host.h"
 #include "inject/host/output.h"
@@ -17,9 +18,9 @@ enum {
     LATE_LAUNCH = 64,
 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; // guards the next two
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; // guards the next three
 static ht_arena kept;
-static ht_map ids;
+static ht_map ids, texts;
 static ht_known_shape *_Atomic shapes;
 static atomic_size_t shape_count;
 static _Atomic uint64_t all_gpu_ns;
@@ -31,12 +32,17 @@ static void *keep(const void *items, size_t count, size_t size) {
 }
 
 static const char *keep_text(const char *text) {
-    return text ? ht_arena_strdup(&kept, text) : NULL;
+    uint64_t key = text ? ht_hash(text, strlen(text)) | 1 : 0;
+    const ht_map_value *known = text ? ht_map_get(&texts, key) : NULL;
+    char *copy = text && !known ? ht_arena_strdup(&kept, text) : NULL;
+    if (copy)
+        ht_map_put(&texts, key, (ht_map_value){.pointer = copy});
+    return known ? known->pointer : copy;
 }
 
 static void take_origin(ht_known_shape *shape) {
     ht_arena scratch = {0};
-    ht_launch_origin taken = ht_origin_take(&scratch);
+    ht_launch_origin taken = ht_origin_take(true, &scratch);
     pthread_mutex_lock(&lock);
     ht_launch_origin origin = {keep_text(taken.nvtx),
                                keep(taken.python, taken.python_count, sizeof *taken.python), 0,

@@ -41,17 +41,22 @@ static bool read_signature(CUfunction function, ht_signature *signature) {
 
 ht_shape_set *ht_shape_set_get(ht_context *context, CUfunction function, const char *name,
                                uint64_t code, const ht_parameter_reads *reads) {
+    ht_signature signature;
+    bool is_read = read_signature(function, &signature);
+    // Parameters that are never used can differ where the code does not.
+    if (is_read && signature.count)
+        code ^= ht_hash(signature.parameters, signature.count * sizeof *signature.parameters);
     const ht_map_value *known = ht_map_get(&context->kernels.sets_by_code, code | 1);
-    if (known)
-        return known->pointer;
     size_t name_bytes = strlen(name) + 1;
-    ht_shape_set *set = calloc(1, sizeof *set + sizeof *reads + name_bytes);
-    if (!set || !read_signature(function, &set->signature) ||
+    ht_shape_set *set =
+        is_read && !known ? calloc(1, sizeof *set + sizeof *reads + name_bytes) : NULL;
+    if (!set ||
         !ht_map_put(&context->kernels.sets_by_code, code | 1, (ht_map_value){.pointer = set})) {
-        free(set ? set->signature.parameters : NULL);
+        free(signature.parameters);
         free(set);
-        return NULL;
+        return is_read && known ? known->pointer : NULL;
     }
+    set->signature = signature;
     set->context = context;
     set->code = code;
     set->reads = memcpy(set + 1, reads, sizeof *reads);

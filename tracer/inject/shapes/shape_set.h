@@ -20,6 +20,7 @@ typedef struct ht_shape_set {
     ht_problem_form form;
     uint32_t admitted_shapes, counter_failures;
     bool is_uncountable;
+    const char *_Atomic not_counted; // the last failure
     struct {
         const void *options; // under which `matches` was worked out
         bool matches;
