@@ -168,14 +168,16 @@ static bool lacks_release(const sm_view *view, const section *part, const ht_fil
     return used && !view->analysis->hung;
 }
 
-static void add_fill(sm_view *view, const section *part, uint32_t index, uint32_t row) {
+// Returns when the stage is free again. A buffer that is loaded once serves its CTA to the end.
+static int64_t add_fill(sm_view *view, const section *part, uint32_t index, uint32_t row) {
     const ht_fill *fill = &part->detail->fills[index];
     const ht_ring *ring = &view->analysis->rings[fill->ring];
+    int64_t freed = ring->loaded_once ? view->analysis->ctas[fill->cta].end : fill->released;
     ht_bar bars[] = {
         labelled_bar(view, fill->issue, fill->ready,
                      fill->ready_measured ? HT_PAINT_LOADING : HT_PAINT_LOADING_BOUND),
         labelled_bar(view, fill->ready, fill->used, HT_PAINT_FULL),
-        labelled_bar(view, fill->used, fill->released, HT_PAINT_IN_USE),
+        labelled_bar(view, fill->used, freed, HT_PAINT_IN_USE),
     };
     bars[0].site = bar_site(ring->load_site);
     bars[2].site = bar_site(ring->wait_site);
@@ -185,11 +187,12 @@ static void add_fill(sm_view *view, const section *part, uint32_t index, uint32_
         ht_builder_bar(&view->builder, row, bars[i]);
     }
     part->fill_rows[index] = row;
-    if (view->layout.links && lacks_release(view, part, fill)) {
+    if (view->layout.links && !ring->loaded_once && lacks_release(view, part, fill)) {
         ht_bar release = labelled_bar(view, fill->released, fill->released, HT_PAINT_RELEASE);
         release.item = chain_of(part, index);
         ht_builder_mark(&view->builder, row, release);
     }
+    return freed;
 }
 
 // Between its fills a stage is empty, unless a fill may have been lost there.
@@ -216,8 +219,7 @@ static void add_stage(sm_view *view, const section *part, uint32_t slot, uint32_
             if (detail->fills[f].ring != ring || detail->fills[f].stage != stage)
                 continue;
             add_gap(view, cta, from, detail->fills[f].issue, row);
-            add_fill(view, part, (uint32_t)f, row);
-            from = detail->fills[f].released;
+            from = add_fill(view, part, (uint32_t)f, row);
         }
         add_gap(view, cta, from, cta->end, row);
     }
