@@ -7,7 +7,7 @@ _hopper_trace_values() {
     diff/--format) echo text json html ;;
     export/--format) echo perfetto chrome csv ;;
     inspect/--format) echo text json ;;
-    record/--detail) echo pipeline full ;;
+    record/--detail) echo outline pipeline full ;;
     record/--profile-from-start) echo on off ;;
     esac
 }

@@ -4,6 +4,7 @@ if(HT_HAVE_CUDA AND Python3_FOUND)
   add_custom_target(bench-overhead USES_TERMINAL
     COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/overhead.py
             --build ${PROJECT_BINARY_DIR})
+  add_dependencies(bench-overhead gpu-patterns)
 endif()
 
 if(TARGET gpu-cutlass)

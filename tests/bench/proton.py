@@ -2,28 +2,34 @@
 """Compares the time that hopper-trace and Triton's Proton add to one Triton matmul.
 
 Proton has two scopes in the main loop, a 32-bit clock, and one warp of each warpgroup recording:
-its cheapest mode. One process runs bursts of four launches whose last is, by turns, plain, traced,
-plain and under Proton. CUPTI times them all, and the ratios are taken as in overhead.py.
+its cheapest mode. For each detail, one process runs bursts of four launches whose last is, by
+turns, plain, traced, plain and under Proton. CUPTI times them all, and the ratios are taken as in
+overhead.py.
 """
 
+import re
 import statistics
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from itertools import product
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "gpu"))
 
 from workspace import HERE, argument_parser, open_workspace
 
-BURST, ROUNDS = 4, 12
+BURST, ROUNDS = 4, 8
 PLAIN_A_ROUND = 4 * BURST - 1
 
 
-def compare(space, depth):
-    name = f"proton_{depth}"
+def compare(space, depth, detail):
+    """Returns the lines to print."""
+    name = f"proton_{depth}_{detail}"
     program = [sys.executable, "-B", HERE / "libraries/proton_matmul.py", depth, BURST, ROUNDS]
     # Each kernel is launched once to compile it, and the first round is cold.
     selection = ["-k", "plain", "-s", 2 * BURST, "--launch-every", PLAIN_A_ROUND]
-    space.record(name, ["--no-report", "--no-metrics", *selection], program).succeeded()
+    options = ["--no-report", "--no-metrics", "--detail", detail, *selection]
+    space.record(name, options, program).succeeded()
     launches = [
         x for x in space.facts(name, "--summary")["kernel_times"] if "matmul" in x["kernel"]
     ]
@@ -33,18 +39,22 @@ def compare(space, depth):
     ):
         sys.exit("the launches did not take turns")
     times = [launch["duration_ns"] for launch in timed]
-    print(f"{depth} depth, {statistics.median(times[::2]) / 1000:.1f} us:")
-    for tool, first in ("hopper-trace", 1), ("Proton", 3):
+    lines = [f"{depth} depth, {statistics.median(times[::2]) / 1000:.1f} us:"]
+    for tool, first in (detail, 1), ("Proton", 3):
         places = range(first, len(times) - 1, 4)
         added = [100 * (2 * times[i] / (times[i - 1] + times[i + 1]) - 1) for i in places]
         low, middle, high = statistics.quantiles(added, method="inclusive")
-        print(f"  {tool:12} {middle:+5.1f}% (quartiles {low:+.1f} to {high:+.1f})")
+        lines.append(f"  {tool:12} {middle:+5.1f}% (quartiles {low:+.1f} to {high:+.1f})")
+    return lines
 
 
 def main():
-    with open_workspace(argument_parser(__doc__).parse_args()) as space:
-        for depth in "constant", "variable":
-            compare(space, depth)
+    arguments = argument_parser(__doc__).parse_args()
+    depths = [depth for depth in ("constant", "variable") if re.search(arguments.filter, depth)]
+    with open_workspace(arguments) as space, ThreadPoolExecutor() as pool:
+        runs = product(depths, ("outline", "pipeline"))
+        for lines in pool.map(lambda run: compare(space, *run), runs):
+            print(*lines, sep="\n")
 
 
 if __name__ == "__main__":

@@ -39,11 +39,15 @@ class Usage(MockMachineTest):
             "--buffer nan",
             "--buffer 8Mx",
             "--detail everything",
+            "--jitter=soon",
+            "--jitter --detail outline",
             "--profile-from-start maybe",
             "--metrics=",
         ):
             result = self.run_tool(*option.split(), "touch", "ran", status=2)
-            self.assert_one_message(result, option.split()[0].rstrip("=").lstrip("-"), "--help")
+            self.assert_one_message(
+                result, option.split()[0].partition("=")[0].lstrip("-"), "--help"
+            )
         for name in ("a%", "%x", "%q{A", "%q{UNSET}", ""):
             self.assert_one_message(self.run_tool("-o", name, "touch", "ran", status=2), "name")
         self.assert_one_message(self.run_tool("record", status=2), "no program")

@@ -72,6 +72,12 @@ class Recording(MockMachineTest):
         self.assertEqual(seen["CUDA_INJECTION64_PATH"], str(self.library))
         self.assertNotIn("HOPPER_TRACE_SMS", self.run_tool("env", env=seen).stdout)
 
+    def test_says_the_seed_of_its_jitter(self):
+        for option in "--jitter", "--jitter=12":
+            run = self.run_tool(option, "printenv", "HOPPER_TRACE_JITTER")
+            self.assertIn(f"--jitter={int(run.stdout)} ", run.stderr)
+        self.assertEqual(run.stdout, "12\n")
+
 
 class Signals(MockMachineTest):
     def test_dies_by_the_programs_signal_after_writing_the_trace(self):
@@ -169,7 +175,7 @@ class NothingToTrace(MockMachineTest):
     def test_program(self):
         self.assertIn("did not use CUDA", self.explain(""))
         self.assertEqual(self.report("t.htrace")["launches"], [])
-        self.assertIn("TMA or WGMMA", self.explain("activity"))
+        self.assertIn("TMA or tensor cores", self.explain("activity"))
         self.assertIn("--kernel 'gemm'", self.explain("activity", "-k", "gemm"))
         self.assertIn("other ran untraced: it recurses", self.explain("refusal"))
         self.assertIn(r"a mock \x1b[2J problem", self.explain("problem"))

@@ -70,14 +70,26 @@ def check_same_output(test, case, traced, untraced):
         test.equal(f"{tag} lines", traced.lines(tag, case), untraced.lines(tag, case))
 
 
+def executions(launch, site):
+    """Of a batch, by whole warpgroups. A muted warp repeats its group's first."""
+    if launch["detail"] == "outline":
+        return site["math_cycles"] / max(site["tensor_cycles"], 1) / WARPS_IN_GROUP
+    is_muted = any(warp["flags"] & WARP_MUTED for warp in launch["warps"])
+    by_warp = site["kind"] == "mma_run" and not is_muted
+    return site["count"] / WARPS_IN_GROUP if by_warp else site["leader_count"]
+
+
 def totals(launch):
-    """Events by kind of site, and the work of the WGMMAs."""
+    """Events by kind of site, and the work of the tensor cores."""
     found = Counter()
     for site in launch["sites"]:
         found[site["kind"]] += site["count"]
         found["remote_arrivals"] += site["remote"]
-        found["flops"] += site["leader_count"] * site["flops"]
-        found["tensor_cycles"] += site["leader_count"] * site["tensor_cycles"]
+        if site["flops"]:
+            times = executions(launch, site)
+            warps = WARPS_IN_GROUP if site["kind"] == "mma_run" else 1  # its figures are a warp's
+            found["flops"] += round(times * site["flops"] * warps)
+            found["tensor_cycles"] += round(times * site["tensor_cycles"])
     return found
 
 
@@ -91,7 +103,9 @@ def check_warps(test, launch):
         all(warp["warp"] % WARPS_IN_GROUP for warp in muted), "a group's first warp is muted"
     )
     if not muted and not launch["lost_records"]:
-        for site in (site for site in launch["sites"] if site["flops"]):
+        for site in (
+            site for site in launch["sites"] if site["flops"] and site["kind"] != "mma_run"
+        ):
             test.equal("WGMMAs of all warps", site["count"], WARPS_IN_GROUP * site["leader_count"])
     test.equal("events out of order", launch["disordered"], 0)
     span, duration = launch["span_ns"], launch["duration_ns"]
@@ -104,6 +118,9 @@ def check_counts(test, launch, expected):
     comparable = {*COUNTED_KINDS, "flops", "tensor_cycles", "remote_arrivals"}
     if any(site["kind"] == "mbarrier_arrive" and not site["probed"] for site in launch["sites"]):
         comparable.remove("mbarrier_arrive")  # The default detail may leave some out.
+    if launch["detail"] == "outline":
+        comparable = {"flops", "tensor_cycles"}
+        test.equal("spans with no count of their work", launch["uncounted_spans"], 0)
     for what in sorted(comparable & expected.keys()):
         test.equal(what, found[what], expected[what])
     if least := expected.get("least_flops"):  # A library's tiles may overhang the matrix.

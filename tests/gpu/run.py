@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import test_awkward
 import test_bad_input
+import test_outline
 import test_scale
 import test_truth
 import test_variety
@@ -18,11 +19,14 @@ import test_workloads
 from checks import Test
 from faults import test_faults
 from generated import test_generated
+from jitter import test_jitter
 from programs import test_cuda, test_frameworks, test_unnoticed
+from warp_mma import test_warp_mma
 from workspace import Failure, Unavailable, argument_parser, open_workspace
 
 # The slowest to start come first, and those that want the GPU to themselves come last.
 SUITES = [test_frameworks, test_variety, test_generated, test_cuda, test_unnoticed]
+SUITES += [test_outline, test_warp_mma, test_jitter]
 SUITES += [test_workloads, test_faults]
 SUITES += [test_awkward, test_bad_input, test_truth, test_scale]
 ONE_AT_A_TIME = "scale_", "program_memory"

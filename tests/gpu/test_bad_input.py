@@ -45,7 +45,7 @@ def no_nvdisasm(test):
 
 def no_such_kernels(test):
     run = test.space.record(test.name, ["--no-metrics"], then_fail(test, "no_pipeline"))
-    check_message(test, run, STATUS, "TMA or WGMMA")
+    check_message(test, run, STATUS, "TMA or tensor cores")
     check_ran(test, run, "no_pipeline")
 
 

@@ -16,10 +16,12 @@ typedef enum depth {
 typedef struct site_total {
     uint64_t count, cycles, remote;
     uint64_t leader_count; // in the first warps of warpgroups
+    uint64_t math_cycles;  // of the outline's spans that it names
 } site_total;
 
 typedef struct tally {
     site_total *sites;
+    uint64_t uncounted_spans; // of an outline
     uint64_t disordered; // events that overlap the one before, or lie outside their warp's life
 } tally;
 
@@ -39,6 +41,10 @@ static void count_events(const ht_traced_launch *launch, const ht_warp *warp,
         site->cycles += event->end - event->begin;
         site->remote += launch->kernel->sites[event->site].kind == HT_SITE_MBARRIER_ARRIVE &&
                         HT_BARRIER_RANK(event->operand) != rank;
+        if (event->flags & HT_EVENT_MATH_SPAN) {
+            site->math_cycles += event->value;
+            totals->uncounted_spans += !(event->flags & HT_EVENT_HAS_VALUE);
+        }
         totals->disordered += event->begin < now || event->end < event->begin ||
                               ((warp->flags & HT_WARP_EXITED) && event->end > warp->exit_clock);
         now = event->end;
@@ -107,6 +113,7 @@ static void print_sites(ht_json *json, const ht_kernel *kernel, const tally *tot
         ht_json_uint(json, "count", totals->sites[i].count);
         ht_json_uint(json, "leader_count", totals->sites[i].leader_count);
         ht_json_uint(json, "cycles", totals->sites[i].cycles);
+        ht_json_uint(json, "math_cycles", totals->sites[i].math_cycles);
         ht_json_uint(json, "remote", totals->sites[i].remote);
         ht_json_end(json);
     }
@@ -137,6 +144,7 @@ static void print_launch(ht_json *json, ht_trace *trace, const ht_traced_launch 
     ht_json_uint(json, "sms", launch->launch.available_sms);
     ht_json_uint(json, "correlation", launch->launch.correlation);
     ht_json_uint(json, "ordinal", launch->launch.ordinal);
+    ht_json_string(json, "detail", ht_detail_name(launch->launch.detail));
     ht_json_bool(json, "complete", launch->complete);
     ht_json_uint(json, "ctas", (uint64_t)grid[0] * grid[1] * grid[2]);
     ht_json_uint(json, "threads", (uint64_t)block[0] * block[1] * block[2]);
@@ -156,6 +164,7 @@ static void print_launch(ht_json *json, ht_trace *trace, const ht_traced_launch 
         print_warps(json, trace, launch, warps, wanted, &totals);
         print_sites(json, launch->kernel, &totals, &arena);
         ht_json_uint(json, "disordered", totals.disordered);
+        ht_json_uint(json, "uncounted_spans", totals.uncounted_spans);
         ht_arena_free(&arena);
     }
     ht_json_end(json);

@@ -40,6 +40,17 @@ TEST(skip_count_and_every_name_exact_launches) {
     assert_string_equal(traced(result, "first"), "1 10 19");
 }
 
+TEST(jitter_traces_every_launch_and_says_its_seed) {
+    const outcome *result = RUN(scenario_typical, HT_ENV_JITTER "=41");
+    assert_int_equal(result->trace->launch_count, 31);
+    for (size_t i = 0; i < result->trace->launch_count; i++) {
+        assert_true(result->trace->launches[i].launch.flags & HT_LAUNCH_JITTERED);
+        assert_int_equal(result->trace->launches[i].launch.jitter_seed, 41);
+    }
+    assert_int_equal(RUN(scenario_typical, HT_ENV_JITTER "=42")->patches, 0);
+    assert_int_equal(RUN(scenario_typical, HT_ENV_DETAIL "=full")->patches, 2);
+}
+
 TEST(a_kernel_filter_spares_the_others) {
     const outcome *result = RUN(scenario_typical, HT_ENV_KERNEL "=^sec");
     assert_string_equal(traced(result, "first"), "");
@@ -234,6 +245,7 @@ int main(void) {
         SCENARIO(the_default_is_the_first_launch_and_three_warm_ones),
         SCENARIO(the_timeline_has_the_programs_work_and_none_of_ours),
         SCENARIO(skip_count_and_every_name_exact_launches),
+        SCENARIO(jitter_traces_every_launch_and_says_its_seed),
         SCENARIO(a_kernel_filter_spares_the_others),
         SCENARIO(profiler_start_and_stop_bound_the_tracing),
         SCENARIO(named_launches_wait_for_room_in_a_small_pool),

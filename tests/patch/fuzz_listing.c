@@ -6,13 +6,13 @@
 #include "patch/sass/listing.h"
 #include "patch/sketch.h"
 
-static void weave(const char *text, ht_detail detail, ht_arena *arena) {
+static void weave(const char *text, ht_detail detail, bool jitters, ht_arena *arena) {
     ht_program program;
     if (!sketch_program(text, arena, &program))
         return;
     ht_places places =
         ht_places_find(&program, &(ht_cubin){.bytes = (const uint8_t *)""}, detail, arena);
-    ht_probes probes = ht_plan_probes(&program, &places, detail, arena);
+    ht_probes probes = ht_plan_probes(&program, &places, detail, jitters, arena);
     ht_loops loops = ht_loops_find(&program, &places, arena);
     ht_loop_order_mark(&program, &places, &loops, &probes, arena);
     ht_probe_table table;
@@ -30,8 +30,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     const char *text = ht_must(ht_arena_strndup(&arena, (const char *)bytes, size));
     ht_listing_parse(text, size, size % 2 ? ".text.k" : NULL, CODE, sizeof CODE, &arena, &program,
                      NULL);
-    weave(text, HT_DETAIL_PIPELINE, &arena);
-    weave(text, HT_DETAIL_FULL, &arena);
+    weave(text, HT_DETAIL_PIPELINE, false, &arena);
+    weave(text, HT_DETAIL_FULL, size % 3 == 0, &arena);
     ht_arena_free(&arena);
     return 0;
 }

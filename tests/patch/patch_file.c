@@ -1,15 +1,14 @@
 // patch-file CUBIN DETAIL...: patches each pipeline kernel of a cubin, taking the details in turn.
 // Prints those that are refused, and exits 1 if there are any.
 #include <stdio.h>
-#include <string.h>
 
 #include "base/file.h"
 #include "cubin/scan.h"
 #include "patch/patch.h"
 
 static bool patch(const ht_buffer *cubin, const char *name, const char *detail) {
-    ht_patch_options options = {HT_NVDISASM,
-                                strcmp(detail, "full") == 0 ? HT_DETAIL_FULL : HT_DETAIL_PIPELINE};
+    ht_patch_options options = {.nvdisasm = HT_NVDISASM};
+    ht_patch_detail_parse(detail, &options);
     ht_arena arena = {0};
     ht_twin twin;
     ht_error error;

@@ -1,4 +1,5 @@
-// Patches every pipeline kernel of one real cubin, at both details. The patcher runs the hazard
+// Patches every pipeline kernel of one real cubin, at pipeline and full detail, some with
+// jitter and the first in outline too. The patcher runs the hazard
 // check itself, so a kernel that comes back unrefused has passed it.
 #include <string.h>
 
@@ -45,9 +46,11 @@ static const char *past_reuse(const char *text) {
     return strncmp(text, ".reuse", strlen(".reuse")) == 0 ? text + strlen(".reuse") : text;
 }
 
-// Labels are renumbered, so a jump keeps only its mnemonic. A probe ends an operand's reuse.
+// Labels are renumbered, so a jump keeps only its mnemonic, as does a read of the address of the
+// __constant__ data, which a twin takes from its added parameter. A probe ends an operand's reuse.
 static bool is_same(const ht_instruction *a, const ht_instruction *b) {
-    if (a->opcode.target != HT_TARGET_NONE)
+    if (a->opcode.target != HT_TARGET_NONE || strstr(a->text, "c[0x0][0xd0]") ||
+        strstr(a->text, "c[0x0][0xd4]"))
         return strcmp(a->mnemonic, b->mnemonic) == 0;
     const char *left = a->text, *right = b->text;
     for (; *left && *left == *right; right = past_reuse(right + 1))
@@ -65,24 +68,25 @@ static void check_instructions_kept(const ht_program *original, const ht_program
 
 static void check_sites(const ht_program *original, const ht_kernel *kernel) {
     uint32_t listed[HT_SITE_KIND_COUNT] = {0}, probed[HT_SITE_KIND_COUNT] = {0};
-    uint32_t loads = 0, polls = 0, wgmmas = 0;
+    uint32_t loads = 0, polls = 0, products = 0;
     for (uint32_t i = 0; i < original->count; i++) {
         const char *text = original->code[i].text;
         loads += strstr(text, "UTMALDG") || strstr(text, "UBLKCP.S");
         polls += strstr(text, "SYNCS.PHASECHK") != NULL;
-        wgmmas += strstr(text, "GMMA.") && !strstr(text, "gdesc[URZ]");
+        products += strstr(text, "GMMA.") && !strstr(text, "gdesc[URZ]");
+        products += strstr(text, "HMMA.") || strstr(text, "IMMA.");
     }
     for (const ht_site *site = kernel->sites; site < kernel->sites + kernel->site_count; site++) {
         listed[site->kind]++;
         probed[site->kind] += (site->flags & HT_SITE_PROBED) != 0;
-        wgmmas -= site->mma_count;
+        products -= site->mma_count;
         assert_true(site->frame_count > 0);
         assert_true(site == kernel->sites || site[-1].offset < site->offset);
     }
     assert_int_equal(probed[HT_SITE_TMA_LOAD], loads);
     assert_int_equal(listed[HT_SITE_MBARRIER_WAIT], polls);
     assert_int_equal(probed[HT_SITE_MBARRIER_WAIT] > 0, polls > 0);
-    assert_int_equal(wgmmas, 0);
+    assert_int_equal(products, 0);
     assert_true(listed[HT_SITE_EXIT] > 0);
 }
 
@@ -99,15 +103,18 @@ static ht_twin through_a_file(const ht_twin *twin, ht_arena *arena) {
     return copy;
 }
 
-static void check_kernel(ht_cursor cubin, const char *name, ht_detail detail) {
+static void check_kernel(ht_cursor cubin, const char *name, ht_detail detail, bool jitters) {
     ht_arena arena = {0};
     ht_twin made;
     ht_error error;
-    if (!ht_patch_kernel(cubin.at, size_of(cubin), name, &(ht_patch_options){HT_NVDISASM, detail},
-                         &arena, &made, &error))
+    if (!ht_patch_kernel(cubin.at, size_of(cubin), name,
+                         &(ht_patch_options){HT_NVDISASM, detail, jitters}, &arena, &made, &error))
         fail_msg("%s: %s", name, error.message);
     ht_twin twin = through_a_file(&made, &arena);
     ht_refusal_kind expected = expected_refusal(name);
+    if (detail == HT_DETAIL_OUTLINE && expected == HT_REFUSED_STACK_VARIES) // it has no probe there
+        expected = HT_NOT_REFUSED;
+    assert_int_equal(twin.jitters, jitters);
     if (twin.refusal_kind != expected)
         fail_msg("%s: %s", name, twin.refusal ? twin.refusal : "not refused");
     for (uint32_t i = 0; i < twin.kernel.warning_count; i++)
@@ -132,8 +139,10 @@ static void every_kernel_is_patched_or_refused_as_planned(void **state) {
     size_t checked = 0;
     for (size_t i = 0; i < scan.kernel_count; i++)
         if (scan.kernels[i].has_pipeline) {
-            check_kernel(cubin, scan.kernels[i].name, HT_DETAIL_PIPELINE);
-            check_kernel(cubin, scan.kernels[i].name, HT_DETAIL_FULL);
+            check_kernel(cubin, scan.kernels[i].name, HT_DETAIL_PIPELINE, false);
+            check_kernel(cubin, scan.kernels[i].name, HT_DETAIL_FULL, checked % 3 == 1);
+            if (!checked)
+                check_kernel(cubin, scan.kernels[i].name, HT_DETAIL_OUTLINE, false);
             checked++;
         }
     assert_true(checked > 0);

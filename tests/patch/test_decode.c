@@ -41,6 +41,11 @@ static ht_record_type TYPES[] = {
     {HT_FORM_OPERAND, HT_RECORD_INSTANT, LOAD, .lead = 0},
     {HT_FORM_VALUE, HT_RECORD_MAP_ADDRESS, LOAD, .lead = 0},
     {HT_FORM_STAMP, HT_RECORD_READ_OUT, WAIT, .lead = 0},
+    {HT_FORM_OPERAND, HT_RECORD_INSTANT, LOAD, .is_spread = true},
+    {HT_FORM_IMPLIED, HT_RECORD_INSTANT, LOAD, .is_spread = true},
+    {HT_FORM_STAMP, HT_RECORD_MARK, LOAD, .lead = 0},
+    {HT_FORM_STAMP, HT_RECORD_MATH_END, COMMIT, .turn_cycles = 512},
+    {HT_FORM_VALUE, HT_RECORD_AMOUNT, COMMIT, .lead = 0},
 };
 enum {
     AMEND_ID,
@@ -49,6 +54,12 @@ enum {
     ARRIVE_ID,
     MAP_ID,
     LOAD_ID,
+    RUN_ID,
+};
+enum {
+    READ_OUT_STAMP = 1,
+    MARK_STAMP,
+    MATH_END_STAMP,
 };
 
 typedef struct warp {
@@ -72,6 +83,10 @@ static void put_values(warp *self, uint32_t operand, const uint32_t *values, siz
         put(self, values[i] << HT_VALUE_SHIFT | HT_VALUE_TAG);
 }
 
+static uint32_t stamp_after(warp *self, uint64_t cycles, uint32_t id) {
+    return (uint32_t)(ENTRY + (self->clock += cycles)) << (ID_BITS + 1) | id << 1 | 1;
+}
+
 static void step(warp *self, uint64_t wait_cycles) {
     self->clock += wait_cycles;
     put(self, (uint32_t)(ENTRY + self->clock) << (ID_BITS + 1) | 1);
@@ -81,7 +96,7 @@ static void step(warp *self, uint64_t wait_cycles) {
 }
 
 static void decode(warp *self, ht_detail detail, bool exited) {
-    uint32_t stamps[] = {0, HT_COUNT(TYPES) - 1}, operands[] = {1, 4, 5, 7, 10, 17};
+    uint32_t stamps[] = {0, 19, 22, 23}, operands[] = {1, 4, 5, 7, 10, 17, 20};
     ht_probe_table table = {TYPES,    HT_COUNT(TYPES),  ID_BITS,           stamps,
                             operands, HT_COUNT(stamps), HT_COUNT(operands)};
     ht_twin twin = {.kernel.site_count = SITES, .detail = detail, .probes = &table};
@@ -239,7 +254,7 @@ static void a_read_out_flags_only_the_next_event(void **state) {
     (void)state;
     warp self = {0};
     step(&self, 300);
-    put(&self, (uint32_t)(ENTRY + (self.clock += 40)) << (ID_BITS + 1) | 1 << 1 | 1);
+    put(&self, stamp_after(&self, 40, READ_OUT_STAMP));
     step(&self, 300);
     decode(&self, HT_DETAIL_PIPELINE, true);
     assert_int_equal(self.decoded.event_count, 6);
@@ -248,9 +263,46 @@ static void a_read_out_flags_only_the_next_event(void **state) {
                          i == 3 ? HT_EVENT_AFTER_READ_OUT : 0);
 }
 
+static void the_loads_of_a_run_are_spread_between_its_stamps(void **state) {
+    (void)state;
+    warp self = {0};
+    put(&self, stamp_after(&self, 100, MARK_STAMP));
+    for (uint32_t turn = 0; turn < 2; turn++)
+        put(&self, BARRIER + 8 * turn + ht_operand_tag(RUN_ID));
+    put(&self, stamp_after(&self, 400, MARK_STAMP));
+    step(&self, 300);
+    decode(&self, HT_DETAIL_PIPELINE, true);
+    assert_int_equal(self.decoded.event_count, 7);
+    for (uint32_t i = 0; i < 4; i++) {
+        assert_int_equal(self.events[i].begin, ENTRY + 200 + 100 * i);
+        assert_int_equal(self.events[i].operand, BARRIER + i / 2 * 8);
+        assert_true(self.events[i].flags & HT_EVENT_BEGIN_DERIVED);
+    }
+    assert_int_equal(self.events[4].begin, ENTRY + 510);
+}
+
+static void a_math_span_has_its_work_unless_that_is_none_or_may_have_wrapped(void **state) {
+    (void)state;
+    const uint32_t lengths[] = {5000, 20, (1 << 28) + 200000}, work[] = {4096, 0, 77};
+    warp self = {0};
+    for (size_t i = 0; i < HT_COUNT(lengths); i++) {
+        put(&self, stamp_after(&self, 100, MARK_STAMP));
+        put_values(&self, stamp_after(&self, lengths[i], MATH_END_STAMP), &work[i], 1);
+    }
+    decode(&self, HT_DETAIL_OUTLINE, true);
+    const ht_event first = {
+        ENTRY + 100,  ENTRY + 5100, 512, COMMIT, HT_EVENT_MATH_SPAN | HT_EVENT_HAS_VALUE,
+        .value = 4096};
+    assert_int_equal(self.decoded.event_count, 2);
+    assert_memory_equal(self.events, &first, sizeof first);
+    assert_int_equal(self.events[1].flags, HT_EVENT_MATH_SPAN);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_read_out_flags_only_the_next_event),
+        cmocka_unit_test(the_loads_of_a_run_are_spread_between_its_stamps),
+        cmocka_unit_test(a_math_span_has_its_work_unless_that_is_none_or_may_have_wrapped),
         cmocka_unit_test(a_step_becomes_three_events),
         cmocka_unit_test(waits_longer_than_a_stamp_keep_their_length),
         cmocka_unit_test(a_wait_of_seconds_is_measured_from_the_exit),

@@ -11,6 +11,7 @@ from generated.kernels import COMPILERS, Kernel, build_module
 
 PATCH_FILE = sys.argv.pop(1)
 KERNELS_IN_MODULE = 3
+DETAILS = ["pipeline", "full", "outline", "jitter"]
 
 
 class Generated(unittest.TestCase):
@@ -23,7 +24,7 @@ class Generated(unittest.TestCase):
         for seed in range(len(COMPILERS)):
             with self.subTest(seed=seed), tempfile.TemporaryDirectory() as folder:
                 stem = build_module(seed, Path(folder), KERNELS_IN_MODULE)
-                details = ["pipeline", "full"][:: 1 if seed % 2 else -1]
+                details = DETAILS[seed % len(DETAILS) :] + DETAILS
                 command = [PATCH_FILE, f"{stem}.cubin", *details]
                 done = subprocess.run(command, capture_output=True, text=True, check=False)
                 self.assertEqual(done.returncode, 0, done.stdout + done.stderr)

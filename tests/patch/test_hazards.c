@@ -6,7 +6,7 @@
 #include "patch/sass/disassemble.h"
 #include "patch/support.h"
 
-static const ht_patch_options OPTIONS = {HT_NVDISASM, HT_DETAIL_PIPELINE};
+static const ht_patch_options OPTIONS = {HT_NVDISASM, .detail = HT_DETAIL_PIPELINE};
 
 typedef struct patched {
     ht_arena arena;

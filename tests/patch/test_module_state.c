@@ -25,7 +25,7 @@ static void patch(const char *stem, const char *kernel, patched *result) {
     ht_cursor cubin = read_cubin(stem, &result->arena);
     assert_true(ht_cubin_open(cubin.at, size_of(cubin), &result->arena, &result->before, NULL));
     assert_true(ht_patch_kernel(cubin.at, size_of(cubin), kernel,
-                                &(ht_patch_options){HT_NVDISASM, HT_DETAIL_PIPELINE},
+                                &(ht_patch_options){HT_NVDISASM, .detail = HT_DETAIL_PIPELINE},
                                 &result->arena, &result->twin, NULL));
     if (!result->twin.refusal)
         assert_true(ht_cubin_open(result->twin.cubin, result->twin.cubin_size, &result->arena,

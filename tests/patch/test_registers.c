@@ -35,8 +35,8 @@ static void check_row(listing *self, const char *line, const char *row) {
 static void open_kernel(listing *self, ht_cursor cubin, const char *name, ht_arena *arena) {
     ht_twin twin;
     assert_true(ht_patch_weave(cubin.at, size_of(cubin), name,
-                               &(ht_patch_options){HT_NVDISASM, HT_DETAIL_PIPELINE}, arena,
-                               &self->job, &twin, NULL));
+                               &(ht_patch_options){HT_NVDISASM, .detail = HT_DETAIL_PIPELINE},
+                               arena, &self->job, &twin, NULL));
     self->use = ht_register_use_find(&self->job.program, twin.kernel.registers, arena);
 }
 

@@ -27,7 +27,8 @@
 #define HT_ENV_NVTX "HOPPER_TRACE_NVTX"
 #define HT_ENV_SMS "HOPPER_TRACE_SMS"           // SM ids, separated by commas
 #define HT_ENV_BUFFER "HOPPER_TRACE_BUFFER"     // bytes for one launch
-#define HT_ENV_DETAIL "HOPPER_TRACE_DETAIL"     // "pipeline" or "full"
+#define HT_ENV_DETAIL "HOPPER_TRACE_DETAIL"     // "outline", "pipeline" or "full"
+#define HT_ENV_JITTER "HOPPER_TRACE_JITTER"     // the seed. Setting it traces every launch
 #define HT_ENV_METRICS "HOPPER_TRACE_METRICS"   // "off", "on", or names separated by commas
 #define HT_ENV_TIMELINE "HOPPER_TRACE_TIMELINE" // "full", "sampled" or "off"
 #define HT_ENV_NO_ORIGINS "HOPPER_TRACE_NO_ORIGINS"

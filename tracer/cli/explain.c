@@ -49,10 +49,11 @@ static const char *explain_launches(size_t count, const ht_record_options *optio
                                "none of the program's kernel launches (%zu) was selected by%s. "
                                "Widen the selection; the report lists the kernels",
                                count, selection);
-    return ht_arena_printf(arena,
-                           "none of the program's kernel launches (%zu) uses TMA or WGMMA. Build "
-                           "for sm_90a, or name a kernel with -k",
-                           count);
+    return ht_arena_printf(
+        arena,
+        "none of the program's kernel launches (%zu) uses TMA or tensor cores. Build "
+        "for sm_90a, or name a kernel with -k",
+        count);
 }
 
 const char *ht_explain_emptiness(ht_trace *trace, const ht_record_options *options,

@@ -131,6 +131,7 @@ static char **child_environment(recording *self) {
         {HT_ENV_SMS, options->sms},
         {HT_ENV_BUFFER, options->buffer},
         {HT_ENV_DETAIL, options->detail},
+        {HT_ENV_JITTER, options->jitter},
         {HT_ENV_METRICS, options->metrics},
         {HT_ENV_TIMELINE, options->timeline},
         {HT_ENV_NO_ORIGINS, options->no_origins},
@@ -246,6 +247,8 @@ static int record(recording *self) {
         execvp(command[0], command);
         return cannot_run(command[0], errno);
     }
+    if (self->options.jitter)
+        ht_say("adding random delays; --jitter=%s repeats them", self->options.jitter);
     pid_t child = ht_process_start(command, child_environment(self), -1);
     if (child < 0) {
         int cause = errno;

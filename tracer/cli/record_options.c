@@ -9,6 +9,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 void ht_record_options_help(FILE *out) {
     fputs(
@@ -29,9 +30,12 @@ void ht_record_options_help(FILE *out) {
         "What is recorded:\n"
         "      --sms LIST            events from these SMs only, such as 0-7,64\n"
         "      --buffer SIZE         device memory for one launch, from 4K to 2G\n"
+        "      --detail outline      only entry, exit and each tile's phases: the least overhead\n"
         "      --detail pipeline     loads, waits, releases and WGMMA batches (the default)\n"
         "      --detail full         also every barrier's counts, parities and bytes, to check "
         "them\n"
+        "      --jitter[=SEED]       trace every launch in full, with random delays that provoke "
+        "races\n"
         "      --metrics[=LIST]      always read SM counters, or these ones; this synchronises\n"
         "      --no-metrics          never read them\n"
         "      --timeline full|sampled|off\n"
@@ -156,6 +160,16 @@ static const char *parse_metrics(const char *text, ht_arena *arena) {
     return list + 1;
 }
 
+static const char *parse_seed(const char *text, ht_arena *arena) {
+    enum {
+        PICKED_SEEDS = 1000000, // short enough to type again
+    };
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return text ? parse_count("--jitter", text, 0, arena)
+                : ht_must(ht_arena_printf(arena, "%ld", now.tv_nsec % PICKED_SEEDS));
+}
+
 enum {
     NO_REPORT = 256,
     LAUNCH_EVERY,
@@ -164,6 +178,7 @@ enum {
     SMS,
     BUFFER,
     DETAIL,
+    JITTER,
     METRICS,
     NO_METRICS,
     NO_ORIGINS,
@@ -184,8 +199,10 @@ static void apply(ht_record_options *options, int option, const char *text, ht_a
     case BUFFER: options->buffer = parse_buffer(text, arena); break;
     case FROM_START: options->from_start = parse_switch("--profile-from-start", text); break;
     case DETAIL:
-        options->detail = parse_word("--detail", text, "pipeline full", "pipeline or full", arena);
+        options->detail = parse_word("--detail", text, "outline pipeline full",
+                                     "outline, pipeline or full", arena);
         break;
+    case JITTER: options->jitter = parse_seed(text, arena); break;
     case METRICS: options->metrics = text ? parse_metrics(text, arena) : "on"; break;
     case NO_METRICS: options->metrics = "off"; break;
     case TIMELINE:
@@ -213,6 +230,7 @@ ht_record_options ht_record_options_parse(int argc, char **argv, ht_arena *arena
         {"sms", required_argument, NULL, SMS},
         {"buffer", required_argument, NULL, BUFFER},
         {"detail", required_argument, NULL, DETAIL},
+        {"jitter", optional_argument, NULL, JITTER},
         {"metrics", optional_argument, NULL, METRICS},
         {"no-metrics", no_argument, NULL, NO_METRICS},
         {"timeline", required_argument, NULL, TIMELINE},
@@ -225,6 +243,9 @@ ht_record_options ht_record_options_parse(int argc, char **argv, ht_arena *arena
     ht_record_options options = {0};
     for (int option; (option = ht_next_option(argc, argv, "+:o:k:s:c:h", known)) != -1;)
         apply(&options, option, optarg, arena);
+    if (options.jitter && options.detail && strcmp(options.detail, "full") != 0)
+        ht_usage_error("record", "--jitter records at full detail; leave out --detail %s",
+                       options.detail);
     if (optind == argc)
         ht_usage_error("record", "no program to run");
     options.command = argv + optind;

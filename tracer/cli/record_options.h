@@ -13,7 +13,7 @@ typedef struct ht_record_options {
     bool no_report;
     // In the forms that base/settings.h gives, or NULL for the default.
     const char *kernel, *launch_skip, *launch_count, *launch_every, *nvtx, *from_start;
-    const char *sms, *buffer, *detail, *metrics, *hang_timeout, *kill_on_hang, *no_origins,
+    const char *sms, *buffer, *detail, *jitter, *metrics, *hang_timeout, *kill_on_hang, *no_origins,
         *timeline;
 } ht_record_options;
 

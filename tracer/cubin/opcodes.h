@@ -16,6 +16,9 @@ enum {
     HT_OPCODE_MASK = 0x1ff,
     HT_OP_SEL = 0x007,
     HT_OP_ISETP = 0x00c,
+    HT_OP_IMMA = 0x037,
+    HT_OP_HMMA = 0x03c,
+    HT_OP_BMMA = 0x03d,
     HT_OP_CALL_ABS = 0x143,
     HT_OP_EXIT = 0x14d,
     HT_OP_MBARRIER = 0x1a7,
@@ -32,7 +35,8 @@ enum {
 
 static inline bool ht_opcode_is_pipeline(unsigned opcode) {
     return (opcode >= HT_OP_UTMALDG && opcode <= HT_OP_UTMAREDG) || opcode == HT_OP_UBLKCP ||
-           opcode == HT_OP_UBLKRED || (opcode >= HT_OP_HGMMA && opcode <= HT_OP_QGMMA);
+           opcode == HT_OP_UBLKRED || (opcode >= HT_OP_HGMMA && opcode <= HT_OP_QGMMA) ||
+           opcode == HT_OP_HMMA || opcode == HT_OP_IMMA || opcode == HT_OP_BMMA;
 }
 
 static inline bool ht_opcode_is_absolute_call(unsigned opcode) {

@@ -13,7 +13,7 @@ static bool calls_other_sections(const ht_section *code) {
     return ht_code_has(code->data, code->size, ht_opcode_is_absolute_call);
 }
 
-// Whether a separately compiled function uses TMA or WGMMA.
+// Whether a separately compiled function uses TMA or the tensor cores.
 static bool library_has_pipeline(const ht_cubin *cubin) {
     for (size_t i = 0; i < cubin->symbol_count; i++) {
         const ht_symbol *symbol = &cubin->symbols[i];

@@ -9,7 +9,7 @@
 
 typedef struct ht_scanned_kernel {
     const char *name;  // points into the cubin
-    bool has_pipeline; // it, or a function that it may call, uses TMA or WGMMA
+    bool has_pipeline; // it, or a function that it may call, uses TMA or the tensor cores
     const uint8_t *code;
     size_t code_size;
 } ht_scanned_kernel;

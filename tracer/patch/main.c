@@ -18,9 +18,8 @@ static bool parse(int count, char **words, request *wanted) {
             wanted->options.nvdisasm = words[at + 1];
         else if (strcmp(words[at], "--kernel") == 0)
             wanted->kernel = words[at + 1];
-        else if (strcmp(words[at], "--detail") == 0 && strcmp(words[at + 1], "full") == 0)
-            wanted->options.detail = HT_DETAIL_FULL;
-        else if (strcmp(words[at], "--detail") != 0 || strcmp(words[at + 1], "pipeline") != 0)
+        else if (strcmp(words[at], "--detail") != 0 ||
+                 !ht_patch_detail_parse(words[at + 1], &wanted->options))
             return false;
     }
     if (count - at != 2 || !wanted->kernel)
@@ -49,13 +48,13 @@ static bool serve(const request *wanted, ht_error *error) {
 }
 
 int main(int count, char **words) {
-    request wanted = {.options = {"nvdisasm", HT_DETAIL_PIPELINE}};
+    request wanted = {.options = {.nvdisasm = "nvdisasm"}};
     if (!parse(count, words, &wanted)) {
-        fputs(
-            "usage: hopper-trace-patch [--nvdisasm PATH] [--detail pipeline|full] --kernel SYMBOL "
-            "CUBIN OUTPUT\nhopper-trace runs this itself; to look at a patch, use "
-            "`hopper-trace inspect`.\n",
-            stderr);
+        fputs("usage: hopper-trace-patch [--nvdisasm PATH] [--detail outline|pipeline|full|jitter] "
+              "--kernel SYMBOL "
+              "CUBIN OUTPUT\nhopper-trace runs this itself; to look at a patch, use "
+              "`hopper-trace inspect`.\n",
+              stderr);
         return 2;
     }
     ht_error error;

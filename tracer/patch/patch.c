@@ -12,6 +12,7 @@
 #include <string.h>
 
 #include "cubin/opcodes.h"
+#include "patch/emit/borrow.h"
 #include "patch/hazards.h"
 #include "patch/link/calls.h"
 #include "patch/link/constants.h"
@@ -22,6 +23,7 @@
 #include "patch/patterns.h"
 #include "patch/plan/exits.h"
 #include "patch/plan/loop_order.h"
+#include "patch/plan/outline.h"
 #include "patch/plan/plan.h"
 #include "patch/plan/sequence.h"
 #include "patch/sass/disassemble.h"
@@ -39,11 +41,25 @@ static const ht_symbol *find_kernel(const ht_cubin *cubin, const char *name) {
 static void settle(ht_twin *twin, ht_refusal refusal, ht_arena *arena) {
     if (refusal.kind)
         *twin = (ht_twin){twin->kernel, ht_must(ht_refusal_message(refusal, arena)), refusal.kind,
-                          .detail = twin->detail};
+                          .detail = twin->detail, .jitters = twin->jitters};
+}
+
+// Returns the loops that may hold records in registers.
+static ht_loops plan_probes(ht_patch_job *job, ht_arena *arena, ht_twin *twin) {
+    bool is_outline = twin->detail == HT_DETAIL_OUTLINE;
+    job->probes =
+        is_outline
+            ? ht_plan_outline(&job->program, &job->places, ht_outline_counter(&job->program),
+                              &twin->kernel, arena)
+            : ht_plan_probes(&job->program, &job->places, twin->detail, twin->jitters, arena);
+    const ht_places none = {0};
+    ht_loops loops =
+        ht_loops_find(&job->program, is_outline || twin->jitters ? &none : &job->places, arena);
+    ht_loop_order_mark(&job->program, &job->places, &loops, &job->probes, arena);
+    return loops;
 }
 
 static ht_refusal place_probes(ht_patch_job *job, ht_arena *arena, ht_twin *twin) {
-
     ht_refusal refusal = ht_calls_check(&job->cubin, job->kernel, &job->program);
     if (!refusal.kind)
         refusal = ht_parameters_plan(&job->cubin, job->kernel, arena, twin, &job->arguments);
@@ -51,9 +67,7 @@ static ht_refusal place_probes(ht_patch_job *job, ht_arena *arena, ht_twin *twin
         refusal = ht_exits_plan(&job->program, arena);
     if (refusal.kind)
         return refusal;
-    job->probes = ht_plan_probes(&job->program, &job->places, twin->detail, arena);
-    ht_loops loops = ht_loops_find(&job->program, &job->places, arena);
-    ht_loop_order_mark(&job->program, &job->places, &loops, &job->probes, arena);
+    ht_loops loops = plan_probes(job, arena, twin);
     twin->probes = HT_NEW(arena, ht_probe_table, 1);
     refusal = ht_sequence_probes(&job->program, &job->places, twin->detail, &job->probes,
                                  twin->probes, arena);
@@ -70,12 +84,18 @@ static ht_refusal place_probes(ht_patch_job *job, ht_arena *arena, ht_twin *twin
     return ht_weave(&edited, &loops, &job->probes, known, arena, &job->woven);
 }
 
+bool ht_patch_detail_parse(const char *name, ht_patch_options *options) {
+    options->jitters = strcmp(name, "jitter") == 0;
+    return ht_detail_parse(options->jitters ? "full" : name, &options->detail);
+}
+
 bool ht_patch_weave(const void *cubin, size_t size, const char *name,
                     const ht_patch_options *options, ht_arena *arena, ht_patch_job *job,
                     ht_twin *twin, ht_error *error) {
     *job = (ht_patch_job){0};
-    *twin =
-        (ht_twin){.kernel.name = ht_must(ht_arena_strdup(arena, name)), .detail = options->detail};
+    *twin = (ht_twin){.kernel.name = ht_must(ht_arena_strdup(arena, name)),
+                      .detail = options->detail,
+                      .jitters = options->jitters};
     if (!ht_cubin_open(cubin, size, arena, &job->cubin, error))
         return false;
     job->kernel = find_kernel(&job->cubin, name);

@@ -7,7 +7,11 @@
 typedef struct ht_patch_options {
     const char *nvdisasm; // its path
     ht_detail detail;
+    bool jitters; // only at full detail
 } ht_patch_options;
+
+// A detail's name, or "jitter" for full detail with delays.
+bool ht_patch_detail_parse(const char *name, ht_patch_options *options);
 
 // Fails only if the cubin cannot be read or disassembled. A kernel that cannot be patched safely
 // is a success with twin->refusal set. The twin's cubin may be patched again, for another kernel.

@@ -22,6 +22,8 @@ typedef struct decoder {
     uint64_t stamp;    // the newest, which derived times count from
     bool has_read_out; // since the newest event
     uint64_t floor;    // the end of the newest event
+    size_t unspread;   // the newest events, whose times wait for the next stamp
+    uint64_t spread_from;
 } decoder;
 
 static void read_header(const ht_warp_header *header, ht_warp *warp) {
@@ -87,7 +89,7 @@ static ht_event *add_event(decoder *decode, const ht_record *record, uint64_t ne
     event.site = (uint16_t)type->site;
     event.begin = event.end = next_stamp;
     // A derived time may not pass the next stamp, or the events would overlap.
-    if (!ht_form_is_stamp(type->form) || type->role == HT_RECORD_END) {
+    if (!ht_form_is_stamp(type->form) || type->role != HT_RECORD_INSTANT) {
         event.begin = HT_MIN(HT_MAX(decode->stamp + type->lead, decode->floor), next_stamp);
         event.flags |= type->lead ? HT_EVENT_BEGIN_DERIVED : 0;
     }
@@ -98,15 +100,32 @@ static ht_event *add_event(decoder *decode, const ht_record *record, uint64_t ne
     }
     if (type->role == HT_RECORD_BLOCKED)
         event.flags |= HT_EVENT_UNFINISHED;
+    if (type->role == HT_RECORD_MATH_END) {
+        event.flags |= HT_EVENT_MATH_SPAN;
+        event.operand = type->turn_cycles;
+    }
     if (type->counts_one) {
         event.value = 1;
         event.flags |= HT_EVENT_HAS_VALUE;
     }
     event.flags |= decode->has_read_out ? HT_EVENT_AFTER_READ_OUT : 0;
     decode->has_read_out = false;
+    if (!decode->unspread)
+        decode->spread_from = HT_MAX(decode->stamp, decode->floor);
+    decode->unspread = type->is_spread ? decode->unspread + 1 : 0;
     decode->floor = event.end;
     decode->events[decode->event_count] = event;
     return &decode->events[decode->event_count++];
+}
+
+static void spread_up_to(decoder *decode, uint64_t stamp) {
+    uint64_t from = HT_MIN(decode->spread_from, stamp), count = decode->unspread;
+    for (uint64_t i = 1; i <= count; i++) {
+        ht_event *event = &decode->events[decode->event_count - count + i - 1];
+        event->begin = event->end = decode->floor = from + (stamp - from) * i / count;
+        event->flags |= HT_EVENT_BEGIN_DERIVED | HT_EVENT_END_DERIVED;
+    }
+    decode->unspread = 0;
 }
 
 // The event that the record starts or adds to, if any.
@@ -116,6 +135,7 @@ static ht_event *place_record(decoder *decode, const ht_record *record, uint64_t
     switch (type->role) {
     case HT_RECORD_INSTANT:
     case HT_RECORD_END:
+    case HT_RECORD_MATH_END:
     case HT_RECORD_BLOCKED: return add_event(decode, record, next_stamp);
     case HT_RECORD_READ_OUT: decode->has_read_out = true; return NULL;
     case HT_RECORD_PEEK:
@@ -144,18 +164,32 @@ static void add_implied(decoder *decode, const ht_record *record, uint64_t next_
     }
 }
 
+// A warp may pass through a main loop and multiply nothing. The count of its cycles has wrapped if
+// it could have.
+static void settle_math_span(decoder *decode, ht_event *span) {
+    if (span->end - span->begin > ~HT_VALUE_TAG >> HT_VALUE_SHIFT) {
+        span->flags &= ~HT_EVENT_HAS_VALUE;
+        span->value = 0;
+    }
+    decode->event_count -= span->flags & HT_EVENT_HAS_VALUE && !span->value;
+}
+
 static void build_events(decoder *decode) {
     size_t next = 0;
     for (size_t i = 0; i < decode->record_count; i++) {
         const ht_record *record = &decode->records[i];
         // The oldest stamp of a wrapped ring may end a span whose begin is gone.
         bool is_oldest = decode->head_lost && !next;
+        if (ht_form_is_stamp(record->type->form))
+            spread_up_to(decode, stamp_at(decode, next));
         ht_event *event = is_oldest ? NULL : place_record(decode, record, stamp_at(decode, next));
         size_t values = ht_values_after(record, decode->record_count - i);
         if (record->type->role == HT_RECORD_MAP)
             ht_values_read_map(&decode->maps, record + 1, values);
         else if (event)
             ht_values_apply(&decode->maps, record + 1, values, event);
+        if (event && event->flags & HT_EVENT_MATH_SPAN)
+            settle_math_span(decode, event);
         i += values;
         if (ht_form_is_stamp(record->type->form)) {
             if (record->type->role != HT_RECORD_EPOCH || is_oldest)

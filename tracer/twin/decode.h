@@ -7,7 +7,7 @@
 
 // Fills in `warp`, all but its cta and warp, and replaces the contents of `events` with its
 // ht_events. `ring` is NULL for a warp that had none; its records then count as lost. For a warp
-// that has exited, at pipeline detail, only the first record_bytes of the ring are read.
+// that has exited, below full detail, only the first record_bytes of the ring are read.
 // Fails only without memory.
 bool ht_decode_warp(const ht_twin *twin, const ht_warp_header *header, const uint32_t *ring,
                     uint32_t ring_bytes, ht_warp *warp, ht_buffer *events);

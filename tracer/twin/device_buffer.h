@@ -27,6 +27,7 @@ typedef struct ht_probe_args {
     uint32_t muted_warps;          // a warp whose bit is set gets no ring
     uint32_t sms[HT_MAX_SMS / 32]; // a warp on an SM whose bit is clear gets no ring
     uint64_t constants; // the address of the original's __constant__ data, if the kernel takes it
+    uint32_t jitter;    // with the address of a warp's next record, it picks each delay
 } ht_probe_args;
 
 typedef struct ht_warp_header {
@@ -41,7 +42,7 @@ typedef struct ht_warp_header {
     uint8_t running[32];
 } ht_warp_header;
 
-_Static_assert(sizeof(ht_probe_args) == 72, "the entry probe reads these fields by offset");
+_Static_assert(sizeof(ht_probe_args) == 80, "the entry probe reads these fields by offset");
 _Static_assert(sizeof(ht_warp_header) == 80, "the entry and exit probes write these by offset");
 
 #endif

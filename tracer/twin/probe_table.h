@@ -30,6 +30,7 @@ typedef enum ht_record_role {
     HT_RECORD_EPOCH,    // only there to count the wraps of the short stamps
     HT_RECORD_INSTANT,  // is an event
     HT_RECORD_END,      // ends a span
+    HT_RECORD_MATH_END, // ends an outline's span; an amount may follow, of tensor cycles
     HT_RECORD_AMEND,    // the operand of the span just ended
     HT_RECORD_PEEK,     // the operand of a span that will end later
     HT_RECORD_BLOCKED,  // written without advancing, so only a wait that never ends leaves it
@@ -57,8 +58,10 @@ typedef struct ht_record_type {
     ht_record_role role;
     uint32_t site;
     uint32_t lead;
-    uint32_t difference; // of an implied operand
-    bool counts_one;     // an arrival whose count is not recorded because it is 1
+    uint32_t difference;  // of an implied operand
+    uint32_t turn_cycles; // of a span's main loop
+    bool is_spread;       // a load of a run, whose times are spread evenly up to the next stamp
+    bool counts_one;      // an arrival whose count is not recorded because it is 1
 } ht_record_type;
 
 // Ids number the stamps, and separately the operands, in the table's order.

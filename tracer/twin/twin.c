@@ -18,6 +18,8 @@ static void encode_probes(const ht_probe_table *table, ht_buffer *out) {
         ht_buffer_varint(out, table->types[i].site);
         ht_buffer_varint(out, table->types[i].lead);
         ht_buffer_varint(out, table->types[i].difference);
+        ht_buffer_varint(out, table->types[i].turn_cycles);
+        ht_buffer_varint(out, table->types[i].is_spread);
         ht_buffer_varint(out, table->types[i].counts_one);
     }
 }
@@ -30,6 +32,7 @@ void ht_twin_encode(const ht_twin *twin, ht_buffer *out) {
     if (twin->refusal)
         ht_buffer_varint(out, twin->refusal_kind);
     ht_buffer_varint(out, twin->detail);
+    ht_buffer_varint(out, twin->jitters);
     ht_buffer_varint(out, twin->cubin_size);
     ht_buffer_append(out, twin->cubin, twin->cubin_size);
     ht_buffer_varint(out, twin->parameter_count);
@@ -105,6 +108,8 @@ static bool decode_probes(ht_cursor *in, ht_arena *arena, ht_twin *twin) {
         type->site = (uint32_t)ht_cursor_varint(in);
         type->lead = (uint32_t)ht_cursor_varint(in);
         type->difference = (uint32_t)ht_cursor_varint(in);
+        type->turn_cycles = (uint32_t)ht_cursor_varint(in);
+        type->is_spread = ht_cursor_varint(in);
         type->counts_one = ht_cursor_varint(in);
         if (type->form >= HT_FORM_COUNT || type->role >= HT_RECORD_COUNT ||
             type->site >= twin->kernel.site_count)
@@ -132,8 +137,9 @@ static bool decode_checked(const uint8_t *bytes, size_t size, ht_arena *arena, h
     if (twin->refusal)
         twin->refusal_kind = (ht_refusal_kind)ht_cursor_varint(&in);
     twin->detail = (ht_detail)ht_cursor_varint(&in);
+    twin->jitters = ht_cursor_varint(&in);
     decode_module(&in, arena, twin);
-    return decode_probes(&in, arena, twin);
+    return twin->detail < HT_DETAIL_COUNT && decode_probes(&in, arena, twin);
 }
 
 bool ht_twin_decode(const void *bytes, size_t size, ht_arena *arena, ht_twin *twin,

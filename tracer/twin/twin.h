@@ -34,6 +34,7 @@ typedef struct ht_twin {
     const char *refusal; // why the kernel cannot be traced; then only `kernel` is filled in
     ht_refusal_kind refusal_kind;
     ht_detail detail;
+    bool jitters;
     uint8_t *cubin; // the whole module with this kernel patched, under the same name
     size_t cubin_size;
     ht_parameter *parameters; // the original's, then the ht_probe_args

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from random import Random
 
-from generated.products import Product
-from generated.statements import Statements
+from generated.products import Product, WarpProduct
+from generated.statements import COPY, Statements
 
 ROOT = Path(__file__).resolve().parents[3]
 KERNELS_IN_MODULE = 8
@@ -66,7 +66,9 @@ class Kernel:
         self.multicasts = self.cluster > 1 and dice.random() < 0.7
         self.stages = dice.randint(2, 5)
         widest = 256 if is_lean or self.threads <= 256 else 128
-        self.product = Product.choose(dice, 64 if compiler.caps_registers else widest)
+        self.multiplies_by_warp = dice.random() < 0.25
+        kind = WarpProduct if self.multiplies_by_warp else Product
+        self.product = kind.choose(dice, 64 if compiler.caps_registers else widest)
         self.multiplies = dice.random() < 0.9
         can_overlap = self.multiplies and not self.product.a_in_registers and not is_inline
         self.keeps_in_flight = can_overlap and dice.random() < 0.5
@@ -126,6 +128,8 @@ class Kernel:
         if self.product.a_in_registers:
             words = ", ".join(f"{self.code.value()} & FINITE_BITS" for _ in range(4))
             lines.append(f"const uint32_t a[4] = {{{words}}};")
+        if self.multiplies_by_warp:
+            return lines + self.multiply_by_warp()
         lines.append(ptx("wgmma.fence.sync.aligned"))
         for part in range(dice.choice([1, 2, 4, 4, 7])):
             sometimes = "if ((s.given.salt + round) % 2) " * (part > 0 and dice.random() < 0.12)
@@ -134,6 +138,15 @@ class Kernel:
             lines += self.code.in_whole_warp(int(dice.random() < 0.3))
         wait = ptx(f"wgmma.wait_group.sync.aligned {int(self.keeps_in_flight)}")
         return [*lines, commit, *self.some(), wait]
+
+    def multiply_by_warp(self) -> list[str]:
+        lines = []
+        for part in range(self.dice.choice([1, 2, 4])):
+            sometimes = "if ((s.given.salt + round) % 2) " * (self.dice.random() < 0.2)
+            lines.append(f"{sometimes}{{ {self.product.statement(part)} }}")
+            lines += [self.code.fill(COPY)] * (self.dice.random() < 0.4)
+            lines += self.code.in_whole_warp(int(self.dice.random() < 0.3))
+        return lines
 
     def end_round(self) -> list[str]:
         lines = []

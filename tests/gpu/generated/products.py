@@ -1,4 +1,4 @@
-"""The WGMMAs of a generated kernel."""
+"""The WGMMAs of a generated kernel, or its mma.sync."""
 
 from dataclasses import dataclass
 from random import Random
@@ -26,6 +26,15 @@ TYPES = [
 ]
 WIDTHS = [8, 16, 24, 32, 48, 64, 64, 96, 128, 128, 192, 256]
 WIDEST_SPARSE = 128
+WARP_FORMS = {
+    "m16n8k16.row.col.f32.bf16.bf16.f32": (4, 4, 2),
+    "m16n8k16.row.col.f16.f16.f16.f16": (2, 4, 2),
+    "m16n8k8.row.col.f32.tf32.tf32.f32": (4, 4, 2),
+    "m16n8k32.row.col.f32.e4m3.e4m3.f32": (4, 4, 2),
+    "m16n8k32.row.col.s32.s8.s8.s32": (4, 4, 2),
+    "m8n8k16.row.col.s32.u8.s8.s32": (2, 1, 1),
+    "m16n8k256.row.col.s32.b1.b1.s32.and.popc": (4, 4, 2),
+}
 
 
 @dataclass(frozen=True)
@@ -75,3 +84,38 @@ class Product:
         name = f"wgmma.mma_async{'.sp' * self.is_sparse}.sync.aligned.{shape}.{self.types.names}"
         text = f"{name} {', '.join(operands)};"
         return f'asm volatile("{text}" : {", ".join(sums)} : {", ".join(inputs)} : "memory");'
+
+
+@dataclass(frozen=True)
+class WarpProduct:
+    """mma.sync, on as many fragments as fill `registers`."""
+
+    form: str
+    sizes: tuple[int, int, int]  # in registers: of a fragment of the sum, of A and of B
+    registers: int
+    a_in_registers = True
+
+    @staticmethod
+    def choose(dice: Random, widest: int) -> "WarpProduct":
+        form, sizes = dice.choice(list(WARP_FORMS.items()))
+        return WarpProduct(
+            form, sizes, dice.choice([w for w in (4, 16, 32, 96) if w <= widest // 2])
+        )
+
+    @property
+    def has_floats(self) -> bool:
+        return ".col.f32" in self.form
+
+    def statement(self, part: int) -> str:
+        """Adds to all of `sums`. A and B are `a`, from that part on."""
+        width, a, b = self.sizes
+        places = iter(range(width + a + b))
+        sum_, *factors = (", ".join(f"%{next(places)}" for _ in range(n)) for n in self.sizes)
+        operands = ", ".join(f"{{{group}}}" for group in (sum_, *factors, sum_))
+        sums = (f'"+{"f" if self.has_floats else "r"}"(sums[i + {i}])' for i in range(width))
+        inputs = (f'"r"(a[{(part + i) % 4}])' for i in range(a + b))
+        return (
+            f'_Pragma("unroll") for (int i = 0; i < sum_count; i += {width}) asm volatile('
+            f'"mma.sync.aligned.{self.form} {operands};"'
+            f" : {', '.join(sums)} : {', '.join(inputs)});"
+        )

@@ -30,12 +30,13 @@ CALLS = [
     "{a} += bits_of(as_float({b}) / as_float({c}));",
     "{a} += bits_of(sinf(float({b})));",
 ]
+COPY = "{a} += copy_async(s.shared.scratch[threadIdx.x], s.given.input[{b} % INPUT_WORDS]);"
 WHOLE_WARP = [
     "{a} += __shfl_xor_sync(~0U, {b}, {n});",
     "{a} += __ballot_sync(~0U, {if_}) + __reduce_add_sync(~0U, {b});",
     "{a} += __match_any_sync(~0U, {b} % 4);",
     "{a} += small_mma({b}, {c});",
-    "{a} += copy_async(s.shared.scratch[threadIdx.x], s.given.input[{b} % INPUT_WORDS]);",
+    COPY,
 ]
 MOST_NESTING = 2
 

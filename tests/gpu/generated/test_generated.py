@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Random kernels give the same output traced as untraced, at every detail.
+"""Random kernels give the same output traced as untraced, at every detail and under jitter.
 
 The GPU tests run one module for each set of compiler flags. For more, from tests/gpu:
 
@@ -17,7 +17,12 @@ from checks import Test
 from generated.kernels import COMPILERS, build_module
 from workspace import Failure, Unavailable, argument_parser, open_workspace
 
-DETAILS = ["pipeline", "full"]
+DETAILS = {
+    "pipeline": ["--detail", "pipeline"],
+    "outline": ["--detail", "outline"],
+    "full": ["--detail", "full"],
+    "jitter": ["--jitter=1"],
+}
 # The first launch records every warp, the second mutes some, and the third is the original again.
 OPTIONS = ["--no-report", "--no-metrics", "--launch-skip", "0", "--launch-count", "2"]
 LEAST_TRACED = 0.98
@@ -46,10 +51,15 @@ def compare(test, seeds, details):
     plain = untraced()
     for detail in details:
         name = f"{test.name}_{detail}"
-        words = [space.tracer, "-o", space.trace(name), *OPTIONS, "--detail", detail, *command]
+        words = [space.tracer, "-o", space.trace(name), *OPTIONS, *DETAILS[detail], *command]
         traced = hashes(space.run(words, name, timeout=TIMEOUT).succeeded())
         facts = space.program_facts(name)
-        launches = Counter(launch["kernel"] for launch in facts["launches"] if launch["events"])
+        # A kernel that multiplies nothing has an outline with no events.
+        launches = Counter(
+            launch["kernel"]
+            for launch in facts["launches"]
+            if launch["events"] or detail == "outline"
+        )
         reasons = {note["subject"]: note["text"] for note in facts["parts"][0]["notes"]}
         for kernel, expected in plain.items():
             if traced.get(kernel) != expected:
@@ -63,9 +73,25 @@ def compare(test, seeds, details):
     return outcomes
 
 
+def tensor_cycles(test, detail):
+    """By kernel, of its first launch, where every warp's are known."""
+    return {
+        launch["kernel"]: sum(
+            site["math_cycles"] if detail == "outline" else site["count"] * site["tensor_cycles"]
+            for site in launch["sites"]
+        )
+        for launch in test.space.facts(f"{test.name}_{detail}")["launches"]
+        if not (launch["ordinal"] or launch["lost_records"] or launch["uncounted_spans"])
+    }
+
+
 def all_are_traced(seed, test):
     outcomes = compare(test, [seed], DETAILS)
     test.equal("outcomes", list(outcomes), ["traced"])
+    outlined, detailed = (tensor_cycles(test, detail) for detail in ("outline", "pipeline"))
+    for kernel in outlined.keys() & detailed.keys():
+        test.equal(f"{kernel}'s tensor cycles in outline", outlined[kernel], detailed[kernel])
+    test.remarks.append(f"the work of {len(outlined.keys() & detailed.keys())} kernels compared")
 
 
 def tests():

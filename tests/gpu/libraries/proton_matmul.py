@@ -1,5 +1,6 @@
 """The workload of tests/bench/proton.py: `proton_matmul.py constant|variable BURST ROUNDS`."""
 
+import fcntl
 import sys
 import tempfile
 
@@ -8,11 +9,11 @@ import triton
 import triton.language as tl
 import triton.profiler as proton
 import triton.profiler.language as scopes
-from torch_pacing import rest_until_quiet
+from torch_pacing import LOCK, rest_until_quiet
 from triton.tools.tensor_descriptor import TensorDescriptor
 from triton_kernels import MATMUL_TILE, tile_position
 
-SIZE = 4096
+SIZE, REST_MS = 4096, 5
 scopes.enable_semantic("triton")
 
 
@@ -52,6 +53,7 @@ def launcher(kernel, arguments, ctas):
 
 
 def main(depth, burst, rounds):
+    fcntl.flock(LOCK, fcntl.LOCK_SH)
     rows, columns, step = MATMUL_TILE.values()
     operands = [
         TensorDescriptor.from_tensor(torch.randn(SIZE, SIZE, device="cuda").bfloat16(), box)
@@ -66,12 +68,16 @@ def main(depth, burst, rounds):
     with tempfile.TemporaryDirectory() as folder:
         proton.start(f"{folder}/profile", data="trace", backend="instrumentation", mode=mode)
         scoped = launcher(scoped_matmul, arguments, ctas)
-        for last in [plain, plain, plain, scoped] * rounds:
-            rest_until_quiet()
+        turns = [plain, plain, plain, scoped]
+        for index, last in enumerate(turns * rounds):
+            if index == len(turns):  # the first round has patched the kernel
+                fcntl.flock(LOCK, fcntl.LOCK_EX)
+            rest_until_quiet(REST_MS)
             for launch in [plain] * (burst - 1) + [last]:
                 launch()
             torch.cuda.synchronize()
         proton.finalize()
+        fcntl.flock(LOCK, fcntl.LOCK_UN)
 
 
 if __name__ == "__main__":

@@ -5,7 +5,6 @@ A Triton case also takes bm, bn, bk, warps and stages. hash_all=0 hashes only th
 
 import fcntl
 import hashlib
-import os
 import sys
 from collections.abc import Callable
 
@@ -13,7 +12,7 @@ import torch
 import triton
 import triton_kernels as kernels
 from torch.nn.attention import SDPBackend, sdpa_kernel
-from torch_pacing import rest_until_quiet
+from torch_pacing import LOCK, rest_until_quiet
 from triton.tools.tensor_descriptor import TensorDescriptor
 
 # A case prepares its inputs and returns what the trace must hold, and a function that launches.
@@ -25,7 +24,6 @@ OPTIONS = {
 M, N, K = (OPTIONS.get(name, 4096) for name in "mnk")
 HEADS, LENGTH, DEPTH = OPTIONS.get("heads", 33), OPTIONS.get("length", 2048), 128
 MATMUL_FLOPS, ATTENTION_FLOPS = 2 * M * N * K, 4 * HEADS * LENGTH * LENGTH * DEPTH
-LOCK = os.open(os.environ.get("GPU_TEST_LOCK", os.devnull), os.O_RDONLY)
 
 
 def random(*shape: int) -> torch.Tensor:
@@ -42,6 +40,16 @@ def torch_fp8() -> Prepared:
     one = torch.ones((), device="cuda")
     return {"least_flops": MATMUL_FLOPS}, lambda: torch._scaled_mm(
         a, b.T, scale_a=one, scale_b=one, out_dtype=torch.bfloat16
+    )
+
+
+def torch_fp8_blocks() -> Prepared:
+    """With a scale for each 128 columns, the sums are promoted at every step."""
+    a, b = (random(rows, K).to(torch.float8_e4m3fn) for rows in (M, N))
+    scale_a = torch.rand(K // 128, M, device="cuda").T
+    scale_b = torch.rand(N // 128, K // 128, device="cuda").T
+    return {"least_flops": MATMUL_FLOPS}, lambda: torch._scaled_mm(
+        a, b.T, scale_a, scale_b, out_dtype=torch.bfloat16
     )
 
 
@@ -104,6 +112,7 @@ def triton_attention() -> Prepared:
 CASES: dict[str, Callable[[], Prepared]] = {
     "torch_matmul": torch_matmul,
     "torch_fp8": torch_fp8,
+    "torch_fp8_blocks": torch_fp8_blocks,
     "cudnn_attention": cudnn_attention,
     "triton_matmul": lambda: triton_matmul(kernels.tma_matmul),
     "triton_constant": lambda: triton_matmul(kernels.constant_matmul),
@@ -134,7 +143,7 @@ def run(name: str) -> None:
         if index == OPTIONS.get("alone_from"):
             fcntl.flock(LOCK, fcntl.LOCK_EX)
         if burst or index == 1:
-            rest_until_quiet()
+            rest_until_quiet(OPTIONS.get("rest_ms", 20))
         for _ in range(burst or 1):
             output = launch()
         torch.cuda.synchronize()

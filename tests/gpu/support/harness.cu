@@ -72,12 +72,13 @@ double cpu_seconds() {
 // A tracer drains a launch on a thread of this process. That must be over before the next timed
 // one.
 void rest_until_quiet() {
-    constexpr int SLICE_US = 20000, MOST_SLICES = 50;
-    usleep(SLICE_US);
-    for (int slice = 0; slice < MOST_SLICES; slice++) {
+    constexpr long LONGEST_US = 1000000;
+    const long slice_us = 1000 * option("rest_ms", 20);
+    usleep(slice_us);
+    for (long rested = 0; rested < LONGEST_US; rested += slice_us) {
         const double before = cpu_seconds();
-        usleep(SLICE_US);
-        if (cpu_seconds() - before < 0.4e-6 * SLICE_US)
+        usleep(slice_us);
+        if (cpu_seconds() - before < 0.4e-6 * slice_us)
             return;
     }
 }

@@ -60,6 +60,7 @@ std::vector<T> to_host(const T *device, size_t count) {
 
 // Calls `launch` with 0, 1, ...; poisons `output` before each call and prints its hash after.
 // With burst=N it instead launches in back-to-back runs of N, with a rest before each, for timing.
+// That lasts at least twice rest_ms=N.
 // From launch alone_from=N on, it keeps other test programs off the GPU.
 // A launch that outlasts patience=SECONDS ends the process, and so the kernel.
 void run_launches(void *output, size_t bytes, const std::function<void(int)> &launch);

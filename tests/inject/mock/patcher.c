@@ -48,7 +48,8 @@ static bool write_twin(const char *name, const char *detail, const ht_buffer *cu
                                     .type_count = 1,
                                     .id_bits = 1},
     };
-    ht_detail_parse(detail, &twin.detail);
+    twin.jitters = strcmp(detail, "jitter") == 0;
+    ht_detail_parse(twin.jitters ? "full" : detail, &twin.detail);
     ht_buffer encoded = {0};
     ht_twin_encode(&twin, &encoded);
     bool written = ht_file_replace(path, encoded.data, encoded.size, NULL);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/hash.h"
 #include "inject/collect/windows.h"
 #include "inject/host/host.h"
 #include "inject/host/stalls.h"
@@ -124,6 +125,14 @@ static void take_origin(ht_flight *flight, bool is_node) {
         flight->launch.origin.nvtx = captured->nvtx;
 }
 
+// The delays follow from the seed and the launch's number, wherever its buffer lies.
+static void add_jitter(ht_flight *flight) {
+    uint64_t key[] = {ht_options()->jitter_seed, flight->launch.ordinal};
+    flight->launch.flags |= HT_LAUNCH_JITTERED;
+    flight->launch.jitter_seed = (uint32_t)key[0];
+    flight->args.jitter = (uint32_t)(ht_hash(key, sizeof key) - flight->args.rings);
+}
+
 ht_flight *ht_flight_open(ht_target *target, const ht_request *request, ht_known_shape *shape,
                           uint64_t limit) {
     ht_stall_begin();
@@ -161,6 +170,8 @@ ht_flight *ht_flight_open(ht_target *target, const ht_request *request, ht_known
         ht_flight_close(flight);
         return NULL;
     }
+    if (target->twin.jitters)
+        add_jitter(flight);
     flight->args.constants = target->constants.original;
     ht_arguments_read(&flight->described, &target->signature, &target->twin.kernel, request,
                       &flight->launch);

@@ -82,7 +82,7 @@ static void read_selection(void) {
     options.launch_every = HT_MAX(options.launch_every, 1);
     options.hang_timeout_ns = DEFAULT_HANG_TIMEOUT_NS;
     options.hang_timeout_given = read_number(HT_ENV_HANG_TIMEOUT, &options.hang_timeout_ns);
-    options.exact |= options.hang_timeout_given;
+    options.exact |= options.hang_timeout_given || options.jitters;
     options.kill_on_hang = read_text(HT_ENV_KILL_ON_HANG);
     options.nvtx = read_text(HT_ENV_NVTX);
     options.from_start = !is(read_text(HT_ENV_FROM_START), "off");
@@ -91,7 +91,7 @@ static void read_selection(void) {
 static void read_metrics(void) {
     const char *text = read_text(HT_ENV_METRICS);
     // Reading counters waits for the launch, which may be the one that hangs.
-    if (!text && options.hang_timeout_given)
+    if (!text && (options.hang_timeout_given || options.jitters))
         text = "off";
     if (!text)
         return;
@@ -130,7 +130,9 @@ static void read_options(void) {
     options.patcher_environment = copy_environment();
     options.progress = read_text(HT_ENV_PROGRESS);
     options.debug = read_text(HT_ENV_DEBUG);
-    options.detail = is(read_text(HT_ENV_DETAIL), "full") ? HT_DETAIL_FULL : HT_DETAIL_PIPELINE;
+    ht_detail_parse(read_text(HT_ENV_DETAIL), &options.detail);
+    options.jitters = read_number(HT_ENV_JITTER, &options.jitter_seed);
+    options.detail = options.jitters ? HT_DETAIL_FULL : options.detail;
     options.buffer_bytes = DEFAULT_BUFFER_BYTES;
     read_number(HT_ENV_BUFFER, &options.buffer_bytes);
     options.buffer_bytes = HT_MIN(options.buffer_bytes, MAX_BUFFER_BYTES);

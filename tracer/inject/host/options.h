@@ -28,6 +28,8 @@ typedef struct ht_inject_options {
     uint32_t sms[HT_MAX_SMS / 32];
     uint64_t buffer_bytes;
     ht_detail detail;
+    bool jitters;
+    uint64_t jitter_seed;
     ht_timeline_mode timeline;
     bool adds_outlines, takes_stacks;
     uint64_t hang_timeout_ns;

@@ -43,13 +43,17 @@ static void add_identity(ht_buffer *key, const char *program) {
     ht_buffer_varint(key, (uint64_t)status.st_mtim.tv_nsec);
 }
 
+static const char *detail_name(const ht_twin_order *job) {
+    return job->options->jitters ? "jitter" : ht_detail_name(job->detail);
+}
+
 // 0 without memory.
 static uint64_t cache_key(const ht_twin_order *job) {
     ht_buffer key = {0};
     ht_buffer_varint(&key, job->image->hash);
     ht_buffer_varint(&key, job->image->size);
     ht_buffer_string(&key, job->name);
-    ht_buffer_varint(&key, job->detail);
+    ht_buffer_string(&key, detail_name(job));
     ht_buffer_string(&key, HT_VERSION);
     add_identity(&key, job->options->patcher);
     add_identity(&key, job->options->nvdisasm);
@@ -104,7 +108,7 @@ static bool run_patcher(ht_twin_order *job, const workspace *files, ht_buffer *e
     const ht_inject_options *options = job->options;
     if (!ht_file_replace(files->cubin, job->image->cubin, job->image->size, &job->error))
         return false;
-    const char *detail = ht_detail_name(job->detail);
+    const char *detail = detail_name(job);
     const char *argv[] = {options->patcher, "--nvdisasm", options->nvdisasm, "--detail",  detail,
                           "--kernel",       job->name,    files->cubin,      files->twin, NULL};
     int code;

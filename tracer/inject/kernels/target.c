@@ -224,7 +224,8 @@ static void renew(ht_target *target) {
         target->state = target->state_before;
     // The old twin's module stays loaded: unloading waits for the GPU.
     bool is_stale =
-        target->state == HT_TARGET_READY && target->twin.detail != ht_target_detail(target);
+        target->state == HT_TARGET_READY && (target->twin.detail != ht_target_detail(target) ||
+                                             target->twin.jitters != ht_options()->jitters);
     if (target->state == HT_TARGET_PATCHED || (is_stale && !target->flights)) {
         ht_arena_free(&target->arena);
         target->twin = (ht_twin){0};

@@ -6,6 +6,7 @@
 enum {
     CLOBBERS_BEFORE = 1 << 0,
     CLOBBERS_AFTER = 1 << 1,
+    MMA_CYCLES = 45, // an mma.sync has no scoreboard, and writes its result within this long
 };
 
 unsigned ht_scratch_busy_after(const ht_loans *loans, const ht_program *program, uint32_t index) {
@@ -46,10 +47,14 @@ static ht_refusal borrow_stack_pointer(const ht_program *program, const ht_probe
     uint8_t *sides = HT_NEW(arena, uint8_t, program->count);
     for (uint32_t i = 0; i < probes->count; i++) {
         const ht_probe *probe = &probes->items[i];
+        if (probe->duty == HT_COUNTS)
+            continue;
         if (loans->stack[probe->point.at].state != HT_STACK_KNOWN ||
             probe->address.base == HT_STACK_POINTER)
             return HT_REFUSE(HT_REFUSED_STACK_VARIES);
-        sides[probe->point.at] |= probe->point.side == HT_AFTER ? CLOBBERS_AFTER : CLOBBERS_BEFORE;
+        if (!loans->restores_at_once)
+            sides[probe->point.at] |=
+                probe->point.side == HT_AFTER ? CLOBBERS_AFTER : CLOBBERS_BEFORE;
     }
     const uint32_t *clobbered =
         ht_program_flow(program, clobbered_after, &(clobbers){program, sides}, arena);
@@ -71,6 +76,23 @@ static uint16_t highest_unused(const ht_registers *used, unsigned first, unsigne
     return HT_NO_REGISTER;
 }
 
+static ht_registers used_registers(const ht_program *program) {
+    ht_registers used = {0};
+    for (uint32_t i = 0; i < program->count; i++) {
+        const ht_instruction *instruction = &program->code[i];
+        ht_registers_merge(&used, &instruction->reads);
+        ht_registers_merge(&used, &instruction->writes);
+        if (ht_is(instruction, HT_EXIT) && instruction->operand_count)
+            ht_registers_add(&used, program->nodes[i].leaving.id);
+    }
+    return used;
+}
+
+uint16_t ht_outline_counter(const ht_program *program) {
+    ht_registers used = used_registers(program);
+    return highest_unused(&used, HT_UR + HT_PROBE_UNIFORM_REGISTERS, HT_UR + HT_URZ);
+}
+
 static void pick_spares(const ht_registers *used, bool calls_out, ht_resources *resources) {
     unsigned spare = highest_unused(used, HT_UP, HT_UP + HT_TRUE);
     resources->spare_is_borrowed = spare == HT_NO_REGISTER;
@@ -78,7 +100,9 @@ static void pick_spares(const ht_registers *used, bool calls_out, ht_resources *
     resources->steady_store_guard =
         calls_out ? HT_NO_REGISTER : highest_unused(used, HT_P, HT_P + HT_TRUE);
     const unsigned first = HT_UR + HT_PROBE_UNIFORM_REGISTERS;
-    resources->spare_uniform = resources->unread_maps = HT_NO_REGISTER;
+    resources->spare_uniform = resources->unread_maps = resources->counter = HT_NO_REGISTER;
+    if (resources->detail == HT_DETAIL_OUTLINE)
+        resources->counter = highest_unused(used, first, HT_UR + HT_URZ);
     if (resources->detail == HT_DETAIL_FULL)
         resources->spare_uniform = highest_unused(used, first, HT_UR + HT_URZ);
     if (resources->spare_uniform != HT_NO_REGISTER)
@@ -101,14 +125,7 @@ uint16_t ht_free_predicate(const ht_loans *loans, const ht_program *program,
 
 ht_refusal ht_borrow(ht_program *program, const ht_probes *probes, ht_arena *arena,
                      ht_loans *loans) {
-    ht_registers used = {0};
-    for (uint32_t i = 0; i < program->count; i++) {
-        const ht_instruction *instruction = &program->code[i];
-        ht_registers_merge(&used, &instruction->reads);
-        ht_registers_merge(&used, &instruction->writes);
-        if (ht_is(instruction, HT_EXIT) && instruction->operand_count)
-            ht_registers_add(&used, program->nodes[i].leaving.id);
-    }
+    ht_registers used = used_registers(program);
     if (ht_registers_have_any(&used, HT_UR, HT_PROBE_UNIFORM_REGISTERS))
         return HT_REFUSE(HT_REFUSED_UNIFORM_REGISTERS);
     ht_resources *resources = &loans->resources;
@@ -117,8 +134,13 @@ ht_refusal ht_borrow(ht_program *program, const ht_probes *probes, ht_arena *are
         return HT_REFUSE(HT_REFUSED_SCOREBOARDS);
     pick_spares(&used, program->calls_out, resources);
     loans->registers = ht_register_use_find(program, resources->registers, arena);
-    for (uint32_t i = 0; i < program->count; i++)
+    for (uint32_t i = 0; i < program->count; i++) {
         add_scoreboard(&program->code[i], resources->scoreboard);
+        if (ht_is(&program->code[i], HT_WARP_MMA))
+            resources->exit_stalls = MMA_CYCLES;
+        loans->restores_at_once |=
+            i && resources->detail == HT_DETAIL_OUTLINE && ht_uses_stack_pointer(&program->code[i]);
+    }
     loans->scratch_busy = ht_scoreboards_guarding(program, HT_STACK_POINTER, 1, 1, arena);
     loans->exit_busy = ht_scoreboards_guarding(program, HT_R, HT_EXIT_REGISTERS, 0, arena);
     loans->taken_predicates = ht_live_predicates(program, arena);

@@ -14,13 +14,18 @@ typedef struct ht_loans {
     uint16_t *taken_predicates; // before each instruction, a bit for each
     ht_register_use registers;
     const ht_stack_value *stack;
-    bool *restores_stack; // R1 must be computed again before the instruction
+    bool *restores_stack;  // R1 must be computed again before the instruction
+    bool restores_at_once; // instead, after each record: an outline leaves the main loop alone
 } ht_loans;
 
 // Fills in all but the resources' detail, id_bits, arguments and registers. Gives a scoreboard to
 // the instructions that use those registers late and have none.
 ht_refusal ht_borrow(ht_program *program, const ht_probes *probes, ht_arena *arena,
                      ht_loans *loans);
+
+// The counter that ht_borrow gives an outline: a uniform register that the kernel never names, or
+// HT_NO_REGISTER.
+uint16_t ht_outline_counter(const ht_program *program);
 
 // The same as the tables, just after the instruction.
 unsigned ht_scratch_busy_after(const ht_loans *loans, const ht_program *program, uint32_t index);

@@ -60,6 +60,8 @@ static void record_now(ht_recorder *recorder, uint32_t index, unsigned busy) {
     capture(recorder, probe, record, busy);
     ht_store how = {choose_store_guard(recorder, probe, false), run_ended(recorder->probes, index)};
     queue(recorder, ht_snippet_store(&recorder->with, probe, record, how));
+    if (probe->source != HT_NO_REGISTER && probe->source == recorder->with.counter)
+        queue(recorder, ht_snippet_clear_count(&recorder->with));
 }
 
 // The lanes that captured the run.
@@ -127,7 +129,9 @@ void ht_recorder_probe(ht_recorder *recorder, uint32_t index, unsigned busy) {
         recorder->with.spare_is_borrowed = false;
         recorder->with.spare_predicate = holding->vote - HT_UP;
     }
-    if (probe->duty != HT_RECORDS) {
+    if (probe->duty == HT_COUNTS) {
+        queue(recorder, ht_snippet_count(&recorder->with, probe));
+    } else if (probe->duty != HT_RECORDS) {
         store_held(recorder, index, false, busy);
         if (holding->awaits)
             await(recorder, holding->awaits);

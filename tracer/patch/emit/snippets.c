@@ -18,13 +18,14 @@ static void vote(ht_snippet_builder *out, ht_predicate lanes) {
            HT_FROM(lanes.id));
 }
 
-// Counts bytes only if some lane wrote them. A predicate that is not borrowed has been voted on.
+// Adds to a uniform register only if some lane says so. A predicate that is not borrowed has been
+// voted on.
 //
 //     VOTEU.ANY UP6, P0
 //     @UP6 UIADD3 UR2, UR2, 4
 //
 // A borrowed predicate waits in the low bit of the count, which the ring's mask leaves out.
-static void count_if_any(ht_snippet_builder *out, ht_predicate lanes, uint32_t bytes) {
+static void add_if_any(ht_snippet_builder *out, ht_predicate lanes, unsigned sum, uint32_t amount) {
     unsigned number = out->with->spare_predicate;
     ht_predicate spare = {(uint16_t)(HT_UP + number), false};
     if (out->with->spare_is_borrowed) {
@@ -32,7 +33,7 @@ static void count_if_any(ht_snippet_builder *out, ht_predicate lanes, uint32_t b
         out->pin = true;
         vote(out, lanes);
     }
-    ht_guard(count_bytes(out, bytes), spare);
+    ht_guard(ht_put_uniform_add(out, sum, sum, amount), spare);
     if (out->with->spare_is_borrowed) {
         ht_put(out, ht_sass_uniform_test_bits(number, HT_WRITTEN, 1), HT_UNIT_UNIFORM, spare.id,
                HT_FROM(HT_UR + HT_WRITTEN));
@@ -193,7 +194,7 @@ ht_snippet ht_snippet_store(const ht_resources *with, const ht_probe *probe, ht_
     if (probe->shadowed)
         store_shadow(&out, record.holder, lanes);
     if (settles)
-        count_if_any(&out, probe->guard, how.ends_run * HT_RECORD_BYTES);
+        add_if_any(&out, probe->guard, HT_UR + HT_WRITTEN, how.ends_run * HT_RECORD_BYTES);
     if (advances)
         move_cursor(&out);
     return as_movable(&out);
@@ -207,9 +208,28 @@ ht_snippet ht_snippet_step_back(const ht_resources *with, unsigned records, ht_p
     } else {
         if (!with->spare_is_borrowed)
             vote(&out, lanes);
-        count_if_any(&out, lanes, bytes);
+        add_if_any(&out, lanes, HT_UR + HT_WRITTEN, bytes);
     }
     move_cursor(&out);
+    return out.code;
+}
+
+ht_snippet ht_snippet_count(const ht_resources *with, const ht_probe *probe) {
+    ht_snippet_builder out = {.with = with};
+    if (probe->guard.id >= HT_UP) {
+        ht_guard(ht_put_uniform_add(&out, with->counter, with->counter, probe->cycles),
+                 probe->guard);
+        return out.code;
+    }
+    if (!with->spare_is_borrowed)
+        vote(&out, probe->guard);
+    add_if_any(&out, probe->guard, with->counter, probe->cycles);
+    return out.code;
+}
+
+ht_snippet ht_snippet_clear_count(const ht_resources *with) {
+    ht_snippet_builder out = {.with = with};
+    ht_put_uniform_add(&out, with->counter, HT_NO_REGISTER, 0);
     return out.code;
 }
 

@@ -137,6 +137,8 @@ static void claim_ring(ht_snippet_builder *out) {
     ht_guard(ht_put_add(out, MASK, HT_RZ, 0), no_ring);
     if (with->unread_maps != HT_NO_REGISTER)
         ht_put_uniform_add(out, with->unread_maps, HT_NO_REGISTER, UINT32_MAX);
+    if (with->counter != HT_NO_REGISTER)
+        ht_put_uniform_add(out, with->counter, HT_NO_REGISTER, 0);
     const unsigned state[HT_PROBE_UNIFORM_REGISTERS] = {RING, RING + 1, HT_RZ, MASK};
     for (unsigned i = 0; i < HT_COUNT(state); i++)
         ht_put(out, ht_sass_to_uniform(i, state[i]), HT_UNIT_OTHER, HT_UR + i, HT_FROM(state[i]));
@@ -169,6 +171,11 @@ ht_snippet ht_snippet_exit(const ht_resources *with, ht_predicate lanes, unsigne
         BYTES = 8,
     };
     ht_snippet_builder out = {with, .waits = busy};
+    for (unsigned cycles = 0; cycles < with->exit_stalls; cycles += HT_MAX_STALL)
+        ht_sass_set_stall(
+            &ht_put(&out, ht_sass_nop(), HT_UNIT_OTHER, HT_NO_REGISTER, HT_FROM(HT_NO_REGISTER))
+                 ->word,
+            HT_MAX_STALL);
     ht_await_own(&out);
     find_header(&out);
     read_times(&out, EXIT_TIMES);

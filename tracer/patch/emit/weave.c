@@ -91,19 +91,50 @@ static void weave_once(weaver *weave, unsigned busy) {
         aim(weave, skip, HT_TARGET_BRANCH, ht_scheduler_label(scheduler));
 }
 
+// With no predicate to spare there is no delay.
+//
+//     R1 = the number of turns
+//     turn: ISETP.NE P6, R1, 0; IADD3 R1, R1, -1; @!P6 BRA done; BRA turn
+//     done:
+static void weave_delay(weaver *weave, unsigned busy) {
+    ht_scheduler *scheduler = &weave->scheduler;
+    const ht_probe *probe = &weave->probes->items[weave->next_probe++];
+    ht_predicate is_over = {ht_free_predicate(&weave->loans, weave->program, probe), true};
+    if (is_over.id == HT_NO_REGISTER)
+        return;
+    weave_whole(weave, ht_snippet_pick_delay(&weave->loans.resources, probe, busy));
+    uint32_t turn = ht_scheduler_label(scheduler);
+    weave_whole(weave, ht_snippet_delay_turn(is_over.id));
+    ht_sass branch = ht_sass_with(ht_sass_branch(), HT_GUARD, ht_predicate_bits(is_over));
+    uint32_t leave = ht_scheduler_branch(scheduler, branch, is_over);
+    aim(weave, ht_scheduler_branch(scheduler, ht_sass_branch(), HT_ALWAYS), HT_TARGET_BRANCH, turn);
+    aim(weave, leave, HT_TARGET_BRANCH, ht_scheduler_label(scheduler));
+    weave->recorder.store_guard = HT_NO_REGISTER;
+}
+
+static void restore_stack(weaver *weave, uint32_t at) {
+    weave_whole(weave, ht_snippet_restore_stack(&weave->loans.resources, &weave->loans.stack[at],
+                                                weave->loans.scratch_busy[at]));
+}
+
 // Queues the probes of the next point, if it is on that side of that instruction.
 static void weave_point(weaver *weave, uint32_t at, ht_side side) {
     unsigned busy = side == HT_AFTER ? ht_scratch_busy_after(&weave->loans, weave->program, at)
                                      : weave->loans.scratch_busy[at];
     if (side == HT_BEFORE && ht_is(&weave->program->code[at], HT_EXIT)) // for its predicate
         busy |= ht_sass_get(weave->program->code[at].word, HT_WAIT_MASK);
+    uint32_t records = weave->recorder.records;
     const ht_point *first = next_point(weave, at, side), *point = first;
     for (; point && ht_point_same(point, first); point = next_point(weave, at, side)) {
         if (weave->probes->items[weave->next_probe].once)
             weave_once(weave, busy);
+        else if (weave->probes->items[weave->next_probe].duty == HT_DELAYS)
+            weave_delay(weave, busy);
         else
             weave_record(weave, busy);
     }
+    if (weave->loans.restores_at_once && weave->recorder.last_record[HT_STACK_POINTER] > records)
+        restore_stack(weave, at);
 }
 
 //     BRA at           unless the instruction before leads into the first entrance, or nowhere
@@ -183,9 +214,7 @@ static void weave_instruction(weaver *weave, uint32_t at) {
     if (ends_run(instruction) || ht_is(instruction, HT_AWAITS_COUNT))
         ht_scheduler_flush(scheduler);
     if (weave->loans.restores_stack[at])
-        weave_whole(weave,
-                    ht_snippet_restore_stack(&weave->loans.resources, &weave->loans.stack[at],
-                                             weave->loans.scratch_busy[at]));
+        restore_stack(weave, at);
     if (ht_is(instruction, HT_EXIT) && !instruction->never && weave->program->nodes[at].reachable)
         weave_exit(weave, at);
     ht_scheduler_original(scheduler, instruction, at);

@@ -33,6 +33,8 @@ typedef struct follower {
 
 static uint32_t width_of(const ht_instruction *instruction) {
     unsigned n, k;
+    if (ht_is(instruction, HT_WARP_MMA)) // halves come in pairs, and 8 rows are half of 16
+        return ht_has_modifier(instruction, "F16") || strstr(instruction->mnemonic, ".88") ? 2 : 4;
     if (!ht_is(instruction, HT_WGMMA))
         return ht_has_modifier(instruction, "128") ? 4 : ht_has_modifier(instruction, "64") ? 2 : 1;
     if (!ht_wgmma_shape(instruction, &n, &k))
@@ -59,7 +61,7 @@ static bool covers(int32_t first, uint32_t width, int32_t location) {
     return first != NO_LOCATION && location >= first && location - first < (int64_t)width;
 }
 
-// "HGMMA R24, R4, gdesc[UR8], R24, !UPT": what it adds to follows the descriptors.
+// "HGMMA R24, R4, gdesc[UR8], R24, !UPT": what it adds to follows the descriptors, or B.
 static int32_t addend_of(const ht_instruction *wgmma) {
     uint32_t at = wgmma->operand_count > 1 && *wgmma->operands[1] == 'R' ? 3 : 2;
     for (uint32_t i = at; i < wgmma->operand_count; i++)
@@ -69,7 +71,7 @@ static int32_t addend_of(const ht_instruction *wgmma) {
 }
 
 static bool moves_ranges(const ht_instruction *instruction) {
-    return ht_is(instruction, HT_WGMMA | HT_LOCAL_ACCESS);
+    return ht_is(instruction, HT_MULTIPLIES | HT_LOCAL_ACCESS);
 }
 
 static bool overwrites(const ht_instruction *instruction, int32_t location) {
@@ -94,7 +96,7 @@ static void note_use(follower *follow, uint32_t index, uint32_t at) {
     const ht_instruction *user = &follow->program->code[at];
     int32_t location = follow->values[index].location, result = NO_LOCATION;
     if (moves_ranges(user)) {
-        int32_t source = ht_is(user, HT_WGMMA) ? addend_of(user) : location_of(user, 1);
+        int32_t source = ht_is(user, HT_MULTIPLIES) ? addend_of(user) : location_of(user, 1);
         if (!covers(source, width_of(user), location))
             return;
         if (location_of(user, 0) != NO_LOCATION)
@@ -108,7 +110,7 @@ static void note_use(follower *follow, uint32_t index, uint32_t at) {
     if (result != NO_LOCATION && follow->count < MOST_VALUES) {
         uint32_t made = value_of(follow, at, result);
         ht_indexes_add(&follow->values[index].feeds, follow->arena, made);
-    } else if (!ht_is(user, HT_WGMMA)) {
+    } else if (!ht_is(user, HT_MULTIPLIES)) {
         ht_indexes_add(&follow->values[index].readers, follow->arena, at);
     }
 }
@@ -141,7 +143,7 @@ static follower follow_element(const ht_program *program, bool last, const bool 
                        .queue = HT_NEW(arena, uint32_t, program->count + 1)};
     for (uint32_t i = 0; i < program->count; i++) {
         const ht_instruction *wgmma = &program->code[i];
-        if (program->nodes[i].reachable && !wgmma->never && ht_is(wgmma, HT_WGMMA) &&
+        if (program->nodes[i].reachable && !wgmma->never && ht_is(wgmma, HT_MULTIPLIES) &&
             width_of(wgmma) && register_of(wgmma, 0) != NO_LOCATION && follow.count < MOST_VALUES)
             value_of(&follow, i, register_of(wgmma, 0) + (last ? (int32_t)width_of(wgmma) - 1 : 0));
     }
@@ -176,12 +178,27 @@ static bool *find_carried(const follower *follow) {
     return is_carried;
 }
 
+// An mma.sync's sum is a few registers, and those that one block adds to are one accumulator.
+static void join_fragments(follower *follow, const bool *is_carried) {
+    uint32_t first = HT_NOWHERE;
+    for (uint32_t at = 0; at < follow->program->count; at++) {
+        first = at && !ht_starts_block(follow->program, at) ? first : HT_NOWHERE;
+        HT_EACH (made, follow->made_by[at]) {
+            if (!ht_is(&follow->program->code[at], HT_WARP_MMA) || !is_carried[made])
+                continue;
+            first = first == HT_NOWHERE ? made : first;
+            follow->values[web_of(follow->values, made)].web = web_of(follow->values, first);
+        }
+    }
+}
+
 // By web: its accumulator's bit, or 0.
 static uint32_t *number_accumulators(follower *follow) {
     for (uint32_t i = 0; i < follow->count; i++)
         HT_EACH (fed, follow->values[i].feeds)
             follow->values[web_of(follow->values, fed)].web = web_of(follow->values, i);
     const bool *is_carried = find_carried(follow);
+    join_fragments(follow, is_carried);
     uint32_t *bits = HT_NEW(follow->arena, uint32_t, follow->count + 1), count = 0;
     for (uint32_t i = 0; i < follow->count; i++)
         if (is_carried[i] && !bits[web_of(follow->values, i)])
@@ -201,9 +218,9 @@ ht_accumulator_use *ht_accumulators_follow(const ht_program *program, ht_arena *
     for (uint32_t i = 0; i < first.count; i++) {
         const value *sum = &first.values[i];
         uint32_t bit = bits[web_of(first.values, i)];
-        bool is_wgmma = ht_is(&program->code[sum->at], HT_WGMMA);
-        uses[sum->at].adds_to |= is_wgmma ? bit : 0;
-        uses[sum->at].handles = !is_wgmma;
+        bool is_product = ht_is(&program->code[sum->at], HT_MULTIPLIES);
+        uses[sum->at].adds_to |= is_product ? bit : 0;
+        uses[sum->at].handles = !is_product;
         HT_EACH (fed, sum->feeds)
             uses[first.values[fed].at].continues = true;
         HT_EACH (reader, sum->readers)

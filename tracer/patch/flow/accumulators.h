@@ -1,4 +1,4 @@
-// Follows each WGMMA's result to where it stops being a sum.
+// Follows each WGMMA's or mma.sync's result to where it stops being a sum.
 //
 // A sum stays one while WGMMAs add to it, and while it is scaled, added to another, copied or
 // spilled. That covers attention's rescaling and FP8's promotion. Any other use reads it out. A

@@ -40,7 +40,7 @@ static bool see_through(const ht_instruction *instruction, term *value) {
 static term resolve(const ht_program *program, const ht_point *point, unsigned id) {
     term value = {HT_NOWHERE, id, 0};
     // A site does not write its own address, so before it and after it are alike.
-    for (uint32_t i = point->at; value.id != HT_NO_REGISTER && !ht_starts_block(program, i);)
+    for (uint32_t i = point->at; value.id != HT_NO_REGISTER && !ht_starts_lanes_block(program, i);)
         if (ht_registers_have(&program->code[--i].writes, value.id) &&
             !see_through(&program->code[i], &value)) {
             value.made_at = i;

@@ -1,4 +1,4 @@
-// Tells when two addresses in one basic block differ only by a constant.
+// Tells when two addresses in one stretch of straight code differ only by a constant.
 #ifndef HT_PATCH_PLAN_ALIASES_H
 #define HT_PATCH_PLAN_ALIASES_H
 

@@ -36,15 +36,20 @@ ht_ruler ht_ruler_make(const ht_program *program, const ht_probes *probes, ht_ar
 // Returns whether a stamp is sure to be written there, which ends the path.
 static bool meet_stamps(walk *search, path here, uint32_t at, ht_side side) {
     const ht_probes *probes = search->ruler->probes;
-    bool certain = false;
+    bool certain = false, is_delayed = false; // since the last stamp
     for (uint32_t i = 0; i < probes->count; i++) {
         const ht_probe *probe = &probes->items[i];
-        if (probe->point.at != at || probe->point.side != side || !ht_probe_sets_time(probe) ||
+        if (probe->point.at != at || probe->point.side != side ||
             (side == HT_ON_EDGE && !ht_indexes_have(&probe->point.from, here.from)))
             continue;
+        is_delayed |= probe->duty == HT_DELAYS;
+        if (!ht_probe_sets_time(probe))
+            continue;
+        is_delayed &= probe->guard.id != HT_NO_REGISTER;
         search->result.least = HT_MIN(search->result.least, here.least);
         certain |= probe->guard.id == HT_NO_REGISTER;
     }
+    search->result.is_short &= !is_delayed;
     return certain;
 }
 

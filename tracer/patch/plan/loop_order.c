@@ -2,14 +2,6 @@
 
 #include "patch/plan/store_points.h"
 
-static void add_mark(ht_probes *probes, ht_arena *arena, ht_point point, ht_duty duty,
-                     uint32_t loop) {
-    ht_probe *probe =
-        ht_probes_add(probes, arena, point, (ht_record_type){.form = HT_FORM_OPERAND});
-    probe->duty = duty;
-    probe->loop = loop;
-}
-
 // Each way out has a probe of its own, since different records are held on each.
 static void mark_ways_out(const ht_program *program, const ht_loops *loops, ht_probes *probes,
                           ht_arena *arena) {
@@ -18,7 +10,7 @@ static void mark_ways_out(const ht_program *program, const ht_loops *loops, ht_p
             if (loops->of[at] != HT_NOWHERE && loops->of[next] != loops->of[at]) {
                 ht_point edge = {.at = next, .side = HT_ON_EDGE};
                 ht_indexes_add(&edge.from, arena, at);
-                add_mark(probes, arena, edge, HT_LEAVES, loops->of[at]);
+                ht_probes_add_duty(probes, arena, edge, HT_LEAVES, loops->of[at]);
             }
 }
 
@@ -30,7 +22,7 @@ static void mark_ways_in(const ht_program *program, const ht_loops *loops, ht_pr
             if (loops->of[at] != HT_NOWHERE && loops->of[from] != loops->of[at])
                 ht_indexes_add(&edges.from, arena, from);
         if (edges.from.count)
-            add_mark(probes, arena, edges, HT_ENTERS, loops->of[at]);
+            ht_probes_add_duty(probes, arena, edges, HT_ENTERS, loops->of[at]);
     }
 }
 
@@ -44,7 +36,8 @@ void ht_loop_order_mark(const ht_program *program, const ht_places *places, cons
         *HT_PUSH(arena, all.items, all.count) = probes->items[i];
     mark_ways_in(program, loops, &all, arena);
     HT_EACH (at, store_points)
-        add_mark(&all, arena, (ht_point){at, .side = HT_AFTER}, HT_STORES_HELD, loops->of[at]);
+        ht_probes_add_duty(&all, arena, (ht_point){at, .side = HT_AFTER}, HT_STORES_HELD,
+                           loops->of[at]);
     *probes = all;
 }
 

@@ -1,7 +1,8 @@
 #include "patch/plan/plan.h"
 
 #include "cubin/opcodes.h"
-#include "patch/plan/distance.h"
+#include "patch/plan/delays.h"
+#include "patch/plan/load_runs.h"
 #include "patch/plan/plan_values.h"
 
 typedef struct points {
@@ -16,6 +17,7 @@ typedef struct planner {
     bool is_full;
     ht_probes probes;
     bool follows_stores;
+    bool *is_implied, *is_spread; // by site: of the loads in a run
 } planner;
 
 static ht_point before(uint32_t at) {
@@ -244,11 +246,52 @@ static void plan_stamps(planner *plan, uint32_t site) {
             ->guard = place->guard;
 }
 
+static void mark_if_far(planner *plan, const ht_ruler *ruler, points places, uint32_t site) {
+    for (uint32_t i = 0; i < places.count; i++)
+        if (!ht_distance_from_stamp(ruler, &places.items[i]).is_short)
+            add_probe(plan, places.items[i], site, HT_RECORD_MARK);
+}
+
+static void plan_load_loops(planner *plan, const ht_ruler *ruler) {
+    ht_nest nest = ht_nest_find(plan->program, plan->places, plan->arena);
+    for (uint32_t loop = 1; loop <= nest.loop_count; loop++) {
+        ht_indexes members = ht_load_loop(ruler, plan->places, &nest, loop, plan->arena);
+        if (!members.count)
+            continue;
+        for (uint32_t site = 0; site < plan->places->count; site++)
+            plan->is_spread[site] |= nest.loop[plan->places->items[site].last] == loop;
+        mark_if_far(plan, ruler, entries_of(plan, &members), 0);
+        points exits = exits_of(plan, &members);
+        for (uint32_t i = 0; i < exits.count; i++)
+            add_probe(plan, exits.items[i], 0, HT_RECORD_MARK);
+    }
+}
+
+// Plans the loads that continue a run from the site at `index`, and returns how many they are. A
+// run that may be long ends with a stamp.
+static uint32_t plan_run(planner *plan, const ht_ruler *ruler, ht_indexes probed, uint32_t index) {
+    const ht_place *places = plan->places->items;
+    const uint32_t *first = probed.items + index, *last = first;
+    for (uint32_t difference;
+         !plan->is_full && last + 1 < probed.items + probed.count &&
+         ht_load_run_continues(ruler, &places[last[0]], &places[last[1]], &difference);) {
+        plan->is_implied[*++last] = true;
+        ht_probes_add(
+            &plan->probes, plan->arena, after(places[*last].last),
+            (ht_record_type){HT_FORM_IMPLIED, HT_RECORD_INSTANT, *last, .difference = difference});
+    }
+    ht_point end = after(places[*last].last);
+    if (last > first && !plan->is_spread[*first] && !ht_distance_from_stamp(ruler, &end).is_short) {
+        add_probe(plan, end, *last, HT_RECORD_MARK);
+        for (const uint32_t *site = first + 1; site <= last; site++)
+            plan->is_spread[*site] = true;
+    }
+    return (uint32_t)(last - first);
+}
+
 static void plan_marks(planner *plan, const ht_ruler *ruler, uint32_t site) {
-    points begin = beginnings(plan, &plan->places->items[site]);
-    for (uint32_t i = 0; i < begin.count; i++)
-        if (!ht_distance_from_stamp(ruler, &begin.items[i]).is_short)
-            add_probe(plan, begin.items[i], site, HT_RECORD_MARK);
+    if (!plan->is_spread[site])
+        mark_if_far(plan, ruler, beginnings(plan, &plan->places->items[site]), site);
 }
 
 // The records whose time is derived come last at their point, after any mark.
@@ -257,7 +300,7 @@ static void plan_derived(planner *plan, const ht_ruler *ruler, uint32_t site) {
     points begin = beginnings(plan, place);
     if (place->wait)
         plan_blocked(plan, site);
-    else if (place->has_barrier)
+    else if (place->has_barrier && !plan->is_implied[site])
         plan_barrier_instant(plan, site, after(place->last));
     else if (plan->is_full && waits_for_others(place->site.kind))
         add_operand(plan, before(place->first), site, HT_RECORD_BLOCKED, HT_NO_ADDRESS)->guard =
@@ -268,14 +311,18 @@ static void plan_derived(planner *plan, const ht_ruler *ruler, uint32_t site) {
         lead = HT_MIN(lead, least);
     }
     for (uint32_t i = 0; i < plan->probes.count; i++)
-        if (plan->probes.items[i].type.site == site)
+        if (plan->probes.items[i].type.site == site) {
             plan->probes.items[i].type.lead = lead;
+            plan->probes.items[i].type.is_spread = plan->is_spread[site];
+        }
 }
 
 ht_probes ht_plan_probes(const ht_program *program, const ht_places *places, ht_detail detail,
-                         ht_arena *arena) {
+                         bool jitters, ht_arena *arena) {
     planner plan = {program, places, arena, detail == HT_DETAIL_FULL, .probes = {0}};
     plan.follows_stores = plan.is_full && ht_store_waits_are_sites(program);
+    plan.is_implied = HT_NEW(arena, bool, places->count);
+    plan.is_spread = HT_NEW(arena, bool, places->count);
     ht_ruler ruler = ht_ruler_make(program, &plan.probes, arena);
     ht_indexes probed = {0};
     for (uint32_t site = 0; site < places->count; site++)
@@ -285,8 +332,12 @@ ht_probes ht_plan_probes(const ht_program *program, const ht_places *places, ht_
         plan_stamps(&plan, site);
     HT_EACH (read_out, places->read_outs)
         add_probe(&plan, before(read_out), 0, HT_RECORD_READ_OUT);
-    HT_EACH (site, probed)
-        plan_marks(&plan, &ruler, site);
+    if (jitters)
+        ht_plan_delays(program, places, &plan.probes, arena);
+    if (!plan.is_full)
+        plan_load_loops(&plan, &ruler);
+    for (uint32_t i = 0; i < probed.count; i += 1 + plan_run(&plan, &ruler, probed, i))
+        plan_marks(&plan, &ruler, probed.items[i]);
     HT_EACH (site, probed)
         plan_derived(&plan, &ruler, site);
     return plan.probes;

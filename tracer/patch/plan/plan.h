@@ -8,6 +8,6 @@
 
 // Probes at one point are in the order of execution; the points are in no order.
 ht_probes ht_plan_probes(const ht_program *program, const ht_places *places, ht_detail detail,
-                         ht_arena *arena);
+                         bool jitters, ht_arena *arena);
 
 #endif

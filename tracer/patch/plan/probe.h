@@ -18,20 +18,23 @@ typedef struct ht_point {
     ht_indexes from; // for HT_ON_EDGE
 } ht_point;
 
-// Some probes record no event, and only look after the records that a loop holds (see
-// held_records.h).
+// Some probes write no record.
 typedef enum ht_duty {
     HT_RECORDS,
+    // These look after the records that a loop holds (see held_records.h).
     HT_ENTERS,
     HT_LEAVES,
     HT_STORES_HELD,
+    HT_COUNTS, // adds a batch's tensor cycles to an outline's count
+    HT_DELAYS,
 } ht_duty;
 
 typedef struct ht_probe {
     ht_point point;
     ht_record_type type;
     ht_duty duty;
-    uint32_t loop; // for those
+    uint32_t loop;   // whose records it looks after
+    uint32_t cycles; // that it counts
     ht_predicate guard;
     ht_address address; // of an operand
     uint16_t source;    // the register that a value comes from
@@ -64,6 +67,16 @@ static inline ht_probe *ht_probes_add(ht_probes *probes, ht_arena *arena, ht_poi
     ht_probe *probe = HT_PUSH(arena, probes->items, probes->count);
     *probe = (ht_probe){point, type, .guard = HT_ALWAYS, .address = HT_NO_ADDRESS,
                         .source = HT_NO_REGISTER};
+    return probe;
+}
+
+// The same, for one that writes no record.
+static inline ht_probe *ht_probes_add_duty(ht_probes *probes, ht_arena *arena, ht_point point,
+                                           ht_duty duty, uint32_t loop) {
+    ht_probe *probe =
+        ht_probes_add(probes, arena, point, (ht_record_type){.form = HT_FORM_OPERAND});
+    probe->duty = duty;
+    probe->loop = loop;
     return probe;
 }
 

@@ -4,7 +4,7 @@
 
 enum {
     LOOP_WEIGHT = 8,
-    WGMMA_LOOP_WEIGHT = 64,
+    MAIN_LOOP_WEIGHT = 64,
     SLOW_WEIGHT = 32,
     WAIT_WEIGHT_DIVISOR = 4,
 };
@@ -74,7 +74,7 @@ static unsigned counted_scoreboards(const ht_program *program) {
 static uint64_t *loop_weights(const ht_program *program, ht_arena *arena) {
     uint64_t *by_cycle = HT_NEW(arena, uint64_t, program->count + 1);
     for (uint32_t i = 0; i < program->count; i++) {
-        uint64_t weight = ht_is(&program->code[i], HT_WGMMA) ? WGMMA_LOOP_WEIGHT : LOOP_WEIGHT;
+        uint64_t weight = ht_is(&program->code[i], HT_MULTIPLIES) ? MAIN_LOOP_WEIGHT : LOOP_WEIGHT;
         by_cycle[program->nodes[i].cycle] = HT_MAX(by_cycle[program->nodes[i].cycle], weight);
     }
     by_cycle[0] = 1;

@@ -97,7 +97,8 @@ static void shorten(const ht_program *program, ht_probes *probes, ht_detail deta
         if (probe->duty == HT_STORES_HELD)
             continue;
         bool follows = last && always_follows(program, last, probe);
-        last = probe;
+        // The loads of a run may go out once for each lane, after as many records of the first.
+        last = probe->type.form == HT_FORM_IMPLIED ? NULL : probe;
         operand = follows ? operand : NULL;
         if (follows && probe->type.form == HT_FORM_STAMP)
             probe->type.form = HT_FORM_LONG_STAMP;

@@ -18,7 +18,7 @@ static traits *loop_traits(const ht_program *program, const ht_loops *loops, ht_
         const ht_instruction *instruction = &program->code[i];
         traits *loop = &all[HT_MIN(loops->of[i], loops->count)];
         loop->arithmetic += ht_is(instruction, HT_FLOAT_MATH);
-        loop->multiplies |= ht_is(instruction, HT_WGMMA);
+        loop->multiplies |= ht_is(instruction, HT_MULTIPLIES);
         loop->overlaps |= ht_is(instruction, HT_WGMMA_WAIT) && ht_operand_number(instruction, 1);
         // Lanes that part must meet again.
         loop->diverges |= ht_is(instruction, HT_GATHERS_LANES);

@@ -62,12 +62,13 @@ static const struct row {
     // The destination's type comes first.
     {"F2F.F64 F2I.U64 F2I.S64 I2F.F64 FRND.F64", {.destination_width = 2}},
     {"DADD DMUL DFMA ULEPC", {.destination_width = 2}},
-    {"HMMA IMMA BMMA TLD4", {.destination_width = 4}},
+    {"HMMA IMMA BMMA", {HT_WARP_MMA, .destination_width = 4}},
+    {"TLD4", {.destination_width = 4}},
     {"DMMA", {.destination_width = 8, .widest_operand = 8}},
     {"SHFL", {HT_PASSES_TRUTH | HT_PREDICATE_FIRST, .widest_operand = 1}},
     {"VOTE", {HT_VOTES | TESTS, .widest_operand = 1}},
     {"VOTEU", {HT_VOTES | TESTS | HT_IN_PROBES, .unit = HT_UNIT_VOTE}},
-    {"ELECT", {.classes = HT_PREDICATE_FIRST | HT_FILLS_PREDICATES}},
+    {"ELECT", {.classes = HT_ELECTS | HT_PREDICATE_FIRST | HT_FILLS_PREDICATES}},
     {"MATCH QSPC", {.classes = HT_PREDICATE_FIRST}},
 
     {"LD", {.classes = LOAD | HT_GENERIC_ACCESS | HT_GLOBAL_LOAD, .work = HT_WORK_GLOBAL_LOAD}},

@@ -74,6 +74,8 @@ typedef uint64_t ht_classes;
 #define HT_STOPS_AT_BARRIER HT_CLASS(49)
 #define HT_IN_PROBES HT_CLASS(50) // probes may be made of it
 #define HT_PROXY_FENCE HT_CLASS(51)
+#define HT_ELECTS HT_CLASS(57)
+#define HT_WARP_MMA HT_CLASS(58) // mma.sync, but for double precision
 
 // For describing a kernel.
 #define HT_READS_CONSTANT HT_CLASS(59)
@@ -84,6 +86,7 @@ typedef uint64_t ht_classes;
 
 #define HT_MAY_JUMP_INDIRECTLY (HT_JUMP_TABLE | HT_CALL | HT_RETURN)
 #define HT_ENDS_BLOCK (HT_BRANCH | HT_MAY_JUMP_INDIRECTLY | HT_EXIT)
+#define HT_MULTIPLIES (HT_WGMMA | HT_WARP_MMA)
 #define HT_COMMITS_COPIES (HT_COMMITS_LOADS | HT_COMMITS_STORES)
 // Hands work to the tensor cores or the copy engine, or a stage to another warp.
 #define HT_FEEDS_PIPELINE (HT_WGMMA | HT_TMA_LOAD | HT_MBARRIER_ARRIVE)

@@ -172,6 +172,22 @@ bool ht_starts_block(const ht_program *program, uint32_t index) {
            ht_is(&program->code[index - 1], HT_ENDS_BLOCK);
 }
 
+static bool turns_over_lanes(const ht_program *program, uint32_t from, uint32_t to) {
+    return to <= from && ht_is(&program->code[from], HT_LOOPS_ON_LANES);
+}
+
+bool ht_starts_lanes_block(const ht_program *program, uint32_t index) {
+    if (!index || !program->nodes[index - 1].falls_through)
+        return true;
+    HT_EACH (from, program->nodes[index].predecessors)
+        if (from != index - 1 && !turns_over_lanes(program, from, index))
+            return true;
+    HT_EACH (next, program->nodes[index - 1].successors)
+        if (next != index && !turns_over_lanes(program, index - 1, next))
+            return true;
+    return ht_is(&program->code[index - 1], HT_MAY_JUMP_INDIRECTLY | HT_EXIT);
+}
+
 uint32_t *ht_program_search(const ht_program *program, ht_indexes starts, ht_search search,
                             ht_arena *arena) {
     uint32_t *distance = HT_NEW(arena, uint32_t, program->count);

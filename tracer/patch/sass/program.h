@@ -64,6 +64,9 @@ ht_refusal ht_program_connect(ht_program *program, const ht_indirect_flow *indir
 // lead elsewhere.
 bool ht_starts_block(const ht_program *program, uint32_t index);
 
+// The same, as one lane sees it: to that, a copy's loop over the lanes is straight code.
+bool ht_starts_lanes_block(const ht_program *program, uint32_t index);
+
 // The nodes that a search reaches from `starts`. It visits a node if `enter` allows the edge.
 typedef bool ht_edge_filter(const void *context, uint32_t from, uint32_t to);
 typedef struct ht_search {

@@ -16,8 +16,10 @@ enum {
     ARGUMENT_1 = 1 << 4,
     FULL_ONLY = 1 << 5,
     MAX_BATCH_GAP = 200,  // cycles of other work between two WGMMAs of one batch
+    MAX_RUN_GAP = 96,     // and between two mma.sync of one run, which a softmax exceeds
     MAX_SIGNAL_LEAD = 64, // instructions
     WGMMA_M = 64,
+    MMA_BITS_A_CYCLE = 512 * 16, // products, times the bits of a factor
 };
 
 // For the kinds that are one instruction, as its row of the opcode table names them.
@@ -142,6 +144,18 @@ static void find_simple_site(finder *find, uint32_t index) {
     *HT_PUSH(find->arena, find->places.items, find->places.count) = place;
 }
 
+// Whatever the type, a tensor core takes the same bits of A and B in a cycle.
+static void add_warp_work(const ht_instruction *mma, ht_site *site) {
+    ht_mma_shape shape;
+    if (!ht_mma_shape_read(mma->mnemonic, &shape))
+        return;
+    uint32_t products = shape.m * shape.n * shape.k;
+    site->mma_count++;
+    site->tensor_cycles += (products * shape.bits >> shape.is_sparse) / MMA_BITS_A_CYCLE;
+    site->flops += UINT64_C(2) * products;
+    site->label = mma->mnemonic;
+}
+
 // Whatever the type, a 64xN WGMMA keeps the four tensor cores busy for N/2 cycles.
 static void add_work(const ht_instruction *wgmma, ht_site *site) {
     unsigned n, k;
@@ -155,22 +169,25 @@ static void add_work(const ht_instruction *wgmma, ht_site *site) {
     site->label = wgmma->mnemonic;
 }
 
-// The next WGMMA of the same batch, or HT_NOWHERE.
+// The next WGMMA of the same batch, or mma.sync of the same run; or HT_NOWHERE.
 static uint32_t batch_continues(const finder *find, uint32_t index) {
     const ht_program *program = find->program;
     if (ht_wgmma_commits(&program->code[index]))
         return HT_NOWHERE;
     ht_predicate guard = program->code[index].guard;
+    bool is_run = ht_is(&program->code[index], HT_WARP_MMA);
     unsigned gap = 0;
     for (uint32_t i = index + 1; i < program->count && !ht_starts_block(program, i); i++) {
         const ht_instruction *next = &program->code[i];
-        if (ht_is(next, HT_WGMMA) && !next->never)
+        if (ht_is(next, HT_MULTIPLIES) && !next->never)
             return ht_predicate_bits(next->guard) == ht_predicate_bits(guard) &&
-                           next->guard.id == guard.id
+                           next->guard.id == guard.id && ht_is(next, HT_WARP_MMA) == is_run
                        ? i
                        : HT_NOWHERE;
         gap += ht_sass_stall(next->word);
-        if (find->is_work[i] || gap > MAX_BATCH_GAP || ht_registers_have(&next->writes, guard.id))
+        if (find->is_work[i] || gap > (is_run ? MAX_RUN_GAP : MAX_BATCH_GAP) ||
+            ht_registers_have(&next->writes, guard.id) ||
+            ht_is(next, HT_BEGINS_COLLECTIVE | HT_ENDS_COLLECTIVE))
             break;
     }
     return HT_NOWHERE;
@@ -192,11 +209,12 @@ static uint32_t find_batch(finder *find, uint32_t first) {
     uint32_t last = first;
     for (uint32_t next; (next = batch_continues(find, last)) != HT_NOWHERE;)
         last = next;
-    ht_place place = place_at(
-        find, last, ht_wgmma_commits(&code[last]) ? HT_SITE_WGMMA_COMMIT : HT_SITE_WGMMA_ISSUE);
+    bool is_run = ht_is(&code[last], HT_WARP_MMA);
+    ht_site_kind kind = ht_wgmma_commits(&code[last]) ? HT_SITE_WGMMA_COMMIT : HT_SITE_WGMMA_ISSUE;
+    ht_place place = place_at(find, last, is_run ? HT_SITE_MMA_RUN : kind);
     for (uint32_t i = first; i <= last; i++)
-        if (ht_is(&code[i], HT_WGMMA) && !code[i].never) {
-            add_work(&code[i], &place.site);
+        if (ht_is(&code[i], HT_MULTIPLIES) && !code[i].never) {
+            (is_run ? add_warp_work : add_work)(&code[i], &place.site);
             find->is_work[i] = true;
         }
     place.first = first;
@@ -208,6 +226,8 @@ static uint32_t find_batch(finder *find, uint32_t first) {
     if (place.site.mma_count == 1 && ht_wgmma_commits(&code[last]) &&
         is_waited_for_at_once(find, last))
         place.site.flags |= HT_SITE_SERIALIZED;
+    if (is_run)
+        cover_collective(find->program, &place);
     *HT_PUSH(find->arena, find->places.items, find->places.count) = place;
     return last;
 }
@@ -269,7 +289,7 @@ ht_places ht_places_find(const ht_program *program, const ht_cubin *cubin, ht_de
             find_simple_site(&find, i);
     for (uint32_t i = 0; i < program->count; i++)
         if (program->nodes[i].reachable && !program->code[i].never &&
-            ht_is(&program->code[i], HT_WGMMA))
+            ht_is(&program->code[i], HT_MULTIPLIES))
             i = find_batch(&find, i);
     ht_waits waits = ht_waits_find(program, find.is_work, arena);
     for (uint32_t i = 0; i < waits.count; i++)
