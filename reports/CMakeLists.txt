@@ -8,7 +8,7 @@ ht_library(ht_analysis
           diagnose/blame/code_mix.c diagnose/blame/walk.c
           diagnose/accounts.c diagnose/analysis.c diagnose/because.c diagnose/causes.c diagnose/floor.c diagnose/traits.c
           diagnose/outline.c diagnose/phrases.c
-          diagnose/comparison.c diagnose/counters.c
+          diagnose/counters.c
           diagnose/detail.c diagnose/findings.c diagnose/kernel_groups.c diagnose/occupancy.c
           diagnose/predict.c diagnose/standstill.c diagnose/sweep.c diagnose/tally.c diagnose/typical_step.c
           diagnose/what_if.c diagnose/wording.c

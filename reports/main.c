@@ -111,12 +111,15 @@ static bool run_on_trace(const ht_report_options *options, ht_error *error) {
 static bool is_within_threshold(const ht_comparison *comparison, double limit_pct,
                                 ht_error *error) {
     const ht_compared_kernel *worst = NULL;
-    size_t over = 0, traced_only = 0;
+    size_t over = 0, traced_only = 0, unlike = 0;
     for (size_t i = 0; i < comparison->kernel_count; i++) {
         const ht_compared_kernel *pair = &comparison->kernels[i];
         if (ht_compared_hang(pair))
             return HT_FAIL(error, "%s: %s; `hopper-trace report` on that trace says why",
                            ht_compared_hang(pair), pair->after.name);
+        unlike += pair->work_differs;
+        if (pair->work_differs)
+            continue;
         if (!isfinite(pair->change_pct))
             return HT_FAIL(error, "%s has no duration in one of the traces; record it again",
                            pair->after.name);
@@ -125,6 +128,12 @@ static bool is_within_threshold(const ht_comparison *comparison, double limit_pc
         if (!worst || pair->change_pct > worst->change_pct)
             worst = pair;
     }
+    if (!worst)
+        return HT_FAIL(error, "no kernel does the same work in both traces, so there is nothing to "
+                              "hold to --fail-over; record both on one problem");
+    if (unlike)
+        ht_say("%zu kernel%s did different work in the two traces, and --fail-over left that out",
+               unlike, ht_plural((double)unlike));
     if (traced_only)
         ht_say("%zu kernel%s had no untraced launch, so traced times were compared; launch a "
                "kernel several times for a steadier figure",
@@ -155,7 +164,8 @@ static bool run_diff(const ht_report_options *options, ht_error *error) {
     ht_trace *before = open_trace(options, &options->traces[0], 1, options->selections[0], error);
     ht_trace *after =
         before ? open_trace(options, &options->traces[1], 1, options->selections[1], error) : NULL;
-    ht_comparison *comparison = after ? ht_compare(before, after, error) : NULL;
+    ht_comparison *comparison =
+        after ? ht_compare(before, after, !wants(options, "html"), error) : NULL;
     bool ok = comparison && write_comparison(options, before, after, comparison, error) &&
               (isnan(options->fail_over_pct) ||
                is_within_threshold(comparison, options->fail_over_pct, error));

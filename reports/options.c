@@ -70,8 +70,9 @@ static const struct command {
             "text, json or html",
             "Usage: hopper-trace diff BEFORE AFTER [options]\n"
             "\n"
-            "Compares two traces, cause by cause. Kernels are matched by name, or one against "
-            "one.\n"
+            "Compares two traces: their steps, and their kernels cause by cause. Kernels are "
+            "matched\n"
+            "by name and shape, or one against one.\n"
             "\n"
             "  --format FORMAT       text, json or html; by default as FILE ends, or text\n"
             "  -o FILE               write there, not to standard output\n"

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "diagnose/comparison.h"
+#include "summary/comparison.h"
 #include "pane.h"
 #include "timeline/units.h"
 

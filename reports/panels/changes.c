@@ -78,6 +78,11 @@ ht_changes ht_changes_of(ht_voice voice, const ht_compared_kernel *pair) {
     changes.headline = say_headline(voice, pair);
     changes.brief = ht_voice_change(voice, pair->change_pct);
     changes.basis = say_basis(voice, pair);
+    if (pair->work_differs) {
+        changes.headline = HT_WORDS(voice, "%s, on different work: %s", changes.headline,
+                                    ht_voice_typeset(voice, ht_compared_work(pair, voice.arena)));
+        changes.brief = "other work";
+    }
     add_rows(voice, pair, &changes);
     if (!changes.row_count)
         changes.note = "Tensor time was not measured in both, so there are no causes to compare.";

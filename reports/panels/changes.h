@@ -2,8 +2,8 @@
 #ifndef HT_PANELS_CHANGES_H
 #define HT_PANELS_CHANGES_H
 
-#include "diagnose/comparison.h"
 #include "panels/voice.h"
+#include "summary/comparison.h"
 
 typedef struct ht_cause_change {
     ht_paint paint;

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "diagnose/comparison.h"
+#include "summary/matching.h"
 
 void ht_diff_write_text(FILE *out, const ht_comparison *comparison, bool all);
 // `fail_over_pct` is NAN if there is no threshold.

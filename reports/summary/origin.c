@@ -39,18 +39,6 @@ static ht_dimensions dimensions_of(const ht_tensor *map) {
     return shape;
 }
 
-static void tell_tensors(ht_told_origin *told, const ht_tensor *tensors, uint32_t count,
-                         ht_arena *arena) {
-    for (uint32_t i = 0; i < count; i++) {
-        bool is_new = tensors[i].is_map && tensors[i].address;
-        for (uint32_t j = 0; j < i && is_new; j++)
-            is_new = !tensors[j].is_map || tensors[j].address != tensors[i].address ||
-                     tensors[j].bytes != tensors[i].bytes;
-        if (is_new)
-            *HT_PUSH(arena, told->shapes, told->shape_count) = dimensions_of(&tensors[i]);
-    }
-}
-
 static const char *joined(const uint64_t *numbers, size_t count, ht_arena *arena) {
     const char *text = "";
     for (size_t i = 0; i < count; i++)
@@ -64,23 +52,36 @@ static bool has_sides(const ht_dimensions *matrix, uint64_t a, uint64_t b) {
 }
 
 // Two matrices share a side, K, and a third, if there is one, has their other sides.
-static const char *product_of(const ht_dimensions *shapes, size_t count, ht_arena *arena) {
+static void find_product(ht_told_origin *told) {
+    const ht_dimensions *shapes = told->shapes;
+    size_t count = told->shape_count;
     if (count < 2 || shapes[0].rank != 2 || shapes[1].rank != 2 ||
         (count > 2 && shapes[2].rank != 2))
-        return NULL;
-    for (int sides = 3; sides >= 0; sides--) { // the innermost first
+        return;
+    for (int sides = 3; sides >= 0 && !told->product[0]; sides--) { // the innermost first
         int first = sides >> 1, second = sides & 1;
         uint64_t k = shapes[0].extents[first];
         uint64_t m = shapes[0].extents[!first], n = shapes[1].extents[!second];
-        if (k != shapes[1].extents[second] || (count > 2 && !has_sides(&shapes[2], m, n)))
-            continue;
-        if (count > 2)
-            return joined((uint64_t[]){shapes[2].extents[0], shapes[2].extents[1], k}, 3, arena);
         // Two alike may as well be a copy's source and destination.
-        if (m != n)
-            return joined((uint64_t[]){HT_MIN(m, n), HT_MAX(m, n), k}, 3, arena);
+        if (k != shapes[1].extents[second] || (count > 2 ? !has_sides(&shapes[2], m, n) : m == n))
+            continue;
+        told->product[0] = count > 2 ? shapes[2].extents[0] : HT_MIN(m, n);
+        told->product[1] = m + n - told->product[0];
+        told->product[2] = k;
     }
-    return NULL;
+}
+
+static void tell_tensors(ht_told_origin *told, const ht_tensor *tensors, uint32_t count,
+                         ht_arena *arena) {
+    for (uint32_t i = 0; i < count; i++) {
+        bool is_new = tensors[i].is_map && tensors[i].address;
+        for (uint32_t j = 0; j < i && is_new; j++)
+            is_new = !tensors[j].is_map || tensors[j].address != tensors[i].address ||
+                     tensors[j].bytes != tensors[i].bytes;
+        if (is_new)
+            *HT_PUSH(arena, told->shapes, told->shape_count) = dimensions_of(&tensors[i]);
+    }
+    find_product(told);
 }
 
 static double elements_of(const ht_dimensions *shape) {
@@ -92,9 +93,8 @@ static double elements_of(const ht_dimensions *shape) {
 
 static const char *problem_of(const ht_told_origin *told, const ht_shape *shape,
                               const uint32_t grid[3], ht_arena *arena) {
-    const char *product = product_of(told->shapes, told->shape_count, arena);
-    if (product)
-        return product;
+    if (told->product[0])
+        return joined(told->product, 3, arena);
     const ht_dimensions *largest = told->shapes;
     for (size_t i = 1; i < told->shape_count; i++)
         largest = elements_of(&told->shapes[i]) > elements_of(largest) ? &told->shapes[i] : largest;
@@ -173,6 +173,10 @@ static uint64_t fingerprint(const ht_told_origin *origin) {
     return sum;
 }
 
-bool ht_same_tensors(const ht_told_origin *a, const ht_told_origin *b) {
+bool ht_same_problem(const ht_told_origin *a, const ht_told_origin *b) {
+    if (a->product[0] && b->product[0])
+        return a->product[2] == b->product[2] &&
+               has_sides(&(ht_dimensions){2, {a->product[0], a->product[1]}}, b->product[0],
+                         b->product[1]);
     return a->shape_count && b->shape_count && fingerprint(a) == fingerprint(b);
 }

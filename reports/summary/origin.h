@@ -19,6 +19,7 @@ typedef struct ht_told_origin {
     const char *line;      // of the first of those: "model.py:18"
     ht_dimensions *shapes; // of the tensor maps, each tensor once
     size_t shape_count;
+    uint64_t product[3]; // M, N and K, if the tensors are a GEMM's; or 0
     const char *problem; // a GEMM's "MxNxK"; or else the largest tensor, or the grid
 } ht_told_origin;
 
@@ -27,7 +28,7 @@ ht_told_origin ht_origin_of_shape(const ht_shape *shape, ht_arena *arena);
 // "model.py:18 step, in decode/step 5; BLOCK_M=128"; NULL if nothing is known.
 const char *ht_origin_sentence(const ht_told_origin *origin, ht_arena *arena);
 
-// The same tensors, whatever their order and however they are transposed. False if either has none.
-bool ht_same_tensors(const ht_told_origin *a, const ht_told_origin *b);
+// The same product, or the same tensors in any order. False if either has none.
+bool ht_same_problem(const ht_told_origin *a, const ht_told_origin *b);
 
 #endif

@@ -134,6 +134,27 @@ class Diff(SimulatedCase):
         self.assertEqual(unrelated.returncode, 1)
         self.assertIn("no kernel name in common", unrelated.stderr)
 
+    def test_a_kernel_is_compared_at_the_same_work(self):
+        before = self.simulate("name=a tiles=2 and name=a tiles=6")
+        after = self.simulate("name=a tiles=6 and name=a tiles=2")
+        result = json.loads(output("diff", before, after, "--fail-over", "1", "--format", "json"))
+        self.assertEqual([round(kernel["change_pct"]) for kernel in result["kernels"]], [0, 0])
+
+    def test_different_work_is_a_warning_and_no_regression(self):
+        before, after = (self.simulate(f"name=a tiles={tiles} and name=b") for tiles in (2, 6))
+        result = run("diff", before, after, "--fail-over", "1")
+        self.assertEqual(result.returncode, 0)
+        self.assertIn("The work differs", result.stdout)
+        self.assertIn("1 kernel did different work", result.stderr)
+        alone = run("diff", before, after, "--fail-over", "1", "-k", "a", "--format", "json")
+        self.assertEqual((alone.returncode, json.loads(alone.stdout)["failed"]), (1, True))
+        self.assertIn("no kernel does the same work", alone.stderr)
+
+    def test_two_kernels_of_one_trace_stand_side_by_side(self):
+        trace = self.simulate("name=mine stages=2 and name=theirs")
+        text = output("diff", trace, trace, "-k", "mine", "-k", "theirs")
+        self.assertRegex(text, r"(?s)^mine -> theirs: -\d.*Before .*2 stages.*After .*4 stages")
+
 
 class BadInput(SimulatedCase):
     def assert_refused(self, status, words, *arguments):

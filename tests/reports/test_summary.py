@@ -1,5 +1,6 @@
 """The whole program's summary, on synthetic timelines whose true figures are known."""
 
+import json
 import unittest
 
 from reporting import SimulatedCase, output, report, run
@@ -248,6 +249,19 @@ class Ranks(SummaryCase):
         self.assertEqual(summary["kernels"][0]["calls"], 4 * 10 * 4)
         text = output("report", *map(self.write, programs))
         self.assertRegex(text, r"Slowest +rank 2, by 200.0 us a step \(29%\); gemm takes 200.0 us")
+
+
+class Diff(SummaryCase):
+    def test_whole_steps_are_compared_kernel_by_kernel(self):
+        traces = [self.write(training(scale=scale)) for scale in (1, 0.5)]
+        step = json.loads(output("diff", *traces, "--format", "json"))["step"]
+        self.assert_near(step["change_pct"], -100 * 200 / 700)
+        first = step["parts"][0]
+        self.assertEqual(
+            (first["name"], first["after_ns"] - first["before_ns"]), ("gemm", -200 * US)
+        )
+        self.assertRegex(output("diff", *traces), r"^A step took 700.0 us, and now takes 500.0 us")
+        self.assertEqual(run("diff", *traces, "--fail-over", "5").returncode, 1)
 
 
 class Selection(SummaryCase):

@@ -14,6 +14,11 @@ US, MS = 1000, 1_000_000
 DRAM_BYTES_PER_NS = 3200
 
 
+def shape_id(number: int) -> int:
+    """As long as a real one, which is a hash."""
+    return (number + 1) * 0x9E3779B97F4A7C16 % 2**64
+
+
 class Program:
     """With `first_release`, it records no shapes, and ranges do not know their launches."""
 
@@ -41,7 +46,7 @@ class Program:
     ) -> None:
         """`facts`: flags, library, dropped, not_traced, line, configuration and counters."""
         key = (name, grid, facts.get("configuration"))
-        shape = self.shapes.setdefault(key, {"id": 2 * len(self.shapes) + 2, "launches": 0})
+        shape = self.shapes.setdefault(key, {"id": shape_id(len(self.shapes)), "launches": 0})
         shape.update(facts, launches=shape["launches"] + 1, last=self.launches + 1)
         self._run(KERNEL, name, ns, stream, 0 if self.first_release else shape["id"])
 

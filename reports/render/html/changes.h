@@ -2,8 +2,8 @@
 #ifndef HT_RENDER_HTML_CHANGES_H
 #define HT_RENDER_HTML_CHANGES_H
 
-#include "diagnose/comparison.h"
 #include "render/html/document.h"
+#include "summary/comparison.h"
 
 // One of page/types.js's Pairs. The keys are those of its launches.
 void ht_put_pair(ht_json *json, const ht_compared_kernel *pair, const char *before_key,

@@ -16,7 +16,8 @@
 #include "timeline/views.h"
 
 enum {
-    MOST_PROGRAM_BARS = 120000
+    MOST_PROGRAM_BARS = 120000,
+    MOST_STEP_PARTS = 6,
 };
 
 static void put_colors(ht_json *json, const char *key, ht_color light, ht_color dark) {
@@ -282,8 +283,30 @@ static void put_names(ht_json *json, const char *key, const char **names, size_t
     ht_json_end(json);
 }
 
-static void put_comparison(ht_json *json, const ht_comparison *comparison) {
+static void put_step_change(ht_json *json, const ht_step_change *step, ht_voice voice) {
+    if (!step) {
+        ht_json_null(json, "step");
+        return;
+    }
+    ht_json_object(json, "step");
+    ht_json_string(json, "headline", ht_voice_typeset(voice, step->headline));
+    ht_json_array(json, "parts");
+    for (size_t i = 0; i < HT_MIN(step->part_count, (size_t)MOST_STEP_PARTS); i++) {
+        double change = step->parts[i].ns[1] - step->parts[i].ns[0];
+        ht_json_array(json, NULL);
+        ht_put_text(json, NULL, step->parts[i].name);
+        ht_json_string(
+            json, NULL,
+            HT_WORDS(voice, "%s%s", change < 0 ? "−" : "+", ht_format_ns(fabs(change)).text));
+        ht_json_end(json);
+    }
+    ht_json_end(json);
+    ht_json_end(json);
+}
+
+static void put_comparison(ht_json *json, const ht_comparison *comparison, ht_voice voice) {
     ht_json_object(json, "diff");
+    put_step_change(json, comparison->step, voice);
     ht_json_array(json, "pairs");
     for (size_t i = 0; i < comparison->kernel_count; i++) {
         const ht_compared_kernel *pair = &comparison->kernels[i];
@@ -344,7 +367,7 @@ void ht_html_write_diff(FILE *out, const ht_page_source sources[2],
     ht_json_null(json, "program");
     ht_json_null(json, "summary");
     ht_json_raw(json, "comparisons", "{}");
-    put_comparison(json, comparison);
+    put_comparison(json, comparison, (ht_voice){&self.arena, true});
     ht_document_end(&self.document, &self.index);
     ht_arena_free(&self.arena);
 }

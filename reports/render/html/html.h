@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "diagnose/comparison.h"
+#include "summary/matching.h"
 
 // A trace and the files that it came from, which the page names in the commands that it offers.
 typedef struct ht_page_source {

@@ -1,6 +1,6 @@
 #include "render/html/plan.h"
 
-#include "diagnose/comparison.h"
+#include "summary/comparison.h"
 #include "render/html/faults.h"
 #include "timeline/briefs.h"
 

@@ -85,7 +85,7 @@ export function diffCaveats(subjects) {
 
 export function otherKernels() {
   if (!report.diff) return [];
-  const { pairs, only_before, only_after } = report.diff;
+  const { pairs, only_before, only_after, step } = report.diff;
   const entries = pairs.map((pair, index) => {
     const name = el("span.where", el("span", pairName(pair)));
     const title = el("span.title", name, el("span.number", pair.ns.brief));
@@ -94,7 +94,12 @@ export function otherKernels() {
       `pair ${index}`,
     );
   });
+  const parts = step?.parts.map(([name, change]) =>
+    el("tr", titled(el("td.name", name), name), el("td.number", change)),
+  );
   return [
+    step &&
+      section("The whole step", el("p", step.headline), el("table.range", el("tbody", parts))),
     pairs.length > 1 && section("All kernels", entries),
     only_before.length > 0 && section("Only before", bullets(only_before)),
     only_after.length > 0 && section("Only after", bullets(only_after)),

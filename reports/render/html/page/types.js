@@ -112,7 +112,8 @@
  * @property {Launch[]} launches the most telling first
  * @property {Fault[]} faults
  * @property {number | null} program the block of the program's timeline
- * @property {{ pairs: Pair[], only_before: string[], only_after: string[] } | null} diff
+ * @property {{ pairs: Pair[], only_before: string[], only_after: string[],
+ *   step: { headline: string, parts: [string, string][] } | null } | null} diff
  */
 
 /**
