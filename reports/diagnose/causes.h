@@ -98,8 +98,9 @@ typedef enum ht_trait {
     HT_TRAIT_CLUSTER,
     HT_TRAIT_SPLIT_K, // it waits for other CTAs' partial results
     HT_TRAIT_DEPENDENT,
-    HT_TRAIT_NO_REUSE, // it loads little more than it must
-    HT_TRAIT_AT_WGMMA, // the finding's site is a WGMMA or a wait for one
+    HT_TRAIT_EVEN_WORK, // every SM that ran had the same tensor time
+    HT_TRAIT_NO_REUSE,  // it loads little more than it must
+    HT_TRAIT_AT_WGMMA,  // the finding's site is a WGMMA or a wait for one
     HT_TRAIT_FIRST_BECAUSE,
 } ht_trait;
 

@@ -82,7 +82,7 @@ static double speedup_outside(const ht_analysis *analysis, double span) {
 
 static double speedup_inside(const ht_accounts *accounts, ht_cause cause, double span) {
     double gain = (double)accounts->analysis->span - span;
-    gain *= gain > 0 ? 1 - accounts->inflation[cause] : 1;
+    gain -= fmin(fmax(gain, 0) * accounts->inflation[cause], accounts->added - accounts->at_launch);
     double untraced = ht_accounts_untraced(accounts);
     return untraced / fmax(untraced - gain, 1);
 }
@@ -163,8 +163,10 @@ void ht_predict_finding(const ht_accounts *accounts, ht_finding *finding) {
         finding->range =
             range_of(fmax(finding->predicted_speedup / HT_REBUILD_DOUBT, 1),
                      within_reach(analysis, finding->predicted_speedup * HT_REBUILD_DOUBT, edits));
-    // An outline cannot show what else would hold the kernel up.
-    if (ht_model_is_outline(analysis->model) && !(edits & (HT_EDIT_EVEN_ENDS | HT_EDIT_ALL_SMS)))
+    // An outline cannot show what else would hold the kernel up, nor mma.sync what WGMMAs would do.
+    if ((analysis->traits & HT_TRAIT(OUTLINE) &&
+         !(edits & (HT_EDIT_EVEN_ENDS | HT_EDIT_ALL_SMS))) ||
+        (analysis->traits & HT_TRAIT(MMA_SYNC) && finding->cause == HT_CAUSE_ISSUE_GAP))
         finding->range = range_of(1, finding->predicted_speedup);
     // With no floor, every byte that it loads may be one that it must.
     if (finding->cause == HT_CAUSE_MEMORY_BOUND && isnan(analysis->floor.ns)) {

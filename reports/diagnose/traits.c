@@ -23,6 +23,15 @@ static uint32_t from_roles(const ht_analysis *analysis) {
     return traits | (consumers > 1 ? HT_TRAIT(SEVERAL_CONSUMERS) : 0);
 }
 
+static bool work_is_even(const ht_analysis *analysis) {
+    double least = INFINITY, most = 0;
+    for (const ht_sm_summary *sm = analysis->sms; sm < analysis->sms + analysis->sm_count; sm++) {
+        least = sm->cta_count ? fmin(least, sm->cycles[HT_USE_BUSY]) : least;
+        most = fmax(most, sm->cycles[HT_USE_BUSY]);
+    }
+    return analysis->coverage_pct == 100 && most <= least * (1 + HT_SAME_WORK);
+}
+
 uint32_t ht_traits_find(const ht_analysis *analysis, const ht_tally *tally) {
     uint32_t slots = 0;
     for (uint32_t i = 0; i < analysis->sm_count; i++)
@@ -39,5 +48,5 @@ uint32_t ht_traits_find(const ht_analysis *analysis, const ht_tally *tally) {
            (analysis->occupancy.resident_ctas > 1 ? HT_TRAIT(SHARES_SM) : 0) |
            (analysis->model->layout.cluster_size > 1 ? HT_TRAIT(CLUSTER) : 0) |
            (tally->states[HT_STATE_SPIN_WAIT].count ? HT_TRAIT(SPLIT_K) : 0) |
-           (no_reuse ? HT_TRAIT(NO_REUSE) : 0);
+           (work_is_even(analysis) ? HT_TRAIT(EVEN_WORK) : 0) | (no_reuse ? HT_TRAIT(NO_REUSE) : 0);
 }

@@ -281,6 +281,10 @@ static bool is_removed(const ht_what_if *what_if, const ht_actor *actor, const h
         return edits(what_if, HT_EDIT_NO_LAUNCH_WAIT);
     if (op->flags & HT_OP_IN_EPILOGUE)
         return edits(what_if, HT_EDIT_NO_EPILOGUE);
+    if (op->kind == HT_SITE_WGMMA_WAIT && op[1].flags & HT_OP_BATCH &&
+        what_if->scene->kernel->sites[op[1].site].flags & HT_SITE_SERIALIZED &&
+        op[1].lead_in != HT_STATE_EPILOGUE && !lead_in_cycles(what_if, actor, op + 1))
+        return edits(what_if, HT_EDIT_KEEP_IN_FLIGHT);
     if (op->kind == HT_SITE_COPY_WAIT && op->state == HT_STATE_FULL_WAIT)
         return edits(what_if, HT_EDIT_NO_COPY_WAIT);
     bool starting = op->lead_in == HT_STATE_PROLOGUE && op->link == HT_NONE;
@@ -333,6 +337,10 @@ static ht_time issue_end(ht_what_if *what_if, const ht_actor *actor, const ht_op
     ht_time distance = op->end - sm->recorded;
     if (edits(what_if, HT_EDIT_KEEP_IN_FLIGHT) || is_unhindered(what_if, op))
         distance = HT_MIN(distance, -cycles / 2);
+    // WGMMAs that are no longer waited for one by one go out as a whole step's batch.
+    if (edits(what_if, HT_EDIT_KEEP_IN_FLIGHT) &&
+        scene->kernel->sites[op->site].flags & HT_SITE_SERIALIZED)
+        distance = HT_MIN(distance, (ht_time)-HT_LONG_RUN);
     return HT_MAX(begin + HT_MIN(op->end - op->begin, least), sm->replayed + distance);
 }
 

@@ -107,6 +107,8 @@ static const char *floor_text(ht_analysis *analysis) {
 
 static const char *cause_headline(ht_analysis *analysis, const ht_finding *top) {
     const char *cause = ht_causes[top->cause].headline;
+    if (top->cause == HT_CAUSE_ISSUE_GAP && analysis->traits & HT_TRAIT(MMA_SYNC))
+        cause = "Its mma.sync instructions leave the tensor cores idle";
     if (top->because == HT_BECAUSE_BANK_CONFLICTS)
         cause = HT_SAY(analysis, "%s, and has bank conflicts", cause);
     if (top->cause == HT_CAUSE_UNEXPLAINED)
@@ -124,6 +126,10 @@ static const char *headline(ht_analysis *analysis) {
     const ht_floor *floor = &analysis->floor;
     if (analysis->verdict_finding)
         return cause_headline(analysis, analysis->verdict_finding);
+    if (floor->at_bandwidth && floor->max_speedup > HT_AT_THE_LIMIT)
+        return HT_SAY(analysis, "Bound by %s, at %s%.0f%% of its peak: at best %.2fx.",
+                      ht_limit_label(floor->limit), floor->estimated ? "an estimated " : "",
+                      100 / floor->max_speedup, floor->max_speedup);
     if (floor->at_bandwidth)
         return HT_SAY(analysis, "At the %s limit (%s%.0f%% of its peak): at best %.2fx.",
                       ht_limit_label(floor->limit), floor->estimated ? "an estimated " : "",

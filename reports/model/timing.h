@@ -76,9 +76,10 @@ enum {
 #define HT_FIRST_BYTES_NS 3000 // from a launch until its stream is flowing, and to wind it down
 #define HT_NEAR_REACH 1.15     // within this of what its bytes can reach, a launch is at bandwidth
 #define HT_FAR_FROM_FLOOR 2    // unless it is so short that starting takes as long as they do
-#define HT_WITHIN_SIGHT 1.6 // of its floor: near enough too, if it queues and no fix is worth much
-#define HT_QUEUED_SHARE 0.1 // of a launch: with this much `memory_bound`, memory holds it up
-#define HT_L2_AT_EASE 0.5   // of its peak: below this, L2 makes no load queue
+#define HT_AT_THE_LIMIT 1.45 // further from its floor, it is bound by bytes but not at their limit
+#define HT_WITHIN_SIGHT 1.6  // of its floor: near enough too, if it queues and no fix is worth much
+#define HT_QUEUED_SHARE 0.1  // of a launch: with this much `memory_bound`, memory holds it up
+#define HT_L2_AT_EASE 0.5    // of its peak: below this, L2 makes no load queue
 
 // What a change costs.
 #define HT_CLOCK_SAG 0.12 // of the clock, times the square of the tensor cores' busy share

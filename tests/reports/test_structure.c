@@ -159,6 +159,16 @@ static void with_no_copies_a_step_is_a_turn_of_the_loop(void **state) {
     finish(analysis);
 }
 
+static void idle_time_inside_a_run_of_mma_sync_is_explained(void **state) {
+    (void)state;
+    ht_analysis *analysis = ANALYSE(GROUP("ccc (2 b c mmmm)40 ."));
+    assert_string_equal(analysis->verdict, "issue_gap");
+    assert_non_null(strstr(analysis->headline, "mma.sync"));
+    assert_non_null(strstr(analysis->verdict_finding->fix, "Use WGMMA"));
+    assert_true(analysis->verdict_finding->range.least == 1);
+    finish(analysis);
+}
+
 static void an_outline_has_tiles_and_tensor_time(void **state) {
     (void)state;
     ht_analysis *together = ANALYSE(GROUP(".(S.)5"), GROUP(".(S.)5"));
@@ -191,6 +201,7 @@ int main(void) {
         cmocka_unit_test(rings_of_mma_sync_have_their_buffers_as_stages),
         cmocka_unit_test(each_warp_on_mma_sync_has_a_quarter_of_the_cores),
         cmocka_unit_test(with_no_copies_a_step_is_a_turn_of_the_loop),
+        cmocka_unit_test(idle_time_inside_a_run_of_mma_sync_is_explained),
         cmocka_unit_test(an_outline_has_tiles_and_tensor_time),
         cmocka_unit_test(an_outline_has_the_phases_of_its_spans),
     };

@@ -40,6 +40,9 @@ static void note_stall(const ht_scene *scene, const ht_actor *actor, ht_time beg
     ht_cause cause = HT_CAUSE_UNEXPLAINED;
     if (op->kind == HT_SITE_WGMMA_WAIT && op->link != HT_NONE && op->end - HT_WGMMA_DRAIN > begin) {
         until = op->end - HT_WGMMA_DRAIN / 2;
+    } else if (op->kind == HT_SITE_MMA_RUN) {
+        until = op->end; // it has no queue: each waits for its operands, and for its turn to issue
+        cause = HT_CAUSE_ISSUE_GAP;
     } else if (op->flags & HT_OP_BATCH &&
                op->end - op->begin >
                    HT_SLOWEST_ISSUE(ht_fed_cycles(scene, &scene->batches[op->link]))) {
