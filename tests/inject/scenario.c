@@ -88,6 +88,7 @@ static void be_the_program(void (*program)(void), const char *parts, const char 
     setenv(HT_ENV_CACHE, scenario_cache(), 1);
     setenv(HT_ENV_BUFFER, "1000000", 1); // so that no launch is left out for want of room
     setenv(HT_ENV_METRICS, "off", 1);
+    setenv(HT_ENV_DETAIL, "pipeline", 1); // with no outlines beside it
     setenv("MOCK_PATCH_LOG", log, 1);
     for (; *variables; variables++)
         putenv((char *)*variables);

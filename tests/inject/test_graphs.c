@@ -44,6 +44,12 @@ TEST(chosen_replays_are_traced_before_and_after_an_update) {
     }
 }
 
+TEST(other_replays_have_outlines) {
+    const outcome *result = RUN(replay_and_update, HT_ENV_DETAIL "=");
+    assert_string_equal(traced(result, "second"), "0 2 4 7 9 20 22 100 102 104 107 109 120 122");
+    assert_int_equal(result->trace->launches[4].launch.detail, HT_DETAIL_OUTLINE);
+}
+
 TEST(named_launches_count_nodes_by_kernel) {
     const outcome *result = RUN(replay_and_update, HT_ENV_KERNEL "=second",
                                 HT_ENV_LAUNCH_SKIP "=136", HT_ENV_LAUNCH_COUNT "=2");
@@ -124,6 +130,7 @@ TEST(a_swap_does_not_bring_in_a_cluster_size_that_the_driver_ignored) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         SCENARIO(chosen_replays_are_traced_before_and_after_an_update),
+        SCENARIO(other_replays_have_outlines),
         SCENARIO(named_launches_count_nodes_by_kernel),
         SCENARIO(a_node_that_cannot_be_swapped_runs_as_it_is),
         SCENARIO(a_node_that_reads_constants_is_traced_only_if_nothing_comes_before_it),

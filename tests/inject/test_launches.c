@@ -20,6 +20,26 @@ TEST(the_default_is_the_first_launch_and_three_warm_ones) {
     }
 }
 
+TEST(outlines_are_added_unless_the_user_chose_the_detail_or_the_launches) {
+    const outcome *result = RUN(scenario_typical, HT_ENV_DETAIL "=");
+    assert_string_equal(traced(result, "first"), "0 2 4 7 9 20 22");
+    for (size_t i = 0; i < 7; i++) {
+        const ht_traced_launch *launch = &result->trace->launches[i];
+        assert_int_equal(launch->launch.detail, i && i % 2 == 0 ? HT_DETAIL_OUTLINE : HT_DETAIL_PIPELINE);
+        assert_int_equal(launch->launch.shape, result->trace->launches->launch.shape);
+        assert_true(launch->untraced_count > 0);
+    }
+    assert_int_equal(result->trace->parts->note_count, 0);
+    result = RUN(scenario_typical, HT_ENV_DETAIL "=", HT_ENV_LAUNCH_COUNT "=2");
+    assert_string_equal(traced(result, "first"), "0 1");
+}
+
+TEST(a_kernel_whose_outline_is_refused_is_traced_without_one) {
+    const outcome *result = RUN(scenario_typical, HT_ENV_DETAIL "=", "MOCK_QUIRK=no-outlines");
+    assert_string_equal(traced(result, "first"), "0 2 7 20");
+    assert_int_equal(result->trace->parts->note_count, 0);
+}
+
 TEST(the_timeline_has_the_programs_work_and_none_of_ours) {
     const outcome *result = RUN(scenario_typical, NULL);
     assert_int_equal(result->activity_count, 32);
@@ -209,6 +229,7 @@ static void reload_and_reset(void) {
 
 TEST(unloads_and_resets_lose_nothing) {
     assert_int_equal(RUN(reload_and_reset, NULL)->trace->launch_count, 20);
+    assert_int_equal(RUN(reload_and_reset, HT_ENV_DETAIL "=")->trace->launch_count, 20);
 }
 
 static void *launch_on_own_stream(void *job) {
@@ -243,6 +264,8 @@ TEST(threads_launch_side_by_side) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         SCENARIO(the_default_is_the_first_launch_and_three_warm_ones),
+        SCENARIO(outlines_are_added_unless_the_user_chose_the_detail_or_the_launches),
+        SCENARIO(a_kernel_whose_outline_is_refused_is_traced_without_one),
         SCENARIO(the_timeline_has_the_programs_work_and_none_of_ours),
         SCENARIO(skip_count_and_every_name_exact_launches),
         SCENARIO(jitter_traces_every_launch_and_says_its_seed),

@@ -50,6 +50,8 @@ static bool write_twin(const char *name, const char *detail, const ht_buffer *cu
     };
     twin.jitters = strcmp(detail, "jitter") == 0;
     ht_detail_parse(twin.jitters ? "full" : detail, &twin.detail);
+    if (twin.detail == HT_DETAIL_OUTLINE && has_quirk("no-outlines"))
+        twin.refusal = "the mock has no outline";
     ht_buffer encoded = {0};
     ht_twin_encode(&twin, &encoded);
     bool written = ht_file_replace(path, encoded.data, encoded.size, NULL);

@@ -143,6 +143,7 @@ static void read_options(void) {
                        : is(timeline, "off")   ? HT_TIMELINE_OFF
                                                : HT_TIMELINE_FULL;
     options.takes_stacks = !read_text(HT_ENV_NO_ORIGINS);
+    options.adds_outlines = !read_text(HT_ENV_DETAIL) && !options.exact;
     read_sms();
     read_metrics();
 }
