@@ -25,7 +25,8 @@ TEST(outlines_are_added_unless_the_user_chose_the_detail_or_the_launches) {
     assert_string_equal(traced(result, "first"), "0 2 4 7 9 20 22");
     for (size_t i = 0; i < 7; i++) {
         const ht_traced_launch *launch = &result->trace->launches[i];
-        assert_int_equal(launch->launch.detail, i && i % 2 == 0 ? HT_DETAIL_OUTLINE : HT_DETAIL_PIPELINE);
+        assert_int_equal(launch->launch.detail,
+                         i && i % 2 == 0 ? HT_DETAIL_OUTLINE : HT_DETAIL_PIPELINE);
         assert_int_equal(launch->launch.shape, result->trace->launches->launch.shape);
         assert_true(launch->untraced_count > 0);
     }

@@ -41,6 +41,23 @@ Case captured("captured", [] {
     });
 });
 
+// A graph is replayed for three seconds, and only then does a new shape come.
+Case late_shape("late_shape", [] {
+    run_once([](Work work) {
+        const cudaStream_t stream = new_stream();
+        cudaGraphExec_t executable;
+        CHECK(cudaGraphInstantiate(&executable, capture(stream, work, 10)));
+        for (int step = 0; step < 150; step++) {
+            replay(executable, stream, 1);
+            CHECK(cudaStreamSynchronize(stream));
+            usleep(20000);
+        }
+        work.rounds++;
+        for (int i = 0; i < 4; i++)
+            fold<<<CTAS, THREADS, 0, stream>>>(work, 1);
+    });
+});
+
 Case built("built", [] {
     run_once([](Work work) {
         const cudaStream_t stream = new_stream();

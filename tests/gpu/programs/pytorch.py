@@ -74,14 +74,33 @@ def train_compiled():
     train(compiled=True)
 
 
-def train_on_request():
-    """For each line "BATCH STEPS" of input, prints the seconds that those steps take."""
-    prepared = functools.cache(lambda batch: training_step(2, batch=batch)[0])
-    for line in sys.stdin:
-        batch, steps = map(int, line.split())
-        step = prepared(batch)
+def graph_of_small_kernels():
+    inputs = x, weight = random(8, WIDTH), random(WIDTH, WIDTH) / WIDTH**0.5
+    torch.mm(x, weight).tanh()
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        for _ in range(100):
+            x = torch.mm(x, weight).tanh()
+    return lambda kept=inputs: graph.replay()
+
+
+def step_on_request():
+    """For each line "WORK STEPS" of input, prints the seconds that those steps take. WORK is a
+    training step's batch, "graph", or "do_bench", for which a step is the time that it reports."""
+    from triton.testing import do_bench
+
+    @functools.cache
+    def prepared(work):
+        return graph_of_small_kernels() if work == "graph" else training_step(2, batch=int(work))[0]
+
+    a = random(4096, 4096)
+    for work, steps in map(str.split, sys.stdin):
+        if work == "do_bench":
+            print(do_bench(lambda: a @ a) / 1000 * int(steps), flush=True)
+            continue
+        step = prepared(work)
         start = time.perf_counter()
-        for _ in range(steps):
+        for _ in range(int(steps)):
             step()
         torch.cuda.synchronize()
         print(time.perf_counter() - start, flush=True)

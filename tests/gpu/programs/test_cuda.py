@@ -120,6 +120,15 @@ def named_without_pipeline(test):
     test.check(70 < read < 140, f"it read {read:.0f} MiB")
 
 
+def timeline_off(test):
+    recording = complete(test, "late_shape", [*DEFAULT, "--timeline", "off"])
+    test.check(len(recording.parts[0]["windows"]) >= 2, "the timeline was never off")
+    test.check(all(x["untraced"] for x in recording.launches), "a launch has no untraced time")
+    test.equal("late launches", sum(not x["node"] for x in recording.launches), 2)
+    replays = len(recording.activities("graph"))
+    test.check(20 < replays < 150, f"the timeline has {replays} replays")
+
+
 def million(test):
     recording = complete(test, "million", DEFAULT)
     sizes = [kilobytes // 1024 for (kilobytes,) in recording.run.measured("million").values()]
@@ -190,7 +199,7 @@ ENDINGS = {
 def tests():
     for function in counters, under_ncu, million, reset, threads, dependent, green, nvtx:
         yield f"program_{function.__name__}", function
-    for function in profiler_start, captured, built, shapes, named_without_pipeline:
+    for function in profiler_start, captured, built, shapes, timeline_off, named_without_pipeline:
         yield f"program_{function.__name__}", function
     for function in forms, one_name:
         for loading in "LAZY", "EAGER":
