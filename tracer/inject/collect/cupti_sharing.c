@@ -111,11 +111,12 @@ static CUptiResult unsubscribe(CUpti_SubscriberHandle handle) {
 
 void ht_cupti_sharing_note_gap(void) {
     if (collector.since_ns)
-        ht_post_note(HT_NOTE_GAP, NULL,
-                     "the program's own profiler recorded for %.3f s. That stretch is missing from "
-                     "the timeline, and its %llu launches of TMA or WGMMA kernels were not traced",
-                     (double)(ht_steady_ns() - collector.since_ns) / HT_SECOND,
-                     (unsigned long long)ht_gate_yielded_launches());
+        ht_post_note(
+            HT_NOTE_GAP, NULL,
+            "the program's own profiler recorded for %.3f s. That stretch is missing from "
+            "the timeline, and its %llu launches of kernels with a pipeline were not traced",
+            (double)(ht_steady_ns() - collector.since_ns) / HT_SECOND,
+            (unsigned long long)ht_gate_yielded_launches());
 }
 
 static void pause_recording(void) {

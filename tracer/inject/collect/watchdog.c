@@ -144,7 +144,7 @@ static void advise(const ht_target *suspect, uint64_t busy_ns, bool at_end) {
     const char *text = ht_arena_printf(
         &arena,
         "the GPU is still busy %.1f s after the program last gave it work, in a launch that is "
-        "not traced. If that is a hang, %s. The last TMA or WGMMA kernel launched was %s",
+        "not traced. If that is a hang, %s. The last kernel with a pipeline was %s",
         (double)busy_ns / HT_SECOND, remedy, ht_name_short(suspect->name, &arena));
     if (text && at_end)
         ht_post_note(HT_NOTE_PROBLEM, NULL, "%s", text);
