@@ -32,6 +32,8 @@ static ht_trace *open_trace(const ht_report_options *options, const char *const 
         ht_trace_close(trace);
         return NULL;
     }
+    if (trace)
+        ht_source_dirs_search(&options->source_dirs, trace);
     if (trace && (!options->launch || wants(options, "json")))
         ht_trace_verify(trace);
     bool says_so = options->command == HT_COMMAND_REPORT && wants(options, "text");

@@ -17,7 +17,8 @@ enum {
     FAIL_OVER,
     SMS,
     WARPS,
-    NVTX
+    NVTX,
+    SOURCE_DIR
 };
 
 #define COMMON_OPTIONS                                                                             \
@@ -35,7 +36,7 @@ typedef struct format {
 static const struct command {
     const char *name, *format_list, *usage;
     format formats[5];
-    struct option options[9];
+    struct option options[10];
 } COMMANDS[] = {
     [HT_COMMAND_REPORT] =
         {
@@ -51,6 +52,7 @@ static const struct command {
             "  --launch ID       only this launch; text and svg otherwise pick a typical warm one\n"
             "  -k REGEX          only kernels whose name matches; also --kernel\n"
             "  --nvtx RANGE      only what was launched in this NVTX range\n"
+            "  --source-dir DIR  where to find sources that the trace lacks; may be repeated\n"
             "  --brief           text: the diagnosis without the figures behind it\n"
             "  --all             text: every kernel and note, however long that makes it\n",
             {{"text", "text txt", "text"},
@@ -61,6 +63,7 @@ static const struct command {
              {"launch", required_argument, NULL, LAUNCH},
              {"kernel", required_argument, NULL, 'k'},
              {"nvtx", required_argument, NULL, NVTX},
+             {"source-dir", required_argument, NULL, SOURCE_DIR},
              {"brief", no_argument, NULL, BRIEF},
              {"all", no_argument, NULL, ALL}},
         },
@@ -80,11 +83,13 @@ static const struct command {
             "this\n"
             "  -k, --kernel REGEX    only these kernels; a second -k is for AFTER\n"
             "  --nvtx RANGE          only what was launched in this NVTX range; the same\n"
+            "  --source-dir DIR      where to find sources that the traces lack\n"
             "  --all                 text: every kernel in full\n",
             {{"text", "text txt", "text"}, {"json", "json", "json"}, {"html", "html htm", "html"}},
             {COMMON_OPTIONS,
              {"kernel", required_argument, NULL, 'k'},
              {"nvtx", required_argument, NULL, NVTX},
+             {"source-dir", required_argument, NULL, SOURCE_DIR},
              {"fail-over", required_argument, NULL, FAIL_OVER},
              {"all", no_argument, NULL, ALL}},
         },
@@ -145,6 +150,7 @@ static bool take_option(ht_report_options *options, int option, const char *word
     case 'k':
         return take_selection(options, &sides[0].kernel, &sides[1].kernel, "--kernel", error) &&
                ht_selection_check(sides[1], error);
+    case SOURCE_DIR: return ht_source_dirs_add(&options->source_dirs, optarg, error);
     case NVTX: return take_selection(options, &sides[0].nvtx, &sides[1].nvtx, "--nvtx", error);
     case FORMAT: options->format = optarg; return true;
     case 'o': options->output = optarg; return true;

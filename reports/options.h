@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "format/read/selection.h"
+#include "format/read/source_dirs.h"
 
 typedef enum ht_report_command {
     HT_COMMAND_REPORT,
@@ -23,6 +24,7 @@ typedef struct ht_report_options {
     const char *output; // or NULL for standard output
     const char *sms;
     ht_selection selections[2]; // the second is for diff's AFTER
+    ht_source_dirs source_dirs;
     uint32_t launch;            // or 0
     double fail_over_pct;       // or NAN
     bool brief, all, warps, help;

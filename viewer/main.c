@@ -23,6 +23,7 @@ static const char usage[] =
     "  --screenshot FILE  write a .png or .svg file instead; needs no display\n"
     "  -k, --kernel REGEX only these kernels\n"
     "  --nvtx RANGE       only what was launched in this NVTX range\n"
+    "  --source-dir DIR   where to find sources that the trace lacks; may be repeated\n"
     "  --view NAME        program, launch, sm, step, diff or statistics\n"
     "  --launch ID        the launch to open\n"
     "  --baseline ID      the launch to compare it with\n"
@@ -77,6 +78,7 @@ static const char *apply_option(int code, const char *value, options *given, ht_
     case 'k':
         viewer->selection.kernel = value;
         return ht_selection_check(viewer->selection, NULL) ? NULL : "a POSIX extended expression";
+    case 'd': return ht_source_dirs_add(&viewer->source_dirs, value, NULL) ? NULL : "a directory, up to 16 times";
     case 'n': viewer->selection.nvtx = value; return NULL;
     case 'l': return parse_number(value, 0, &given->launch) ? NULL : "a launch's id";
     case 'b': return parse_number(value, 0, &given->baseline) ? NULL : "a launch's id";
@@ -112,6 +114,7 @@ static const char *apply_option(int code, const char *value, options *given, ht_
 // -1 to go on, or else the exit status.
 static int parse_options(int argc, char **argv, options *given, ht_viewer *viewer) {
     static const struct option known[] = {
+        {"source-dir", required_argument, NULL, 'd'},
         {"kernel", required_argument, NULL, 'k'},     {"nvtx", required_argument, NULL, 'n'},
         {"screenshot", required_argument, NULL, 'o'}, {"view", required_argument, NULL, 'v'},
         {"launch", required_argument, NULL, 'l'},     {"baseline", required_argument, NULL, 'b'},

@@ -72,6 +72,7 @@ bool ht_viewer_open(ht_viewer *viewer, const char *const *paths, size_t count) {
         ht_trace_close(trace);
         return ht_viewer_fail(viewer, "%s", error.message);
     }
+    ht_source_dirs_search(&viewer->source_dirs, trace);
     ht_viewer_close(viewer);
     ht_open_trace *document = viewer->document = ht_must(calloc(1, sizeof *document));
     document->trace = trace;

@@ -6,6 +6,7 @@
 #include "diagnose/counters.h"
 #include "faults/faults.h"
 #include "format/read/selection.h"
+#include "format/read/source_dirs.h"
 #include "jobs.h"
 #include "panels/program.h"
 #include "range.h"
@@ -109,6 +110,7 @@ typedef struct ht_open_trace {
 typedef struct ht_viewer {
     ht_open_trace *document; // NULL until a trace is open
     ht_selection selection;  // for the next trace that is opened
+    ht_source_dirs source_dirs;
     ht_tab tab;
     ht_theme theme;
     bool in_ns, shows_help, quits;

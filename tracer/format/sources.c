@@ -1,5 +1,6 @@
 #include "format/sources.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -80,5 +81,42 @@ void ht_sources_quote(ht_kernel *kernel, ht_arena *arena) {
     const wanted_lines *wanted = find_wanted(kernel, &scratch);
     for (uint32_t i = 0; i < kernel->file_count; i++)
         quote(&kernel->files[i], kernel->files[i].path, wanted[i], arena);
+    ht_arena_free(&scratch);
+}
+
+// A trace must not lead its reader out of the directory that they named.
+static bool stays_inside(const char *path) {
+    for (const char *part = path; *part; part += strspn(part, "/")) {
+        size_t length = strcspn(part, "/");
+        if (length == 2 && !strncmp(part, "..", length))
+            return false;
+        part += length;
+    }
+    return true;
+}
+
+static const char *locate(const char *path, const char *directory, ht_arena *arena) {
+    for (const char *end = path; *(end += strspn(end, "/")); end += strcspn(end, "/")) {
+        const char *found = ht_must(ht_arena_printf(arena, "%s/%s", directory, end));
+        if (stays_inside(end) && is_source(found))
+            return found;
+    }
+    return NULL;
+}
+
+void ht_sources_find(ht_kernel *kernel, const char *directory, ht_arena *arena) {
+    ht_arena scratch = {0};
+    const wanted_lines *wanted = NULL;
+    for (uint32_t i = 0; i < kernel->file_count; i++) {
+        ht_source_file *file = &kernel->files[i];
+        const char *path = file->line_count || strlen(file->path) >= PATH_MAX
+                               ? NULL
+                               : locate(file->path, directory, &scratch);
+        if (!path)
+            continue;
+        wanted = wanted ? wanted : find_wanted(kernel, &scratch);
+        file->lines = NULL;
+        quote(file, path, wanted[i], arena);
+    }
     ht_arena_free(&scratch);
 }
