@@ -25,8 +25,8 @@ typedef struct ht_report_options {
     const char *sms;
     ht_selection selections[2]; // the second is for diff's AFTER
     ht_source_dirs source_dirs;
-    uint32_t launch;            // or 0
-    double fail_over_pct;       // or NAN
+    uint32_t launch;      // or 0
+    double fail_over_pct; // or NAN
     bool brief, all, warps, help;
 } ht_report_options;
 

@@ -78,7 +78,10 @@ static const char *apply_option(int code, const char *value, options *given, ht_
     case 'k':
         viewer->selection.kernel = value;
         return ht_selection_check(viewer->selection, NULL) ? NULL : "a POSIX extended expression";
-    case 'd': return ht_source_dirs_add(&viewer->source_dirs, value, NULL) ? NULL : "a directory, up to 16 times";
+    case 'd':
+        return ht_source_dirs_add(&viewer->source_dirs, value, NULL)
+                   ? NULL
+                   : "a directory, up to 16 times";
     case 'n': viewer->selection.nvtx = value; return NULL;
     case 'l': return parse_number(value, 0, &given->launch) ? NULL : "a launch's id";
     case 'b': return parse_number(value, 0, &given->baseline) ? NULL : "a launch's id";
@@ -115,14 +118,22 @@ static const char *apply_option(int code, const char *value, options *given, ht_
 static int parse_options(int argc, char **argv, options *given, ht_viewer *viewer) {
     static const struct option known[] = {
         {"source-dir", required_argument, NULL, 'd'},
-        {"kernel", required_argument, NULL, 'k'},     {"nvtx", required_argument, NULL, 'n'},
-        {"screenshot", required_argument, NULL, 'o'}, {"view", required_argument, NULL, 'v'},
-        {"launch", required_argument, NULL, 'l'},     {"baseline", required_argument, NULL, 'b'},
-        {"sm", required_argument, NULL, 'm'},         {"finding", required_argument, NULL, 'f'},
-        {"range", required_argument, NULL, 'r'},      {"units", required_argument, NULL, 'u'},
-        {"theme", required_argument, NULL, 't'},      {"size", required_argument, NULL, 's'},
-        {"scale", required_argument, NULL, 'z'},      {"help", no_argument, NULL, 'h'},
-        {"version", no_argument, NULL, 'V'},          {0},
+        {"kernel", required_argument, NULL, 'k'},
+        {"nvtx", required_argument, NULL, 'n'},
+        {"screenshot", required_argument, NULL, 'o'},
+        {"view", required_argument, NULL, 'v'},
+        {"launch", required_argument, NULL, 'l'},
+        {"baseline", required_argument, NULL, 'b'},
+        {"sm", required_argument, NULL, 'm'},
+        {"finding", required_argument, NULL, 'f'},
+        {"range", required_argument, NULL, 'r'},
+        {"units", required_argument, NULL, 'u'},
+        {"theme", required_argument, NULL, 't'},
+        {"size", required_argument, NULL, 's'},
+        {"scale", required_argument, NULL, 'z'},
+        {"help", no_argument, NULL, 'h'},
+        {"version", no_argument, NULL, 'V'},
+        {0},
     };
     for (int code, index = 0; (code = ht_getopt(argc, argv, ":hk:", known, &index)) != -1;) {
         if (code == 'h' || code == 'V') {

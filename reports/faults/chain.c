@@ -155,6 +155,8 @@ static finding judge_mbarrier(const ht_chain *chain, const ht_cluster_warp *wait
         if (is_never_primed(chain, waiter, account))
             return (finding){HT_NEVER_PRIMED, NEVER_PRIMED};
     }
+    if (!account->is_exact && ht_chain_skipped_load(ledger->cluster, account))
+        return (finding){HT_LOAD_SKIPPED, SIGNALLERS_SKIPPED};
     return judge_by_signallers(chain, waiter, account);
 }
 

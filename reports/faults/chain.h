@@ -24,6 +24,9 @@ static inline bool ht_chain_can_signal(const ht_chain *chain, const ht_cluster_w
 // Since it last fed this barrier, it has come round to another stage twice.
 bool ht_chain_has_skipped(const ht_ledger *ledger, const ht_cluster_warp *warp,
                           const ht_account *account);
+// A load that followed the barrier's last two expect_tx and not its open one, if the warp has gone
+// on; or NULL.
+const ht_event *ht_chain_skipped_load(const ht_cluster *cluster, const ht_account *account);
 // The barrier that it is stuck on, or NULL.
 const ht_account *ht_chain_awaited(const ht_ledger *ledger, const ht_cluster_warp *warp);
 

@@ -92,6 +92,18 @@ static void tell_bytes(const story *told) {
                           "the tensor map's box and element size, and that no load is skipped.";
 }
 
+static void tell_skipped_load(const story *told) {
+    ht_warp_event expectation = told->account->open.expectation;
+    ht_warp_event load = {expectation.warp, ht_chain_skipped_load(told->cluster, told->account)};
+    blame(told, load);
+    ADD(told,
+        "Warp %u announced its bytes at %s, and went on without the load at %s, which it "
+        "had issued for the fills before.",
+        load.warp->traced->warp, line(told, expectation), line(told, load));
+    told->fault->advice = "Issue that load for every fill, or leave its bytes out of the expect_tx "
+                          "when it is skipped.";
+}
+
 static void tell_arrivals(const story *told) {
     const ht_account *account = told->account;
     const ht_phase *open = &account->open;
@@ -328,6 +340,7 @@ void ht_explain_wait(const ht_explainer *explainer, const ht_verdict *verdict, h
     fault->explanation = tell_opening(&told);
     switch (verdict->reason) {
     case HT_SHORT_OF_BYTES: tell_bytes(&told); break;
+    case HT_LOAD_SKIPPED: tell_skipped_load(&told); break;
     case HT_SHORT_OF_ARRIVALS: tell_arrivals(&told); break;
     case HT_PARTNER_GONE: tell_partner(&told); break;
     case HT_PHASE_MISSED: tell_missed_phase(&told, false); break;

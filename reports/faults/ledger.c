@@ -19,6 +19,7 @@ ht_fault_kind ht_verdict_kind(const ht_verdict *verdict) {
     case HT_STORE_NOT_AWAITED:
     case HT_STORE_WAIT_TOO_LAX: return HT_FAULT_STORE_REUSE;
     case HT_REGISTERS: return HT_FAULT_REGISTER_BUDGET;
+    case HT_LOAD_SKIPPED:
     case HT_SHORT_OF_BYTES: return HT_FAULT_MISSING_BYTES;
     case HT_SHORT_OF_ARRIVALS: return HT_FAULT_MISSING_ARRIVAL;
     case HT_PARTNER_GONE: return HT_FAULT_PARTNER_EXITED;

@@ -75,6 +75,7 @@ typedef enum ht_reason {
     HT_LAPPED,
     HT_NEVER_PRIMED,
     HT_SHORT_OF_BYTES,
+    HT_LOAD_SKIPPED, // with no bytes recorded: a fill has fewer loads than the one before
     HT_SHORT_OF_ARRIVALS,
     HT_PARTNER_GONE,
     HT_NAMED_BARRIER,

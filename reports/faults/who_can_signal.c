@@ -196,3 +196,51 @@ bool ht_chain_has_skipped(const ht_ledger *ledger, const ht_cluster_warp *warp,
     }
     return false;
 }
+
+typedef struct fill_loads {
+    const ht_event *first, *end; // from its expect_tx up to the next wait
+    uint32_t count;
+} fill_loads;
+
+static bool is_load_on(const ht_cluster *cluster, const ht_event *event, const ht_event *expect) {
+    return ht_cluster_kind(cluster, event) == HT_SITE_TMA_LOAD &&
+           ht_cluster_barrier_of(cluster, event) == ht_cluster_barrier_of(cluster, expect);
+}
+
+static fill_loads loads_after(const ht_cluster *cluster, const ht_cluster_warp *warp,
+                              const ht_event *expect) {
+    fill_loads fill = {expect, expect, 0};
+    for (; fill.end < warp->end && ht_cluster_kind(cluster, fill.end) != HT_SITE_MBARRIER_WAIT;
+         fill.end++)
+        fill.count += is_load_on(cluster, fill.end, expect);
+    return fill;
+}
+
+static uint32_t count_at(const ht_cluster *cluster, fill_loads fill, uint16_t site) {
+    uint32_t count = 0;
+    for (const ht_event *event = fill.first; event < fill.end; event++)
+        count += event->site == site && is_load_on(cluster, event, fill.first);
+    return count;
+}
+
+const ht_event *ht_chain_skipped_load(const ht_cluster *cluster, const ht_account *account) {
+    const ht_cluster_warp *warp = account->open.expectation.warp;
+    const ht_event *expect = account->open.expectation.event;
+    if (!expect || cluster->facts->has_hidden_bytes)
+        return NULL;
+    fill_loads fills[3] = {loads_after(cluster, warp, expect)};
+    size_t found = 1;
+    for (const ht_event *event = expect; found < HT_COUNT(fills) && event-- > warp->events;)
+        if (event->site == expect->site && event->operand == expect->operand)
+            fills[found++] = loads_after(cluster, warp, event);
+    bool has_gone_on = fills[0].end < warp->end || !warp->is_alive ||
+                       ht_cluster_kind(cluster, warp->stuck) == HT_SITE_MBARRIER_WAIT;
+    if (!has_gone_on || found < HT_COUNT(fills) || fills[1].count != fills[2].count ||
+        fills[0].count >= fills[1].count)
+        return NULL;
+    for (const ht_event *load = fills[1].first; load < fills[1].end; load++)
+        if (is_load_on(cluster, load, expect) &&
+            count_at(cluster, fills[0], load->site) < count_at(cluster, fills[1], load->site))
+            return load;
+    return NULL;
+}

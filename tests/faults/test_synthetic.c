@@ -3,6 +3,7 @@
 // A script lists events in the order of time, separated by semicolons: WARP SITE BARRIER VALUE, and
 // for an arrival its lanes if not 1. A site is a letter below. Capitals leave the warp stuck there.
 // With "more;" the grid has a second CTA, which has not started. An init with 0 lanes starts odd.
+// With "default;" it has the default detail, and so no values.
 #include "format/check.h"
 #include "format/sample.h"
 
@@ -45,7 +46,7 @@ static void write_script(const char *script) {
     for (int i = 0; i < WARPS; i++)
         warps[i] = (ht_warp){.warp = (uint16_t)i, .flags = HT_WARP_STARTED | HT_WARP_EXITED};
     ht_launch launch = sample_launch(1, 1, WARPS, 0);
-    launch.detail = HT_DETAIL_FULL;
+    launch.detail = strstr(script, "default;") ? HT_DETAIL_PIPELINE : HT_DETAIL_FULL;
     launch.grid[0] += strstr(script, "more;") != NULL;
     uint64_t now = 0;
     unsigned count = LEAST_WARPS;
@@ -67,6 +68,8 @@ static void write_script(const char *script) {
                             .lanes = (uint16_t)lanes};
         event->flags |= letter == 'i' && lanes == 0 ? HT_EVENT_STARTS_ODD : 0;
         event->operand = letter == 'w' && barrier == UNNAMED ? 0 : event->operand;
+        if (launch.detail != HT_DETAIL_FULL)
+            *event = (ht_event){now, now, event->operand, .site = event->site};
         if (isupper(letter)) {
             event->flags |= HT_EVENT_UNFINISHED;
             warps[warp].flags = HT_WARP_STARTED;
@@ -154,6 +157,16 @@ static void what_is_not_recorded_is_not_blamed(void **state) {
     expect("unknown", "stas;" RING(1) "0 x 0 64; 1 W 0 0;");
 }
 
+static void a_skipped_load_shows_at_the_default_detail(void **state) {
+    (void)state;
+#define TWO_FILLS "default;" FILL(1) TAKE(1, 0) FILL(0) TAKE(1, 1)
+    expect("missing_bytes", TWO_FILLS "0 v 1 1; 0 x 0 64; 0 V 1 0; 1 W 0 0;");
+    // Every load was issued; the producer may yet issue it; one fill is no rule.
+    expect("unknown", TWO_FILLS FILL(1) "0 V 1 0; 1 W 0 0;");
+    expect("unknown", TWO_FILLS "0 v 1 1; 0 x 0 64; 0 R 0 0; 1 W 0 0;");
+    expect("unknown", "default;" FILL(1) TAKE(1, 0) "0 v 1 0; 0 x 0 64; 0 V 1 1; 1 W 0 1;");
+}
+
 // Unchecked, its second release would pass.
 static void a_barrier_that_starts_odd_is_checked(void **state) {
     (void)state;
@@ -230,6 +243,7 @@ int main(void) {
         cmocka_unit_test(unusual_protocols_are_no_mistakes),
         cmocka_unit_test(mistakes_are_named),
         cmocka_unit_test(what_is_not_recorded_is_not_blamed),
+        cmocka_unit_test(a_skipped_load_shows_at_the_default_detail),
         cmocka_unit_test(a_barrier_that_starts_odd_is_checked),
         cmocka_unit_test(a_signaller_that_has_left_is_no_wrong_parity),
         cmocka_unit_test(a_premature_release_is_blamed_rather_than_the_refill),

@@ -158,6 +158,7 @@ RACES = {
         "meet ctas=140", "not_resident", "load_acquire", ("140 CTAs",), ctas=(0,), options=""
     ),
 }
+TRAPPED = Planted("trap_skip_load", "missing_bytes", "wait_until(full", ("without the load",))
 GAVE_UP = Planted("", "missing_bytes", FULL_WAIT, ("4,096 of 4,112 bytes",))
 
 

@@ -1,6 +1,7 @@
 // Mistakes outside a ring of stages. `stage_out` writes two buffers in turn and sends each off with
 // a bulk store. `meet` is a barrier over the whole grid. In `go_ahead`, a second loader waits for a
-// signal from the first, which leaves without giving it if its CTA has no work.
+// signal from the first, which leaves without giving it if its CTA has no work. The waits of
+// `impatient` trap when they time out.
 #include "faults/plan.cuh"
 
 namespace {
@@ -84,6 +85,30 @@ __global__ void __launch_bounds__(THREADS) go_ahead(const __grid_constant__ Plan
     plan.output[blockIdx.x * BUFFERS + warp] = buffers[warp][0];
 }
 
+__global__ void __launch_bounds__(THREADS) impatient(const __grid_constant__ Plan plan) {
+    __shared__ alignas(128) uint32_t buffer[THREADS];
+    __shared__ Barrier full;
+    const uint64_t deadline = global_timer() + plan.patience_ns;
+    const bool skips = plan.mistake_here() == SKIP_LOAD;
+    if (threadIdx.x == 0) {
+        barrier_init(full, 1);
+        fence_async_proxy();
+    }
+#pragma unroll 1
+    for (int step = 0; step < plan.steps; step++) {
+        __syncthreads();
+        if (threadIdx.x == 0) {
+            barrier_arrive_expect(full, BUFFER_BYTES);
+            if (!(skips && step == plan.bad_step))
+                bulk_load(buffer, plan.input, BUFFER_BYTES, full);
+        }
+        __syncwarp();
+        if (!wait_until(full, step % 2, deadline))
+            __trap();
+        plan.output[blockIdx.x * THREADS + threadIdx.x] = buffer[threadIdx.x];
+    }
+}
+
 Case planted(const char *name, void (*kernel)(Plan), Mistake mistake) {
     return Case(name, [=] {
         run_plan(mistake, [=](const Plan &plan, int ctas, cudaStream_t stream) {
@@ -109,6 +134,7 @@ const Case CASES[] = {
     planted("store_lax_wait", stage_out<true>, LAX_STORE_WAIT),
     planted("go_ahead_healthy", go_ahead, NONE),
     planted("go_ahead_missing", go_ahead, NO_GO_AHEAD),
+    planted("trap_skip_load", impatient, SKIP_LOAD),
     Case("meet", run_meet),
 };
 

@@ -7,7 +7,7 @@ import subprocess
 import time
 from functools import partial
 
-from faults.catalog import CATALOG, GAVE_UP, RACES, problems_with
+from faults.catalog import CATALOG, GAVE_UP, RACES, TRAPPED, problems_with
 from workspace import WORKLOADS, workload_name
 
 TIMEOUT, GRACE = 0.3, 2.0
@@ -116,6 +116,14 @@ def gave_up(test):
     test.problems += problems_with(GAVE_UP, test.space.report(test.name)["faults"])
 
 
+def trapped(test):
+    """With no options, and a timeout far below ours."""
+    run = Watched(test, [], [TRAPPED.command, *DEFAULTS, "give_up_ms=1000"])
+    test.equal("exit status", run.status, 1)
+    test.check("without the load" in run.said, "record did not explain it")
+    test.problems += problems_with(TRAPPED, test.space.report(test.name)["faults"])
+
+
 def untraced(test):
     options = ["--no-report", "--hang-timeout", TIMEOUT, "-c", 1]
     run = Watched(test, options, ["relay_expect_more", "launches=2", "bad_launch=1"])
@@ -139,7 +147,7 @@ def tests():
         yield name, partial(no_false_report, program, [case, "k=1024"])
     for number, (program, cases) in enumerate(UNUSUAL):
         yield f"fault_free_{program}_{number}", partial(no_false_report, program, cases.split())
-    for function in interrupted, interrupted_with_no_options, killed, gave_up, untraced:
+    for function in interrupted, interrupted_with_no_options, killed, gave_up, trapped, untraced:
         yield f"fault_{function.__name__}", function
     for number, sequel in enumerate(["copy", "free", "new_kernel", "full_queue"], 1):
         yield f"fault_then_{sequel}", partial(host_carries_on, number)
