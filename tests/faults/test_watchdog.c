@@ -123,6 +123,28 @@ TEST(a_launch_that_stands_still_and_then_traps_keeps_its_records) {
     assert_int_equal(RUN_TO_ANY_END(trap_in_the_end, "KEEPS_WRITING=1")->trace->launch_count, 0);
 }
 
+#define BLOCKING "CUDA_LAUNCH_BLOCKING=1"
+
+static void trap_in_the_call(void) {
+    healthy = (mock_job){.module = scenario_module(2), .milliseconds = 800, .traps = true};
+    int steps = STEPS;
+    CUresult result =
+        cuLaunchKernel(scenario_function(healthy.module, "first"), CTAS, 1, 1, 32 * WARPS, 1, 1, 0,
+                       NULL, (void *[]){&(mock_job *){&healthy}, &steps}, NULL);
+    REQUIRE(result == CUDA_ERROR_ILLEGAL_ADDRESS && healthy.runs == 1);
+}
+
+TEST(a_launch_that_blocks_its_call_is_watched) {
+    const outcome *result =
+        RUN_TO_ANY_END(stay_stuck, SHORT_TIMEOUT, HT_ENV_KILL_ON_HANG "=1", BLOCKING);
+    assert_int_equal(result->status, SIGKILL);
+    assert_int_equal(result->trace->launch_count, 1);
+    assert_true(result->trace->launches->launch.flags & HT_LAUNCH_STUCK);
+    result = RUN_TO_ANY_END(trap_in_the_call, BLOCKING);
+    assert_int_equal(result->status, 0);
+    assert_int_equal(result->trace->launches->event_count, CTAS * WARPS * STEPS);
+}
+
 static void stick_untraced(void) {
     launch(&healthy);
     launch(&stuck);
@@ -144,6 +166,7 @@ int main(void) {
         SCENARIO(ctrl_c_ends_the_wait_for_the_timeout),
         SCENARIO(at_the_end_only_a_launch_that_stands_still_is_stuck),
         SCENARIO(a_launch_that_stands_still_and_then_traps_keeps_its_records),
+        SCENARIO(a_launch_that_blocks_its_call_is_watched),
         SCENARIO(an_untraced_hang_gets_advice),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

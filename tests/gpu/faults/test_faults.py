@@ -27,7 +27,7 @@ class Watched:
     """A run under the tracer, with the time of each line that it says on standard error.
     With `interrupt`, it gets Ctrl-C a while after that many launches."""
 
-    def __init__(self, test, options, words, interrupt=0):
+    def __init__(self, test, options, words, interrupt=0, environment=None):
         space = test.space
         program = space.program("faults")[0]
         command = [space.tracer, "-o", space.trace(test.name), *options, program.name, *words]
@@ -38,7 +38,9 @@ class Watched:
             stdout=subprocess.DEVNULL,
             stderr=subprocess.PIPE,
             text=True,
-            env=os.environ | {"PATH": path, "GPU_TEST_LOCK": str(space.folder / "lock")},
+            env=os.environ
+            | {"PATH": path, "GPU_TEST_LOCK": str(space.folder / "lock")}
+            | (environment or {}),
         ) as process:
             for line in process.stderr:
                 self.lines.append((time.monotonic(), line))
@@ -124,6 +126,16 @@ def trapped(test):
     test.problems += problems_with(TRAPPED, test.space.report(test.name)["faults"])
 
 
+def launch_blocking(test):
+    """The launch's call lasts as long as the hang, so the program says nothing until it is over."""
+    options = ["--no-report", "--hang-timeout", TIMEOUT, "--detail", "full"]
+    words = ["relay_expect_more", *DEFAULTS]
+    run = Watched(test, options, words, environment={"CUDA_LAUNCH_BLOCKING": "1"})
+    test.equal("exit status", run.status, 0)
+    test.check(STUCK in run.said.partition("launched")[0], "nothing was said while it was stuck")
+    test.problems += problems_with(GAVE_UP, test.space.report(test.name)["faults"])
+
+
 def untraced(test):
     options = ["--no-report", "--hang-timeout", TIMEOUT, "-c", 1]
     run = Watched(test, options, ["relay_expect_more", "launches=2", "bad_launch=1"])
@@ -147,7 +159,15 @@ def tests():
         yield name, partial(no_false_report, program, [case, "k=1024"])
     for number, (program, cases) in enumerate(UNUSUAL):
         yield f"fault_free_{program}_{number}", partial(no_false_report, program, cases.split())
-    for function in interrupted, interrupted_with_no_options, killed, gave_up, trapped, untraced:
+    for function in (
+        interrupted,
+        interrupted_with_no_options,
+        killed,
+        gave_up,
+        trapped,
+        launch_blocking,
+        untraced,
+    ):
         yield f"fault_{function.__name__}", function
     for number, sequel in enumerate(["copy", "free", "new_kernel", "full_queue"], 1):
         yield f"fault_then_{sequel}", partial(host_carries_on, number)

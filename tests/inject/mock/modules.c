@@ -175,7 +175,10 @@ static CUresult launch(mock_work work, CUstream handle, void **parameters, void 
         mock_capture(stream->capture, &work);
     else if (result == CUDA_SUCCESS)
         mock_enqueue(stream, &work);
-    return result;
+    if (result != CUDA_SUCCESS || stream->capture || !getenv("CUDA_LAUNCH_BLOCKING"))
+        return result;
+    mock_drain();
+    return mock_faulted ? CUDA_ERROR_ILLEGAL_ADDRESS : CUDA_SUCCESS;
 }
 
 #define WORK(handle, from)                                                                         \

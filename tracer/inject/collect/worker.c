@@ -7,6 +7,7 @@
 
 #include "format/warnings.h"
 #include "inject/collect/activity.h"
+#include "inject/collect/blocked_launch.h"
 #include "inject/collect/counting.h"
 #include "inject/collect/graph_spans.h"
 #include "inject/collect/heartbeat.h"
@@ -87,6 +88,13 @@ static void explain_loss(ht_flight *flight, ht_launch_progress progress) {
     }
 }
 
+static void take_up_hang(void) {
+    if (!ht_options()->kill_on_hang)
+        return;
+    condemned = true;
+    ending = HT_ENDING_ABRUPT;
+}
+
 // Returns whether the worker is done with it.
 static bool visit(ht_flight *flight, bool last_chance, ht_launch_progress *progress) {
     ht_context *context = flight->target->context;
@@ -102,10 +110,8 @@ static bool visit(ht_flight *flight, bool last_chance, ht_launch_progress *progr
     if (*progress == HT_OVER || (is_final && *progress != HT_UNREADABLE))
         *progress = ht_readback_collect(flight, is_final);
     bool is_done = is_final || *progress == HT_OVER || *progress == HT_UNREADABLE;
-    if (!is_done && ht_watchdog_look(flight) && ht_options()->kill_on_hang) {
-        condemned = true;
-        ending = HT_ENDING_ABRUPT;
-    }
+    if (!is_done && ht_watchdog_look(flight))
+        take_up_hang();
     if (is_done || (!flight->watch.saved && (*progress == HT_RUNNING || flight->watch.started)))
         context->blocking.seen_running_ns = ht_steady_ns();
     ht_scope_leave(scope);
@@ -185,6 +191,7 @@ static void fetch_timeline(bool forced) {
 
 static void finish(void) {
     HT_DEBUG("finishing");
+    ht_blocked_launch_look(true);
     land_all(ending == HT_ENDING_NORMAL ? KERNEL_PATIENCE : ABRUPT_PATIENCE);
     fetch_timeline(true);
     ht_graph_spans_post(true);
@@ -234,7 +241,10 @@ static void *work(void *unused) {
             catch_ups_done = asked;
         }
         uint64_t start = ht_steady_ns();
-        if (start >= next_flush) {
+        if (ht_blocked_launch_look(false))
+            take_up_hang();
+        bool is_blocked = ht_blocked_launch_exists(); // CUPTI might wait for that launch
+        if (start >= next_flush && !is_blocked) {
             ht_windows_tend(flights || arrivals);
             ht_activity_request(false);
             write_timeline();
@@ -244,8 +254,9 @@ static void *work(void *unused) {
         }
         // Polling takes at most a fifth of the time, however many launches are queued.
         if (!sweep(false))
-            rest(flights || ht_counting_context() ? POLL_INTERVAL + 4 * (ht_steady_ns() - start)
-                                                  : FLUSH_INTERVAL);
+            rest(flights || is_blocked || ht_counting_context()
+                     ? POLL_INTERVAL + 4 * (ht_steady_ns() - start)
+                     : FLUSH_INTERVAL);
     }
     finish();
     if (condemned)
@@ -272,6 +283,11 @@ bool ht_worker_start(void (*at_end)(void)) {
 
 bool ht_worker_is_running(void) {
     return running && !ending;
+}
+
+void ht_worker_watch(ht_flight *flight) {
+    if (ht_blocked_launch_lend(flight))
+        sem_post(&wake);
 }
 
 void ht_worker_follow(ht_flight *flight) {

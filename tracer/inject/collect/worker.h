@@ -11,6 +11,8 @@ bool ht_worker_start(void (*at_end)(void));
 // False before the start, after the end, and in a forked child.
 bool ht_worker_is_running(void);
 
+// Before a twin's launch, in case the call blocks. See blocked_launch.h.
+void ht_worker_watch(ht_flight *flight);
 // The twin is on its way; the worker takes over.
 void ht_worker_follow(ht_flight *flight);
 

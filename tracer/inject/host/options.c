@@ -83,6 +83,8 @@ static void read_selection(void) {
     options.hang_timeout_ns = DEFAULT_HANG_TIMEOUT_NS;
     options.hang_timeout_given = read_number(HT_ENV_HANG_TIMEOUT, &options.hang_timeout_ns);
     options.exact |= options.hang_timeout_given || options.jitters;
+    const char *blocking = read_text("CUDA_LAUNCH_BLOCKING");
+    options.launches_block = blocking && strcmp(blocking, "0") != 0;
     options.kill_on_hang = read_text(HT_ENV_KILL_ON_HANG);
     options.nvtx = read_text(HT_ENV_NVTX);
     options.from_start = !is(read_text(HT_ENV_FROM_START), "off");

@@ -34,6 +34,7 @@ typedef struct ht_inject_options {
     bool adds_outlines, takes_stacks;
     uint64_t hang_timeout_ns;
     bool hang_timeout_given, kill_on_hang;
+    bool launches_block; // CUDA_LAUNCH_BLOCKING
     ht_metrics_mode metrics;
     const char *metric_list;  // NULL for the default counters
     struct stat error_stream; // standard error, as it was at the start

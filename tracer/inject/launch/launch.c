@@ -1,6 +1,7 @@
 #include "inject/launch/launch.h"
 
 #include "inject/collect/activity.h"
+#include "inject/collect/blocked_launch.h"
 #include "inject/collect/counting.h"
 #include "inject/collect/watchdog.h"
 #include "inject/collect/windows.h"
@@ -211,6 +212,8 @@ void ht_launch_enter(const CUpti_CallbackData *data, ht_launch_call call, bool p
     if (current.flight)
         ht_swap_write(call, data->functionParams, current.flight->target->twin_function,
                       current.flight->arguments, NULL);
+    if (current.flight && !current.counted)
+        ht_worker_watch(current.flight);
 }
 
 // After the driver's call, which has loaded the kernel: nothing is loaded for us in a capture.
@@ -255,7 +258,8 @@ void ht_launch_exit(const CUpti_CallbackData *data, ht_launch_call call) {
     if (flight) {
         ht_swap_write(call, data->functionParams, current.request.handle,
                       current.request.parameters, current.request.extra);
-        if (*result == CUDA_SUCCESS)
+        bool has_faulted = ht_blocked_launch_take_back(flight, *result);
+        if (*result == CUDA_SUCCESS || has_faulted)
             ht_worker_follow(flight);
         else
             fall_back(data, call, flight);
