@@ -146,7 +146,7 @@ void ht_draw_summary_facts(ht_viewer *viewer, ht_canvas *canvas, ht_box *room) {
         draw_story(canvas, room, panel->told[1]);
     }
     if (panel->note_count)
-        ht_draw_section(canvas, room, "How it was counted");
+        ht_draw_section(canvas, room, "The whole run");
     for (size_t i = 0; i < panel->note_count; i++)
         ht_draw_fact(canvas, room, panel->notes[i].label, "%s", panel->notes[i].text);
 }

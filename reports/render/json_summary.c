@@ -137,6 +137,27 @@ static void put_ranks(ht_json *json, const ht_summary *summary) {
     ht_json_end(json);
 }
 
+static void put_outliers(ht_json *json, const ht_summary *summary) {
+    ht_json_array(json, "outliers");
+    for (size_t i = 0; i < summary->outlier_count; i++) {
+        const ht_outlier *outlier = &summary->outliers[i];
+        ht_json_object(json, NULL);
+        ht_json_string(json, "name", outlier->group->name);
+        ht_json_uint(json, "launch", outlier->launch->id);
+        ht_json_uint(json, "duration_ns", outlier->launch->duration_ns);
+        ht_json_uint(json, "usual_launch", outlier->usual->id);
+        ht_json_uint(json, "usual_ns", outlier->usual->duration_ns);
+        ht_json_array(json, "sms");
+        for (size_t j = 0; j < outlier->sm_count; j++)
+            ht_json_uint(json, NULL, outlier->sms[j]);
+        ht_json_end(json);
+        ht_json_string(json, "phase", outlier->phase);
+        ht_json_string(json, "text", outlier->sentence);
+        ht_json_end(json);
+    }
+    ht_json_end(json);
+}
+
 void ht_json_summary(ht_json *json, const ht_summary *summary) {
     const ht_gpu_use *stepped = summary->gpu && summary->gpu->steps ? summary->gpu : NULL;
     ht_json_object(json, "summary");
@@ -153,6 +174,7 @@ void ht_json_summary(ht_json *json, const ht_summary *summary) {
     ht_json_rounded(json, "collective_pct", summary->collective_pct, 2);
     ht_json_rounded(json, "collective_overlap_pct", summary->collective_overlap_pct, 2);
     put_ranks(json, summary);
+    put_outliers(json, summary);
     put_rows(json, "kernels", summary, false);
     put_rows(json, "copies", summary, true);
     ht_json_end(json);

@@ -80,13 +80,21 @@ static bool write_program(report *text, ht_summary *summary) {
     return true;
 }
 
+static bool write_one_kernel(report *text, ht_summary *summary) {
+    if (!write_launch(text, summary->groups->representative, summary->groups->name))
+        return false;
+    ht_summary_find_outliers(summary);
+    ht_text_outliers(&text->page, summary, text->options->all);
+    return true;
+}
+
 static bool write_kernels(report *text) {
     ht_summary *summary = ht_summary_measure(text->trace);
     bool ok = true;
     if (!summary->is_one_kernel)
         ok = write_program(text, summary);
     else if (summary->group_count)
-        ok = write_launch(text, summary->groups->representative, summary->groups->name);
+        ok = write_one_kernel(text, summary);
     if (!summary->group_count && !ht_trace_selection(text->trace).kernel)
         fputs("The trace has no traced launch. By default only kernels that use TMA or WGMMA are "
               "traced.\n",

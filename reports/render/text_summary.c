@@ -142,6 +142,11 @@ static void write_remainder(ht_page *page, const ht_summary *summary, size_t sho
     fputs(". For more: report --all, -k NAME or --launch ID.\n", page->out);
 }
 
+void ht_text_outliers(ht_page *page, const ht_summary *summary, bool all) {
+    for (size_t i = 0; i < summary->outlier_count && (all || !i); i++)
+        ht_page_sentence(page, "Outlier", summary->outliers[i].sentence);
+}
+
 void ht_text_summary(ht_page *page, const ht_summary *summary, bool all) {
     fputs(page->bold, page->out);
     ht_page_words(page, summary->headline);
@@ -158,6 +163,7 @@ void ht_text_summary(ht_page *page, const ht_summary *summary, bool all) {
     for (size_t i = 0; i < summary->note_count; i++)
         ht_page_sentence(page, summary->notes[i].label, summary->notes[i].text);
     ht_page_sentence(page, "No verdict", summary->undiagnosed);
+    ht_text_outliers(page, summary, all);
 }
 
 void ht_text_row_context(ht_page *page, const ht_summary *summary, const ht_summary_row *row) {

@@ -68,6 +68,17 @@ typedef struct ht_slowest_rank {
     double kernel_excess_ns;
 } ht_slowest_rank;
 
+// A traced launch that took far longer than those of its shape, detail and process.
+typedef struct ht_outlier {
+    const ht_kernel_group *group;
+    const ht_traced_launch *launch, *usual; // the second is of median duration
+    size_t slow_count, alike_count;         // of those launches
+    uint32_t *sms;                          // that ended late, ascending
+    size_t sm_count;
+    const char *phase; // "main_loop", "epilogue", "prologue", "clock", "launch" or NULL
+    const char *sentence;
+} ht_outlier;
+
 typedef struct ht_summary {
     ht_trace *trace;
     ht_gpu_use *gpus;
@@ -95,6 +106,8 @@ typedef struct ht_summary {
     const ht_summary_row *lead; // whose fix would save most, or else the largest traced; or NULL
     const ht_summary_row *untraced_lead; // the largest of the rest, if it is larger; or NULL
     const char *undiagnosed;             // a sentence on what has no verdict, or NULL
+    ht_outlier *outliers; // the few that lost most time, in that order
+    size_t outlier_count;
     ht_arena arena;
 } ht_summary;
 
@@ -106,6 +119,9 @@ void ht_summary_free(ht_summary *summary);
 typedef bool ht_launch_done(void *context, const ht_traced_launch *launch);
 // Analyses a typical launch of each row. With no `done`, it releases each.
 void ht_summary_diagnose(ht_summary *summary, ht_launch_done *done, void *context);
+
+// The part of that which sets the outliers, for a caller that needs no more.
+void ht_summary_find_outliers(ht_summary *summary);
 
 // Both steps.
 ht_summary *ht_summarise(ht_trace *trace);

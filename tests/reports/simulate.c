@@ -53,6 +53,7 @@ static const struct {
     FIELD(spin, NUMBER),
     FIELD(launch_wait, NUMBER),
     FIELD(stray_wait, NUMBER),
+    FIELD(slow_sm, NUMBER),
     FIELD(recorded_sms, NUMBER),
     FIELD(kept_events, NUMBER),
     FIELD(counted_cycles, NUMBER),

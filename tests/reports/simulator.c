@@ -153,7 +153,12 @@ static uint64_t write_cluster(recording *out, const sim_kernel *sim, uint32_t fi
                               uint64_t entry) {
     ht_arena arena = {0};
     sim_cta ctas[SIM_LARGEST_CLUSTER];
-    sim_run_cluster(sim, entry, &out->random, &arena, ctas);
+    sim_kernel own = *sim;
+    if (sim->slow_sm && first % sim->sms != sim->slow_sm) {
+        own.epilogue = sim_healthy().epilogue;
+        own.compute = sim_healthy().compute;
+    }
+    sim_run_cluster(&own, entry, &out->random, &arena, ctas);
     ht_event *room = HT_NEW(&arena, ht_event, (size_t)sim->tiles * (sim->steps + 4) * 5);
     const sim_actor idle = {.exit = entry + 100};
     uint64_t exit = 0;

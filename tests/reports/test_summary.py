@@ -251,6 +251,27 @@ class Ranks(SummaryCase):
         self.assertRegex(text, r"Slowest +rank 2, by 200.0 us a step \(29%\); gemm takes 200.0 us")
 
 
+class Outliers(SummaryCase):
+    USUAL = "outline=1 shape=2 launches=4"
+
+    def outlines(self, odd_one):
+        return self.simulate(f"{self.USUAL} and outline=1 shape=2 {odd_one} and {self.USUAL}")
+
+    def test_the_slow_launch_its_sms_and_its_phase_are_named(self):
+        for odd_one, sms, phase in [
+            ("epilogue=30000 slow_sm=5", [5], "epilogue"),
+            ("compute=3000 slow_sm=2", [2], "main_loop"),
+            ("latency=9000", list(range(8)), "main_loop"),
+        ]:
+            (outlier,) = report(self.outlines(odd_one))["summary"]["outliers"]
+            self.assertEqual([outlier[key] for key in ("launch", "sms", "phase")], [5, sms, phase])
+        text = output("report", self.outlines("epilogue=30000 slow_sm=5"))
+        self.assertRegex(text, r"Outlier +Launch 5 .* SM 5 spent [^:]*epilogue")
+
+    def test_steady_launches_have_none(self):
+        self.assertEqual(report(self.outlines("jitter=200"))["summary"]["outliers"], [])
+
+
 class Diff(SummaryCase):
     def test_whole_steps_are_compared_kernel_by_kernel(self):
         traces = [self.write(training(scale=scale)) for scale in (1, 0.5)]

@@ -78,6 +78,6 @@ export function summaryFacts({ kernels, told, notes }) {
   });
   return [
     stories.length > 0 && section("What matters most", stories),
-    notes.length > 0 && section("How it was counted", factList(notes)),
+    notes.length > 0 && section("The whole run", factList(notes)),
   ];
 }
