@@ -96,7 +96,7 @@ ht_program_panel ht_program_panel_of(ht_voice voice, const ht_summary *summary, 
         *HT_PUSH(voice.arena, panel.notes, panel.note_count) =
             (ht_summary_note){"No verdict", summary->undiagnosed};
     for (size_t i = 0; diagnosed && i < summary->outlier_count; i++)
-        *HT_PUSH(voice.arena, panel.notes, panel.note_count) = (ht_summary_note){
-            "Outlier", ht_voice_typeset(voice, summary->outliers[i].sentence)};
+        *HT_PUSH(voice.arena, panel.notes, panel.note_count) =
+            (ht_summary_note){"Outlier", ht_voice_typeset(voice, summary->outliers[i].sentence)};
     return panel;
 }

@@ -118,15 +118,16 @@ static void write_table(ht_page *page, const ht_summary_row *rows, size_t count)
     }
     int widths[COLUMN_COUNT];
     fit_columns(page, lines, count, widths);
+    const char **briefs = ht_briefs_of(names, count, &page->arena);
+    for (size_t i = 0; i < count; i++)
+        if (width_of(page, names[i]) > widths[KERNEL])
+            lines[i].cells[KERNEL] = briefs[i];
+    fit_columns(page, lines, count, widths);
     for (column i = 0; i < COLUMN_COUNT; i++)
         titles.cells[i] = COLUMNS[i].title;
     write_line(page, &titles, widths);
-    const char **briefs = ht_briefs_of(names, count, &page->arena);
-    for (size_t i = 0; i < count; i++) {
-        if (width_of(page, names[i]) > widths[KERNEL])
-            lines[i].cells[KERNEL] = briefs[i];
+    for (size_t i = 0; i < count; i++)
         write_line(page, &lines[i], widths);
-    }
 }
 
 static void write_remainder(ht_page *page, const ht_summary *summary, size_t shown) {

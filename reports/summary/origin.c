@@ -46,28 +46,32 @@ static const char *joined(const uint64_t *numbers, size_t count, ht_arena *arena
     return text;
 }
 
-static bool has_sides(const ht_dimensions *matrix, uint64_t a, uint64_t b) {
-    return (matrix->extents[0] == a && matrix->extents[1] == b) ||
-           (matrix->extents[0] == b && matrix->extents[1] == a);
+static bool has_sides(const uint64_t sides[2], uint64_t a, uint64_t b) {
+    return (sides[0] == a && sides[1] == b) || (sides[0] == b && sides[1] == a);
 }
 
-// Two matrices share a side, K, and a third, if there is one, has their other sides.
+// Two matrices, or batches of them, share a side, K. A third, if there is one, has their other
+// sides, and may have a layer for each part of a split K.
 static void find_product(ht_told_origin *told) {
     const ht_dimensions *shapes = told->shapes;
-    size_t count = told->shape_count;
-    if (count < 2 || shapes[0].rank != 2 || shapes[1].rank != 2 ||
-        (count > 2 && shapes[2].rank != 2))
-        return;
-    for (int sides = 3; sides >= 0 && !told->product[0]; sides--) { // the innermost first
+    size_t count = HT_MIN(told->shape_count, (size_t)3);
+    const uint64_t *matrices[3];
+    for (size_t i = 0; i < count; i++) {
+        if (shapes[i].rank != 2 && shapes[i].rank != 3)
+            return;
+        matrices[i] = shapes[i].extents + shapes[i].rank - 2;
+    }
+    for (int sides = 3; count > 1 && sides >= 0 && !told->product[0]; sides--) { // innermost first
         int first = sides >> 1, second = sides & 1;
-        uint64_t k = shapes[0].extents[first];
-        uint64_t m = shapes[0].extents[!first], n = shapes[1].extents[!second];
+        uint64_t k = matrices[0][first], m = matrices[0][!first], n = matrices[1][!second];
         // Two alike may as well be a copy's source and destination.
-        if (k != shapes[1].extents[second] || (count > 2 ? !has_sides(&shapes[2], m, n) : m == n))
+        if (k != matrices[1][second] || (count > 2 ? !has_sides(matrices[2], m, n) : m == n))
             continue;
-        told->product[0] = count > 2 ? shapes[2].extents[0] : HT_MIN(m, n);
-        told->product[1] = m + n - told->product[0];
-        told->product[2] = k;
+        told->product[0] = HT_MAX(shapes[0].rank > 2 ? shapes[0].extents[0] : 1,
+                                  shapes[1].rank > 2 ? shapes[1].extents[0] : 1);
+        told->product[1] = count > 2 ? matrices[2][0] : HT_MIN(m, n);
+        told->product[2] = m + n - told->product[1];
+        told->product[3] = k;
     }
 }
 
@@ -94,7 +98,8 @@ static double elements_of(const ht_dimensions *shape) {
 static const char *problem_of(const ht_told_origin *told, const ht_shape *shape,
                               const uint32_t grid[3], ht_arena *arena) {
     if (told->product[0])
-        return joined(told->product, 3, arena);
+        return told->product[0] > 1 ? joined(told->product, 4, arena)
+                                    : joined(told->product + 1, 3, arena);
     const ht_dimensions *largest = told->shapes;
     for (size_t i = 1; i < told->shape_count; i++)
         largest = elements_of(&told->shapes[i]) > elements_of(largest) ? &told->shapes[i] : largest;
@@ -175,8 +180,7 @@ static uint64_t fingerprint(const ht_told_origin *origin) {
 
 bool ht_same_problem(const ht_told_origin *a, const ht_told_origin *b) {
     if (a->product[0] && b->product[0])
-        return a->product[2] == b->product[2] &&
-               has_sides(&(ht_dimensions){2, {a->product[0], a->product[1]}}, b->product[0],
-                         b->product[1]);
+        return a->product[0] == b->product[0] && a->product[3] == b->product[3] &&
+               has_sides(a->product + 1, b->product[1], b->product[2]);
     return a->shape_count && b->shape_count && fingerprint(a) == fingerprint(b);
 }

@@ -19,7 +19,7 @@ typedef struct ht_told_origin {
     const char *line;      // of the first of those: "model.py:18"
     ht_dimensions *shapes; // of the tensor maps, each tensor once
     size_t shape_count;
-    uint64_t product[3]; // M, N and K, if the tensors are a GEMM's; or 0
+    uint64_t product[4]; // batch, M, N and K, if the tensors are a GEMM's; or 0
     const char *problem; // a GEMM's "MxNxK"; or else the largest tensor, or the grid
 } ht_told_origin;
 

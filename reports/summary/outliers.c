@@ -49,13 +49,14 @@ static void add_slowest(ht_summary *summary, const ht_kernel_group *group,
     double ns = (double)usual->duration_ns, *deviations = HT_NEW(scratch, double, count);
     for (size_t i = 0; i < count; i++)
         deviations[i] = fabs((double)alike[i]->duration_ns - ns);
-    double most = fmax(LEAST_RATIO * ns, ns + fmax(LEAST_EXCESS_NS, DEVIATIONS * ht_median(deviations, count)));
+    double most = fmax(LEAST_RATIO * ns,
+                       ns + fmax(LEAST_EXCESS_NS, DEVIATIONS * ht_median(deviations, count)));
     size_t slow = 0;
     while ((double)alike[count - 1 - slow]->duration_ns > most)
         slow++;
     for (size_t i = 0; i < HT_MIN(slow, (size_t)MOST_EXPLAINED); i++)
-        *HT_PUSH(&summary->arena, summary->outliers, summary->outlier_count) =
-            (ht_outlier){group, alike[count - 1 - i], usual, .slow_count = slow, .alike_count = count};
+        *HT_PUSH(&summary->arena, summary->outliers, summary->outlier_count) = (ht_outlier){
+            group, alike[count - 1 - i], usual, .slow_count = slow, .alike_count = count};
 }
 
 static double end_of(const ht_layout *layout, uint32_t sm) {
@@ -95,8 +96,9 @@ static const char *say_sms(const ht_outlier *outlier, ht_arena *arena) {
         text = HT_SAY(arena, "%s%s%u", text, first ? ", " : "", sms[first]);
         text = past - first > 1 ? HT_SAY(arena, "%s-%u", text, sms[past - 1]) : text;
     }
-    return runs > MOST_LISTED_RUNS ? HT_SAY(arena, "%zu SMs", outlier->sm_count)
-                                   : HT_SAY(arena, "SM%s %s", ht_plural((double)outlier->sm_count), text);
+    return runs > MOST_LISTED_RUNS
+               ? HT_SAY(arena, "%zu SMs", outlier->sm_count)
+               : HT_SAY(arena, "SM%s %s", ht_plural((double)outlier->sm_count), text);
 }
 
 static const char *blame_sms(ht_outlier *outlier, const ht_model *slow, const ht_model *usual,
@@ -119,15 +121,17 @@ static const char *blame_sms(ht_outlier *outlier, const ht_model *slow, const ht
     for (ht_tile_phase phase = 0; phase < HT_PHASE_TAIL; phase++)
         most = now[phase] - before[phase] > now[most] - before[most] ? phase : most;
     outlier->phase = names[most][0];
-    return HT_SAY(arena, "%s spent %s longer in the %s", where,
-                  ht_figure_time((now[most] - before[most]) / slow->layout.clocks.cycles_per_ns).text,
-                  names[most][1]);
+    return HT_SAY(
+        arena, "%s spent %s longer in the %s", where,
+        ht_figure_time((now[most] - before[most]) / slow->layout.clocks.cycles_per_ns).text,
+        names[most][1]);
 }
 
 static const char *find_cause(ht_outlier *outlier, const ht_model *slow, const ht_model *usual,
                               ht_arena *arena) {
     double excess_ns = (double)(outlier->launch->duration_ns - outlier->usual->duration_ns);
-    double rate = slow->layout.clocks.cycles_per_ns, usual_rate = usual->layout.clocks.cycles_per_ns;
+    double rate = slow->layout.clocks.cycles_per_ns,
+           usual_rate = usual->layout.clocks.cycles_per_ns;
     double more_cycles_ns = (double)(slow->layout.span - usual->layout.span) / rate;
     double slower_clock_ns = (double)usual->layout.span * (1 / rate - 1 / usual_rate);
     double outside_ns = excess_ns - more_cycles_ns - slower_clock_ns;
@@ -159,14 +163,17 @@ static int by_excess(const void *left, const void *right) {
     const ht_outlier *a = left, *b = right;
     uint64_t first = a->launch->duration_ns - a->usual->duration_ns;
     uint64_t second = b->launch->duration_ns - b->usual->duration_ns;
-    return first != second ? (first < second) - (first > second) : a->launch->id < b->launch->id ? -1 : 1;
+    return first != second                 ? (first < second) - (first > second)
+           : a->launch->id < b->launch->id ? -1
+                                           : 1;
 }
 
 void ht_summary_find_outliers(ht_summary *summary) {
     for (size_t i = 0; i < summary->group_count; i++) {
         const ht_kernel_group *group = &summary->groups[i];
         ht_arena scratch = {0};
-        const ht_traced_launch **left = HT_NEW(&scratch, const ht_traced_launch *, group->launch_count);
+        const ht_traced_launch **left =
+            HT_NEW(&scratch, const ht_traced_launch *, group->launch_count);
         for (size_t j = 0; j < group->launch_count; j++)
             left[j] = group->launches[j];
         // Launches whose shape is not known may differ in their work.

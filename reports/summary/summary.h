@@ -106,7 +106,7 @@ typedef struct ht_summary {
     const ht_summary_row *lead; // whose fix would save most, or else the largest traced; or NULL
     const ht_summary_row *untraced_lead; // the largest of the rest, if it is larger; or NULL
     const char *undiagnosed;             // a sentence on what has no verdict, or NULL
-    ht_outlier *outliers; // the few that lost most time, in that order
+    ht_outlier *outliers;                // the few that lost most time, in that order
     size_t outlier_count;
     ht_arena arena;
 } ht_summary;

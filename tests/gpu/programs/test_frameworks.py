@@ -57,6 +57,13 @@ def train(test):
     counted = sum(bool(shape["metrics"]) for shape in hot if shape not in patched)
     test.check(counted or recording.notes("metrics"), "no unpatched kernel has counters")
     test.remarks.append(f"{counted} of {len(hot) - len(patched)} hot unpatched shapes counted")
+    summary = test.space.report(test.name)["summary"]
+    test.equal("where the steps are from", summary["steps_from"], "nvtx")
+    for row in summary["kernels"]:
+        if row["share_pct"] > 1:
+            test.check(row["verdict"] or row["not_diagnosed"], f"{row['name']} has no reason")
+            test.check(row["step_calls"] % 1 == 0, f"steps differ in their {row['name']}")
+    test.remarks.append(summary["headline"])
 
 
 def decode(test):
@@ -76,6 +83,8 @@ def nccl(test):
         recording = all_traced(test, pytorch("nccl"), 1, [], {"NCCL_SOCKET_IFNAME": "lo"})
     reductions = [shape for shape in recording.shapes() if "nccl" in str(shape["library"])]
     test.equal("launches by NCCL", sum(shape["launches"] for shape in reductions), 10)
+    rows = test.space.report(test.name)["summary"]["kernels"]
+    test.equal("collectives", [row["calls"] for row in rows if row["class"] == "collective"], [10])
 
 
 def train_compiled(test):
