@@ -1,7 +1,7 @@
 ht_library(ht_analysis
   SOURCES model/actors.c model/clock.c model/epilogue_shadow.c model/fills.c model/histogram.c
           model/layout.c model/links.c model/scene.c model/stamps.c model/structure.c model/tensor.c
-          model/terms.c model/tile_phases.c model/tiles.c model/code.c model/traffic.c
+          model/terms.c model/tile_phases.c model/tiles.c model/code.c model/traffic.c model/cta_traffic.c
           model/copy_fills.c model/copy_groups.c model/rings.c model/survey.c model/tile_gaps.c
           diagnose/blame/blame.c diagnose/blame/late_fill.c diagnose/blame/other_consumers.c
           lines/exposure.c lines/fit.c lines/lines.c lines/pace.c lines/paths.c lines/shares.c

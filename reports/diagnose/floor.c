@@ -113,6 +113,7 @@ static void count_bytes(ht_analysis *analysis, const ht_tally *tally, const ht_a
     ht_bytes_moved *bytes = &analysis->bytes;
     double scale = tally->tensor_cycles ? analysis->roofline.flops / tally->flops
                                         : 100 / analysis->coverage_pct;
+    scale = analysis->coverage_pct == 100 ? 1 : scale;
     bool guessed = false, known = !tally->unknown_copies || knows_every_load(analysis->model);
     if (tally->loaded + tally->stored > 0 && known && isfinite(scale)) {
         bytes->loaded = round(scale * tally->loaded);

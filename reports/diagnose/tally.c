@@ -150,7 +150,7 @@ static void tally_periods(ht_tally *tally, const ht_scene *scene, const ht_actor
                            cta->takes_turns ? cta->consumer_count : 1);
             ht_histogram_add(&tally->tile_math, math);
             tally->whole_tiles++;
-            tally->steps_in_tiles += steps;
+            tally->steps_in_tiles += (uint64_t)steps * cta->step_sharers;
         }
         if (op->flags & HT_OP_TILE_START) {
             tile_whole |= tile != NULL;
@@ -170,7 +170,7 @@ static void tally_periods(ht_tally *tally, const ht_scene *scene, const ht_actor
         tally->tensor_cycles += site->tensor_cycles * times * scene->model->tensor_slowdown;
         tally->least_read_cycles += least_read_cycles(site) * times;
         if (step_due && step && step->begin >= cta->known_from)
-            add_period(&tally->steps, &tally->step_work, scene, sm, step, op, 1);
+            add_period(&tally->steps, &tally->step_work, scene, sm, step, op, cta->step_sharers);
         steps += step_due;
         step = step_due ? op : step;
         step_due = false;

@@ -21,6 +21,9 @@ typedef struct ht_channels {
 // Adds a CTA's actors with their ops, and its signals.
 void ht_actors_add(ht_scene *scene, uint32_t cta, const ht_event *events, bool every_warp);
 
+ht_cta_traffic ht_traffic_of_cta(const ht_model *model, const ht_cta_summary *cta,
+                                 const ht_event *events, ht_arena *arena);
+
 // HT_NONE for a site that neither sends nor waits for a signal.
 uint32_t ht_channel_of(const ht_structure *structure, const ht_site *site, uint32_t operand);
 // Sorts the signals from `first` on.

@@ -211,7 +211,7 @@ static ht_ring_shape ring_of_barriers(const former *form, uint32_t first) {
     uint32_t set = ht_survey_set(seen, form->full[first]), least = 1;
     ht_ring_shape ring = {.load_site = lowest->load_site.value,
                           .wait_site = lowest->waits ? lowest->wait_site.value : HT_NONE};
-    uint64_t fills = 0, loads = 0, announced = 0, known = 0, unknown = 0;
+    uint64_t fills = 0, loads = 0, announced = 0, known = 0, unknown = 0, products = 0, scores = 0;
     for (const uint32_t *full = form->full + first; full < form->full + form->full_count; full++) {
         const ht_barrier_use *used = &seen->barriers[*full];
         if (ht_survey_set(seen, *full) != set)
@@ -220,6 +220,8 @@ static ht_ring_shape ring_of_barriers(const former *form, uint32_t first) {
         announced += used->announced_bytes;
         known += used->known_bytes;
         unknown += used->unknown_loads;
+        products += used->waits_before_math;
+        scores += used->waits_before_scores;
         least = HT_MAX(least, form->least_stages[*full]);
         if (!starts_stage(form, *full))
             continue;
@@ -228,6 +230,7 @@ static ht_ring_shape ring_of_barriers(const former *form, uint32_t first) {
         fills += used->fills;
     }
     fills = HT_MAX(fills, 1);
+    ring.fills_per_step = scores ? (uint32_t)((products + scores / 2) / scores) : 1;
     ring.loads_per_fill = (double)loads / (double)fills;
     ring.stage_bytes = (uint32_t)((announced || unknown ? announced : known) / fills);
     if (ring.stages > least)
@@ -261,6 +264,7 @@ static void add_copy_rings(const former *form) {
                 .wait_site = used->wait_site.value,
                 .waits = used->waits,
                 .stage_bytes = used->warp_bytes.value * warps,
+                .fills_per_step = 1,
                 .of_copies = true,
                 .copy_kind = (uint8_t)kind,
             };
@@ -337,7 +341,8 @@ void ht_rings_form(ht_survey *seen, ht_arena *arena) {
     for (uint32_t i = 0; i < structure->ring_count; i++) {
         ht_ring_shape *ring = &structure->rings[i];
         ring->per_step = ring->waits * 3 > structure->rings[0].waits * 2;
-        structure->loads_per_step += ring->per_step ? ring->loads_per_fill : 0;
+        structure->loads_per_step +=
+            ring->per_step ? ring->loads_per_fill * ring->fills_per_step : 0;
         if (!ring->of_copies)
             number_stages(form, i);
     }

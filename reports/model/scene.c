@@ -119,6 +119,25 @@ static bool is_alone_in_span(const ht_scene *scene, const ht_actor *own, const h
     return true;
 }
 
+// Consumers that split one tile may each take every other fill.
+static uint32_t count_step_sharers(const ht_scene *scene, const ht_scene_cta *cta) {
+    uint32_t sharers = 0;
+    for (uint32_t i = cta->first_actor; i < cta->first_actor + cta->actor_count; i++) {
+        const ht_actor *actor = &scene->actors[i];
+        uint32_t steps = 0, own = 0;
+        for (const ht_op *op = ht_actor_ops(scene, actor);
+             actor->consumer && op->kind != HT_SITE_EXIT; op++) {
+            if (!(op->flags & HT_OP_STEP_START))
+                continue;
+            steps++;
+            own += op->fill != HT_NONE && !scene->fills[op->fill].ring &&
+                   !scene->fills[op->fill].shared;
+        }
+        sharers += own * 2 > steps;
+    }
+    return HT_MAX(sharers, 1U);
+}
+
 static void mark_tiles(ht_scene *scene, ht_scene_cta *cta) {
     uint32_t most = 0, total = 0, owned = 0;
     for (uint32_t i = 0; i < cta->actor_count; i++) {
@@ -143,6 +162,7 @@ static void mark_tiles(ht_scene *scene, ht_scene_cta *cta) {
     bool take_turns = owned * 2 > total;
     cta->tiles = take_turns ? total : most;
     cta->takes_turns = take_turns && cta->consumer_count > 1;
+    cta->step_sharers = cta->takes_turns ? 1 : count_step_sharers(scene, cta);
     if (!cta->takes_turns)
         ht_epilogue_shadow_mark(scene, cta);
 }
@@ -168,8 +188,7 @@ static bool read_cluster(ht_scene *scene, uint32_t first, uint32_t end, bool eve
         ht_actors_add(scene, cta, events, every_warp && scene->ctas[cta].sm != HT_NONE);
         if (scene->ctas[cta].sm != HT_NONE)
             scene->ctas[cta].traffic =
-                ht_traffic_of_cta(&scene->model->traffic, &scene->model->code, layout, summary,
-                                  events, &scene->arena);
+                ht_traffic_of_cta(scene->model, summary, events, &scene->arena);
     }
     share_window(scene, first, end);
 

@@ -114,6 +114,7 @@ typedef struct ht_scene_cta {
     uint32_t consumer_count;
     uint32_t last_consumer; // the last to exit, or HT_NONE
     uint32_t tiles;
+    uint32_t step_sharers;  // the consumers between which a tile's steps are dealt out; mostly 1
     ht_cta_traffic traffic; // unless it ran elsewhere
     ht_time begin, end, known_from;
     ht_time first_batch; // `end` if it has none

@@ -24,11 +24,12 @@ typedef struct ht_ring_shape {
     bool shares_barrier;    // the stages all complete on one
     uint8_t copy_kind;
     uint32_t load_site, wait_site;
-    uint64_t waits;        // in the sample
-    uint32_t stage_bytes;  // what a fill brings to a CTA; 0 if that is not known
-    double loads_per_fill; // that the CTA issues itself
-    bool of_copies;        // cp.async fills it, and it has no barriers
-    bool per_step;         // turns with the main loop, rather than once a tile
+    uint64_t waits;          // in the sample
+    uint32_t stage_bytes;    // what a fill brings to a CTA; 0 if that is not known
+    double loads_per_fill;   // that the CTA issues itself
+    uint32_t fills_per_step; // 2 where keys and values share it
+    bool of_copies;          // cp.async fills it, and it has no barriers
+    bool per_step;           // turns with the main loop, rather than once a tile
 } ht_ring_shape;
 
 typedef enum ht_barrier_kind {

@@ -14,10 +14,10 @@ enum {
 
 // What one warp has done with one barrier.
 typedef struct visit {
-    uint32_t fills;
+    uint32_t fills, armed_fills;    // that it loaded; that it announced and then waited for itself
     uint32_t filled_at, guarded_at; // the warp's `pauses` and `waits` then
     uint32_t read_by;               // the WGMMA groups up to its last fill's math
-    bool is_refilled;               // since it was last waited on
+    bool is_armed, is_refilled;     // since it was last waited on
 } visit;
 
 typedef struct walker {
@@ -125,6 +125,7 @@ static void note_batch(walker *walk, uint32_t site_index) {
     if (walk->waited) {
         ht_barrier_use *barrier = &walk->seen->barriers[walk->waited];
         barrier->waits_before_math++;
+        barrier->waits_before_scores += kernel->block_count && !site->accumulators;
         ht_vote_cast(&barrier->batch_site, site_index);
         ht_feed *feed = &walk->seen->structure->feeds[site_index];
         feed->barrier = barrier->loads ? walk->waited : feed->barrier;
@@ -153,6 +154,8 @@ static void note_wait(walker *walk, const ht_event *event, uint32_t index) {
     barrier->waiting_groups |= walk->math ? 1ULL << walk->warp / HT_WARPGROUP_WARPS : 0;
     ht_vote_cast(&barrier->wait_site, event->site);
     share_site(walk->seen, event->site, index);
+    walk->visits[index].armed_fills += walk->visits[index].is_armed;
+    walk->visits[index].is_armed = false;
     walk->visits[index].read_by = 0;
     walk->visits[index].is_refilled = false;
     walk->waits++;
@@ -204,8 +207,10 @@ static void note_load(walker *walk, const ht_event *event, uint32_t index) {
 static void note_signal(walker *walk, const ht_event *event, const ht_site *site, uint32_t index) {
     ht_barrier_use *barrier = &walk->seen->barriers[index];
     bool loads = site->kind == HT_SITE_TMA_LOAD;
-    if (site->flags & HT_SITE_EXPECTS_TX || site->kind == HT_SITE_MBARRIER_EXPECT)
+    if (site->flags & HT_SITE_EXPECTS_TX || site->kind == HT_SITE_MBARRIER_EXPECT) {
         barrier->announced_bytes += bytes_of(walk->seen, event);
+        walk->visits[index].is_armed = true;
+    }
     if (site->kind == HT_SITE_MBARRIER_EXPECT)
         return;
     if (loads) {
@@ -243,6 +248,9 @@ static void walk_warp(walker *walk, const ht_event *events, uint32_t count) {
         case HT_SITE_MBARRIER_ARRIVE:
         case HT_SITE_MBARRIER_EXPECT:
             note_signal(walk, event, site, barrier_index(seen, event->operand));
+            break;
+        case HT_SITE_BARRIER_SYNC: // it, and no earlier wait, guards the loads that follow
+            walk->waited = walk->has_loaded && !walk->math ? 0 : walk->waited;
             break;
         case HT_SITE_WGMMA_COMMIT: walk->wgmma_groups++; break;
         case HT_SITE_WGMMA_WAIT:
@@ -321,8 +329,9 @@ void ht_survey_cta(ht_survey *seen, const ht_warp *warps, uint32_t count, const 
         walk_warp(&walk, events, warp->event_count);
         if (walk.math && seen->does[id] & HT_DOES_COPIES)
             survey_copies(seen, events, warp->event_count);
+        // Several warps may share each fill, or take over from each other.
         for (uint32_t i = 0; i < seen->barrier_count; i++)
-            fills[i] = HT_MAX(fills[i], visits[i].fills); // several warps may share each fill
+            fills[i] = HT_MAX(fills[i], HT_MAX(visits[i].fills, visits[i].armed_fills));
     }
     for (uint32_t i = 0; i < seen->barrier_count; i++)
         seen->barriers[i].fills += fills[i];

@@ -20,6 +20,7 @@ typedef struct ht_barrier_use {
     uint32_t set;    // a barrier that is in the same array, or itself
     uint64_t source; // a bit for each tensor that is loaded on it; 0 if they are not known
     uint64_t loads, fills, waits, math_waits, waits_before_math, math_arrivals;
+    uint64_t waits_before_scores;            // before a sum that is not a tile's
     uint64_t other_arrivers, waiting_groups; // a bit for each warp; for each warpgroup
     uint64_t issued;                         // loads, with those of muted warps
     uint64_t announced_bytes, known_bytes, unknown_loads;

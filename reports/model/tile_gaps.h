@@ -1,5 +1,5 @@
-// Tells the end of a tile from the end of a step where the code cannot: in a trace that has no flow
-// graph, and where an epilogue and the main loop pass the same sites. Private to this directory.
+// Tells the end of a tile from the end of a step in a trace that has no flow graph, such as one
+// from the first release. Private to this directory.
 #ifndef HT_MODEL_TILE_GAPS_H
 #define HT_MODEL_TILE_GAPS_H
 

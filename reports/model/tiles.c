@@ -1,6 +1,5 @@
 // Finds a consumer's steps and tiles. A tile is the life of its accumulators, from the first WGMMA
 // that adds to one until the code reads them out. Accumulators whose lives overlap are one tile's.
-#include "format/code.h"
 #include "model/passes.h"
 #include "model/tile_gaps.h"
 #include "model/timing.h"
@@ -12,7 +11,6 @@ enum {
 typedef struct lives {
     const ht_scene *scene;
     ht_op *first_batch, *exit;
-    bool epilogue_has_site;
     ht_gap_pattern pattern; // learnt when it is first needed
     uint32_t open;          // the accumulators that have been added to since their last read-out
     ht_op *last_added[MOST_ACCUMULATORS];
@@ -25,8 +23,6 @@ typedef struct lives {
 } lives;
 
 static bool looks_like_an_end(lives *life, const ht_gap *gap) {
-    if (life->epilogue_has_site || life->scene->kernel->recorded_read_outs)
-        return false;
     if (!life->pattern.last.batch)
         life->pattern = ht_gaps_learn(life->scene, life->first_batch, life->exit);
     return ht_gap_ends_tile(gap, &life->pattern);
@@ -39,16 +35,17 @@ static uint32_t accumulators_of(const ht_scene *scene, const ht_op *batch) {
 
 static void cross_gap(lives *life, const ht_gap *gap) {
     uint32_t may = 0, must = 0;
-    bool is_recorded = false;
+    bool is_recorded = false, is_unknown = false;
     for (const ht_op *op = gap->batch + 1; op <= gap->end; op++) {
         const ht_route *route = ht_route_between(&life->scene->model->code, op[-1].site, op->site);
         may |= route ? route->may_read_out : UINT32_MAX;
+        is_unknown |= !route;
         must |= route ? route->must_end : 0;
         is_recorded |= op->flags & HT_EVENT_AFTER_READ_OUT;
         life->has_new_data |= op->state == HT_STATE_FULL_WAIT;
     }
     uint32_t ended = life->open & may & must;
-    if (life->open & may & ~must && (is_recorded || looks_like_an_end(life, gap)))
+    if (life->open & may & ~must && (is_recorded || (is_unknown && looks_like_an_end(life, gap))))
         ended = life->open & may;
     if (ended && !life->after_read_out)
         life->after_read_out = gap->end;
@@ -76,29 +73,13 @@ static void add_batch(lives *life, ht_op *batch) {
     life->has_new_data = false;
 }
 
-// Whether the last epilogue passed a site that lies in the loop over tiles, outside the main loop.
-// A gap that passes none is then no epilogue, though the code could have skipped that site.
-static bool epilogue_has_site(const ht_scene *scene, const ht_op *exit) {
-    const ht_kernel *kernel = scene->kernel;
-    const ht_op *batch = exit;
-    while (!(batch->flags & HT_OP_BATCH))
-        batch--;
-    uint32_t main_loop = kernel->sites[batch->site].loop;
-    for (const ht_op *op = batch + 1; op < exit; op++) {
-        uint32_t loop = kernel->sites[op->site].loop;
-        if (loop && loop != main_loop && ht_loop_holds(kernel, loop, main_loop))
-            return true;
-    }
-    return false;
-}
-
 static void mark_tile_starts(const ht_scene *scene, ht_op *first_batch, ht_op *exit) {
     if (ht_model_is_outline(scene->model)) {
         for (ht_op *op = first_batch; op < exit; op++)
             op->flags |= op->flags & HT_OP_BATCH ? HT_OP_TILE_START : 0;
         return;
     }
-    lives life = {scene, first_batch, exit, .epilogue_has_site = epilogue_has_site(scene, exit)};
+    lives life = {scene, first_batch, exit, .open = 0};
     add_batch(&life, first_batch);
     for (ht_gap gap = ht_gap_after(scene, first_batch); gap.end != exit;
          gap = ht_gap_next(scene, &gap)) {
@@ -139,17 +120,24 @@ static void mark_epilogue(const ht_scene *scene, const ht_gap *ending) {
     }
 }
 
-// With no wait for data, a step is a group of WGMMAs, or a turn of a loop of mma.sync.
+// With no wait for data, a step is a turn of the loop. In an unrolled one, its first product comes
+// again after a barrier.
 static void mark_unfed_steps(const ht_scene *scene, ht_op *ops, const ht_op *end) {
-    const ht_op *before = NULL;
+    const ht_site *first = NULL, *last = NULL;
+    bool has_met = false;
     for (ht_op *op = ops; op < end && !ht_model_is_outline(scene->model); op++) {
+        has_met |= op->state == HT_STATE_BARRIER;
         if (!(op->flags & HT_OP_BATCH))
             continue;
-        bool continues = op->kind == HT_SITE_MMA_RUN
-                             ? before && before->site < op->site
-                             : op > ops && op[-1].kind == HT_SITE_WGMMA_ISSUE;
-        op->flags |= continues ? 0 : HT_OP_STEP_START;
-        before = op;
+        const ht_site *site = &scene->kernel->sites[op->site];
+        if (!first || site <= last ||
+            (has_met && site->accumulators == first->accumulators &&
+             site->tensor_cycles == first->tensor_cycles)) {
+            op->flags |= HT_OP_STEP_START;
+            first = site;
+        }
+        last = site;
+        has_met = false;
     }
 }
 

@@ -3,19 +3,10 @@
 #include <stdlib.h>
 
 enum {
-    WARP_LANES = 32,
     GROUP_WARPS = 4,
 };
 
-typedef struct counter {
-    const ht_traffic *traffic;
-    const ht_code *code;
-    const ht_traced_launch *launch;
-    uint32_t muted;
-    ht_cta_traffic total;
-} counter;
-
-static uint32_t tensor_at(const ht_launch *launch, uint32_t parameter) {
+uint32_t ht_tensor_at(const ht_launch *launch, uint32_t parameter) {
     for (uint32_t i = 0; parameter && i < launch->tensor_count; i++)
         if (launch->tensors[i].parameter == parameter)
             return i;
@@ -23,7 +14,7 @@ static uint32_t tensor_at(const ht_launch *launch, uint32_t parameter) {
 }
 
 static ht_site_traffic site_traffic(const ht_launch *launch, const ht_site *site) {
-    ht_site_traffic found = {site->bytes, .tensor = tensor_at(launch, site->parameter)};
+    ht_site_traffic found = {site->bytes, .tensor = ht_tensor_at(launch, site->parameter)};
     for (uint32_t i = 0; site->size_parameter && i < launch->size_count; i++)
         if (launch->sizes[i].parameter == site->size_parameter)
             found.bytes = launch->sizes[i].value;
@@ -37,7 +28,7 @@ static ht_site_traffic site_traffic(const ht_launch *launch, const ht_site *site
 uint32_t ht_muted_warps(const ht_warp *warps, uint32_t count) {
     uint32_t muted = 0;
     for (const ht_warp *warp = warps; warp < warps + count; warp++)
-        muted |= warp->flags & HT_WARP_MUTED ? 1U << warp->warp % WARP_LANES : 0;
+        muted |= warp->flags & HT_WARP_MUTED ? 1U << warp->warp % HT_WARP_LANES : 0;
     return muted;
 }
 
@@ -47,7 +38,7 @@ static void note_issuer(ht_trace *trace, const ht_traced_launch *launch, const h
     ht_event *events = ht_must(malloc((count + (size_t)1) * sizeof *events));
     bool is_read = count && ht_trace_events(trace, launch, index, 1, events, NULL);
     for (uint32_t i = 0; is_read && i < count; i++)
-        traffic->sites[events[i].site].warps |= 1U << warps[index].warp % WARP_LANES;
+        traffic->sites[events[i].site].warps |= 1U << warps[index].warp % HT_WARP_LANES;
     free(events);
 }
 
@@ -78,66 +69,10 @@ ht_traffic ht_traffic_of_sites(const ht_layout *layout, ht_arena *arena) {
 
 uint32_t ht_traffic_repeats(const ht_traffic *traffic, uint32_t site, uint32_t warp,
                             uint32_t muted) {
-    warp %= WARP_LANES;
+    warp %= HT_WARP_LANES;
     uint32_t issuers = traffic->sites[site].warps & 0xfU << warp / GROUP_WARPS * GROUP_WARPS;
     bool is_lowest = (issuers & -issuers) == 1U << warp;
     return 1 + (is_lowest ? (uint32_t)__builtin_popcount(issuers & muted) : 0);
-}
-
-static void add_bytes(counter *count, uint32_t tensor, bool stored, uint64_t bytes) {
-    *(stored ? &count->total.stored : &count->total.loaded) += bytes;
-    if (tensor != HT_NONE) {
-        ht_bytes *of_tensor = &count->total.of_tensor[tensor];
-        *(stored ? &of_tensor->stored : &of_tensor->loaded) += bytes;
-    }
-}
-
-static void add_route(counter *count, uint32_t from, uint32_t to, uint32_t warps) {
-    const ht_route *route = ht_route_between(count->code, from, to);
-    for (uint32_t i = 0; route && i < route->access_count; i++) {
-        const ht_access *access = &route->accesses[i];
-        add_bytes(count, tensor_at(&count->launch->launch, access->parameter),
-                  access->kind == HT_WORK_GLOBAL_STORE,
-                  (uint64_t)access->bytes * WARP_LANES * warps);
-    }
-}
-
-// A muted warp is taken to run the same code as the one below it.
-static void add_warp(counter *count, const ht_warp *warp, const ht_event *events) {
-    uint32_t copies =
-        1 + (uint32_t)__builtin_ctzll(~((uint64_t)count->muted >> (warp->warp % WARP_LANES + 1)));
-    uint32_t from = HT_NONE;
-    for (const ht_event *event = events; event < events + warp->event_count; event++) {
-        if (from != HT_NONE || !warp->lost_records)
-            add_route(count, from, event->site, copies);
-        from = event->site;
-        ht_site_kind kind = count->launch->kernel->sites[event->site].kind;
-        if (kind != HT_SITE_TMA_LOAD && kind != HT_SITE_TMA_STORE)
-            continue;
-        const ht_site_traffic *site = &count->traffic->sites[event->site];
-        uint64_t bytes = event->flags & HT_EVENT_HAS_VALUE ? event->value : site->bytes;
-        uint32_t times = ht_traffic_repeats(count->traffic, event->site, warp->warp, count->muted);
-        *(kind == HT_SITE_TMA_STORE ? &count->total.tma_stores : &count->total.tma_loads) += times;
-        add_bytes(count, site->tensor, kind == HT_SITE_TMA_STORE, bytes * times);
-        count->total.unknown += bytes ? 0 : times;
-    }
-    if (from != HT_NONE && warp->flags & HT_WARP_EXITED)
-        add_route(count, from, HT_NONE, copies);
-}
-
-ht_cta_traffic ht_traffic_of_cta(const ht_traffic *traffic, const ht_code *code,
-                                 const ht_layout *layout, const ht_cta_summary *cta,
-                                 const ht_event *events, ht_arena *arena) {
-    counter count = {traffic, code, layout->launch,
-                     .total.of_tensor =
-                         HT_NEW(arena, ht_bytes, layout->launch->launch.tensor_count)};
-    const ht_warp *warp = layout->warps + cta->first_warp, *end = warp + cta->warp_count;
-    count.muted = ht_muted_warps(warp, cta->warp_count);
-    bool sees_copies = layout->launch->launch.detail != HT_DETAIL_OUTLINE;
-    count.total.unknown = !sees_copies;
-    for (; sees_copies && warp < end; events += warp++->event_count)
-        add_warp(&count, warp, events);
-    return count.total;
 }
 
 uint32_t ht_copied_bytes(const ht_code *code, uint32_t from, uint32_t to) {
@@ -145,6 +80,6 @@ uint32_t ht_copied_bytes(const ht_code *code, uint32_t from, uint32_t to) {
     uint32_t bytes = 0;
     for (uint32_t i = 0; route && i < route->access_count; i++)
         if (route->accesses[i].kind == HT_WORK_ASYNC_COPY)
-            bytes += route->accesses[i].bytes * WARP_LANES;
+            bytes += route->accesses[i].bytes * HT_WARP_LANES;
     return bytes;
 }

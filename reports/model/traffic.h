@@ -5,6 +5,10 @@
 #include "model/code.h"
 #include "model/layout.h"
 
+enum {
+    HT_WARP_LANES = 32
+};
+
 // Of a TMA or bulk copy, or of an arrival that announces bytes.
 typedef struct ht_site_traffic {
     uint32_t bytes;  // of one execution, a multicast counting once; 0 if they are not known
@@ -38,9 +42,8 @@ uint32_t ht_muted_warps(const ht_warp *warps, uint32_t count);
 uint32_t ht_traffic_repeats(const ht_traffic *traffic, uint32_t site, uint32_t warp,
                             uint32_t muted);
 
-ht_cta_traffic ht_traffic_of_cta(const ht_traffic *traffic, const ht_code *code,
-                                 const ht_layout *layout, const ht_cta_summary *cta,
-                                 const ht_event *events, ht_arena *arena);
+// The index of the tensor that a site's `parameter` names, or HT_NONE.
+uint32_t ht_tensor_at(const ht_launch *launch, uint32_t parameter);
 
 // What a warp's cp.async copies bring on the way to a site. `from` is as for ht_route_between.
 uint32_t ht_copied_bytes(const ht_code *code, uint32_t from, uint32_t to);

@@ -51,6 +51,15 @@ class Patterns(unittest.TestCase):
                 self.assertEqual(launch["loads_per_step"], loads)
                 self.assertEqual((launch["floor"]["limit"], launch["padding_pct"]), ("tensor", 0))
 
+    def test_a_whole_recordings_bytes_are_a_count(self):
+        self.assertEqual(pattern("partial_wave")["bytes"]["loaded"], 144 * 16 * 384 * 128)
+
+    def test_copies_past_a_loops_end_bring_no_bytes(self):
+        for name in ("copies_2", "copies_4"):
+            with self.subTest(name):
+                loaded = pattern(name)["bytes"]["loaded"]
+                self.assertAlmostEqual(loaded / (264 * 32 * 384 * 128), 1, delta=0.02)
+
     def test_a_stream_has_the_floor_of_its_weights_and_nothing_to_gain_from_loading_less(self):
         launch = pattern("padded")
         floor = launch["floor"]

@@ -1,7 +1,8 @@
 // Stages, steps and tiles of habits that no recording has, as synthetic traces of one CTA.
 //
-// A warp's script is a letter below for each event. "(...)9" repeats,
-// and "." is other work. A warp whose script is "=" is muted.
+// A warp's script has a letter below for each event, and after an mbarrier's site a digit that
+// names the barrier. "(...)9" repeats, and "." is other work. A warp whose script is "=" is muted.
+// The kernel's flow graph is the ways that its warps take.
 #include "format/check.h"
 #include "format/sample.h"
 
@@ -12,30 +13,57 @@
 #include "model/tile_phases.h"
 
 enum {
+    MOST_WARPS = 8,
     MOST_EVENTS = 2000,
     RUN = 96, // tensor cycles
     SPAN = 40 * RUN,
     WORK = 1000,
     PASS = 20,
+    BOX_BYTES = 8192,
     GROUP_FLOPS = 4096, // in a cycle of all four tensor cores
 };
 
 #define RUN_OF(cycles) .mma_count = 12, .tensor_cycles = (cycles), .flops = (cycles)*GROUP_FLOPS / 4
 
-static const char LETTERS[] = "012bmncS";
-static ht_site sites[] = {
-    {.kind = HT_SITE_COPY_WAIT, .argument = 0},
-    {.kind = HT_SITE_COPY_WAIT, .argument = 1},
-    {.kind = HT_SITE_COPY_WAIT, .argument = 2},
-    {.kind = HT_SITE_BARRIER_SYNC},
-    {.kind = HT_SITE_MMA_RUN, RUN_OF(RUN), .accumulators = 1},
-    {.kind = HT_SITE_MMA_RUN, RUN_OF(RUN / 3), .accumulators = 1},
-    {.kind = HT_SITE_COPY_COMMIT, .flags = HT_SITE_COMMITS_LOADS},
-    // An outline's span.
-    {.kind = HT_SITE_WGMMA_COMMIT,
-     .mma_count = 1,
-     .tensor_cycles = RUN,
-     .flops = RUN * GROUP_FLOPS},
+#define WGMMA(sums, more)                                                                          \
+    HT_SITE_WGMMA_COMMIT, .flags = (more), .mma_count = 1, .tensor_cycles = RUN,                   \
+                          .flops = RUN * GROUP_FLOPS, .accumulators = (sums)
+#define LOAD(map)                                                                                  \
+    HT_SITE_TMA_LOAD, .flags = HT_SITE_MAP_IN_PARAMETER, .parameter = (map), .bytes = BOX_BYTES
+
+static const struct {
+    char letter;
+    ht_site site;
+} SITES[] = {
+    {'0', {.kind = HT_SITE_COPY_WAIT, .argument = 0}},
+    {'1', {.kind = HT_SITE_COPY_WAIT, .argument = 1}},
+    {'2', {.kind = HT_SITE_COPY_WAIT, .argument = 2}},
+    {'b', {.kind = HT_SITE_BARRIER_SYNC}},
+    {'m', {.kind = HT_SITE_MMA_RUN, RUN_OF(RUN), .accumulators = 1}},
+    {'n', {.kind = HT_SITE_MMA_RUN, RUN_OF(RUN / 3), .accumulators = 1}},
+    {'c', {.kind = HT_SITE_COPY_COMMIT, .flags = HT_SITE_COMMITS_LOADS}},
+    {'S', {.kind = WGMMA(1, 0)}},                  // an outline's span
+    {'q', {.kind = WGMMA(0, HT_SITE_STARTS_SUM)}}, // scores
+    {'r', {.kind = WGMMA(0, 0)}},                  // more of them
+    {'p', {.kind = WGMMA(1, 0)}},
+    {'o', {.kind = WGMMA(1, 0)}},
+    {'d', {.kind = HT_SITE_WGMMA_WAIT, .argument = 0}},
+    {'e', {.kind = HT_SITE_BARRIER_SYNC, .argument = 1}}, // after a read-out
+    {'k', {.kind = LOAD(1)}},
+    {'l', {.kind = LOAD(1)}},
+    {'j', {.kind = LOAD(1)}},
+    {'i', {.kind = LOAD(1)}},
+    {'Q', {.kind = LOAD(2)}},
+    {'w', {.kind = HT_SITE_MBARRIER_WAIT}},
+    {'v', {.kind = HT_SITE_MBARRIER_WAIT}},
+    {'u', {.kind = HT_SITE_MBARRIER_WAIT}},
+    {'t', {.kind = HT_SITE_MBARRIER_WAIT}},
+    {'a', {.kind = HT_SITE_MBARRIER_ARRIVE}},
+    {'x', {.kind = HT_SITE_MBARRIER_ARRIVE, .flags = HT_SITE_EXPECTS_TX, .bytes = BOX_BYTES}},
+};
+
+enum {
+    SITE_COUNT = HT_COUNT(SITES)
 };
 
 typedef struct runner {
@@ -44,18 +72,26 @@ typedef struct runner {
     uint64_t now;
 } runner;
 
-static void run_letter(runner *run, char letter) {
-    uint16_t site = (uint16_t)(strchr(LETTERS, letter) - LETTERS);
+// Returns the last character that it has used.
+static const char *run_letter(runner *run, const char *at) {
+    uint16_t index = 0;
+    while (SITES[index].letter != *at)
+        index++;
+    const ht_site *site = &SITES[index].site;
     ht_event *event = &run->events[run->count++];
-    *event = (ht_event){.begin = run->now += PASS, .site = site};
-    if (letter == 'S') {
+    *event = (ht_event){.begin = run->now += PASS, .site = index};
+    if (*at == 'S') {
         event->flags = HT_EVENT_MATH_SPAN | HT_EVENT_HAS_VALUE;
         event->value = SPAN;
-        run->now += 3 * SPAN;
-    } else if (letter != 'c') {
-        run->now += PASS + 2 * sites[site].tensor_cycles;
+        run->now += (uint64_t)3 * SPAN;
+    } else if (!strchr("ckljiQax", *at)) {
+        run->now += PASS + 2 * site->tensor_cycles;
     }
     event->end = run->now;
+    if (site->kind == HT_SITE_TMA_LOAD || site->kind == HT_SITE_MBARRIER_WAIT ||
+        site->kind == HT_SITE_MBARRIER_ARRIVE)
+        event->operand = 1024 + 8 * (*++at - '0');
+    return at;
 }
 
 static void run_script(runner *run, const char *script) {
@@ -70,33 +106,59 @@ static void run_script(runner *run, const char *script) {
         } else if (*at == '.') {
             run->now += WORK;
         } else if (*at != ' ' && *at != '=') {
-            run_letter(run, *at);
+            at = run_letter(run, at);
         }
     }
 }
 
+// Block 0 is the entry, and each site ends a block of its own.
+static uint32_t write_kernel(ht_writer *writer, const runner *runs, uint32_t count) {
+    ht_site sites[SITE_COUNT];
+    ht_arena arena = {0};
+    ht_block *blocks = HT_NEW(&arena, ht_block, 1 + SITE_COUNT);
+    blocks->instructions = 1;
+    ht_successor next[1 + SITE_COUNT][SITE_COUNT];
+    for (uint32_t i = 0; i < SITE_COUNT; i++) {
+        sites[i] = SITES[i].site;
+        sites[i].offset = 16 * (1 + i);
+        sites[i].flags |= HT_SITE_PROBED;
+        blocks[1 + i] = (ht_block){sites[i].offset, 1, .reads_out = SITES[i].letter == 'e'};
+    }
+    for (const runner *run = runs; run < runs + count; run++)
+        for (uint32_t i = 0, from = 0; i < run->count; from = 1 + run->events[i++].site) {
+            uint32_t to = 1 + run->events[i].site, at = 0;
+            while (at < blocks[from].next_count && next[from][at].block != to)
+                at++;
+            next[from][at].block = to;
+            blocks[from].next = next[from];
+            blocks[from].next_count += at == blocks[from].next_count;
+        }
+    uint32_t kernel =
+        ht_writer_kernel(writer, &(ht_kernel){"synthetic", .sites = sites, .site_count = SITE_COUNT,
+                                              .blocks = blocks, .block_count = 1 + SITE_COUNT});
+    ht_arena_free(&arena);
+    return kernel;
+}
+
 // `scripts` ends with NULL.
 static ht_analysis *analyse(const char *const *scripts) {
+    static runner runs[MOST_WARPS];
     uint32_t count = 0;
-    while (scripts[count])
-        count++;
-    for (uint32_t i = 0; i < HT_COUNT(sites); i++) {
-        sites[i].offset = 16 * i;
-        sites[i].flags |= HT_SITE_PROBED;
+    for (; scripts[count]; count++) {
+        runs[count] = (runner){0};
+        run_script(&runs[count], scripts[count]);
     }
     ht_writer *writer = sample_open("synthetic.htrace", 7);
     ht_launch launch = sample_launch(1, 1, count, 0);
     launch.available_sms = 1;
     launch.detail = strchr(scripts[0], 'S') ? HT_DETAIL_OUTLINE : HT_DETAIL_PIPELINE;
-    launch.kernel = ht_writer_kernel(
-        writer, &(ht_kernel){"synthetic", .sites = sites, .site_count = HT_COUNT(sites)});
+    launch.kernel = write_kernel(writer, runs, count);
     ht_writer_launch_begin(writer, &launch);
     for (uint32_t i = 0; i < count; i++) {
-        runner run = {0};
-        run_script(&run, scripts[i]);
-        ht_warp warp = {.warp = (uint16_t)i, .event_count = run.count, .exit_clock = run.now};
+        ht_warp warp = {
+            .warp = (uint16_t)i, .event_count = runs[i].count, .exit_clock = runs[i].now};
         warp.flags = HT_WARP_STARTED | HT_WARP_EXITED | (*scripts[i] == '=' ? HT_WARP_MUTED : 0);
-        ht_writer_warp(writer, &warp, run.events);
+        ht_writer_warp(writer, &warp, runs[i].events);
     }
     ht_writer_launch_end(writer);
     sample_close(writer);
@@ -108,6 +170,7 @@ static ht_analysis *analyse(const char *const *scripts) {
 
 #define ANALYSE(...) analyse((const char *const[]){__VA_ARGS__, NULL})
 #define GROUP(script) script, script, script, script
+#define LEAD(script) script, "=", "=", "="
 
 static void finish(ht_analysis *analysis) {
     ht_trace *trace = analysis->trace;
@@ -152,10 +215,9 @@ static void each_warp_on_mma_sync_has_a_quarter_of_the_cores(void **state) {
     expect_busy(ANALYSE(loop, "(c 0 b m b)5 (c 0 b b)15", "="), 7.5 * RUN);
 }
 
-static void with_no_copies_a_step_is_a_turn_of_the_loop(void **state) {
-    (void)state;
-    ht_analysis *analysis = ANALYSE(GROUP("(b m . n b)20 ."));
-    assert_true(analysis->steps_per_tile == 20);
+static void expect_tiles(ht_analysis *analysis, uint32_t tiles, double steps) {
+    assert_int_equal(analysis->tiles, tiles);
+    assert_int_equal(llround(100 * analysis->steps_per_tile), 100 * steps);
     finish(analysis);
 }
 
@@ -167,6 +229,64 @@ static void idle_time_inside_a_run_of_mma_sync_is_explained(void **state) {
     assert_non_null(strstr(analysis->verdict_finding->fix, "Use WGMMA"));
     assert_true(analysis->verdict_finding->range.least == 1);
     finish(analysis);
+}
+
+static void with_no_ring_a_step_is_a_turn_of_the_loop(void **state) {
+    (void)state;
+    expect_tiles(ANALYSE(GROUP("(b m . n b)20 .")), 1, 20);
+    expect_tiles(ANALYSE(LEAD("(b p d o d)20 e")), 1, 20);     // serialized
+    expect_tiles(ANALYSE(LEAD("(b p d b o d)10 e")), 1, 20);   // unrolled
+    expect_tiles(ANALYSE(LEAD("(b q d . b p d)20 e")), 1, 20); // attention
+}
+
+static void tiles_end_where_the_sum_is_read_out_however_long_a_step_takes(void **state) {
+    (void)state;
+    expect_tiles(ANALYSE(LEAD("(b p d)3 ..... (b p d)3 e (b p d)2 e (b p d)4 e")), 3, 4);
+}
+
+// A step's scores are used during the next step.
+static void scores_and_their_use_are_one_step(void **state) {
+    (void)state;
+    const char *two_tiles = "k0 . w0 q d (k0 . w0 q Q1 . v1 p d)7 Q1 . v1 p d e "
+                            "k0 . w0 q d (k0 . w0 q Q1 . v1 p d)3 Q1 . v1 p d e";
+    expect_tiles(ANALYSE(LEAD(two_tiles)), 2, 6);
+}
+
+static void keys_and_values_in_one_buffer_are_one_step(void **state) {
+    (void)state;
+    ht_analysis *analysis = ANALYSE(LEAD("(k0 . w0 q d l0 . v0 p d)10 e"));
+    assert_int_equal(analysis->ring_count, 1);
+    assert_true(analysis->loads_per_step == 2);
+    expect_tiles(analysis, 1, 10);
+}
+
+// Each stage has two slices. The first consumer loads the other's first stage, and each then its
+// own.
+static void consumers_that_take_every_other_stage_share_a_ring_and_a_tile(void **state) {
+    (void)state;
+    ht_analysis *analysis =
+        ANALYSE(LEAD("k0 l1 j2 i3 (. x0 w0 q x1 v1 r d p d k0 l1 .)4 . x0 w0 q x1 v1 r d p d e"),
+                LEAD("(.. x2 u2 q x3 t3 r d p d j2 i3)4 .. x2 u2 q x3 t3 r d p d e"));
+    assert_int_equal(analysis->ring_count, 1);
+    assert_int_equal(analysis->rings->stages, 2);
+    assert_int_equal(analysis->rings->fills, 10);
+    assert_int_equal(analysis->model->structure.rings->stage_bytes, 2 * BOX_BYTES);
+    assert_true(analysis->loads_per_step == 2);
+    expect_tiles(analysis, 1, 10);
+}
+
+// As under a causal mask, where the last tiles have one step. A named barrier frees that buffer.
+static void a_buffer_loaded_after_a_stage_is_no_part_of_its_ring(void **state) {
+    (void)state;
+    const char *producer = "u2 k0 b Q4 ... u3 k1 ... u2 k0 ... u3 k1 b Q4 ... "
+                           "u2 k0 b Q4 ... u3 k1 b Q4";
+    const char *consumer = ". v4 w0 p d a2 .. w1 p d a3 .. w0 p d a2 e ... v4 w1 p d a3 e "
+                           "... v4 w0 p d a2 e .. v4 w1 p d a3 e";
+    ht_analysis *analysis = ANALYSE(producer, "", "", "", LEAD(consumer));
+    assert_int_equal(analysis->ring_count, 2);
+    assert_int_equal(analysis->rings[0].stages, 2);
+    assert_int_equal(analysis->rings[1].stages, 1);
+    expect_tiles(analysis, 4, 1.5);
 }
 
 static void an_outline_has_tiles_and_tensor_time(void **state) {
@@ -200,8 +320,13 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(rings_of_mma_sync_have_their_buffers_as_stages),
         cmocka_unit_test(each_warp_on_mma_sync_has_a_quarter_of_the_cores),
-        cmocka_unit_test(with_no_copies_a_step_is_a_turn_of_the_loop),
         cmocka_unit_test(idle_time_inside_a_run_of_mma_sync_is_explained),
+        cmocka_unit_test(with_no_ring_a_step_is_a_turn_of_the_loop),
+        cmocka_unit_test(tiles_end_where_the_sum_is_read_out_however_long_a_step_takes),
+        cmocka_unit_test(scores_and_their_use_are_one_step),
+        cmocka_unit_test(keys_and_values_in_one_buffer_are_one_step),
+        cmocka_unit_test(consumers_that_take_every_other_stage_share_a_ring_and_a_tile),
+        cmocka_unit_test(a_buffer_loaded_after_a_stage_is_no_part_of_its_ring),
         cmocka_unit_test(an_outline_has_tiles_and_tensor_time),
         cmocka_unit_test(an_outline_has_the_phases_of_its_spans),
     };
