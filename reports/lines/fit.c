@@ -4,12 +4,14 @@
 
 enum {
     PROBE_CYCLES = 40, // that the two sites' probes may add
+    COLD_FETCH = 16,   // cycles that an instruction may wait when it first runs
     BISECTIONS = 10,
 };
 
-static const double AGREES = 1.3;     // code may take this much longer than its rates say
-static const double TOLERATED = 1.75; // and this much, with nothing in it to doubt
-static const double CLEARLY_NEARER = 0.1;
+static const double AGREES = 1.3;  // code may take this much longer than its rates say
+static const double TOLERATED = 2; // and this much, with nothing in it to doubt
+static const double NEARLY = 1.2, CLEARLY_NEARER = 0.1;
+static const double USUAL_SLOWNESS = 4;
 
 // The most times longer that each can take.
 static const double MOST_SLOWNESS[HT_DOUBT_COUNT] = {
@@ -21,11 +23,12 @@ static double cycles_of(const ht_fit *fit) {
     return ht_steps_run(fit->steps, fit->pace, NULL, NULL);
 }
 
-static void choose_path(ht_fit *fit, const ht_flow_graph *graph, ht_paths paths, double took,
-                        ht_arena *arena) {
+static void choose_path(ht_fit *fit, const ht_flow_graph *graph, const ht_stretch *stretch,
+                        double took, ht_arena *arena) {
+    ht_paths paths = ht_paths_between(graph, stretch->from, stretch->to, arena);
     double nearest = INFINITY;
     for (uint32_t i = 0; i < paths.count; i++) {
-        ht_steps steps = ht_steps_of(graph, paths.items[i], arena);
+        ht_steps steps = ht_steps_of(graph, stretch->from, paths.items[i], arena);
         double cycles = ht_steps_run(steps, fit->pace, NULL, NULL) + PROBE_CYCLES;
         double distance = fabs(log(cycles / took)) - (i ? 0 : CLEARLY_NEARER);
         if (distance < nearest) {
@@ -44,25 +47,27 @@ static void solve(ht_fit *fit, double *figure, double most, double took) {
     }
 }
 
-static bool can_explain(ht_fit *fit, ht_doubt doubt, double took) {
-    fit->pace.doubt = doubt;
-    fit->pace.slowness = MOST_SLOWNESS[doubt];
-    return cycles_of(fit) * AGREES >= took;
+// A few accesses must not take the blame for code that is merely crowded.
+static double most_slowness(ht_doubt doubt, bool is_near, bool banks_conflict) {
+    bool has_evidence = doubt == HT_DOUBT_TURNS || (doubt == HT_DOUBT_SHARED && banks_conflict);
+    return is_near && !has_evidence ? USUAL_SLOWNESS : MOST_SLOWNESS[doubt];
 }
 
 // Gives the time that is left over to the first thing that can take so long.
 static void settle_doubt(ht_fit *fit, double took, bool banks_conflict) {
-    const ht_doubt likeliest[] = {banks_conflict ? HT_DOUBT_SHARED : HT_DOUBT_NONE,
-                                  HT_DOUBT_TURNS,
-                                  HT_DOUBT_SPILLS,
-                                  HT_DOUBT_GLOBAL,
-                                  HT_DOUBT_SHARED,
-                                  HT_DOUBT_HELD};
-    for (size_t i = 0; i < HT_COUNT(likeliest); i++)
-        if (likeliest[i] && can_explain(fit, likeliest[i], took)) {
-            solve(fit, &fit->pace.slowness, MOST_SLOWNESS[likeliest[i]], took);
+    const ht_doubt likeliest[] = {HT_DOUBT_SHARED, // if conflicts were counted
+                                  HT_DOUBT_TURNS,  HT_DOUBT_SPILLS, HT_DOUBT_GLOBAL,
+                                  HT_DOUBT_SHARED, HT_DOUBT_HELD};
+    bool is_near = cycles_of(fit) * TOLERATED >= took;
+    for (size_t i = !banks_conflict; i < HT_COUNT(likeliest); i++) {
+        double most = most_slowness(likeliest[i], is_near, banks_conflict);
+        fit->pace.doubt = likeliest[i];
+        fit->pace.slowness = most;
+        if (cycles_of(fit) * NEARLY >= took) {
+            solve(fit, &fit->pace.slowness, most, took);
             return;
         }
+    }
     fit->pace.doubt = HT_DOUBT_NONE;
 }
 
@@ -70,15 +75,15 @@ ht_fit ht_fit_stretch(const ht_flow_graph *graph, const ht_stretch *stretch, boo
                       ht_arena *arena) {
     double runs = (double)stretch->runs, took = (double)stretch->cycles / runs;
     ht_fit fit = {.pace.crowd = (double)stretch->crowd / HT_CROWD_SAMPLES / runs};
-    choose_path(&fit, graph, ht_paths_between(graph, stretch->from, stretch->to, arena), took,
-                arena);
+    choose_path(&fit, graph, stretch, took, arena);
     if (!fit.steps.count)
         return fit;
     double cycles = cycles_of(&fit);
+    double fetching = stretch->cause == HT_CAUSE_PROLOGUE ? COLD_FETCH * fit.steps.count : 0;
     if (cycles > took) // the scheduler has favoured this warp
         solve(&fit, &fit.pace.crowd, fit.pace.crowd, took);
-    else if (cycles * AGREES + PROBE_CYCLES < took)
+    else if (cycles * AGREES + fetching + PROBE_CYCLES < took)
         settle_doubt(&fit, took - PROBE_CYCLES, banks_conflict);
-    fit.explained = fmin((cycles_of(&fit) * TOLERATED + PROBE_CYCLES) / took, 1);
+    fit.explained = fmin((cycles_of(&fit) * TOLERATED + fetching + PROBE_CYCLES) / took, 1);
     return fit;
 }

@@ -67,18 +67,22 @@ static node *child_at(tree *lines, node *parent, ht_frame frame) {
 }
 
 // Returns the node of the user's line, or NULL.
-static node *add_chain(tree *lines, const ht_frame *frames, uint32_t count, const sums *more) {
+static node *add_chain(tree *lines, const ht_frame *frames, uint32_t count, const sums *more,
+                       bool is_span) {
     const ht_frame *user = ht_user_frame(lines->kernel, frames, count);
     if (!user)
         return NULL;
     add_sums(&lines->root.sums, more);
     node *outermost = child_at(lines, &lines->root, *user), *at = outermost;
     add_sums(&at->sums, more);
+    // Only a site's span is measured all the way down.
+    sums inner = *more;
+    inner.measured = is_span ? inner.measured : 0;
     for (size_t depth = user - frames, left = MOST_DEPTH; depth-- && left;) {
         if (!frames[depth].line || ht_frames_same(&frames[depth], 1, &at->frame, 1))
             continue;
         at = child_at(lines, at, frames[depth]);
-        add_sums(&at->sums, more);
+        add_sums(&at->sums, &inner);
         left--;
     }
     return outermost;
@@ -101,7 +105,7 @@ static void add_block(tree *lines, const ht_block *block, const ht_code_share *s
         sums own = {.all = shares[index].all * scale, .measured = shares[index].measured * scale};
         own.by_because[because] = own.all - shares[index].spinning * scale;
         add_sums(&lines->code, &own);
-        node *line = add_chain(lines, work->frames, work->frame_count, &own);
+        node *line = add_chain(lines, work->frames, work->frame_count, &own, false);
         for (uint32_t i = 0; line && i < block->listing_count; i++)
             if (block->listing[i].work == index)
                 add_sass(lines, line, block->offset + i * INSTRUCTION_BYTES,
@@ -177,7 +181,7 @@ ht_lines ht_lines_find(const ht_kernel *kernel, const ht_exposure *exposure, ht_
         const ht_site *site = &kernel->sites[i];
         sums span = {.all = shares.of_span[i] * scale, .measured = shares.of_span[i] * scale};
         if (span.all > 0)
-            add_sass(&lines, add_chain(&lines, site->frames, site->frame_count, &span),
+            add_sass(&lines, add_chain(&lines, site->frames, site->frame_count, &span, true),
                      site->offset, site->sass);
     }
     ht_lines found = {.known = kernel->file_count, .attributed_pct = lines.root.sums.all};

@@ -79,17 +79,35 @@ static void add_unlisted(const ht_flow_graph *graph, uint32_t index, ht_steps *s
                      steps, arena);
 }
 
-static bool may_hold(const ht_site *site) {
+static bool is_copy(const ht_site *site) {
     return site->kind == HT_SITE_TMA_LOAD || site->kind == HT_SITE_TMA_STORE ||
+           site->kind == HT_SITE_COPY_COMMIT;
+}
+
+static bool may_hold(const ht_site *site) {
+    return is_copy(site) ||
            (!(site->flags & HT_SITE_PROBED) &&
             (site->kind == HT_SITE_MBARRIER_WAIT || site->kind == HT_SITE_BARRIER_SYNC ||
              site->kind == HT_SITE_CLUSTER_WAIT || site->kind == HT_SITE_COPY_WAIT ||
              site->kind == HT_SITE_SET_REGISTERS));
 }
 
-ht_steps ht_steps_of(const ht_flow_graph *graph, ht_path path, ht_arena *arena) {
+// A stall count is the wait for the next instruction's operands or unit, so it goes with that one.
+static void pass_stalls_on(ht_steps steps) {
+    for (uint32_t i = steps.count; i--;)
+        steps.items[i].stall = i ? steps.items[i - 1].stall : 1;
+}
+
+ht_steps ht_steps_of(const ht_flow_graph *graph, uint32_t from, ht_path path, ht_arena *arena) {
     ht_steps steps = {0};
-    const ht_site *site = NULL;
+    const ht_site *site = from == HT_NONE ? NULL : &graph->kernel->sites[from];
+    const ht_block *before = site ? &graph->kernel->blocks[graph->block_of[from]] : NULL;
+    // A copy has one stamp, and may hold the warp on either side of it.
+    if (site && is_copy(site) && before->listing_count) {
+        add_step(graph, graph->block_of[from], before->listing[before->listing_count - 1], &steps,
+                 arena);
+        steps.items->doubt = HT_DOUBT_HELD;
+    }
     for (const uint32_t *index = path.blocks; index < path.blocks + path.count; index++) {
         const ht_block *block = &graph->kernel->blocks[*index];
         if (!block->listing_count)
@@ -106,6 +124,7 @@ ht_steps ht_steps_of(const ht_flow_graph *graph, ht_path path, ht_arena *arena) 
             steps.count = at + 1;
             left--;
         }
+    pass_stalls_on(steps);
     return steps;
 }
 
@@ -139,14 +158,18 @@ double ht_steps_run(ht_steps steps, ht_pace pace, const bool *left_out, ht_step_
     machine warp = {0};
     for (uint32_t i = 0; i < steps.count; i++) {
         const ht_step *step = &steps.items[i];
-        await(&warp, step->awaits, times); // or else another line would have to
-        if (left_out && left_out[step->line])
+        if (left_out && left_out[step->line]) {
+            await(&warp, step->awaits, times); // or else another line would have to
             continue;
+        }
         double slowness = ht_step_has_doubt(step, pace.doubt) ? pace.slowness : 1;
         double turns = pace.doubt == HT_DOUBT_TURNS ? slowness : 1;
         double cost = step->cost * pace.crowd * slowness, *busy = &warp.busy[step->unit];
         double stall = step->stall * turns;
         stall += step->doubt == HT_DOUBT_HELD ? HELD_CYCLES * slowness : 0;
+        double begin = warp.now;
+        warp.now += stall;
+        await(&warp, step->awaits, times);
         warp.now = HT_MAX(warp.now, warp.issued - ISSUE_QUEUE * turns);
         warp.now = HT_MAX(warp.now, *busy - UNITS[step->unit].queue * turns);
         warp.issued = HT_MAX(warp.issued, warp.now) + pace.crowd * turns;
@@ -156,8 +179,7 @@ double ht_steps_run(ht_steps steps, ht_pace pace, const bool *left_out, ht_step_
         set(&warp, step->sets, *busy + latency, i);
         set(&warp, step->holds, *busy, i);
         if (times)
-            times[i] = (ht_step_time){warp.now, HT_MAX(HT_MAX(cost, stall), pace.crowd * turns)};
-        warp.now += stall;
+            times[i] = (ht_step_time){begin, HT_MAX(HT_MAX(cost, stall), pace.crowd * turns)};
     }
     return warp.now;
 }

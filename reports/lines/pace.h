@@ -32,7 +32,7 @@ typedef struct ht_steps {
 } ht_steps;
 
 // As far as the beginning of the last block's site, which for a batch is its first MMA.
-ht_steps ht_steps_of(const ht_flow_graph *graph, ht_path path, ht_arena *arena);
+ht_steps ht_steps_of(const ht_flow_graph *graph, uint32_t from, ht_path path, ht_arena *arena);
 
 typedef struct ht_pace {
     double crowd; // the warps that run these steps together on each scheduler

@@ -21,7 +21,7 @@ static ht_annotated_share share_of(ht_voice voice, const ht_line *line) {
 
 // Below the first call, a line that only hands all of its time on to one other says nothing new.
 // NOLINTNEXTLINE(misc-no-recursion): no deeper than MOST_DEPTH
-static void add_inlined(ht_voice voice, ht_annotated_row *row, const ht_line *caller,
+static void add_inlined(ht_voice voice, ht_annotated_row *row, uint32_t file, const ht_line *caller,
                         uint32_t depth) {
     while (depth && caller->inlined_count &&
            caller->inlined->share_pct >= NEARLY_ALL * caller->share_pct)
@@ -30,9 +30,11 @@ static void add_inlined(ht_voice voice, ht_annotated_row *row, const ht_line *ca
         const ht_line *line = &caller->inlined[i];
         if (line->share_pct < SMALLEST_INLINED_PCT)
             break;
+        const char *source =
+            line->frame.file == file ? HT_WORDS(voice, "line %u", line->frame.line) : line->source;
         *HT_PUSH(voice.arena, row->inlined, row->inlined_count) =
-            (ht_inlined_row){share_of(voice, line), depth, line->source, line->text};
-        add_inlined(voice, row, line, depth + 1);
+            (ht_inlined_row){share_of(voice, line), depth, source, line->text};
+        add_inlined(voice, row, file, line, depth + 1);
     }
 }
 
@@ -49,8 +51,8 @@ static void annotate(ht_voice voice, ht_annotated_row *row, const ht_line *line)
                                         : NULL;
     const char *limit = ht_because_label(line->because);
     row->note = limit && size ? HT_WORDS(voice, "%s, %s", limit, size) : limit ? limit : size;
-    if (!line->measured) // a site's own wrapper says nothing new either
-        add_inlined(voice, row, line, 0);
+    if (line->inlined_count && !line->inlined->measured) // or else it is a site's own wrapper
+        add_inlined(voice, row, line->frame.file, line, 0);
 }
 
 static const char *text_at(const ht_source_file *file, uint64_t number) {
@@ -111,7 +113,7 @@ static ht_annotated_file annotate_file(ht_voice voice, const ht_source_file *sou
     const char *slash = strrchr(source->path, '/');
     ht_annotated_file file = {slash ? slash + 1 : source->path, .path = source->path};
     if (!source->line_count)
-        file.note = "The file was not there when the trace was recorded; --source-dir finds it.";
+        file.note = "Use --source-dir: the file was not there when the trace was recorded.";
     qsort(lines, count, sizeof *lines, by_number);
     for (uint32_t i = 0; i < count; i++) {
         uint64_t number = lines[i].frame.line, end = number + 1 + CONTEXT_LINES;
