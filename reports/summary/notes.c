@@ -72,7 +72,7 @@ static void note_ranks(ht_summary *summary) {
     }
     add_note(summary, "Slowest",
              HT_SAY(arena, "%s, by %s%s (%.0f%%); %s.", slowest->name, TIME(slowest->excess_ns),
-                    slowest->use->steps ? " a step" : "", slowest->excess_pct,
+                    slowest->by_step ? " a step" : "", slowest->excess_pct,
                     slowest->kernel ? HT_SAY(arena, "%s takes %s longer there", slowest->kernel,
                                              TIME(slowest->kernel_excess_ns))
                                     : "no one kernel accounts for that"));
@@ -103,7 +103,8 @@ static void note_basis(ht_summary *summary) {
                                     summary->left_out_pct)
                            : "start-up";
     add_note(summary, "Steps",
-             HT_SAY(arena, "%s, %s.%s Left out: %s%s%s.", COUNT(use->steps),
+             HT_SAY(arena, "%s%s, %s.%s Left out: %s%s%s.", COUNT(use->steps),
+                    use->is_sampled ? " in the samples" : "",
                     use->range ? HT_SAY(arena, "from NVTX ranges such as \"%s\"", use->range)
                                : "from the order of the launches",
                     use->is_disturbed

@@ -9,10 +9,30 @@
 
 static const double MOST_OF_IT = 0.4;
 
-// For a step; or with no steps, the work of the whole run.
+static bool is_own_kernel(const ht_gpu_use *use, const ht_activity_sum *sum) {
+    return sum->kind == HT_ACTIVITY_KERNEL && sum->device == use->device &&
+           !ht_sum_is_collective(use->part, sum);
+}
+
+// For a step; or else the kernels of the whole run.
 static double own_time(const ht_gpu_use *use, bool by_step) {
-    return by_step ? (use->span_ns - use->waiting_ns) / (double)use->timed_steps
-                   : use->busy_ns - use->waiting_ns;
+    if (by_step)
+        return (use->span_ns - use->waiting_ns) / (double)use->timed_steps;
+    double total = 0;
+    for (size_t i = 0; i < use->part->sum_count; i++)
+        total += is_own_kernel(use, &use->part->sums[i]) ? use->part->sums[i].ns : 0;
+    return total;
+}
+
+// A process with no rank and no step is a helper, and no reason to give up the others' steps.
+static bool compares_steps(const ht_summary *summary) {
+    bool any = false;
+    for (const ht_gpu_use *use = summary->gpus; use < summary->gpus + summary->gpu_count; use++) {
+        if (!use->steps && use->busy_ns > 0 && use->part->process.rank >= 0)
+            return false;
+        any |= use->steps > 0;
+    }
+    return any;
 }
 
 // By name, since a rank may be slow because its shapes are larger. Maps to ns.
@@ -20,10 +40,10 @@ static ht_map kernel_times(const ht_gpu_use *use, bool by_step) {
     ht_map times = {0};
     for (size_t i = 0; i < use->part->sum_count; i++) {
         const ht_activity_sum *sum = &use->part->sums[i];
-        if (sum->kind != HT_ACTIVITY_KERNEL || ht_sum_is_collective(use->part, sum))
+        if (!is_own_kernel(use, sum))
             continue;
         const ht_map_value *known = ht_map_get(&times, (uintptr_t)sum->name);
-        double ns = fmin(use->sums[i].ns / (by_step ? (double)use->steps : 1), 0x1p50);
+        double ns = fmin(by_step ? use->sums[i].ns / (double)use->steps : sum->ns, 0x1p50);
         ht_map_set(&times, (uintptr_t)sum->name, (known ? known->number : 0) + (uint64_t)ns);
     }
     return times;
@@ -69,9 +89,7 @@ static const char *name_of(ht_summary *summary, const ht_gpu_use *use) {
 
 void ht_ranks_compare(ht_summary *summary) {
     ht_arena scratch = {0};
-    bool by_step = false;
-    for (size_t i = 0; i < summary->gpu_count; i++)
-        by_step |= summary->gpus[i].steps > 0;
+    bool by_step = compares_steps(summary);
     const ht_gpu_use **ranks = HT_NEW(&scratch, const ht_gpu_use *, summary->gpu_count);
     size_t count = 0, other_count = 0;
     for (const ht_gpu_use *use = summary->gpus; use < summary->gpus + summary->gpu_count; use++) {
@@ -88,8 +106,9 @@ void ht_ranks_compare(ht_summary *summary) {
                 others[other_count++] = own_time(ranks[i], by_step);
         double usual = ht_median(others, other_count);
         double excess = own_time(summary->gpu, by_step) - usual;
-        summary->slowest = (ht_slowest_rank){summary->gpu, name_of(summary, summary->gpu), excess,
-                                             .excess_pct = 100 * excess / usual};
+        summary->slowest =
+            (ht_slowest_rank){summary->gpu, name_of(summary, summary->gpu), excess,
+                              .excess_pct = 100 * excess / usual, .by_step = by_step};
         find_kernel(summary, ranks, count, by_step, &scratch);
     }
     ht_arena_free(&scratch);

@@ -22,7 +22,7 @@ typedef struct ht_row_diagnosis {
     unsigned use; // the cause or the use of time that it names; HT_USE_MISSING for none
     bool alarm;
     double max_speedup; // against its floor
-    bool floor_is_estimated;
+    bool floor_is_estimated, fix_has_range;
     double fix_speedup; // with the usual fix of the verdict's cause
     // What those two are worth to the step, or with none to the GPU's work. Both are upper bounds
     // where the host sets the pace, or other work overlaps the kernel.
@@ -64,6 +64,7 @@ typedef struct ht_slowest_rank {
     const char *name; // "rank 3", "process 812"
     // Its own time, in which it does not wait in a collective, over the other ranks' median.
     double excess_ns, excess_pct;
+    bool by_step;       // or else in the whole run
     const char *kernel; // that accounts for most of that, or NULL
     double kernel_excess_ns;
 } ht_slowest_rank;
@@ -128,7 +129,7 @@ ht_summary *ht_summarise(ht_trace *trace);
 
 // Its verdict, or why it has none.
 const char *ht_row_sentence(const ht_summary_row *row, ht_arena *arena);
-// "A fix is worth 2.10x here, and 1.10x on the step."; NULL if nothing is predicted.
+// "That fix is worth 1.10x on the step."; NULL if nothing is predicted.
 const char *ht_row_worth(const ht_summary *summary, const ht_summary_row *row, ht_arena *arena);
 
 #endif

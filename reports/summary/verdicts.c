@@ -13,6 +13,7 @@ static void take_verdict(const ht_analysis *analysis, ht_row_diagnosis *out, ht_
         out->label = analysis->verdict_label;
         out->alarm = top->alarm;
         out->fix_speedup = top->predicted_speedup;
+        out->fix_has_range = !isnan(top->range.most);
     } else if (floor->at_bandwidth) {
         out->label = HT_SAY(arena, "%s limit (%.0f%%)", ht_limit_label(floor->limit),
                             100 / floor->max_speedup);
@@ -127,11 +128,11 @@ const char *ht_row_sentence(const ht_summary_row *row, ht_arena *arena) {
 const char *ht_row_worth(const ht_summary *summary, const ht_summary_row *row, ht_arena *arena) {
     const ht_row_diagnosis *diagnosis = &row->diagnosis;
     const char *whole = isnan(summary->step_ns) ? "GPU's work" : "step";
-    bool is_hidden = summary->is_host_bound && !isnan(summary->step_ns);
+    bool is_bound =
+        diagnosis->fix_has_range || (summary->is_host_bound && !isnan(summary->step_ns));
     if (diagnosis->alarm && isfinite(diagnosis->step_speedup))
-        return HT_SAY(arena, "A fix is worth %.2fx here, and %s%.2fx on the %s.",
-                      diagnosis->fix_speedup, is_hidden ? "at most " : "", diagnosis->step_speedup,
-                      whole);
+        return HT_SAY(arena, "That fix is worth %s%.2fx on the %s.", is_bound ? "at most " : "",
+                      diagnosis->step_speedup, whole);
     if (isfinite(diagnosis->step_max_speedup))
         return HT_SAY(arena, "At its floor it would be %.2fx faster, and the %s %.2fx.",
                       diagnosis->max_speedup, whole, diagnosis->step_max_speedup);

@@ -187,7 +187,8 @@ static void add_group(program_view *view, const ht_part *part, const ht_activity
     for (size_t i = 0; i < count; i++) {
         ht_bar bar = bar_of(view, part, activities[i]);
         uint32_t lane = 0;
-        while (lane < lanes && lane + 1 < MOST_LANES && ends[lane] > bar.begin)
+        while (lane < lanes && lane + 1 < MOST_LANES && ends[lane] > bar.begin &&
+               !(bar.flags & HT_BAR_MERGED))
             lane++;
         if (lane == lanes)
             add_lane(view, activities[i], parent, lanes++ == 0);

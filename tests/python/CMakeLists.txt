@@ -20,3 +20,8 @@ foreach(topic blocks origins)
            COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/test_${topic}.py)
   set_tests_properties(python-${topic} PROPERTIES ENVIRONMENT "${environment}")
 endforeach()
+
+# Only with `ctest -C slurm`.
+add_test(NAME python-slurm CONFIGURATIONS slurm
+         COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/test_slurm.py)
+set_tests_properties(python-slurm PROPERTIES ENVIRONMENT "${environment}" SKIP_RETURN_CODE 77)

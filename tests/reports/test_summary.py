@@ -154,6 +154,7 @@ class Samples(SummaryCase):
         self.assertEqual((summary["sampled"], summary["kernels"][0]["calls"]), (True, 300000))
         self.assert_near(summary["step_ns"], STEP_NS)
         self.assert_model_shares(summary)
+        self.assertLess(len(output("report", trace, "--format", "html")), 2_000_000)
 
 
 def counters(dram_pct, ns, issue_pct=10):

@@ -60,7 +60,7 @@ static void write_pending(script *self, uint64_t times, uint64_t period_ns, uint
             *next = pending[i];
             random = random * 6364136223846793005U + 1442695040888963407U;
             next->start_ns += time * period_ns + (time ? random >> 58 : 0);
-            next->end_ns += time * period_ns + (time ? random >> 40 & 63 : 0);
+            next->end_ns += time * period_ns - (time ? random >> 40 & 63 : 0);
             next->correlation += time * launches;
             next->size_or_shape += next->kind == HT_ACTIVITY_RANGE ? time * launches : 0;
             if (count == BATCH)
