@@ -161,20 +161,27 @@ static ht_program_steps each_launch(const ht_excerpt *excerpt, ht_arena *arena) 
     return steps;
 }
 
+// Of the selected ranges that began within the excerpt.
+static ht_program_steps selected_steps(const ht_part *part, ht_excerpt excerpt, ht_arena *arena) {
+    const ht_activity **selected = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < part->selected_range_count && excerpt.range_count; i++) {
+        const ht_activity *range = &part->selected_ranges[i];
+        if (range->start_ns >= excerpt.ranges[0]->start_ns &&
+            range->start_ns <= excerpt.ranges[excerpt.range_count - 1]->start_ns)
+            *HT_PUSH(arena, selected, count) = range;
+    }
+    excerpt.ranges = selected;
+    excerpt.range_count = count;
+    return ht_steps_of_ranges(&excerpt, arena);
+}
+
 static void measure_excerpt(meter *self, ht_excerpt excerpt) {
     const ht_part *part = self->use->part;
     ht_arena arena = {0};
     sorted_work sorted = sort_work(self, &excerpt, &arena);
-    ht_program_steps steps;
-    if (part->selected_range_count) {
-        excerpt.ranges = HT_NEW(&arena, const ht_activity *, part->selected_range_count);
-        excerpt.range_count = part->selected_range_count;
-        for (size_t i = 0; i < excerpt.range_count; i++)
-            excerpt.ranges[i] = &part->selected_ranges[i];
-        steps = ht_steps_of_ranges(&excerpt, &arena);
-    } else {
-        steps = ht_steps_find(&excerpt, &arena);
-    }
+    ht_program_steps steps = part->selected_range_count ? selected_steps(part, excerpt, &arena)
+                                                        : ht_steps_find(&excerpt, &arena);
     if (steps.stand_for_program)
         self->use->range = steps.range;
     if (steps.count)

@@ -1,6 +1,7 @@
 """The whole program's summary, on synthetic timelines whose true figures are known."""
 
 import json
+import random
 import unittest
 
 from reporting import SimulatedCase, output, report, run
@@ -250,6 +251,28 @@ class Ranks(SummaryCase):
         self.assertEqual(summary["kernels"][0]["calls"], 4 * 10 * 4)
         text = output("report", *map(self.write, programs))
         self.assertRegex(text, r"Slowest +rank 2, by 200.0 us a step \(29%\); gemm takes 200.0 us")
+
+
+class Nonsense(SummaryCase):
+    def test_any_timeline_gives_a_report(self):
+        for seed in range(12):
+            chance = random.Random(seed)
+            times = [[0, 1, 5, 10**9], [0, 10**9, 2**63, 2**64 - 1], range(2000)][seed % 3]
+            program = Program()
+            program.is_sampled = seed % 2
+            program.launch("a", US, counters={"dram__bytes_read.sum": 0})
+            for _ in range(chance.choice([3, 300])):
+                start, end, first, last = chance.choices(times, k=4)
+                kind, name = chance.choice([0, 0, 0, 1, 3, 4, 4]), chance.choice(["a", "step"])
+                program.lines.append(("", kind, name, start, end, first, seed % 4, last))
+                if chance.random() < 0.03:
+                    program.lines.append(("period", chance.randrange(2), start, end))
+            trace = self.write(program)
+            shares = [row["share_pct"] or 0 for row in report(trace)["summary"]["kernels"]]
+            self.assertLessEqual(sum(shares), 100.01, seed)
+            for words in [(), ("--format", "html"), ("--nvtx", "step")]:
+                result = run("report", trace, *words)
+                self.assertEqual(result.returncode, bool(result.stderr), (seed, result.stderr))
 
 
 class Outliers(SummaryCase):
