@@ -104,6 +104,8 @@ typedef enum ht_trait {
     HT_TRAIT_FIRST_BECAUSE,
 } ht_trait;
 
+_Static_assert(HT_TRAIT_FIRST_BECAUSE + HT_BECAUSE_COUNT <= 32, "a set of traits has 32 bits");
+
 #define HT_TRAIT(name) ((uint32_t)1 << HT_TRAIT_##name)
 #define HT_TRAIT_OF_BECAUSE(because) ((uint32_t)1 << (HT_TRAIT_FIRST_BECAUSE + (because)))
 
@@ -115,7 +117,7 @@ typedef struct ht_phrase {
 } ht_phrase;
 
 enum {
-    HT_MOST_PHRASES = 14
+    HT_MOST_PHRASES = 16
 };
 
 typedef struct ht_cause_row {

@@ -1,5 +1,5 @@
 // The counters' range includes time on the host, so only counts are used, never their "percent of
-// elapsed". Rates come from the launch's own duration.
+// elapsed". Rates come from the launch's untraced duration.
 #include "diagnose/counters.h"
 
 #include <math.h>
@@ -65,7 +65,7 @@ double ht_dram_bytes_per_ns(const ht_device *device) {
 
 static void read_memory(reader *read) {
     const ht_device *device = read->analysis->launch->device;
-    double ns = read->analysis->duration_ns;
+    double ns = read->analysis->roofline.ns;
     double dram = take_sum(read, "dram__bytes_read") + take_sum(read, "dram__bytes_write");
     double peak = ht_dram_bytes_per_ns(device);
     read->counters->dram_bytes = dram;

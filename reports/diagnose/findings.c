@@ -150,11 +150,11 @@ void ht_findings_derive(ht_analysis *analysis, const ht_tally *tally, const ht_s
         analysis->stage_prediction_count = 0;
         return;
     }
+    for (uint32_t i = 0; i < analysis->stage_prediction_count; i++)
+        ht_predict_depth(&accounts, i);
     for (ht_cause cause = 0; cause < HT_CAUSE_COUNT; cause++)
         add_finding(analysis, &accounts, cause, &tally->causes[cause]);
     for (uint32_t i = 0; i < analysis->finding_count; i++)
         weigh_finding(analysis, tally, &accounts, &analysis->findings[i]);
     give_verdict(analysis);
-    for (uint32_t i = 0; i < analysis->stage_prediction_count; i++)
-        ht_predict_depth(&accounts, i);
 }

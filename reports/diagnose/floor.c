@@ -88,14 +88,14 @@ static bool l2_is_at_ease(const ht_analysis *analysis) {
     return analysis->bytes.through_l2 < HT_L2_AT_EASE * roof->l2_bytes_per_ns * roof->ns;
 }
 
-// What fits in L2 may all be there from before, or none of it. Loads that queue although L2 has
-// rate to spare come from further away.
+// What fits in L2 may all be there from before, or none of it; what does not has pushed itself out.
+// Loads that queue although L2 has rate to spare come from further away.
 static double estimate_dram(const ht_analysis *analysis, double queued_share) {
     const ht_roofline *roof = &analysis->roofline;
     double needed = analysis->bytes.needed, l2 = analysis->launch->device->l2_bytes;
     bool from_afar = queued_share >= HT_QUEUED_SHARE && l2_is_at_ease(analysis);
     double most = roof->dram_bytes_per_ns * roof->ns;
-    if ((needed > 2 * l2 || from_afar) && needed <= most)
+    if ((needed > HT_L2_HOLDS * l2 || from_afar) && needed <= most)
         return needed;
     // With more than DRAM could have brought, the sizes are too large and say nothing.
     return needed - l2 <= most ? fmax(needed - l2, 0) : NAN;
@@ -162,11 +162,22 @@ static double dram_time(const ht_analysis *analysis, double bytes) {
     return HT_FIRST_BYTES_NS + bytes / (HT_DRAM_REACH * analysis->roofline.dram_bytes_per_ns);
 }
 
+double ht_landing_ns(const ht_analysis *analysis, double growth) {
+    double bytes = 0;
+    for (uint32_t i = 0; i < analysis->ring_count; i++)
+        bytes += (double)analysis->rings[i].fills * analysis->model->structure.rings[i].stage_bytes;
+    bytes *= growth * 100 / analysis->coverage_pct;
+    return bytes ? HT_FIRST_BYTES_NS + bytes / (HT_PORT_REACH * analysis->roofline.l2_bytes_per_ns)
+                 : NAN;
+}
+
 double ht_reachable_ns(const ht_analysis *analysis, bool with_less_traffic) {
     const ht_bytes_moved *bytes = &analysis->bytes;
     double dram = with_less_traffic ? unavoidable_dram(bytes) : bytes->dram;
     double l2 = with_less_traffic ? bytes->needed : bytes->through_l2;
     double l2_time = HT_FIRST_BYTES_NS + l2 / (HT_L2_REACH * analysis->roofline.l2_bytes_per_ns);
+    if (!with_less_traffic)
+        l2_time = fmax(l2_time, ht_landing_ns(analysis, 1));
     if (l2 > analysis->roofline.l2_bytes_per_ns * analysis->roofline.ns)
         l2_time = NAN; // the launch itself shows that count to be too high
     return fmax(fmax(dram_time(analysis, dram), l2_time), analysis->floor.ns);

@@ -27,11 +27,15 @@ bool ht_typical_steps_fold(ht_analysis *analysis, ht_error *error);
 void ht_floor_find(ht_analysis *analysis, const ht_tally *tally, const ht_accounts *accounts);
 // The least time that a real kernel takes to move the launch's bytes, or only those that it must.
 double ht_reachable_ns(const ht_analysis *analysis, bool with_less_traffic);
+// The same for the fills to enter their SMs, were they this many times as large; NAN if unknown.
+double ht_landing_ns(const ht_analysis *analysis, double growth);
 // DRAM is its limit, and gives it little more than it needs.
 bool ht_has_no_bytes_to_shed(const ht_analysis *analysis);
 ht_lines ht_lines_of(ht_analysis *analysis, const ht_tally *tally, const ht_accounts *accounts,
                      const ht_finding *finding);
 ht_because ht_because_find(ht_analysis *analysis, const ht_tally *tally, const ht_finding *finding);
+// The fewest more stages that gain nearly as much as any number does; NULL if no more fit.
+const ht_stage_prediction *ht_best_depth(const ht_analysis *analysis);
 // The HT_TRAITs of the kernel.
 uint32_t ht_traits_find(const ht_analysis *analysis, const ht_tally *tally);
 // The accounting, the findings with their predictions, and the verdict.

@@ -42,7 +42,10 @@ static const ht_ring *ring_of(const ht_analysis *analysis, const ht_finding *fin
 }
 
 static void know_ring(subject *about, const ht_ring *ring) {
-    if (!ring || !ring->latency.count)
+    // cp.async copies go out before their commit, so what is timed from it is only a part.
+    const ht_analysis *analysis = about->analysis;
+    if (!ring || !ring->latency.count ||
+        analysis->model->structure.rings[ring - analysis->rings].of_copies)
         return;
     know(about, "stages",
          HT_SAY(about->analysis, "%u stage%s", ring->stages, ht_plural(ring->stages)));
@@ -152,17 +155,10 @@ static void know_site(subject *about, const ht_site *site) {
         know_count(about, "narrow_n", site->mma_n);
 }
 
-// The fewest stages that gain nearly as much as any number does.
 static void know_stages(subject *about) {
     const ht_analysis *analysis = about->analysis;
-    const ht_stage_prediction *best = NULL;
-    for (uint32_t i = 0; i < analysis->stage_prediction_count; i++) {
-        const ht_stage_prediction *other = &analysis->stage_predictions[i];
-        if (other->stages > analysis->rings->stages &&
-            other->predicted_speedup >= HT_ALARM_SPEEDUP * (best ? best->predicted_speedup : 1))
-            best = other;
-    }
-    if (!best)
+    const ht_stage_prediction *best = ht_best_depth(analysis);
+    if (!best || best->predicted_speedup < HT_ALARM_SPEEDUP)
         return;
     know_count(about, "best_stages", best->stages);
     know_count(about, "stages_to_add", best->stages - analysis->rings->stages);

@@ -132,9 +132,10 @@ static double cost_of_fix(const ht_accounts *accounts, const ht_finding *finding
         return stored / (analysis->tma_store_count ? tiles : analysis->occupancy.sms_used) /
                HT_STORE_BYTES_PER_CYCLE;
     // Arithmetic that has to be done can hide behind the other consumers' math, if it does not yet.
+    // Triton has no turns, and its smaller blocks have more such work.
     if (finding->cause == HT_CAUSE_EXPOSED_COMPUTE && finding->because != HT_BECAUSE_UNKNOWN) {
         double lost = finding->lost_cycles - fmax(finding->tracing_cycles, 0);
-        return analysis->traits & (HT_TRAIT(TAKES_TURNS) | HT_TRAIT(SHARES_SM))
+        return analysis->traits & (HT_TRAIT(TAKES_TURNS) | HT_TRAIT(SHARES_SM) | HT_TRAIT(TRITON))
                    ? lost / 2
                    : fmax(lost - analysis->tensor_busy_cycles / 2, 0);
     }
@@ -142,6 +143,66 @@ static double cost_of_fix(const ht_accounts *accounts, const ht_finding *finding
         finding->because != HT_BECAUSE_UNEVEN_TILES && stored)
         return stored / tiles / HT_SPLIT_BYTES_PER_CYCLE;
     return 0;
+}
+
+// CUTLASS hides a stored tile by ping-pong, in which one consumer holds a tile that two shared.
+static bool halves_its_tile(const ht_analysis *analysis, const ht_finding *finding) {
+    enum {
+        WIDEST = 256 // a consumer has registers for 64 rows of this many sums
+    };
+    const ht_kernel *kernel = analysis->launch->kernel;
+    uint32_t traits = HT_TRAIT(CUTLASS) | HT_TRAIT(TMA_STORE) | HT_TRAIT(SEVERAL_CONSUMERS);
+    bool fits_twice = true;
+    for (const ht_site *site = kernel->sites; site < kernel->sites + kernel->site_count; site++)
+        fits_twice &= 2 * site->mma_n * __builtin_popcountll(site->accumulators) <= WIDEST;
+    return finding->cause == HT_CAUSE_EXPOSED_EPILOGUE && !fits_twice &&
+           (analysis->traits & (traits | HT_TRAIT(TAKES_TURNS) | HT_TRAIT(NO_MATH_TO_SPARE))) ==
+               traits;
+}
+
+const ht_stage_prediction *ht_best_depth(const ht_analysis *analysis) {
+    const ht_stage_prediction *best = NULL;
+    for (uint32_t i = 0; i < analysis->stage_prediction_count; i++) {
+        const ht_stage_prediction *other = &analysis->stage_predictions[i];
+        if (other->stages > analysis->rings->stages &&
+            (!best || other->predicted_speedup >= HT_ALARM_SPEEDUP * best->predicted_speedup))
+            best = other;
+    }
+    return best;
+}
+
+// Its fix is then worth no more than the depth that is advised, which may cost a resident CTA.
+static bool asks_for_stages(const ht_analysis *analysis, ht_cause cause) {
+    return ht_best_depth(analysis) &&
+           (cause == HT_CAUSE_SHALLOW_RING ||
+            (cause == HT_CAUSE_NO_OVERLAP && ht_rings_are_compiled(analysis)));
+}
+
+// With no floor, an outline or mma.sync, the trace cannot show what else would hold a fix up.
+static bool may_gain_nothing(const ht_analysis *analysis, ht_cause cause) {
+    if (cause == HT_CAUSE_TAIL || cause == HT_CAUSE_IDLE_SMS)
+        return false;
+    return analysis->traits & HT_TRAIT(OUTLINE) ||
+           (cause == HT_CAUSE_ISSUE_GAP && analysis->traits & HT_TRAIT(MMA_SYNC)) ||
+           (cause == HT_CAUSE_MEMORY_BOUND && isnan(analysis->floor.ns));
+}
+
+// From the usual fix to a perfect one, unless the model knows less than that.
+static ht_speedup_range range_of_gain(const ht_analysis *analysis, const ht_finding *finding,
+                                      double perfect) {
+    uint32_t edits = ht_causes[finding->cause].edits;
+    double usual = finding->predicted_speedup;
+    if (may_gain_nothing(analysis, finding->cause))
+        return range_of(1, usual);
+    // Heavy spills slow all else, by more than the trace can tell apart.
+    if (edits & HT_EDIT_NO_SPILLS && finding->share_pct > 100 * HT_MOSTLY)
+        return range_of(fmax(usual / HT_REBUILD_DOUBT, 1),
+                        within_reach(analysis, usual * HT_REBUILD_DOUBT, edits));
+    // A kernel that is built anew on a larger tile may lose its other troubles too.
+    if (finding->cause == HT_CAUSE_MEMORY_BOUND && analysis->floor.limit == HT_LIMIT_BY_TENSOR &&
+        finding->share_pct > HT_MOSTLY * (100 - analysis->busy_share_pct))
+        perfect = fmax(perfect, analysis->roofline.ns / (analysis->floor.ns + HT_FIRST_BYTES_NS));
+    return range_of(usual, within_reach(analysis, at_its_clock(analysis, perfect), edits));
 }
 
 void ht_predict_finding(const ht_accounts *accounts, ht_finding *finding) {
@@ -153,26 +214,19 @@ void ht_predict_finding(const ht_accounts *accounts, ht_finding *finding) {
     double perfect = fmax(speedup_without(accounts, finding->cause), 1);
     if (finding->cause == HT_CAUSE_MEMORY_BOUND && ht_has_no_bytes_to_shed(analysis))
         perfect = 1;
-    double usual = 1 / (1 / perfect + cost_of_fix(accounts, finding) / (double)analysis->duration);
-    finding->predicted_speedup =
-        within_reach(analysis, fmax(at_its_clock(analysis, usual), 1), edits);
-    finding->range = range_of(finding->predicted_speedup,
-                              within_reach(analysis, at_its_clock(analysis, perfect), edits));
-    // Heavy spills slow all else, by more than the trace can tell apart.
-    if (edits & HT_EDIT_NO_SPILLS && finding->share_pct > 100 * HT_MOSTLY)
-        finding->range =
-            range_of(fmax(finding->predicted_speedup / HT_REBUILD_DOUBT, 1),
-                     within_reach(analysis, finding->predicted_speedup * HT_REBUILD_DOUBT, edits));
-    // An outline cannot show what else would hold the kernel up, nor mma.sync what WGMMAs would do.
-    if ((analysis->traits & HT_TRAIT(OUTLINE) &&
-         !(edits & (HT_EDIT_EVEN_ENDS | HT_EDIT_ALL_SMS))) ||
-        (analysis->traits & HT_TRAIT(MMA_SYNC) && finding->cause == HT_CAUSE_ISSUE_GAP))
-        finding->range = range_of(1, finding->predicted_speedup);
+    double cost = cost_of_fix(accounts, finding) / (double)analysis->duration;
+    double usual = at_its_clock(analysis, 1 / (1 / perfect + cost));
+    if (asks_for_stages(analysis, finding->cause))
+        usual = fmin(usual, ht_best_depth(analysis)->predicted_speedup);
+    if (halves_its_tile(analysis, finding))
+        usual =
+            fmin(usual,
+                 1 / (ht_landing_ns(analysis, HT_HALF_TILE_BYTES) / analysis->roofline.ns + cost));
+    finding->predicted_speedup = within_reach(analysis, fmax(usual, 1), edits);
+    finding->range = range_of_gain(analysis, finding, perfect);
     // With no floor, every byte that it loads may be one that it must.
-    if (finding->cause == HT_CAUSE_MEMORY_BOUND && isnan(analysis->floor.ns)) {
-        finding->range = range_of(1, finding->predicted_speedup);
+    if (finding->cause == HT_CAUSE_MEMORY_BOUND && isnan(analysis->floor.ns))
         finding->predicted_speedup = within_reach(analysis, finding->predicted_speedup, 0);
-    }
 }
 
 // Each resident CTA is taken to fill the same share of the time that the others leave idle.

@@ -162,6 +162,17 @@ static void try_depths(const sweep *shared, const ht_scene *scene, ht_what_if *w
     }
 }
 
+// Loading less takes a larger tile, whose longer steps also cover gaps and latencies, unless
+// those are by far the larger trouble.
+static ht_cause_set with_its_kin(const sweep *shared, const ht_scene *scene, ht_cause cause) {
+    static const ht_cause kin[] = {HT_CAUSE_ISSUE_GAP, HT_CAUSE_SHALLOW_RING};
+    ht_cause_set causes = HT_CAUSE_BIT(cause);
+    for (size_t i = 0; cause == HT_CAUSE_MEMORY_BOUND && i < HT_COUNT(kin); i++)
+        if (most_lost(shared, scene, kin[i]) < HT_KIN_TIMES * most_lost(shared, scene, cause))
+            causes |= HT_CAUSE_BIT(kin[i]);
+    return causes;
+}
+
 static void predict(const sweep *shared, ht_scene *scene) {
     double negligible = (double)shared->analysis->span * HT_NEGLIGIBLE_SHARE;
     ht_what_if *what_if = ht_what_if_prepare(scene);
@@ -169,14 +180,17 @@ static void predict(const sweep *shared, ht_scene *scene) {
     for (ht_cause cause = 0; cause < HT_CAUSE_COUNT; cause++) {
         if (!ht_causes[cause].edits)
             continue;
-        double most = most_lost(shared, scene, cause);
+        ht_cause_set without = with_its_kin(shared, scene, cause);
+        double most = 0;
+        for (ht_cause other = 0; other < HT_CAUSE_COUNT; other++)
+            most += without & HT_CAUSE_BIT(other) ? most_lost(shared, scene, other) : 0;
         // Heavy spills slow everything, so their fix may gain what other causes lost.
         if (most > HT_MOSTLY * (double)shared->analysis->span &&
             ht_causes[cause].edits & HT_EDIT_NO_SPILLS)
             most = (double)shared->analysis->span;
         bool replays = most > negligible && !ht_model_is_outline(scene->model);
         if (replays)
-            ht_what_if_run(what_if, (ht_change){.without = HT_CAUSE_BIT(cause)}, gains);
+            ht_what_if_run(what_if, (ht_change){.without = without}, gains);
         if (replays && ht_causes[cause].edits & HT_EDIT_NO_PEER_WAIT)
             share_evenly(gains, scene->sm_count);
         for (uint32_t i = 0; i < scene->sm_count; i++) {

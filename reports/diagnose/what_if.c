@@ -186,12 +186,26 @@ static ht_time later_load_time(const ht_what_if *what_if, const ht_actor *actor,
     return 0;
 }
 
+// A tensor's boxes go out together.
+static ht_time tensors_in(const ht_scene *scene, const ht_scene_fill *fill) {
+    const ht_site_traffic *sites = scene->model->traffic.sites;
+    uint32_t count = 0, before = HT_NONE;
+    for (uint32_t i = fill->first; i <= fill->last; i++) {
+        uint32_t tensor = sites[scene->signals[i].site].tensor;
+        if (scene->kernel->sites[scene->signals[i].site].kind != HT_SITE_TMA_LOAD)
+            continue;
+        count += tensor == HT_NONE || tensor != before;
+        before = tensor;
+    }
+    return HT_MAX(count, 1U);
+}
+
 // With no ring, each load is issued once the math before it is done, and is waited for at once.
 static ht_time unpipelined_time(const ht_what_if *what_if, const ht_actor *actor,
                                 const ht_op *wait) {
     const ht_scene *scene = what_if->scene;
     const ht_scene_fill *fill = &scene->fills[wait->fill];
-    ht_time issue = what_if->ops[wait - scene->ops].begin, loads = HT_MAX(fill->loads, 1U);
+    ht_time issue = what_if->ops[wait - scene->ops].begin, loads = tensors_in(scene, fill);
     const ht_op *op = wait;
     while (op > ht_actor_ops(scene, actor) && !(op->flags & HT_OP_BATCH))
         op--;

@@ -82,8 +82,7 @@ static const char *bytes_text(ht_analysis *analysis) {
     if (bytes->dram_measured)
         text = HT_SAY(analysis, "%s; DRAM %s (measured)", text, size_text(analysis, bytes->dram));
     else if (bytes->dram > 0)
-        text = HT_SAY(analysis, "%s; DRAM at least %s (estimated)", text,
-                      size_text(analysis, bytes->dram));
+        text = HT_SAY(analysis, "%s; DRAM %s (estimated)", text, size_text(analysis, bytes->dram));
     else if (!isnan(bytes->dram))
         text = HT_SAY(analysis, "%s; it may all stay in L2", text);
     double loads = round(analysis->loads_per_step);

@@ -72,7 +72,9 @@ enum {
 #define HT_LITTLE_REUSE 1.3      // bytes moved over bytes needed
 #define HT_L2_BYTES_PER_CYCLE 64 // to one SM
 #define HT_DRAM_REACH 0.92       // of the nominal peak, what a long stream gets
-#define HT_L2_REACH 0.95
+#define HT_L2_REACH 0.8          // the same, for all SMs at once
+#define HT_PORT_REACH 0.95       // and for one SM, which is what limits a multicast
+#define HT_L2_HOLDS 0.8        // of its size, at most: both of its halves keep what their SMs read
 #define HT_FIRST_BYTES_NS 3000 // from a launch until its stream is flowing, and to wind it down
 #define HT_NEAR_REACH 1.15     // within this of what its bytes can reach, a launch is at bandwidth
 #define HT_FAR_FROM_FLOOR 2    // unless it is so short that starting takes as long as they do
@@ -86,10 +88,12 @@ enum {
 #define HT_LOAD_LATENCY(bytes) (750 + (bytes) / 75) // of a stage from L2, with no queue
 #define HT_STORE_BYTES_PER_CYCLE 32                 // of an epilogue that stores through TMA
 #define HT_SPLIT_BYTES_PER_CYCLE 4 // of a tile's result, to pass partial sums between SMs
-#define HT_ALONE_SHARE 0.7         // of its other work's time, what a CTA takes with no neighbour
-#define HT_RESIDENCY_DOUBT 1.2     // either way, for a change in the CTAs that an SM holds
-#define HT_REBUILD_DOUBT 1.5       // the same for a loop that is compiled to quite other code
-#define HT_WIDE_RANGE 1.1          // a narrower range of speed-ups is given as one figure
-#define HT_PIPELINE_REGISTERS 1.1  // how Triton's registers grow when it first pipelines a loop
+#define HT_HALF_TILE_BYTES 1.5     // what a tile loads for its math once it is halved
+#define HT_KIN_TIMES 2            // a cause up to this many times as large goes with `memory_bound`
+#define HT_ALONE_SHARE 0.7        // of its other work's time, what a CTA takes with no neighbour
+#define HT_RESIDENCY_DOUBT 1.2    // either way, for a change in the CTAs that an SM holds
+#define HT_REBUILD_DOUBT 1.3      // the same for a loop that is compiled to quite other code
+#define HT_WIDE_RANGE 1.1         // a narrower range of speed-ups is given as one figure
+#define HT_PIPELINE_REGISTERS 1.1 // how Triton's registers grow when it first pipelines a loop
 
 #endif
