@@ -68,8 +68,8 @@ static bool write_program(report *text, ht_summary *summary) {
     ht_text_summary(&text->page, summary, options->all);
     size_t most = options->brief ? MOST_BLOCKS + 1 : MOST_BLOCKS;
     bool every_traced = options->all || summary->group_count <= most;
-    bool every_row =
-        options->all || (ht_trace_selection(text->trace).kernel && summary->row_count <= most);
+    bool are_all_wanted = ht_trace_selection(text->trace).kernel || !summary->group_count;
+    bool every_row = options->all || (are_all_wanted && summary->row_count <= most);
     for (const ht_summary_row *row = summary->rows; row < summary->rows + summary->row_count;
          row++) {
         bool is_shown = every_row || (row->group && every_traced) || row == summary->lead ||
@@ -95,9 +95,10 @@ static bool write_kernels(report *text) {
         ok = write_program(text, summary);
     else if (summary->group_count)
         ok = write_one_kernel(text, summary);
-    if (!summary->group_count && !ht_trace_selection(text->trace).kernel)
-        fputs("The trace has no traced launch. By default only kernels that use TMA or WGMMA are "
-              "traced.\n",
+    bool has_verdicts = summary->row_count && summary->rows->shape;
+    if (!summary->group_count && !has_verdicts && !ht_trace_selection(text->trace).kernel)
+        fputs("The trace has no traced launch. By default only kernels that use TMA or tensor "
+              "cores are traced.\n",
               text->page.out);
     ht_summary_free(summary);
     return ok;

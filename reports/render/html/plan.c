@@ -1,7 +1,7 @@
 #include "render/html/plan.h"
 
-#include "summary/comparison.h"
 #include "render/html/faults.h"
+#include "summary/comparison.h"
 #include "timeline/briefs.h"
 
 enum {
@@ -58,11 +58,28 @@ void ht_plan_share_room(ht_planned_launch *plan, size_t count, size_t at_least) 
             plan[i].room = i < at_least ? FIRST_ROOM / at_least : room;
 }
 
+// Those that share another's row come last.
+static const ht_kernel_group *groups_by_share(const ht_summary *summary, ht_arena *arena) {
+    ht_kernel_group *groups = HT_NEW(arena, ht_kernel_group, summary->group_count);
+    bool *is_placed = HT_NEW(arena, bool, summary->group_count);
+    size_t count = 0;
+    for (size_t i = 0; i < summary->row_count; i++) {
+        if (summary->rows[i].group) {
+            groups[count++] = *summary->rows[i].group;
+            is_placed[summary->rows[i].group - summary->groups] = true;
+        }
+    }
+    for (size_t i = 0; i < summary->group_count; i++)
+        if (!is_placed[i])
+            groups[count++] = summary->groups[i];
+    return groups;
+}
+
 ht_planned_launch *ht_plan_page(const ht_summary *summary, const ht_traced_launch *only,
                                 const ht_faults *faults, ht_arena *arena) {
     ht_trace *trace = summary->trace;
     size_t group_count = summary->group_count, count = 0;
-    const ht_kernel_group *groups = summary->groups;
+    const ht_kernel_group *groups = groups_by_share(summary, arena);
     ht_planned_launch *plan = HT_NEW(arena, ht_planned_launch, trace->launch_count + 1);
     const char **names = HT_NEW(arena, const char *, group_count + 1);
     const ht_traced_launch **telling = HT_NEW(arena, const ht_traced_launch *, group_count + 1);
