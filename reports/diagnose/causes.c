@@ -8,6 +8,7 @@
 // clang-format off
 #define WAITS_FOR_DATA {0, "waits of {each} cycles for data"}
 #define OTHER_CALL {IS(CLOSED), "Only the call can change: try another shape, alignment or type."}
+#define TOO_MANY_BYTES "need {too_many_bytes} bytes a cycle, more than an SM can take in"
 #define ADD_STAGES \
     {IS(TRITON), "Raise num_stages by {stages_to_add}."}, \
     {IS(CUTLASS), "Raise the stage count to {best_stages}."}, \
@@ -39,6 +40,8 @@ const ht_cause_row ht_causes[HT_USE_COUNT] = {
         {{0, "Pad the rows of {odd_row} bytes to a multiple of 128: loads straddle cache lines."},
          {IS(NO_REUSE), "It loads each byte about once, so only fewer bytes can help."},
          OTHER_CALL,
+         {IS(TRITON), "Use a larger BLOCK_M or BLOCK_N: these " TOO_MANY_BYTES "."},
+         {0, "Use a larger tile: these " TOO_MANY_BYTES ", even by multicast."},
          {IS(TRITON), "Load less: a larger BLOCK_M or BLOCK_N, or a grouped tile order."},
          {IS(CUTLASS) | IS(CLUSTER), "Load less: a larger tile shape, or a swizzled tile order."},
          {IS(CUTLASS), "Load less: a cluster shape of 2x1, or a larger tile shape."},

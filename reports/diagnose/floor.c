@@ -162,13 +162,16 @@ static double dram_time(const ht_analysis *analysis, double bytes) {
     return HT_FIRST_BYTES_NS + bytes / (HT_DRAM_REACH * analysis->roofline.dram_bytes_per_ns);
 }
 
-double ht_landing_ns(const ht_analysis *analysis, double growth) {
+double ht_landed_bytes(const ht_analysis *analysis) {
     double bytes = 0;
     for (uint32_t i = 0; i < analysis->ring_count; i++)
         bytes += (double)analysis->rings[i].fills * analysis->model->structure.rings[i].stage_bytes;
-    bytes *= growth * 100 / analysis->coverage_pct;
-    return bytes ? HT_FIRST_BYTES_NS + bytes / (HT_PORT_REACH * analysis->roofline.l2_bytes_per_ns)
-                 : NAN;
+    return bytes ? bytes * 100 / analysis->coverage_pct : NAN;
+}
+
+double ht_landing_ns(const ht_analysis *analysis, double growth) {
+    return HT_FIRST_BYTES_NS + growth * ht_landed_bytes(analysis) /
+                                   (HT_PORT_REACH * analysis->roofline.l2_bytes_per_ns);
 }
 
 double ht_reachable_ns(const ht_analysis *analysis, bool with_less_traffic) {

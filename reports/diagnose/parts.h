@@ -27,7 +27,9 @@ bool ht_typical_steps_fold(ht_analysis *analysis, ht_error *error);
 void ht_floor_find(ht_analysis *analysis, const ht_tally *tally, const ht_accounts *accounts);
 // The least time that a real kernel takes to move the launch's bytes, or only those that it must.
 double ht_reachable_ns(const ht_analysis *analysis, bool with_less_traffic);
-// The same for the fills to enter their SMs, were they this many times as large; NAN if unknown.
+// Of the rings' fills, a multicast once for each SM; NAN if they are not known.
+double ht_landed_bytes(const ht_analysis *analysis);
+// The least time for those to enter their SMs, were they this many times as large.
 double ht_landing_ns(const ht_analysis *analysis, double growth);
 // DRAM is its limit, and gives it little more than it needs.
 bool ht_has_no_bytes_to_shed(const ht_analysis *analysis);

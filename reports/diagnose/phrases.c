@@ -184,6 +184,9 @@ static void know_kernel(subject *about, const ht_tally *tally) {
         know(about, "padding", HT_SAY(about->analysis, "%.0f%%", analysis->padding_pct));
     know_count(about, "spills", analysis->launch->kernel->spill_instructions);
     know_count(about, "loads_per_step", round(analysis->loads_per_step));
+    double landing = ht_landed_bytes(analysis) / analysis->sm_count / analysis->tensor_busy_cycles;
+    if (landing > HT_NEAR_REACH * HT_L2_BYTES_PER_CYCLE)
+        know_count(about, "too_many_bytes", landing);
     know_stages(about);
     know_sms(about);
 }

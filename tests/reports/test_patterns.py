@@ -100,6 +100,25 @@ class Patterns(unittest.TestCase):
         self.assertIn(f"{top['untraced_pct']:.1f}%  slow producer", text)
         self.assertIn(f"{top['untraced_pct']:.0f}% of the time", launch["headline"])
 
+    def test_a_shallow_ring_is_worth_what_the_advised_depth_is(self):
+        for name in "copies_2", "one_barrier":
+            with self.subTest(name):
+                launch = pattern(name)
+                ring = finding(launch, "shallow_ring")
+                (advised,) = [
+                    one["predicted_speedup"]
+                    for one in launch["stage_predictions"]
+                    if f"Use {one['stages']} stages" in ring["fix"]
+                ]
+                self.assertTrue(0.99 * advised < ring["predicted_speedup"] <= advised)
+
+    def test_a_small_tile_that_is_freed_meets_the_rate_of_l2(self):
+        launch = pattern("asserting")
+        after_ns = launch["untraced_duration_ns"] / launch["findings"][0]["predicted_speedup"]
+        bytes_a_cycle = launch["bytes"]["loaded"] / 132 / (after_ns * launch["clock_ghz"])
+        # Its math asks for 64. With no multicast, real kernels get about 50.
+        self.assertTrue(40 < bytes_a_cycle < 52, bytes_a_cycle)
+
     def test_heavy_spills_are_worth_a_range(self):
         spills = pattern("cramped")["findings"][0]
         least, most = spills["speedup_range"]
