@@ -49,13 +49,17 @@ static double timer_step(const ht_warp *warps, size_t count) {
     return fmax(step, FINEST_TIMER_STEP_NS);
 }
 
+static bool is_plausible(double cycles, double ns) {
+    return ns > 0 && cycles / ns > 0.05 && cycles / ns < 10;
+}
+
 static void measure_rate(ht_clocks *clocks, const extent *sms, const ht_device *device) {
     double cycles = 0, ns = 0;
     for (uint32_t sm = 0; sm < clocks->sm_count; sm++) {
         cycles += cycles_of(&sms[sm]);
         ns += ns_of(&sms[sm]);
     }
-    clocks->rate_measured = ns > 0 && cycles / ns > 0.05 && cycles / ns < 10;
+    clocks->rate_measured = is_plausible(cycles, ns);
     double nominal = device->clock_khz ? device->clock_khz / 1e6 : 1;
     clocks->cycles_per_ns = clocks->rate_measured ? cycles / ns : nominal;
 }
@@ -83,6 +87,22 @@ static uint32_t form_groups(ht_clocks *clocks, const extent *sms, extent *groups
     return count;
 }
 
+// The rate may change during a launch, and then an SM that ends early does not show its mean. The
+// groups do, but they are too few to tell a difference within the timer's steps.
+static void correct_rate(ht_clocks *clocks, const extent *groups, double slack) {
+    double cycles = 0, ns = 0, sms = 0;
+    for (const ht_clock *clock = clocks->sms; clock < clocks->sms + clocks->sm_count; clock++) {
+        if (clock->group == HT_NONE)
+            continue;
+        cycles += cycles_of(&groups[clock->group]);
+        ns += ns_of(&groups[clock->group]);
+        sms++;
+    }
+    if (clocks->rate_measured && is_plausible(cycles, ns) &&
+        fabs(ns * clocks->cycles_per_ns - cycles) > slack * sms)
+        clocks->cycles_per_ns = cycles / ns;
+}
+
 void ht_clocks_fit(ht_clocks *clocks, const ht_warp *warps, size_t count, const ht_device *device,
                    ht_arena *arena) {
     clocks->sm_count = HT_MIN(device->sm_count, (uint32_t)UINT16_MAX);
@@ -101,6 +121,7 @@ void ht_clocks_fit(ht_clocks *clocks, const ht_warp *warps, size_t count, const 
     double slack = 2.5 * timer_step(warps, count) * clocks->cycles_per_ns;
     extent *groups = HT_NEW(arena, extent, clocks->sm_count);
     uint32_t group_count = form_groups(clocks, sms, groups, slack);
+    correct_rate(clocks, groups, slack);
 
     uint64_t origin = UINT64_MAX;
     for (uint32_t group = 0; group < group_count; group++)

@@ -76,6 +76,19 @@ static void unaligned_counters_share_one_axis(void **state) {
     finish(analysis);
 }
 
+// The clock runs at 2 GHz for 100 us, and then at 1 GHz for as long.
+static void an_sm_that_ends_early_does_not_set_the_rate(void **state) {
+    (void)state;
+    const uint32_t flags = HT_WARP_STARTED | HT_WARP_EXITED;
+    const ht_warp warps[] = {{.sm = 0, .flags = flags, .exit_clock = 200000, .exit_timer = 100000},
+                             {.sm = 1, .flags = flags, .exit_clock = 300000, .exit_timer = 200000}};
+    ht_arena arena = {0};
+    ht_clocks clocks;
+    ht_clocks_fit(&clocks, warps, HT_COUNT(warps), &(ht_device){0}, &arena);
+    assert_true(clocks.cycles_per_ns == 1.5 && clocks.sms[0].scale == 1);
+    ht_arena_free(&arena);
+}
+
 static void counts_match_the_tile_arithmetic(void **state) {
     (void)state;
     for (int variant = 0; variant < 16; variant++) {
@@ -171,6 +184,7 @@ int main(void) {
         cmocka_unit_test(stamps_sort_stably),
         cmocka_unit_test(figures_round_at_their_limits),
         cmocka_unit_test(unaligned_counters_share_one_axis),
+        cmocka_unit_test(an_sm_that_ends_early_does_not_set_the_rate),
         cmocka_unit_test(counts_match_the_tile_arithmetic),
         cmocka_unit_test(latency_is_measured_only_when_a_consumer_blocks),
         cmocka_unit_test(edges_cross_the_cluster),
