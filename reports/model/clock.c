@@ -88,7 +88,7 @@ static uint32_t form_groups(ht_clocks *clocks, const extent *sms, extent *groups
 }
 
 // The rate may change during a launch, and then an SM that ends early does not show its mean. The
-// groups do, but they are too few to tell a difference within the timer's steps.
+// groups do. As for an SM's scale, a difference within the timer's steps is left alone.
 static void correct_rate(ht_clocks *clocks, const extent *groups, double slack) {
     double cycles = 0, ns = 0, sms = 0;
     for (const ht_clock *clock = clocks->sms; clock < clocks->sms + clocks->sm_count; clock++) {

@@ -13,6 +13,7 @@ import test_awkward
 import test_bad_input
 import test_outline
 import test_scale
+import test_structure
 import test_truth
 import test_variety
 import test_workloads
@@ -27,7 +28,7 @@ from workspace import Failure, Unavailable, argument_parser, open_workspace
 # The slowest to start come first, and those that want the GPU to themselves come last.
 SUITES = [test_frameworks, test_variety, test_generated, test_cuda, test_unnoticed]
 SUITES += [test_outline, test_warp_mma, test_jitter]
-SUITES += [test_workloads, test_faults]
+SUITES += [test_structure, test_workloads, test_faults]
 SUITES += [test_awkward, test_bad_input, test_truth, test_scale]
 ONE_AT_A_TIME = "scale_", "program_memory"
 LINE_WIDTH = 220

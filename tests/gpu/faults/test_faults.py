@@ -11,6 +11,7 @@ from faults.catalog import CATALOG, GAVE_UP, RACES, TRAPPED, problems_with
 from workspace import WORKLOADS, workload_name
 
 TIMEOUT, GRACE = 0.3, 2.0
+LEAST_CHECKED = 0.95
 DEFAULTS = ["launches=1", "bad_cta=2"]
 STUCK = "stopped making progress"
 EXPLAINED = "left running"
@@ -151,12 +152,19 @@ def no_false_report(program, words, test):
     test.check(report["launches"], "nothing was traced")
     test.equal("faults", [fault["explanation"] for fault in report["faults"]], [])
     test.remarks.append(str(report["barriers_checked"]))
+    return report["barriers_checked"]
+
+
+def nearly_all_checked(program, words, test):
+    checked = no_false_report(program, words, test)
+    phases = checked["phases"] + checked["unchecked_phases"]
+    test.check(checked["phases"] >= LEAST_CHECKED * phases, f"too few phases checked: {checked}")
 
 
 def tests():
     for program, case in WORKLOADS:
         name = f"fault_free_{workload_name(program, case)}"
-        yield name, partial(no_false_report, program, [case, "k=1024"])
+        yield name, partial(nearly_all_checked, program, [case, "k=1024"])
     for number, (program, cases) in enumerate(UNUSUAL):
         yield f"fault_free_{program}_{number}", partial(no_false_report, program, cases.split())
     for function in (

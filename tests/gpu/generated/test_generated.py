@@ -88,6 +88,8 @@ def tensor_cycles(test, detail):
 def all_are_traced(seed, test):
     outcomes = compare(test, [seed], DETAILS)
     test.equal("outcomes", list(outcomes), ["traced"])
+    faults = test.space.report(f"{test.name}_full")["faults"]
+    test.equal("faults", [fault["explanation"] for fault in faults], [])
     outlined, detailed = (tensor_cycles(test, detail) for detail in ("outline", "pipeline"))
     for kernel in outlined.keys() & detailed.keys():
         test.equal(f"{kernel}'s tensor cycles in outline", outlined[kernel], detailed[kernel])

@@ -116,6 +116,8 @@ void run_pattern(void (*kernel)(Product), Geometry geometry) {
     CHECK(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes));
     expect("stages", p.stages);
     expect("tiles", tiles);
+    if (!p.triangular)
+        expect("steps", p.steps);
     run_launches(p.sums, sum_bytes,
                  [&](int) { kernel<<<ctas, geometry.threads, shared_bytes>>>(p); });
 }
