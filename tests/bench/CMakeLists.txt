@@ -5,6 +5,8 @@ if(HT_HAVE_CUDA AND Python3_FOUND)
     COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/overhead.py
             --build ${PROJECT_BINARY_DIR})
   add_dependencies(bench-overhead gpu-patterns)
+  ht_gpu_program(launch-cost SOURCES launch_cost.cu)
+  set_target_properties(gpu-launch-cost PROPERTIES EXCLUDE_FROM_ALL ON)
 endif()
 
 if(TARGET gpu-cutlass)

@@ -38,7 +38,7 @@ set_property(SOURCE awkward/calls.cu APPEND PROPERTY COMPILE_OPTIONS --jump-tabl
 ht_gpu_program(rdc SOURCES awkward/relocatable.cu)
 set_target_properties(gpu-rdc PROPERTIES CUDA_SEPARABLE_COMPILATION ON)
 ht_gpu_program(truth CUBINS truth/truth.cu)
-ht_gpu_program(warp-mma CUBINS warp_mma/warp_mma.cu)
+ht_gpu_program(warp-mma SOURCES warp_mma/rates.cu CUBINS warp_mma/warp_mma.cu)
 ht_gpu_program(jitter SOURCES jitter/slack.cu)
 ht_gpu_program(planted SOURCES planted/host.cu CUBINS planted/pair_styles.cu planted/solo_styles.cu)
 ht_gpu_program(ladder SOURCES libraries/ladder.cu LINK ht_ladder)

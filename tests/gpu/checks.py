@@ -17,6 +17,7 @@ COUNTED_KINDS = [
     "cluster_wait",
     "spin_wait",
     "copy_wait",
+    "mma_run",
 ]
 
 

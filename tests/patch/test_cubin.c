@@ -7,6 +7,7 @@
 #include "format/warnings.h"
 #include "patch/sass/disassemble.h"
 #include "patch/support.h"
+#include "patch/walk.h"
 #include "twin/device_buffer.h"
 
 static const char *stem;
@@ -103,6 +104,22 @@ static ht_twin through_a_file(const ht_twin *twin, ht_arena *arena) {
     return copy;
 }
 
+static void check_decoding(ht_cursor cubin, const ht_twin *twin, ht_arena *arena) {
+    enum {
+        WALKS = 30,
+    };
+    ht_patch_job job;
+    ht_twin again;
+    ht_patch_options options = {HT_NVDISASM, .detail = twin->detail};
+    assert_true(ht_patch_weave(cubin.at, size_of(cubin), twin->kernel.name, &options, arena, &job,
+                               &again, NULL));
+    for (unsigned seed = 1; seed <= WALKS; seed++) {
+        const char *problem = walk_and_decode(&job, twin, seed, arena);
+        if (problem)
+            fail_msg("%s, walk %u: %s", twin->kernel.name, seed, problem);
+    }
+}
+
 static void check_kernel(ht_cursor cubin, const char *name, ht_detail detail, bool jitters) {
     ht_arena arena = {0};
     ht_twin made;
@@ -120,6 +137,8 @@ static void check_kernel(ht_cursor cubin, const char *name, ht_detail detail, bo
     for (uint32_t i = 0; i < twin.kernel.warning_count; i++)
         if (ht_warning_is_race(&twin.kernel.warnings[i]))
             fail_msg("%s: %s", name, twin.kernel.warnings[i].text);
+    if (!expected && detail != HT_DETAIL_FULL)
+        check_decoding(cubin, &twin, &arena);
     if (!expected && detail == HT_DETAIL_PIPELINE) {
         ht_program original = disassemble(cubin.at, size_of(cubin), name, &arena);
         ht_program patched = disassemble(twin.cubin, twin.cubin_size, name, &arena);

@@ -5,7 +5,8 @@ from functools import partial
 from checks import Baseline, totals, trace_and_check
 from workspace import COUNTERS, Unavailable
 
-CASES = ["gemm", "gemm_int8", "attention", "decode"]
+PIPELINES = ["gemm", "gemm_int8", "attention", "decode"]
+CASES = [*PIPELINES, "rate_shallow", "rate_tf32", "rate_sparse", "rate_short"]
 TENSOR_CORES = 4
 BASELINE = Baseline("warp-mma", CASES, ["launches=1"])
 
@@ -15,7 +16,7 @@ def counted(case, test):
     with COUNTERS:
         _, facts = trace_and_check(test, BASELINE, case, options, ["alone_from=0"])
     launch, diagnosed = facts["launches"][0], test.space.report(test.name)["launches"][0]
-    test.check(diagnosed["rings"], "no ring was found")
+    test.check(diagnosed["rings"] or case not in PIPELINES, "no ring was found")
     if not launch["metrics"]:
         raise Unavailable("the GPU's counters cannot be read")
     cycles = launch["metrics"]["sm__pipe_tensor_cycles_active.avg"] / TENSOR_CORES

@@ -6,7 +6,7 @@
 #include "twin/device_buffer.h"
 
 enum {
-    TURN_BITS = 10, // a turn takes some 30 cycles
+    TURN_BITS = 10,
 };
 
 static const uint32_t GOLDEN_RATIO = 0x9e3779b9;
