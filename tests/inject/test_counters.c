@@ -129,7 +129,7 @@ static CUevent timed_event(void) {
 
 // As Triton's do_bench: one launch, five between two events, a warm-up, and many between events.
 static void benchmark(const char *kernel) {
-    mock_job job = {.module = scenario_module(2)};
+    mock_job job = {.module = scenario_module(2), .milliseconds = 1};
     const int counts[] = {1, 5, 10, 30};
     for (int round = 0; round < 4; round++) {
         if (round % 2)

@@ -2,6 +2,7 @@
 #include "scenario.h"
 
 #include <string.h>
+#include <sys/mman.h>
 
 #include "cubin/scan.h"
 #include "inject/shapes/problem.h"
@@ -54,6 +55,16 @@ TEST(addresses_seeds_and_padding_do_not_count) {
     assert_int_equal(compare(STRUCT(0, 7, 1), STRUCT(0, 5ULL << 32 | 7, 2)), HT_SAME);
 }
 
+TEST(a_stale_pointer_does_not_hide_the_addresses_near_it) {
+    const size_t granule = 32 << 20;
+    char *area = mmap(NULL, 4 * granule, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    uintptr_t stale = ((uintptr_t)area / granule + 2) * granule;
+    assert_int_equal(munmap((void *)stale, granule / 2), 0);
+    assert_false(ht_is_address(stale));
+    assert_true(ht_is_address(stale + granule / 2));
+    munmap(area, 4 * granule);
+}
+
 TEST(sizes_flags_and_missing_tensors_do) {
     assert_int_equal(compare(STRUCT(0, 7), STRUCT(0, 8)), HT_UNLIKE);
     assert_int_equal(compare(STRUCT(0, 2048), STRUCT(0, 2049)), HT_NEAR);
@@ -81,6 +92,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_code_shows_which_parameter_bytes_it_reads),
         cmocka_unit_test(addresses_seeds_and_padding_do_not_count),
+        cmocka_unit_test(a_stale_pointer_does_not_hide_the_addresses_near_it),
         cmocka_unit_test(sizes_flags_and_missing_tensors_do),
         cmocka_unit_test(a_tensor_map_counts_by_its_shape),
     };

@@ -1,5 +1,6 @@
 """PyTorch programs as people write them: `pytorch.py CASE`. Each prints hashes of its results."""
 
+import collections
 import functools
 import hashlib
 import multiprocessing
@@ -72,6 +73,18 @@ def train_compiled():
     import torch._inductor.config  # noqa: F401
 
     train(compiled=True)
+
+
+def train_profiled():
+    """Prints each kernel's time in all, the largest first."""
+    with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as recording:
+        train()
+    times = collections.Counter()
+    for event in recording.events():
+        is_kernel = not event.name.startswith(("Memcpy", "Memset"))
+        if is_kernel and event.device_type == torch.autograd.DeviceType.CUDA:
+            times[event.name] += round(1000 * event.device_time)
+    print("measured train_profiled 0", *sorted(times.values(), reverse=True))
 
 
 def graph_of_small_kernels():

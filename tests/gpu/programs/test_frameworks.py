@@ -56,6 +56,8 @@ def train(test):
         test.check(str(shape["nvtx"]).startswith("step"), f"{shape['kernel'][:40]} has no range")
     counted = sum(bool(shape["metrics"]) for shape in hot if shape not in patched)
     test.check(counted or recording.notes("metrics"), "no unpatched kernel has counters")
+    test.remarks.append(f"{test.space.trace(test.name).stat().st_size / 1e6:.0f} MB")
+    test.remarks.append(f"stalls of {sum(recording.parts[0]['stalls']) / 1e9:.1f} s")
     test.remarks.append(f"{counted} of {len(hot) - len(patched)} hot unpatched shapes counted")
     summary = test.space.report(test.name)["summary"]
     test.equal("where the steps are from", summary["steps_from"], "nvtx")

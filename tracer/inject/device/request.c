@@ -5,7 +5,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "format/limits.h"
+
 enum {
+    PAGE_SHIFT = 12,
     GRANULE_SHIFT = 25,
     VERDICT_SLOTS = 4096,
 };
@@ -54,17 +57,21 @@ void *ht_request_argument(const ht_request *request, const ht_signature *signatu
     return packed + signature->parameters[index].offset;
 }
 
+// One mapped page speaks for its granule. A page that is not speaks only for itself, or a stale
+// pointer would turn every address near it into a size.
 static bool is_mapped(uint64_t value) {
-    static _Atomic uint64_t verdicts[VERDICT_SLOTS]; // a granule, over whether it is mapped
-    uint64_t granule = value >> GRANULE_SHIFT;
-    _Atomic uint64_t *slot = &verdicts[(granule ^ granule >> 12) % VERDICT_SLOTS];
-    uint64_t verdict = atomic_load_explicit(slot, memory_order_relaxed);
-    if (!verdict || verdict >> 1 != granule) {
-        uintptr_t page = value & ~(uintptr_t)(getpagesize() - 1);
-        verdict = granule << 1 | (!msync((void *)page, 1, MS_ASYNC) || errno != ENOMEM);
-        atomic_store_explicit(slot, verdict, memory_order_relaxed);
-    }
-    return verdict & 1;
+    static _Atomic uint64_t mapped_granules[VERDICT_SLOTS], unmapped_pages[VERDICT_SLOTS];
+    uint64_t granule = value >> GRANULE_SHIFT, page = value >> PAGE_SHIFT;
+    _Atomic uint64_t *yes = &mapped_granules[(granule ^ granule >> 12) % VERDICT_SLOTS];
+    _Atomic uint64_t *no = &unmapped_pages[(page ^ page >> 12 ^ page >> 24) % VERDICT_SLOTS];
+    if (atomic_load_explicit(yes, memory_order_relaxed) == granule)
+        return true;
+    if (atomic_load_explicit(no, memory_order_relaxed) == page)
+        return false;
+    void *start = (void *)(value & ~(uintptr_t)(getpagesize() - 1));
+    bool is_there = !msync(start, 1, MS_ASYNC) || errno != ENOMEM;
+    atomic_store_explicit(is_there ? yes : no, is_there ? granule : page, memory_order_relaxed);
+    return is_there;
 }
 
 // The size of a value does not tell: two 32-bit extents side by side can equal any address. But
@@ -89,7 +96,9 @@ CUfunction ht_function_of(CUfunction handle) {
 
 uint32_t ht_resident_ctas(CUfunction function, const ht_geometry *geometry) {
     int count = 0;
-    HT_CU(cuOccupancyMaxActiveBlocksPerMultiprocessor, &count, function,
-          (int)ht_volume(geometry->block), geometry->shared_bytes);
+    uint64_t threads = ht_volume(geometry->block);
+    if (threads && threads <= HT_LIMIT_CTA_THREADS)
+        HT_CU(cuOccupancyMaxActiveBlocksPerMultiprocessor, &count, function, (int)threads,
+              geometry->shared_bytes);
     return (uint32_t)count;
 }

@@ -15,7 +15,7 @@ enum {
 
 // A kernel that is not patched is worth its counters from this share of the GPU's time, and from
 // this much of it. A long one would outlast the patience of the call after it.
-static const double LEAST_SHARE = 0.002;
+static const double LEAST_SHARE = 0.002, LARGE_SHARE = 0.01;
 static const uint64_t LEAST_NS = 20 * HT_MICROSECOND;
 static const uint64_t LONGEST_LAUNCH_NS = 50 * HT_MILLISECOND;
 
@@ -110,7 +110,9 @@ static const char *objection(const ht_known_shape *shape, const ht_request *requ
     if ((recent->new_work && recent->sole_stream != request->stream) ||
         recent->last_mixed_work >= progress->last_work)
         return "the program was using other streams too; use --metrics";
-    return ht_allowance_left_ns(&ht_counting_waits)
+    // Launches come in no order of size, so half of the allowance is kept for the large ones.
+    uint64_t reserved = ht_shape_share(shape) < LARGE_SHARE ? ht_counting_waits.base_ns / 2 : 0;
+    return ht_allowance_left_ns(&ht_counting_waits) > reserved
                ? NULL
                : "counters had held the program up for long enough; use --metrics";
 }
