@@ -28,6 +28,19 @@ static void keep_word(const char *name, size_t at, bool *kept) {
         kept[first] = true;
 }
 
+// The longest word most often says what the kernel is: a class's name, or a tile's shape.
+static void keep_longest_word(const char *name, bool *kept) {
+    size_t longest = 0, longest_end = 0, run = 0;
+    for (size_t at = 0; name[at]; at++) {
+        run = is_in_word(name[at]) ? run + 1 : 0;
+        if (run > longest) {
+            longest = run;
+            longest_end = at;
+        }
+    }
+    keep_word(name, longest_end, kept);
+}
+
 static const char *brief_of(const char *name, const char *const *names, size_t count,
                             ht_arena *arena) {
     size_t length = strlen(name), written = 0;
@@ -46,6 +59,7 @@ static const char *brief_of(const char *name, const char *const *names, size_t c
     }
     if (!has_kin)
         return name;
+    keep_longest_word(name, kept);
     char *brief = HT_NEW(arena, char, length + 1);
     for (size_t first = 0, past = 0; first < length; first = past) {
         while (past < length && kept[past] == kept[first])

@@ -4,7 +4,7 @@
 
 #include "base/arena.h"
 
-// For each name, its first word and the words at which it parts from the others, such as
+// For each name, its first word, its longest, and those at which it parts from the others, as in
 // "nvjet…128x256…TNT". A name that its first word tells apart stays as it is.
 const char **ht_briefs_of(const char *const *names, size_t count, ht_arena *arena);
 

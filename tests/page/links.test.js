@@ -152,12 +152,12 @@ test("long names keep the part that tells them apart", () => {
   );
   const trace = simulate(...names.map((name) => ({ name, sms: 2, ctas: 2, tiles: 1, steps: 8 })));
   return visit(render("report", "html", trace), "view=program", async (report) => {
-    const briefs = ["nvjet…NNT", "nvjet…TNT"];
+    const briefs = ["nvjet…256x128…NNT", "nvjet…256x128…TNT"];
     await report.page.setViewportSize({ width: 1100, height: 720 });
     await report.settle();
     for (const cells of [".launches td.name", ".kernels td.name"])
       assert.deepEqual((await report.page.locator(cells).allTextContents()).sort(), briefs);
     await report.press("2");
-    assert.match(await report.text("#top option"), /nvjet…TNT$/);
+    assert.match(await report.text("#top option"), /nvjet…256x128…TNT$/);
   });
 });

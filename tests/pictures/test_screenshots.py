@@ -68,7 +68,9 @@ class Screenshots(Case):
         trace = self.simulate(f"{stem}TNT", "tiles=1", "and", f"{stem}NNT", "tiles=1")
         svg = self.shoot(trace, "--view", "program", "--size", "1280x720")
         # Each is in its bars, in the table and among those with the most GPU time.
-        self.assertGreaterEqual(min(svg.texts.count(f"nvjet…{end}") for end in ["TNT", "NNT"]), 3)
+        self.assertGreaterEqual(
+            min(svg.texts.count(f"nvjet…256x128…{end}") for end in ["TNT", "NNT"]), 3
+        )
 
     def test_a_cut_trace_shows_what_it_has(self):
         trace = self.simulate("launches=4")
