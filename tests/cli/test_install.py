@@ -42,7 +42,7 @@ class Installed(MockMachineTest):
         (self.work / "a.htrace").touch()
         (self.work / "a.html").touch()
         self.assertEqual(self.complete("re"), ["record", "report"])
-        self.assertEqual(self.complete("--no"), ["--no-metrics", "--no-report"])
+        self.assertEqual(self.complete("--no"), ["--no-metrics", "--no-origins", "--no-report"])
         self.assertEqual(self.complete("inspect", "--format", ""), ["text", "json"])
         self.assertEqual(self.complete("report", "a"), ["a.htrace"])
 
