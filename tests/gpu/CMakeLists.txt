@@ -68,7 +68,7 @@ endif()
 
 find_package(Python3 COMPONENTS Interpreter)
 if(Python3_FOUND)
-  foreach(suite workload awkward generated truth bad fault program framework scale)
+  foreach(suite workload awkward generated truth lines bad fault program framework scale)
     add_test(NAME gpu_${suite} COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/run.py
                                        --build ${PROJECT_BINARY_DIR} ^${suite}_)
     set_tests_properties(gpu_${suite} PROPERTIES LABELS gpu SKIP_RETURN_CODE 77 RESOURCE_LOCK gpu)

@@ -21,6 +21,7 @@ from checks import Test
 from faults import test_faults
 from generated import test_generated
 from jitter import test_jitter
+from lines import test_lines
 from programs import test_cuda, test_frameworks, test_unnoticed
 from warp_mma import test_warp_mma
 from workspace import Failure, Unavailable, argument_parser, open_workspace
@@ -29,7 +30,7 @@ from workspace import Failure, Unavailable, argument_parser, open_workspace
 SUITES = [test_frameworks, test_variety, test_generated, test_cuda, test_unnoticed]
 SUITES += [test_outline, test_warp_mma, test_jitter]
 SUITES += [test_structure, test_workloads, test_faults]
-SUITES += [test_awkward, test_bad_input, test_truth, test_scale]
+SUITES += [test_lines, test_awkward, test_bad_input, test_truth, test_scale]
 ONE_AT_A_TIME = "scale_", "program_memory"
 LINE_WIDTH = 220
 

@@ -1,10 +1,11 @@
 // Names, labels and source text stay text in the page, whatever they hold.
 
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { after, test } from "node:test";
 import { launchBrowser, Report } from "./browser.js";
-import { HOSTILE, HOSTILE_SHOWN, render, simulate } from "./harness.js";
+import { HOSTILE, HOSTILE_SHOWN, recording, render, scratch, simulate } from "./harness.js";
 
 const browser = await launchBrowser();
 after(() => browser.close());
@@ -54,6 +55,23 @@ test("and in a diff, matched or not", () => {
   return Report.visit(browser, render("diff", "html", trace, other), "", async (report) => {
     assert.equal(await report.text("#summary .kernel"), NAME_SHOWN);
     assert.equal(await report.text("section:has-text('Only after') li"), `${NAME_SHOWN}2`);
+    await assertUnharmed(report);
+  });
+});
+
+test("so is annotated source, whose lines open to their SASS", () => {
+  writeFileSync(join(scratch, "attention.cu"), `${HOSTILE.split("\n")[0]}\n`.repeat(200));
+  const annotated = render("report", "html", recording("lines/turns"), "--source-dir", scratch);
+  return Report.visit(browser, annotated, "view=launch", async (report) => {
+    const line = report.page.locator(".annotation details", { hasText: "special functions" });
+    assert.equal(
+      await line.locator(".code").first().textContent(),
+      HOSTILE_SHOWN.split("\\x0a")[0],
+    );
+    assert.match(await line.locator(".part").first().textContent(), /^~\d+%$/);
+    assert.equal(await line.locator(".sass").isVisible(), false);
+    await line.locator("summary").click();
+    assert.match(await line.locator(".sass").innerText(), /MUFU\.EX2/);
     await assertUnharmed(report);
   });
 });

@@ -51,6 +51,14 @@ class Recordings(WindowCase):
         self.assertRegex(svg.text, "Opens on .* step")
         self.assertLess(svg.texts.index("attention"), svg.texts.index("Traced launches"))
 
+    def test_a_line_opens_to_its_sass(self):
+        self.show("lines/turns", options=["--view", "launch", "--size", "1280x940"])
+        svg = self.look()
+        self.assertNotIn("MUFU.EX2", svg.text)
+        line = next(label for label in svg.labels if label.text.startswith("special functions, "))
+        self.click(float(line.get("x")), float(line.get("y")) - 4)
+        self.assertIn("MUFU.EX2", self.look().text)
+
     def test_every_finding_lands_on_a_visible_bar_at_its_line(self):
         launch = self.show("cutlass_pingpong", options=["--launch", "1", "--view", "sm"])[0]
         findings = [finding for finding in launch["findings"] if finding["untraced_pct"] >= 0.05]

@@ -168,12 +168,10 @@ typedef struct ht_block {
     uint32_t reads_out; // the accumulators whose finished sums it takes
     // Those whose next tile it leads to: it heads the loop that holds their main loop and read-out.
     uint32_t renews;
+    uint32_t next_count, work_count, listing_count;
     ht_successor *next;
-    uint32_t next_count;
     ht_work *work;
-    uint32_t work_count;
     ht_listed *listing; // its instructions in order; empty in an older trace, or past the limit
-    uint32_t listing_count;
 } ht_block;
 
 // Loops are numbered from 1, each after the one that holds it.

@@ -153,12 +153,14 @@ RACES = {
     "go_ahead_missing": Planted(
         "go_ahead_missing", "partner_exited", "wait_until(go", ("warp 0, which has exited",)
     ),
+    "peer_stays": healthy("peer_stays"),
     "meet_resident": healthy("meet"),
     "meet_too_many": Planted(
         "meet ctas=140", "not_resident", "load_acquire", ("140 CTAs",), ctas=(0,), options=""
     ),
 }
 TRAPPED = Planted("trap_skip_load", "missing_bytes", "wait_until(full", ("without the load",))
+PEER_LEAVES = Planted("peer_leaves", "peer_exited", words=("races.cu:",), hangs=False, ctas=(0,))
 GAVE_UP = Planted("", "missing_bytes", FULL_WAIT, ("4,096 of 4,112 bytes",))
 
 

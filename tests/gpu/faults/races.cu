@@ -1,7 +1,7 @@
 // Mistakes outside a ring of stages. `stage_out` writes two buffers in turn and sends each off with
 // a bulk store. `meet` is a barrier over the whole grid. In `go_ahead`, a second loader waits for a
 // signal from the first, which leaves without giving it if its CTA has no work. The waits of
-// `impatient` trap when they time out.
+// `impatient` trap when they time out. In `read_peer`, one CTA of a pair reads the other's buffer.
 #include "faults/plan.cuh"
 
 namespace {
@@ -109,6 +109,34 @@ __global__ void __launch_bounds__(THREADS) impatient(const __grid_constant__ Pla
     }
 }
 
+template <bool Stays>
+__global__ void __launch_bounds__(THREADS) __cluster_dims__(2)
+    read_peer(const __grid_constant__ Plan plan) {
+    __shared__ alignas(128) uint32_t buffer[THREADS];
+    __shared__ Barrier full;
+    if (threadIdx.x == 0) {
+        barrier_init(full, 1);
+        fence_async_proxy();
+        barrier_arrive_expect(full, BUFFER_BYTES);
+        bulk_load(buffer, plan.input, BUFFER_BYTES, full);
+    }
+    __syncthreads();
+    barrier_wait(full, 0);
+    cluster_sync();
+    if (cluster_rank() == 1) {
+        busy_for_ns(50000);
+        uint32_t word;
+        asm volatile("{ .reg .u32 peers; mapa.shared::cluster.u32 peers, %1, 0;"
+                     "  ld.shared::cluster.u32 %0, [peers]; }"
+                     : "=r"(word)
+                     : "r"(shared_address(&buffer[threadIdx.x]))
+                     : "memory");
+        plan.output[blockIdx.x * THREADS + threadIdx.x] = word;
+    }
+    if (Stays)
+        cluster_sync();
+}
+
 Case planted(const char *name, void (*kernel)(Plan), Mistake mistake) {
     return Case(name, [=] {
         run_plan(mistake, [=](const Plan &plan, int ctas, cudaStream_t stream) {
@@ -135,6 +163,8 @@ const Case CASES[] = {
     planted("go_ahead_healthy", go_ahead, NONE),
     planted("go_ahead_missing", go_ahead, NO_GO_AHEAD),
     planted("trap_skip_load", impatient, SKIP_LOAD),
+    planted("peer_stays", read_peer<true>, NONE),
+    planted("peer_leaves", read_peer<false>, NONE),
     Case("meet", run_meet),
 };
 

@@ -7,12 +7,13 @@ import subprocess
 import time
 from functools import partial
 
-from faults.catalog import CATALOG, GAVE_UP, RACES, TRAPPED, problems_with
+from faults.catalog import CATALOG, GAVE_UP, PEER_LEAVES, RACES, TRAPPED, problems_with
 from workspace import WORKLOADS, workload_name
 
 TIMEOUT, GRACE = 0.3, 2.0
 LEAST_CHECKED = 0.95
 DEFAULTS = ["launches=1", "bad_cta=2"]
+BLOCKING = {"CUDA_LAUNCH_BLOCKING": "1"}
 STUCK = "stopped making progress"
 EXPLAINED = "left running"
 # Correct kernels with unusual protocols.
@@ -119,19 +120,20 @@ def gave_up(test):
     test.problems += problems_with(GAVE_UP, test.space.report(test.name)["faults"])
 
 
-def trapped(test):
-    """With no options, and a timeout far below ours."""
-    run = Watched(test, [], [TRAPPED.command, *DEFAULTS, "give_up_ms=1000"])
+def launch_fails(planted, environment, test):
+    """With no options. A wait that traps does so far below our timeout."""
+    words = [planted.command, *DEFAULTS, "give_up_ms=1000"]
+    run = Watched(test, [], words, environment=environment)
     test.equal("exit status", run.status, 1)
-    test.check("without the load" in run.said, "record did not explain it")
-    test.problems += problems_with(TRAPPED, test.space.report(test.name)["faults"])
+    test.check(all(said in run.said for said in planted.words), "record did not explain it")
+    test.problems += problems_with(planted, test.space.report(test.name)["faults"])
 
 
 def launch_blocking(test):
     """The launch's call lasts as long as the hang, so the program says nothing until it is over."""
     options = ["--no-report", "--hang-timeout", TIMEOUT, "--detail", "full"]
     words = ["relay_expect_more", *DEFAULTS]
-    run = Watched(test, options, words, environment={"CUDA_LAUNCH_BLOCKING": "1"})
+    run = Watched(test, options, words, environment=BLOCKING)
     test.equal("exit status", run.status, 0)
     test.check(STUCK in run.said.partition("launched")[0], "nothing was said while it was stuck")
     test.problems += problems_with(GAVE_UP, test.space.report(test.name)["faults"])
@@ -172,11 +174,13 @@ def tests():
         interrupted_with_no_options,
         killed,
         gave_up,
-        trapped,
         launch_blocking,
         untraced,
     ):
         yield f"fault_{function.__name__}", function
+    for planted in TRAPPED, PEER_LEAVES:
+        yield f"fault_{planted.command}", partial(launch_fails, planted, {})
+        yield f"fault_{planted.command}_blocking", partial(launch_fails, planted, BLOCKING)
     for number, sequel in enumerate(["copy", "free", "new_kernel", "full_queue"], 1):
         yield f"fault_then_{sequel}", partial(host_carries_on, number)
     for name, planted in (CATALOG | RACES).items():

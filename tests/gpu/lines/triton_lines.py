@@ -20,7 +20,7 @@ HEADS, LENGTH, SIDE, LAUNCHES = 33, 1024, 128, 12
 def polynomial(x):
     value = x
     for term in tl.static_range(16):
-        value = value * x + 0.01 * term
+        value = value * x + 0.01 * term  # fp32_math
     return value
 
 
@@ -28,7 +28,7 @@ def polynomial(x):
 def mix_bits(x):
     bits = x.to(tl.uint32, bitcast=True)
     for turn in tl.static_range(4):
-        bits = (bits ^ (bits >> 13)) * 0x7FEB352D + turn
+        bits = (bits ^ (bits >> 13)) * 0x7FEB352D + turn  # index_math
     return (bits >> 2).to(tl.float32, bitcast=True)
 
 

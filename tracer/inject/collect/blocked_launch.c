@@ -15,10 +15,12 @@ bool ht_blocked_launch_lend(ht_flight *flight) {
 }
 
 bool ht_blocked_launch_take_back(ht_flight *flight, CUresult result) {
-    pthread_mutex_lock(&lock);
-    if (lent == flight)
+    // Another thread's kernel may be waiting for this one's next, and holding the worker up.
+    if (lent == flight) {
+        pthread_mutex_lock(&lock);
         lent = NULL;
-    pthread_mutex_unlock(&lock);
+        pthread_mutex_unlock(&lock);
+    }
     if (result == CUDA_SUCCESS || !ht_options()->launches_block)
         return false;
     ht_scope scope = ht_scope_enter(NULL);

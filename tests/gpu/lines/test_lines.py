@@ -1,0 +1,74 @@
+"""Extra work at a known line is the first line of its finding, with the share that removing it
+saves, and the right limit. A planted line ends with its case's name."""
+
+import contextlib
+from dataclasses import dataclass
+from functools import partial
+
+from workspace import COUNTERS, HERE
+
+TOLERANCE = 10  # points of the finding
+SHAPE = ["m=3072", "n=2816", "k=512", "launches=12", "alone_from=1"]
+
+
+@dataclass(frozen=True)
+class Planted:
+    cause: str
+    because: str
+
+
+IN_STEP = ["special_function", "fp32_math", "conversions", "index_math", "global_access"]
+TRITON = {name: Planted("exposed_compute", name) for name in [*IN_STEP, "bank_conflicts"]}
+CUDA = TRITON | {
+    "spills": Planted("register_spills", "spills"),
+    "loop": Planted("exposed_compute", "fp32_math"),
+    "branch": Planted("exposed_compute", "fp32_math"),
+    "epilogue_special": Planted("exposed_epilogue", "special_function"),
+    "epilogue_banks": Planted("exposed_epilogue", "bank_conflicts"),
+    "epilogue_global": Planted("exposed_epilogue", "global_access"),
+    "producer": Planted("slow_producer", "index_math"),
+    "prologue": Planted("prologue", "special_function"),
+}
+
+
+def record(test, name, command, counted):
+    """Its last launch. Tests run side by side, so each has a control of its own."""
+    options = ["--no-report", "--sms", "0,1", "--metrics" if counted else "--no-metrics"]
+    with COUNTERS if counted else contextlib.nullcontext():
+        test.space.record(name, options, command).succeeded()
+    return test.space.report(name)["launches"][-1]
+
+
+def untraced_cycles(launch):
+    return launch["untraced_duration_ns"] * launch["clock_ghz"]
+
+
+def planted_line(command_for, name, planted, test):
+    counted = planted.because == "bank_conflicts"
+    control = record(test, f"{test.name}_control", command_for(test.space, "control"), False)
+    launch = record(test, test.name, command_for(test.space, name), counted)
+    finding = next(each for each in launch["findings"] if each["cause"] == planted.cause)
+    first = finding["lines"][0]
+    saved_of_launch = 100 * (1 - untraced_cycles(control) / untraced_cycles(launch))
+    saved = 100 * saved_of_launch / finding["untraced_pct"]
+    shares = f"its share is {first['share_pct']:.0f}%, and removing it saves {saved:.0f}%"
+    test.check(first["text"].endswith(f" {name}"), f"the first line is {first['text']}")
+    test.check(abs(first["share_pct"] - saved) <= TOLERANCE, shares)
+    test.equal("the line's limit", first["because"], planted.because)
+    test.equal("the finding's limit", finding["because"], planted.because)
+    test.remarks.append(shares)
+
+
+def in_cuda(space, name):
+    return [*space.program("lines"), name, *SHAPE]
+
+
+def in_triton(space, name):
+    return [*space.program("torch")[:-1], HERE / "lines/triton_lines.py", name]
+
+
+def tests():
+    for name, planted in CUDA.items():
+        yield f"lines_cuda_{name}", partial(planted_line, in_cuda, name, planted)
+    for name, planted in TRITON.items():
+        yield f"lines_triton_{name}", partial(planted_line, in_triton, name, planted)
