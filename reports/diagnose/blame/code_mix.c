@@ -28,8 +28,8 @@ static const struct {
 
 // Time that the instructions' rates leave over was spent waiting for memory: behind a main loop's
 // spills, or else for the code's own accesses, if it has any.
-bool ht_code_mix(const ht_scene *scene, const ht_actor *actor, const ht_op *op,
-                 double cycles[HT_BECAUSE_COUNT]) {
+static bool divide_lead_in(const ht_scene *scene, const ht_actor *actor, const ht_op *op,
+                           double cycles[HT_BECAUSE_COUNT]) {
     uint32_t from = op == ht_actor_ops(scene, actor) ? HT_NONE : op[-1].site;
     const ht_route *route = ht_route_between(&scene->model->code, from, ht_op_site(op));
     if (!route)
@@ -55,7 +55,7 @@ bool ht_code_mix(const ht_scene *scene, const ht_actor *actor, const ht_op *op,
 
 ht_time ht_spill_cycles(const ht_scene *scene, const ht_actor *actor, const ht_op *op) {
     double cycles[HT_BECAUSE_COUNT];
-    if (!scene->kernel->spill_instructions || !ht_code_mix(scene, actor, op, cycles))
+    if (!scene->kernel->spill_instructions || !divide_lead_in(scene, actor, op, cycles))
         return 0;
     // Where spills are most of it, so are the moves and the addresses that go with them.
     double spills = cycles[HT_BECAUSE_SPILLS];

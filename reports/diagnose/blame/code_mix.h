@@ -5,10 +5,7 @@
 #include "diagnose/causes.h"
 #include "model/scene.h"
 
-// Divides the cycles of an op's lead-in. False if the trace does not hold the code.
-bool ht_code_mix(const ht_scene *scene, const ht_actor *actor, const ht_op *op,
-                 double cycles[HT_BECAUSE_COUNT]);
-// Those that go to spills.
+// The cycles of an op's lead-in that go to spills.
 ht_time ht_spill_cycles(const ht_scene *scene, const ht_actor *actor, const ht_op *op);
 
 // By site: it lies in a loop of WGMMAs whose spills are most of its other work, or serialize it.
