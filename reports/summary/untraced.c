@@ -11,7 +11,7 @@ enum {
     ISSUES_A_CYCLE = 4, // of an SM; also its tensor cores
     SHORT_NS = 2 * HT_FIRST_BYTES_NS,
 };
-static const double BUSY_ISSUE = 0.6, FEW_SMS = 0.5, FEW_WARPS_PCT = 25;
+static const double BUSY_ISSUE = 0.6, FEW_SMS = 0.5, FEW_WARPS_PCT = 25, LEAST_FLOOR = 0.1;
 
 typedef struct judge {
     const ht_summary_row *row;
@@ -123,15 +123,24 @@ static bool has_few_ctas(const judge *self) {
     return ctas <= FEW_SMS * sms;
 }
 
+static const char *say_bytes(const judge *self) {
+    double dram = self->out->dram_bytes, l2 = count_of(self, "lts__t_bytes");
+    return HT_SAY(self->arena, "%.1f MB a call, at %.0f%% of DRAM's peak%s.", dram / 1e6,
+                  self->out->dram_pct,
+                  l2 > 2 * dram ? HT_SAY(self->arena, ", and %.1f MB through L2", l2 / 1e6) : "");
+}
+
 static void judge_by_counters(const judge *self) {
     ht_row_diagnosis *out = self->out;
     double cycles = ISSUES_A_CYCLE * count_of(self, "sm__cycles_active");
     double issue = count_of(self, "sm__inst_executed") / cycles;
     double tensor = count_of(self, "sm__pipe_tensor_cycles_active") / cycles;
-    const char *dram = HT_SAY(self->arena, "%.1f MB a call, at %.0f%% of DRAM's peak.",
-                              out->dram_bytes / 1e6, out->dram_pct);
+    const char *dram = say_bytes(self);
+    double l2_peak = HT_L2_BYTES_PER_CYCLE * sms_of(self) * self->device->clock_khz / 1e6;
+    double l2 = l2_peak > 0 ? count_of(self, "lts__t_bytes") / self->ns / l2_peak : NAN;
+    double used = fmax(out->dram_pct / 100, fmax(l2, tensor));
     // Where the bytes are a small part of it, their time is no useful floor.
-    out->max_speedup = out->dram_pct >= 10 ? fmax(100 / fmax(out->dram_pct, 100 * tensor), 1) : NAN;
+    out->max_speedup = used >= LEAST_FLOOR ? fmax(1 / used, 1) : NAN;
     if (100 * tensor >= HT_TENSOR_BOUND_PCT)
         rule(self, "tensor_bound", HT_USE_BUSY,
              HT_SAY(self->arena, "tensor bound (%.0f%%)", 100 * tensor),
@@ -164,7 +173,7 @@ static const char *find_note(const ht_part *part, ht_note_kind kind, const char 
 
 static void judge_plain_kernel(const judge *self) {
     double dram = count_of(self, "dram__bytes_read") + count_of(self, "dram__bytes_write");
-    if (!is_at_dram_limit(self, dram) && !is_short(self) && !has_few_ctas(self) &&
+    if (!is_at_dram_limit(self, dram) && !is_short(self) && !has_few_ctas(self) && self->device &&
         isfinite(self->out->dram_pct))
         judge_by_counters(self);
     if (self->out->verdict) {

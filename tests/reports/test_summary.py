@@ -204,6 +204,14 @@ class Verdicts(SummaryCase):
         self.assert_near(summary["diagnosed_pct"], 100 * 402 / 602)
         self.assertIn("3 of the 3 launches chosen", output("report", self.write(program)))
 
+    def test_what_stays_in_l2_has_its_floor_there(self):
+        program, ns = Program(), 100 * US
+        half_of_l2 = {"lts__t_bytes.sum": 132 * 64 * ns // 2}
+        program.launch("cached", ns, counters=counters(15, ns) | half_of_l2)
+        (row,) = self.summary(program)["kernels"]
+        self.assertEqual((row["verdict"], row["max_speedup"]), ("unexplained", 2))
+        self.assertIn("422.4 MB through L2", row["headline"])
+
     def test_a_fix_is_worth_its_part_of_the_work(self):
         trace = self.simulate("name=slow producer_delay=2000 and name=healthy")
         whole = report(trace)

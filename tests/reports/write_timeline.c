@@ -117,6 +117,7 @@ int main(int argc, char **argv) {
     ht_writer_device(self.writer, &(ht_device){.name = "Synthetic",
                                                .uuid = "",
                                                .sm_count = 132,
+                                               .clock_khz = 1000000,
                                                .memory_clock_khz = 2500000,
                                                .memory_bus_bits = 5120,
                                                .warps_per_sm = 64});
