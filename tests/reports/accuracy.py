@@ -1,6 +1,10 @@
-"""Prints how well the diagnosis matches the truth of the real recordings, as Markdown tables."""
+"""Prints how well the diagnosis matches the truth of the real recordings, as Markdown tables.
+
+Of the planted causes it lists only the misses, or every one with --all.
+"""
 
 import json
+import sys
 from dataclasses import dataclass
 
 from reporting import RECORDINGS, finding, last_launch
@@ -143,10 +147,18 @@ def ladder_row(step):
 
 
 def main():
+    planted = list(outcomes())
+    timed = [one for one in planted if one.predicted_speedup]
+    results = [
+        ("Top cause right", [one.top == one.cause for one in planted]),
+        ("`untraced_pct` within 5%", [abs(one.untraced_error_pct) <= 5 for one in planted]),
+        ("Predicted time within 10%", [abs(one.time_error_pct) <= 10 for one in timed]),
+    ]
+    print_table(["Figure", "Result"], ([name, f"{sum(of)} of {len(of)}"] for name, of in results))
     print_table(
         ["Recording", "Top finding", "Planted", "`untraced_pct`", "Error in size"]
         + ["Predicted", "Measured", "Error in time"],
-        map(planted_row, outcomes()),
+        (row for row in map(planted_row, planted) if "--all" in sys.argv or "**" in "".join(row)),
     )
     print_table(
         ["Step", "Shape", "Cause removed", "Predicted", "Measured", "Error in time"],

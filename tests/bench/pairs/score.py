@@ -153,7 +153,7 @@ def summary(outcomes: list[Outcome]) -> list[list[str]]:
     median = statistics.median(abs(one.error_pct) for one in outcomes)
     return [
         ["Top cause right", share(stated, lambda one: not one.wrong_cause), "90%"],
-        ["Median error of the predicted time", f"{median:.1f}%", "Under 5%"],
+        ["Median error of the predicted time", f"{median:.2f}%", "Under 5%"],
         [f"Predicted time within {CLOSE_PCT}%", share(outcomes, lambda o: not o.far_off), "90%"],
         ["Slower, but predicted to gain over 3%", share(slower, lambda o: o.false_gain), "None"],
         ["A prediction past the floor", share(floored, lambda one: one.past_floor), "None"],
