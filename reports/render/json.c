@@ -351,19 +351,21 @@ bool ht_json_report_write(FILE *out, ht_trace *trace, const ht_traced_launch *on
     ht_json_string(&json, "damage", trace->damage);
     ht_summary *summary = ht_summarise(trace);
     ht_json_summary(&json, summary);
-    ht_summary_free(summary);
     put_processes(&json, trace);
     ht_json_array(&json, "launches");
     for (size_t i = 0; i < trace->launch_count; i++) {
         if (only && only != &trace->launches[i])
             continue;
-        ht_analysis *analysis = ht_analyse(trace, &trace->launches[i], error);
-        if (!analysis)
+        ht_analysis *analysis = ht_summary_analyse(summary, &trace->launches[i], error);
+        if (!analysis) {
+            ht_summary_free(summary);
             return false;
+        }
         put_launch(&json, analysis);
         ht_analysis_free(analysis);
         ht_trace_release(trace, &trace->launches[i]);
     }
+    ht_summary_free(summary);
     ht_json_end(&json);
     put_notes(&json, trace);
     ht_faults faults;

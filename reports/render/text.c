@@ -20,11 +20,13 @@ typedef struct report {
     const ht_text_options *options;
     ht_error *error;
     bool counters_shown;
+    ht_summary *summary; // or NULL
 } report;
 
 static bool write_block(report *text, const ht_traced_launch *launch, const char *name,
                         bool brief) {
-    ht_analysis *analysis = ht_analyse(text->trace, launch, text->error);
+    ht_analysis *analysis = text->summary ? ht_summary_analyse(text->summary, launch, text->error)
+                                          : ht_analyse(text->trace, launch, text->error);
     if (!analysis)
         return false;
     ht_text_launch(&text->page, analysis, name ? name : analysis->name, brief);
@@ -89,7 +91,7 @@ static bool write_one_kernel(report *text, ht_summary *summary) {
 }
 
 static bool write_kernels(report *text) {
-    ht_summary *summary = ht_summary_measure(text->trace);
+    ht_summary *summary = text->summary = ht_summary_measure(text->trace);
     bool ok = true;
     if (!summary->is_one_kernel)
         ok = write_program(text, summary);
@@ -161,7 +163,7 @@ static void write_notes(report *text) {
 
 bool ht_text_report_write(FILE *out, ht_trace *trace, const ht_text_options *options,
                           ht_error *error) {
-    report text = {ht_page_over(out), trace, options, error, false};
+    report text = {ht_page_over(out), trace, options, error, false, NULL};
     ht_faults faults;
     bool ok = ht_faults_find(&faults, trace, options->only, error);
     bool has_text = ok && ht_faults_write_text(&text.page, &faults, options->all);

@@ -78,8 +78,23 @@ ht_summary *ht_summarise(ht_trace *trace) {
     return summary;
 }
 
+ht_analysis *ht_summary_analyse(ht_summary *summary, const ht_traced_launch *launch,
+                                ht_error *error) {
+    for (size_t i = 0; i < summary->kept_count; i++) {
+        ht_analysis *kept = summary->kept[i];
+        if (kept && kept->launch == launch) {
+            summary->kept[i] = NULL;
+            return kept;
+        }
+    }
+    return ht_analyse(summary->trace, launch, error);
+}
+
 void ht_summary_free(ht_summary *summary) {
-    if (summary)
-        ht_arena_free(&summary->arena);
+    if (!summary)
+        return;
+    for (size_t i = 0; i < summary->kept_count; i++)
+        ht_analysis_free(summary->kept[i]);
+    ht_arena_free(&summary->arena);
     free(summary);
 }

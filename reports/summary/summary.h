@@ -8,6 +8,10 @@
 #include "summary/gpu_use.h"
 #include "summary/origin.h"
 
+enum {
+    HT_MOST_KEPT_ANALYSES = 20,
+};
+
 typedef enum ht_row_class {
     HT_CLASS_KERNEL,
     HT_CLASS_COLLECTIVE,
@@ -109,6 +113,8 @@ typedef struct ht_summary {
     const char *undiagnosed;             // a sentence on what has no verdict, or NULL
     ht_outlier *outliers;                // the few that lost most time, in that order
     size_t outlier_count;
+    ht_analysis *kept[HT_MOST_KEPT_ANALYSES]; // for ht_summary_analyse; NULL where there is none
+    size_t kept_count;
     ht_arena arena;
 } ht_summary;
 
@@ -118,10 +124,14 @@ void ht_summary_free(ht_summary *summary);
 
 // Called when a launch's warps are no longer needed. Returns false to give up.
 typedef bool ht_launch_done(void *context, const ht_traced_launch *launch);
-// Analyses a typical launch of each row. With no `done`, it releases each.
+// Analyses a typical launch of each row. With no `done`, it releases each, or keeps its analysis.
 void ht_summary_diagnose(ht_summary *summary, ht_launch_done *done, void *context);
 
-// The part of that which sets the outliers, for a caller that needs no more.
+// As ht_analyse, but it hands over the summary's own analysis of the launch, if it has kept one.
+// So until the summary is freed, release only launches that came through here.
+ht_analysis *ht_summary_analyse(ht_summary *summary, const ht_traced_launch *launch,
+                                ht_error *error);
+// The part of ht_summary_diagnose that sets the outliers, for a caller that needs no more.
 void ht_summary_find_outliers(ht_summary *summary);
 
 // Both steps.

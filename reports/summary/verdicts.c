@@ -50,7 +50,9 @@ static void take_analysis(const ht_analysis *analysis, ht_row_diagnosis *out, ht
                              : "its launch has no events";
 }
 
-static void judge_traced(ht_summary *summary, ht_summary_row *row) {
+// Returns whether to go on.
+static bool judge_traced(ht_summary *summary, ht_summary_row *row, ht_launch_done *done,
+                         void *context) {
     ht_error error;
     ht_analysis *analysis = ht_analyse(summary->trace, row->group->representative, &error);
     if (analysis) {
@@ -59,7 +61,14 @@ static void judge_traced(ht_summary *summary, ht_summary_row *row) {
         row->diagnosis.label = "unreadable";
         row->diagnosis.not_diagnosed = HT_SAY(&summary->arena, "%s", error.message);
     }
+    if (!done && summary->kept_count < HT_MOST_KEPT_ANALYSES) {
+        summary->kept[summary->kept_count++] = analysis;
+        return true;
+    }
     ht_analysis_free(analysis);
+    if (!done)
+        ht_trace_release(summary->trace, row->group->representative);
+    return !done || done(context, row->group->representative);
 }
 
 // As if all of the time that it saves came off the step.
@@ -96,13 +105,9 @@ void ht_summary_diagnose(ht_summary *summary, ht_launch_done *done, void *contex
         *out = (ht_row_diagnosis){.use = HT_USE_MISSING};
         out->max_speedup = out->fix_speedup = out->waves = out->dram_bytes = out->dram_pct = NAN;
         out->occupancy_pct = out->achieved_occupancy_pct = NAN;
-        if (row->group)
-            judge_traced(summary, row);
-        else
+        if (!row->group)
             ht_judge_untraced(row, out, &summary->arena);
-        if (row->group && !done)
-            ht_trace_release(summary->trace, row->group->representative);
-        else if (row->group && !done(context, row->group->representative))
+        else if (!judge_traced(summary, row, done, context))
             return;
         out->step_max_speedup = worth_of(summary, row, out->max_speedup);
         out->step_speedup = worth_of(summary, row, out->fix_speedup);

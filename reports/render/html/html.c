@@ -116,6 +116,7 @@ typedef struct page {
     ht_arena arena;
     ht_compared_side *analysed;
     size_t analysed_count;
+    ht_summary *summary; // NULL in a diff
 } page;
 
 // A cell of the table of launches: what it reads, and what it is sorted by.
@@ -151,7 +152,9 @@ static void put_launch(page *self, ht_trace *trace, const ht_faults *faults,
     const ht_traced_launch *launch = entry->launch;
     ht_json *json = self->json;
     ht_error error = {""};
-    ht_analysis *analysis = entry->room ? ht_analyse(trace, launch, &error) : NULL;
+    ht_analysis *analysis = !entry->room    ? NULL
+                            : self->summary ? ht_summary_analyse(self->summary, launch, &error)
+                                            : ht_analyse(trace, launch, &error);
     uint32_t block =
         analysis ? ht_pack_launch(&self->document, analysis, faults, entry->room, &error) : HT_NONE;
     ht_json_object(json, NULL);
@@ -242,7 +245,7 @@ bool ht_html_write(FILE *out, ht_page_source source, const ht_traced_launch *onl
     }
     ht_summary *summary = ht_summarise(trace);
     ht_timeline *program = ht_timeline_of_program(trace, summary, &origin_ns);
-    page self = {.document = ht_document_begin(out, title_of(trace))};
+    page self = {.document = ht_document_begin(out, title_of(trace)), .summary = summary};
     const ht_planned_launch *plan = ht_plan_page(summary, only, &faults, &self.arena);
     ht_json *json = self.json = open_index(&self.index);
     put_summary(&self, summary,
