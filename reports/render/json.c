@@ -253,20 +253,28 @@ static void put_floor(ht_json *json, const ht_floor *floor) {
     ht_json_end(json);
 }
 
-static void put_diagnosis(ht_json *json, const ht_analysis *analysis) {
-    ht_json_string(json, "verdict", analysis->verdict);
-    ht_json_string(json, "headline", analysis->headline);
-    ht_json_string(json, "advice", analysis->advice);
-    put_findings(json, analysis);
-    ht_json_array(json, "stage_predictions");
+static void put_depths(ht_json *json, const ht_analysis *analysis, bool deeper) {
     for (uint32_t i = 0; i < analysis->stage_prediction_count; i++) {
-        ht_json_object(json, NULL);
         const ht_stage_prediction *depth = &analysis->stage_predictions[i];
+        if ((depth->stages > analysis->rings->stages) != deeper)
+            continue;
+        ht_json_object(json, NULL);
         ht_json_uint(json, "stages", depth->stages);
         put_speedup(json, depth->predicted_speedup, depth->range);
         ht_json_uint(json, "resident_ctas", depth->resident_ctas);
         ht_json_end(json);
     }
+}
+
+static void put_diagnosis(ht_json *json, const ht_analysis *analysis) {
+    ht_json_string(json, "verdict", analysis->verdict);
+    ht_json_string(json, "headline", analysis->headline);
+    ht_json_string(json, "advice", analysis->advice);
+    put_findings(json, analysis);
+    // Scripts take the first entry for one stage more.
+    ht_json_array(json, "stage_predictions");
+    put_depths(json, analysis, true);
+    put_depths(json, analysis, false);
     ht_json_end(json);
     ht_json_array(json, "caveats");
     for (uint32_t i = 0; i < analysis->caveat_count; i++)

@@ -190,6 +190,7 @@ export function assertStatistics({ roofline, roles, rings, predictions, histogra
     );
   });
   const depths = launch.stage_predictions.filter((depth) => depth.predicted_speedup !== null);
+  depths.sort((a, b) => a.stages - b.stages);
   if (rings.length > 0)
     assertFigures(
       predictions,

@@ -90,7 +90,7 @@ class Diagnosis(SimulatedCase):
             self.assertEqual("the hardware counted" in caveats, warns)
 
     def test_other_depths_are_predicted_where_they_fit(self):
-        for now, depths in {2: [1, 3, 4], 4: [2, 3]}.items():
+        for now, depths in {2: [3, 4, 1], 4: [2, 3]}.items():
             kernel = "in_flight=0 latency=1000 batch_cycles=384"
             launch = self.launch(f"{kernel} stages={now}")
             self.assertEqual([one["stages"] for one in launch["stage_predictions"]], depths)
