@@ -40,7 +40,7 @@ sanitize:
 	$(call build,"$(BUILD)") --target cubins
 	$(configure) "$(BUILD)-sanitize" -DHT_SANITIZE=ON -DHT_CUBINS_FROM="$$(realpath "$(BUILD)")"
 	$(call build,"$(BUILD)-sanitize")
-	$(test) "$(BUILD)-sanitize" --label-exclude 'gpu|browser'
+	$(test) "$(BUILD)-sanitize" --label-exclude 'gpu|browser|window'
 
 fuzz:
 	$(SETUP) build test fuzz

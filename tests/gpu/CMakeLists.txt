@@ -52,7 +52,7 @@ ht_test_program(gpu-generated SOURCES generated/runner.c LINK ht_base CUDA::cuda
 target_include_directories(gpu-generated PRIVATE .)
 
 if(HT_CUTLASS_INCLUDE)
-  ht_gpu_program(cutlass CUBINS libraries/cutlass_cooperative.cu libraries/cutlass_pingpong.cu)
+  ht_gpu_program(cutlass CUBINS libraries/cutlass.cu)
   # Only the benchmark of pairs builds these.
   ht_gpu_program(cutlass-variants SOURCES libraries/cutlass_variants.cu)
   ht_gpu_program(cutlass-asserting SOURCES libraries/cutlass_asserting.cu)

@@ -28,9 +28,17 @@ ht_unrun_cubin(texture_reference texture_reference.ptx)
 
 ht_test_program(learn-patterns SOURCES learn_patterns.c LINK ht_fatbin ht_patch)
 ht_test_program(patch-file SOURCES patch_file.c LINK ht_patch)
+set(generated ${PROJECT_BINARY_DIR}/cubins/generated)
+if(NOT HT_CUBINS_FROM)
+  file(GLOB generator ../gpu/generated/*.py ../gpu/generated/*.cuh ${PROJECT_SOURCE_DIR}/kernels/common/*)
+  add_custom_command(OUTPUT ${generated}/0.cubin DEPENDS ${generator} test_generated.py
+    COMMAND ${CMAKE_COMMAND} -E env HT_NVCC=${CMAKE_CUDA_COMPILER} ${Python3_EXECUTABLE} -B
+            ${CMAKE_CURRENT_SOURCE_DIR}/test_generated.py ${generated})
+  add_custom_target(generated_cubins ALL DEPENDS ${generated}/0.cubin)
+  add_dependencies(cubins generated_cubins)
+endif()
 add_test(NAME patch-generated COMMAND Python3::Interpreter -B
-         ${CMAKE_CURRENT_SOURCE_DIR}/test_generated.py $<TARGET_FILE:patch-file>)
-set_tests_properties(patch-generated PROPERTIES ENVIRONMENT HT_NVCC=${CMAKE_CUDA_COMPILER})
+         ${CMAKE_CURRENT_SOURCE_DIR}/test_generated.py ${generated} $<TARGET_FILE:patch-file>)
 ht_unit_test(patch-encoder SOURCES test_encoder.c LINK ht_patch)
 ht_unit_test(patch-hazards SOURCES test_hazards.c LINK ht_patch)
 ht_unit_test(patch-module-state SOURCES test_module_state.c LINK ht_patch)

@@ -1,15 +1,18 @@
-"""Random kernels, built with each set of compiler flags, are patched and pass both checks."""
+"""Random kernels, built with each set of compiler flags, are patched and pass both checks.
+
+Usage: test_generated.py FOLDER [PATCH_FILE]. With only the folder, it compiles them into it.
+"""
 
 import subprocess
 import sys
-import tempfile
 import unittest
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "gpu"))
 from generated.kernels import COMPILERS, Kernel, build_module
 
-PATCH_FILE = sys.argv.pop(1)
+FOLDER = Path(sys.argv.pop(1))
+PATCH_FILE = sys.argv.pop(1) if sys.argv[1:] else None
 KERNELS_IN_MODULE = 3
 DETAILS = ["pipeline", "full", "outline", "jitter"]
 
@@ -22,14 +25,23 @@ class Generated(unittest.TestCase):
 
     def test_every_kernel_is_patched(self):
         for seed in range(len(COMPILERS)):
-            with self.subTest(seed=seed), tempfile.TemporaryDirectory() as folder:
-                stem = build_module(seed, Path(folder), KERNELS_IN_MODULE)
+            with self.subTest(seed=seed):
                 details = DETAILS[seed % len(DETAILS) :] + DETAILS
-                command = [PATCH_FILE, f"{stem}.cubin", *details]
+                command = [PATCH_FILE, FOLDER / f"{seed}.cubin", *details]
                 done = subprocess.run(command, capture_output=True, text=True, check=False)
                 self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
                 self.assertEqual(done.stdout.count(": patched"), KERNELS_IN_MODULE)
 
 
+def compile_modules():
+    FOLDER.mkdir(parents=True, exist_ok=True)
+    # The build takes module 0 for all of them, so it comes last.
+    for seed in reversed(range(len(COMPILERS))):
+        build_module(seed, FOLDER, KERNELS_IN_MODULE)
+
+
 if __name__ == "__main__":
-    unittest.main()
+    if PATCH_FILE:
+        unittest.main()
+    else:
+        compile_modules()

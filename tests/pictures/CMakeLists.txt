@@ -18,3 +18,6 @@ foreach(suite ${suites})
   set_tests_properties(pictures-${suite} PROPERTIES SKIP_RETURN_CODE 77
                        ENVIRONMENT HT_BUILD=${PROJECT_BINARY_DIR})
 endforeach()
+if(TARGET ht_viewer)
+  set_tests_properties(pictures-window pictures-window_recordings PROPERTIES LABELS window)
+endif()

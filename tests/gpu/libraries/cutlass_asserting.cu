@@ -1,3 +1,5 @@
 // The ping-pong GEMM as a build that forgets NDEBUG makes it.
 #undef NDEBUG
-#include "libraries/cutlass_pingpong.cu"
+#include "libraries/cutlass_gemm.cuh"
+
+static Case pingpong("pingpong", CutlassPingPong::run);

@@ -65,3 +65,10 @@ struct CutlassGemm {
         });
     }
 };
+
+using CutlassCooperative = CutlassGemm<cute::Shape<cute::_128, cute::_256, cute::_64>,
+                                       cutlass::gemm::KernelTmaWarpSpecializedCooperative,
+                                       cutlass::epilogue::TmaWarpSpecializedCooperative>;
+using CutlassPingPong = CutlassGemm<cute::Shape<cute::_64, cute::_256, cute::_64>,
+                                    cutlass::gemm::KernelTmaWarpSpecializedPingpong,
+                                    cutlass::epilogue::TmaWarpSpecialized>;

@@ -1,4 +1,4 @@
-// The configurations that tests/bench/pairs compares, beside cutlass_cooperative and _pingpong.
+// The configurations that tests/bench/pairs compares, beside those of cutlass.cu.
 #include "libraries/cutlass_gemm.cuh"
 
 namespace {
