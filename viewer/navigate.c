@@ -3,8 +3,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "summary/comparison.h"
 #include "pane.h"
+#include "summary/comparison.h"
 #include "timeline/units.h"
 
 static ht_interval interval_of(const ht_bar *bar) {

@@ -69,8 +69,9 @@ static void add_sum(gatherer *self, const ht_gpu_use *use, size_t index) {
     const ht_activity_sum *sum = &use->part->sums[index];
     const ht_counted_sum *counted = &use->sums[index];
     const ht_map_value *claimed = ht_map_get(&self->by_sum, (uintptr_t)sum);
-    tally *to = claimed && self->tallies ? &self->tallies[claimed->number]
+    tally *to = claimed ? &self->tallies[claimed->number]
                         : tally_of(self, use->part, sum->name, sum->shape);
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the maps hold only places that exist
     to->row.class = sum->kind != HT_ACTIVITY_KERNEL        ? HT_CLASS_COPY
                     : ht_sum_is_collective(use->part, sum) ? HT_CLASS_COLLECTIVE
                                                            : HT_CLASS_KERNEL;

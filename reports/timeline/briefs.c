@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <stdbool.h>
+#include <stdio.h>
 #include <string.h>
 
 enum {
@@ -65,9 +66,8 @@ static const char *brief_of(const char *name, const char *const *names, size_t c
         while (past < length && kept[past] == kept[first])
             past++;
         bool skipped = !kept[first] && past - first >= LEAST_SKIPPED;
-        size_t size = skipped ? strlen("…") : past - first;
-        memcpy(brief + written, skipped ? "…" : name + first, size);
-        written += size;
+        written += (size_t)snprintf(brief + written, length + 1 - written, "%.*s",
+                                    (int)(past - first), skipped ? "…" : name + first);
     }
     return brief;
 }

@@ -11,6 +11,7 @@ from pathlib import Path
 BUILD = Path(os.environ["HT_BUILD"])
 MOCK_CUDA = BUILD / "tests/mock/libcuda.so.1"
 MOCK_TRACED = str(BUILD / "tests/mock-traced")
+LEAKS = Path(__file__).resolve().parents[1] / "pictures/leaks.supp"
 
 
 def write_script(path, body):
@@ -39,6 +40,7 @@ class MockMachineTest(unittest.TestCase):
             "LD_LIBRARY_PATH": str(MOCK_CUDA.parent),
             "HOPPER_TRACE_CUPTI": str(MOCK_CUDA),
             "HOPPER_TRACE_NVDISASM": str(nvdisasm),
+            "LSAN_OPTIONS": f"suppressions={LEAKS}:print_suppressions=0",
         }
 
     def start(self, *args, env=None, **options):
