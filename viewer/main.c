@@ -185,6 +185,18 @@ static bool go_to_launch(ht_viewer *viewer, const options *given) {
            ht_viewer_show_tab(viewer, HT_TAB_DIFF);
 }
 
+// Unless launches were named, the trace that was given first is the baseline.
+static bool go_to_diff(ht_viewer *viewer, const options *given) {
+    if (!ht_viewer_show_tab(viewer, HT_TAB_DIFF))
+        return false;
+    const ht_traced_launch *shown = viewer->document->analysis->launch,
+                           *baseline = viewer->document->baseline->launch;
+    if (given->launch != HT_NONE || given->baseline != HT_NONE || baseline->part <= shown->part)
+        return true;
+    return ht_viewer_show_launch(viewer, baseline) && ht_viewer_set_baseline(viewer, shown) &&
+           ht_viewer_show_tab(viewer, HT_TAB_DIFF);
+}
+
 static bool go_to_start(ht_viewer *viewer, const options *given) {
     if ((given->tab & given->launch & given->baseline & given->sm & given->finding) == HT_NONE &&
         given->range.end <= given->range.begin)
@@ -192,7 +204,7 @@ static bool go_to_start(ht_viewer *viewer, const options *given) {
     bool only_program =
         given->tab == HT_TAB_PROGRAM && given->launch == HT_NONE && given->baseline == HT_NONE;
     if ((!only_program && !go_to_launch(viewer, given)) ||
-        (given->tab == HT_TAB_DIFF && !ht_viewer_show_tab(viewer, HT_TAB_DIFF)) ||
+        (given->tab == HT_TAB_DIFF && !go_to_diff(viewer, given)) ||
         (given->finding != HT_NONE && !ht_follow_finding(viewer, given->finding - 1)) ||
         (given->sm != HT_NONE && !ht_viewer_show_sm(viewer, given->sm)) ||
         (given->tab != HT_NONE && !ht_viewer_show_tab(viewer, (ht_tab)given->tab)))

@@ -41,7 +41,7 @@ static ht_shares bar_of(ht_voice voice, const char *label, const ht_compared_sid
                         double longest) {
     double amounts[HT_PAINT_COUNT] = {0};
     for (unsigned use = 0; use < HT_USE_MISSING && side->verdict; use++)
-        amounts[ht_paint_of_use(use)] = side->cycles[use];
+        amounts[ht_paint_of_use(use)] = side->share_pct[use];
     ht_shares bar = ht_shares_of(voice, label, amounts);
     for (size_t i = 0; i < bar.count; i++)
         bar.items[i].amount *= total_of(voice, side) / longest / 100;

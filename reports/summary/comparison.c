@@ -57,8 +57,11 @@ ht_compared_side ht_side_of_launch(const ht_analysis *analysis, const char *name
     for (unsigned use = 0; use < HT_USE_MISSING && !analysis->verdict; use++)
         one.cycles[use] = NAN;
     one.cycles[HT_USE_BUSY] = analysis->tensor_busy_cycles;
-    for (uint32_t i = 0; i < analysis->finding_count; i++)
+    one.share_pct[HT_USE_BUSY] = analysis->busy_share_pct;
+    for (uint32_t i = 0; i < analysis->finding_count; i++) {
         one.cycles[analysis->findings[i].cause] = analysis->findings[i].lost_cycles;
+        one.share_pct[analysis->findings[i].cause] = analysis->findings[i].share_pct;
+    }
     return one;
 }
 

@@ -17,7 +17,8 @@ typedef struct ht_compared_side {
     uint32_t samples;
     bool untraced; // the three durations are of untraced launches; false if there was none
     double cycles_per_ns, tensor_busy_pct;
-    double cycles[HT_USE_COUNT]; // on the average available SM; HT_USE_MISSING is 0
+    double cycles[HT_USE_COUNT];    // on the average available SM; HT_USE_MISSING is 0
+    double share_pct[HT_USE_COUNT]; // as the findings show them: without the probes' own cost
 } ht_compared_side;
 
 typedef struct ht_compared_kernel {

@@ -2,6 +2,7 @@
 
 import struct
 import unittest
+from itertools import permutations
 
 from harness import FAULTS, HOSTILE, HOSTILE_AS_SHOWN, RECORDINGS, VIEW, Case, Svg, color_of, run
 
@@ -42,6 +43,15 @@ class Screenshots(Case):
         self.assertEqual([svg.after("Baseline"), svg.after("This launch")], ["gemm", "gemm"])
         self.assertIn("2 stages", svg.texts)
         self.assertIn("4 stages", svg.texts)
+
+    def test_the_first_trace_is_the_baseline_and_its_bar_has_its_findings_shares(self):
+        ladder = RECORDINGS[0].parent / "ladder"
+        for names in permutations(["persistent", "async-epilogue"]):
+            traces = [ladder / f"{name}-4096x4096x1024.htrace" for name in names]
+            svg = self.shoot(*traces, "--view", "diff")
+            self.assertEqual(svg.after("Baseline"), names[0].replace("-", "_") + "::gemm")
+            (label,) = (text for text in svg.texts if text.startswith("exposed epilogue "))
+            self.assertIn(label.split()[-1], svg.texts)
 
     def test_options_set_units_theme_and_range(self):
         options = ["--sm", 5, "--range", "17000:34000", "--units", "ns", "--theme", "dark"]
