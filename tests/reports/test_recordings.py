@@ -1,5 +1,6 @@
 """The diagnosis on real recordings: planted causes, their controls, the ladder, libraries."""
 
+import re
 import unittest
 
 import accuracy
@@ -153,6 +154,17 @@ class Libraries(unittest.TestCase):
                 text = output("report", RECORDINGS / f"{name}.htrace")
                 self.assertRegex(text, r"Counters +tensor busy")
                 self.assertLessEqual(len(text.splitlines()), 40)
+
+
+class Guide(unittest.TestCase):
+    def test_the_tuning_guide_shows_what_its_commands_print(self):
+        guide = (RECORDINGS.parents[1] / "docs/tuning.md").read_text()
+        examples = re.findall(r"```console\n\$ hopper-trace (.*?)\n(.*?)```", guide, re.DOTALL)
+        self.assertTrue(examples)
+        for command, shown in examples:
+            words = [RECORDINGS / "ladder" / w if ".htrace" in w else w for w in command.split()]
+            with self.subTest(command):
+                self.assertEqual(output(*words), shown)
 
 
 if __name__ == "__main__":
