@@ -3,10 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "format/code.h"
 #include "lines/shares.h"
 
 enum {
-    INSTRUCTION_BYTES = 16,
     MOST_DEPTH = 8, // of inlining, under the user's line
 };
 
@@ -108,7 +108,7 @@ static void add_block(tree *lines, const ht_block *block, const ht_code_share *s
         node *line = add_chain(lines, work->frames, work->frame_count, &own, false);
         for (uint32_t i = 0; line && i < block->listing_count; i++)
             if (block->listing[i].work == index)
-                add_sass(lines, line, block->offset + i * INSTRUCTION_BYTES,
+                add_sass(lines, line, block->offset + i * HT_CODE_INSTRUCTION_BYTES,
                          block->listing[i].sass);
     }
 }

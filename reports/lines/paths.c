@@ -3,8 +3,9 @@
 #include <math.h>
 #include <string.h>
 
+#include "format/code.h"
+
 enum {
-    INSTRUCTION_BYTES = 16,
     LARGE_BLOCK = 24, // instructions
     MOST_CHOICES = 6,
 };
@@ -18,18 +19,15 @@ ht_flow_graph ht_flow_graph_of(const ht_kernel *kernel, ht_arena *arena) {
                            HT_NEW(arena, bool, kernel->loop_count + 1)};
     memset(graph.block_of, 0xff, kernel->site_count * sizeof *graph.block_of);
     memset(graph.turns_unseen + 1, true, kernel->loop_count);
-    for (uint32_t i = 0, site = 0; i < kernel->block_count; i++) {
+    for (uint32_t i = 0; i < kernel->block_count; i++) {
         const ht_block *block = &kernel->blocks[i];
-        uint32_t last = block->offset + (block->instructions - 1) * INSTRUCTION_BYTES;
-        while (site < kernel->site_count && kernel->sites[site].offset < last)
-            site++;
-        bool has_site = site < kernel->site_count && kernel->sites[site].offset == last;
-        graph.site_of[i] = has_site ? site : HT_NONE;
+        const ht_site *site = ht_block_site(kernel, block);
+        graph.site_of[i] = site ? (uint32_t)(site - kernel->sites) : HT_NONE;
         graph.first_work[i + 1] = graph.first_work[i] + block->work_count;
-        if (!has_site)
+        if (!site)
             continue;
-        graph.block_of[site] = i;
-        if (kernel->sites[site].flags & HT_SITE_PROBED)
+        graph.block_of[graph.site_of[i]] = i;
+        if (site->flags & HT_SITE_PROBED)
             for (uint32_t loop = block->loop; graph.turns_unseen[loop];
                  loop = kernel->loops[loop - 1].parent)
                 graph.turns_unseen[loop] = false;

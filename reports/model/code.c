@@ -2,8 +2,9 @@
 
 #include <stdlib.h>
 
+#include "format/code.h"
+
 enum {
-    INSTRUCTION_BYTES = 16,
     MOST_VISITS = 1 << 22, // of blocks, for one kernel
 };
 
@@ -172,14 +173,11 @@ static ht_routes routes_from(mapper *map, const ht_successor *starts, uint32_t s
 
 static void survey_blocks(mapper *map) {
     const ht_kernel *kernel = map->kernel;
-    for (uint32_t i = 0, site = 0; i < kernel->block_count; i++) {
+    for (uint32_t i = 0; i < kernel->block_count; i++) {
         const ht_block *block = &kernel->blocks[i];
-        uint32_t last = block->offset + (block->instructions - 1) * INSTRUCTION_BYTES;
-        while (site < kernel->site_count && kernel->sites[site].offset < last)
-            site++;
-        bool has_site = site < kernel->site_count && kernel->sites[site].offset == last;
-        map->has_math[block->loop] |= block->loop && has_site && kernel->sites[site].mma_count;
-        map->site_of[i] = has_site ? site : HT_NONE;
+        const ht_site *site = ht_block_site(kernel, block);
+        map->has_math[block->loop] |= block->loop && site && site->mma_count;
+        map->site_of[i] = site ? (uint32_t)(site - kernel->sites) : HT_NONE;
         for (uint32_t at = 0; at < block->work_count; at++)
             map->bytes[i] += is_likely_to_run(&block->work[at]) ? block->work[at].bytes : 0;
     }

@@ -106,23 +106,6 @@ static void find_stage(const ht_scene *scene, ht_scene_fill *fill) {
         structure->barrier_at[ht_barrier_slot(ring->barriers[fill->stage])];
 }
 
-ht_scene_fill ht_fill_unseen(const ht_scene *scene, uint32_t cta, uint32_t ring) {
-    ht_time end = scene->ctas[cta].end;
-    return (ht_scene_fill){
-        .cta = cta,
-        .ring = (uint16_t)ring,
-        .last = HT_NONE,
-        .last_local = HT_NONE,
-        .release = HT_NONE,
-        .local_release = HT_NONE,
-        .batch = HT_NONE,
-        .bytes = scene->model->structure.rings[ring].stage_bytes,
-        .ready = end,
-        .used = end,
-        .released = end,
-    };
-}
-
 // The newest fill of each.
 typedef struct newest_fills {
     uint32_t on_barrier[HT_MOST_BARRIERS], on_stage[HT_MOST_BARRIERS], on_ring[MOST_RINGS];

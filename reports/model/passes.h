@@ -38,7 +38,22 @@ void ht_fills_add(ht_scene *scene, const ht_channels *channels, uint32_t cta, ht
 // Called by that.
 void ht_copy_fills_add(ht_scene *scene, const ht_channels *channels, uint32_t cta);
 // One that nobody has loaded, waited for, used or released yet.
-ht_scene_fill ht_fill_unseen(const ht_scene *scene, uint32_t cta, uint32_t ring);
+static inline ht_scene_fill ht_fill_unseen(const ht_scene *scene, uint32_t cta, uint32_t ring) {
+    ht_time end = scene->ctas[cta].end;
+    return (ht_scene_fill){
+        .cta = cta,
+        .ring = (uint16_t)ring,
+        .last = HT_NONE,
+        .last_local = HT_NONE,
+        .release = HT_NONE,
+        .local_release = HT_NONE,
+        .batch = HT_NONE,
+        .bytes = scene->model->structure.rings[ring].stage_bytes,
+        .ready = end,
+        .used = end,
+        .released = end,
+    };
+}
 
 // Marks an actor's steps and tiles, and names the time between its ops. Returns the tile count.
 uint32_t ht_tiles_mark(ht_scene *scene, const ht_actor *actor);

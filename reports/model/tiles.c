@@ -4,6 +4,8 @@
 #include "model/tile_gaps.h"
 #include "model/timing.h"
 
+#include "format/code.h"
+
 enum {
     MOST_ACCUMULATORS = 32
 };
@@ -189,9 +191,6 @@ static void drop_last_wait(const ht_scene *scene, ht_op *tile, const ht_op *end)
 
 // Whether the code that leads in to an op is more than a loop's overhead.
 static bool computes(const ht_scene *scene, const ht_actor *actor, const ht_op *op) {
-    enum {
-        INSTRUCTION_BYTES = 16
-    };
     ht_time cycles = op->begin - ht_lead_in_begin(scene, actor, op);
     if (cycles <= HT_SHORT_RUN || cycles > HT_LONG_RUN)
         return cycles > HT_LONG_RUN;
@@ -199,7 +198,8 @@ static bool computes(const ht_scene *scene, const ht_actor *actor, const ht_op *
         return false;
     int64_t bytes =
         (int64_t)scene->kernel->sites[op->site].offset - scene->kernel->sites[op[-1].site].offset;
-    return bytes > INSTRUCTION_BYTES * HT_MANY_INSTRUCTIONS && bytes < INSTRUCTION_BYTES * cycles;
+    return bytes > HT_CODE_INSTRUCTION_BYTES * HT_MANY_INSTRUCTIONS &&
+           bytes < HT_CODE_INSTRUCTION_BYTES * cycles;
 }
 
 // Names the time between ops as if there were no tiles, and returns the first batch or NULL.

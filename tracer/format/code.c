@@ -1,5 +1,19 @@
 #include "format/code.h"
 
+const ht_site *ht_block_site(const ht_kernel *kernel, const ht_block *block) {
+    uint32_t last = block->offset + (block->instructions - 1) * HT_CODE_INSTRUCTION_BYTES;
+    uint32_t low = 0, high = kernel->site_count;
+    while (low < high) {
+        uint32_t middle = (low + high) / 2;
+        if (kernel->sites[middle].offset < last)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < kernel->site_count && kernel->sites[low].offset == last ? &kernel->sites[low]
+                                                                         : NULL;
+}
+
 bool ht_loop_holds(const ht_kernel *kernel, uint32_t outer, uint32_t inner) {
     while (inner > outer)
         inner = kernel->loops[inner - 1].parent;

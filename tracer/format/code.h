@@ -4,6 +4,13 @@
 
 #include "format/kernel.h"
 
+enum {
+    HT_CODE_INSTRUCTION_BYTES = 16
+};
+
+// The site at a block's last instruction, or NULL.
+const ht_site *ht_block_site(const ht_kernel *kernel, const ht_block *block);
+
 // Loops are numbered from 1, and 0 is the whole kernel.
 bool ht_loop_holds(const ht_kernel *kernel, uint32_t outer, uint32_t inner);
 
