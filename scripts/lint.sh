@@ -20,7 +20,7 @@ sources='*.c *.h *.cu *.cuh'
 # Only the files that this machine builds can be analysed. The analyser gives up on a function after
 # so many steps. Its own limit, 225000, takes many times as long, all in functions with loops.
 tidy() {
-    local limit=(--extra-arg={-Xclang,-analyzer-config,-Xclang,max-nodes="${ANALYSER_STEPS:-10000}"})
+    local limit=(--extra-arg={-Xclang,-analyzer-config,-Xclang,max-nodes="${ANALYSER_STEPS:-25000}"})
     git ls-files --cached --others --exclude-standard -- '*.c' | while read -r file; do
         grep -qF "/$file\"" "$1/compile_commands.json" && echo "$file"
     done | xargs -d '\n' -n 4 -P "$(nproc)" "$clang_tidy" --quiet -p "$1" "${limit[@]}" 2>&1 |

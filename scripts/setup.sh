@@ -28,7 +28,7 @@ viewer   cairo/cairo.h           libcairo2-dev        cairo expat freetype glib 
 viewer   /usr/share/fonts/opentype/inter  fonts-inter
 test     cmocka.h                libcmocka-dev        cmocka
 test     python3                 python3              python
-browser  chromium                chromium
+browser  chromium-headless-shell|chromium  chromium-headless-shell
 browser  firefox-esr             firefox-esr
 browser  Xvfb                    xvfb
 browser  xdotool                 xdotool

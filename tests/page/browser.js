@@ -7,9 +7,13 @@ import { need, onPath } from "./harness.js";
 
 const playwright = need(await import("playwright-core").catch(() => null), "playwright-core");
 export const inFirefox = process.env.HT_BROWSER === "firefox";
+// Chromium's shell comes first: the whole browser spends a third of the time on its own windows.
 const executablePath = inFirefox
   ? need(onPath("firefox-esr", "firefox"), "Firefox")
-  : need(onPath("chromium", "chromium-browser", "google-chrome"), "Chromium");
+  : need(
+      onPath("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"),
+      "Chromium",
+    );
 
 export const GUTTER = 176;
 

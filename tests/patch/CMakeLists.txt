@@ -48,4 +48,5 @@ ht_test_program(patch-cubin SOURCES test_cubin.c walk.c LINK ht_patch ${HT_CMOCK
 target_include_directories(patch-cubin PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 foreach(stem ${cubins})
   add_test(NAME patch-cubin-${stem} COMMAND patch-cubin ${stem})
+  set_tests_properties(patch-cubin-${stem} PROPERTIES ENVIRONMENT HT_WHOLE_LISTINGS=1)
 endforeach()
