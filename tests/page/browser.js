@@ -18,11 +18,12 @@ const executablePath = inFirefox
 export const GUTTER = 176;
 
 /** A stock Firefox, over WebDriver BiDi. It looks up no name, so it can reach nothing. */
-function launchFirefox() {
+function launchFirefox(morePrefs) {
   const firefoxUserPrefs = {
     "network.dns.disabled": true,
     "network.proxy.type": 0,
     "ui.prefersReducedMotion": 1,
+    ...morePrefs,
   };
   return playwright.firefox.launch({ channel: "moz-firefox", executablePath, firefoxUserPrefs });
 }
@@ -37,6 +38,11 @@ export function launchBrowser(port) {
     `--host-resolver-rules=${allowed}MAP * ~NOTFOUND`,
   ];
   return playwright.chromium.launch({ executablePath, args });
+}
+
+/** Firefox takes the system's theme from a preference, and not from a page's `colorScheme`. */
+export function launchDarkBrowser() {
+  return inFirefox ? launchFirefox({ "ui.systemUsesDarkTheme": 1 }) : launchBrowser();
 }
 
 export class Report {

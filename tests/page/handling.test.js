@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { after, test } from "node:test";
-import { assertNear, launchBrowser, Report } from "./browser.js";
+import { assertNear, inFirefox, launchBrowser, launchDarkBrowser, Report } from "./browser.js";
 import { csvExport, render, simulate } from "./harness.js";
 
 const browser = await launchBrowser();
@@ -182,8 +182,12 @@ test("it works in a frame with no URL, as in a notebook", async () => {
   assert.deepEqual(errors, []);
 });
 
-test("it follows the system's theme, the window's size and the screen's density", () =>
-  visit(
+test("it follows the system's theme, the window's size and the screen's density", async (context) => {
+  const darkBrowser = await launchDarkBrowser();
+  context.after(() => darkBrowser.close());
+  await Report.visit(
+    darkBrowser,
+    page,
     "",
     async (report) => {
       const background = await report.page.evaluate(
@@ -200,15 +204,19 @@ test("it follows the system's theme, the window's size and the screen's density"
       );
     },
     { colorScheme: "dark", deviceScaleFactor: 2 },
-  ));
+  );
+});
 
 test("? lists the keys, and P saves a picture", () =>
   visit("", async (report) => {
     await report.press("?");
     assert.match(await report.page.getByRole("dialog").innerText(), /Zoom in/);
     await report.press("Escape");
+    const plots = (await report.plot(0)).height + (await report.plot(1)).height;
+    // Firefox's driver does not hand over a downloaded file, so it is read inside the page.
+    if (inFirefox) return assert.ok((await report.savePicture()).height > plots);
     const [download] = await Promise.all([report.page.waitForEvent("download"), report.press("p")]);
     const png = readFileSync(await download.path());
     assert.equal(png.toString("latin1", 1, 4), "PNG");
-    assert.ok(png.readUInt32BE(20) > (await report.plot(0)).height + (await report.plot(1)).height);
+    assert.ok(png.readUInt32BE(20) > plots);
   }));
