@@ -4,10 +4,10 @@
 #include <string.h>
 
 #include "diagnose/counters.h"
+#include "model/traffic.h"
 #include "summary/parts.h"
 
 enum {
-    WARP_LANES = 32,
     ISSUES_A_CYCLE = 4, // of an SM; also its tensor cores
     SHORT_NS = 2 * HT_FIRST_BYTES_NS,
 };
@@ -64,7 +64,8 @@ static void measure_occupancy(const judge *self) {
     const ht_shape *shape = self->shape;
     double resident = shape->ctas_per_sm ? shape->ctas_per_sm : NAN;
     double slots = self->device && self->device->warps_per_sm ? self->device->warps_per_sm : NAN;
-    double warps = ceil((double)shape->block[0] * shape->block[1] * shape->block[2] / WARP_LANES);
+    double warps =
+        ceil((double)shape->block[0] * shape->block[1] * shape->block[2] / HT_WARP_LANES);
     self->out->waves = ctas_of(shape) / sms_of(self) / resident;
     self->out->occupancy_pct = 100 * resident * warps / slots;
     self->out->achieved_occupancy_pct =
@@ -176,8 +177,9 @@ static void judge_plain_kernel(const judge *self) {
     if (!is_at_dram_limit(self, dram) && !is_short(self) && !has_few_ctas(self) && self->device &&
         isfinite(self->out->dram_pct))
         judge_by_counters(self);
+    const char *occupancy = say_occupancy(self);
     if (self->out->verdict) {
-        self->out->sentence = HT_SAY(self->arena, "%s%s", self->out->sentence, say_occupancy(self));
+        self->out->sentence = HT_SAY(self->arena, "%s%s", self->out->sentence, occupancy);
         return;
     }
     const char *why = self->shape->not_counted;
@@ -185,7 +187,7 @@ static void judge_plain_kernel(const judge *self) {
     abstain(self, "no counters",
             HT_SAY(self->arena, "it has no tensor work, and no counters to give its bandwidth: %s",
                    why ? why : "record with --metrics"));
-    self->out->sentence = *say_occupancy(self) ? say_occupancy(self) + 1 : NULL;
+    self->out->sentence = *occupancy ? occupancy + 1 : NULL;
 }
 
 static void judge_copy(const judge *self) {

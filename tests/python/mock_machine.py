@@ -53,6 +53,13 @@ class MockMachineTest(unittest.TestCase):
     def use_mock_patcher(self):
         shutil.copy(MOCKS / "mock-patcher", self.prefix / "bin/hopper-trace-patch")
 
+    def install_build(self):
+        (self.prefix / "bin").mkdir(parents=True)
+        for program in ("hopper-trace", "hopper-trace-report"):
+            shutil.copy(BUILD / "bin" / program, self.prefix / "bin")
+        self.use_mock_patcher()
+        (self.prefix / "lib").symlink_to(BUILD / "lib")
+
     def run_command(self, *command, status=0, **env):
         options = {"cwd": self.work, "env": self.env | env, "text": True, "timeout": 120}
         result = subprocess.run(command, capture_output=True, **options)

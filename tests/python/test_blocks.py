@@ -3,17 +3,13 @@
 import shutil
 import unittest
 
-from mock_machine import BUILD, ROOT, MockMachineTest
+from mock_machine import ROOT, MockMachineTest
 
 
 class Blocks(MockMachineTest):
     def setUp(self):
         super().setUp()
-        (self.prefix / "bin").mkdir(parents=True)
-        for program in ("hopper-trace", "hopper-trace-report"):
-            shutil.copy(BUILD / "bin" / program, self.prefix / "bin")
-        self.use_mock_patcher()
-        (self.prefix / "lib").symlink_to(BUILD / "lib")
+        self.install_build()
         shutil.copytree(ROOT / "packaging/python", self.prefix / "python")
         self.env["PYTHONPATH"] = str(self.prefix / "python")
 

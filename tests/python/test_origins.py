@@ -56,10 +56,7 @@ def pythons():
 class Origins(MockMachineTest):
     def setUp(self):
         super().setUp()
-        (self.prefix / "bin").mkdir(parents=True)
-        shutil.copy(BUILD / "bin/hopper-trace", self.prefix / "bin")
-        self.use_mock_patcher()
-        (self.prefix / "lib").symlink_to(BUILD / "lib")
+        self.install_build()
         for name, text in PACKAGES.items():
             path = self.work / "site-packages" / name
             path.parent.mkdir(parents=True)

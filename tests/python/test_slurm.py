@@ -17,7 +17,7 @@ import time
 import unittest
 from pathlib import Path
 
-from mock_machine import BUILD, MockMachineTest
+from mock_machine import MockMachineTest
 
 SKIPPED = 77
 SIOCSIFFLAGS, SIOCSIFADDR, IFF_UP = 0x8914, 0x8916, 1
@@ -90,11 +90,7 @@ class Slurm(MockMachineTest):
 
     def setUp(self):
         super().setUp()
-        (self.prefix / "bin").mkdir(parents=True)
-        for program in ("hopper-trace", "hopper-trace-report"):
-            shutil.copy(BUILD / "bin" / program, self.prefix / "bin")
-        self.use_mock_patcher()
-        (self.prefix / "lib").symlink_to(BUILD / "lib")
+        self.install_build()
         self.env |= self.cluster
         self.tracer = self.prefix / "bin/hopper-trace"
 
