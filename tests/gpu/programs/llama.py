@@ -4,15 +4,18 @@ PHASE is prefill, train, decode-BATCH, or graph-BATCH for decode under a CUDA gr
 each step's time, and with `profile`, each kernel's time in a few more, from torch.profiler.
 """
 
+import fcntl
 import json
+import os
 import sys
 import time
 from collections import Counter
 
 import torch
-from transformers import AutoModelForCausalLM, DynamicCache, LlamaConfig
+from transformers import DynamicCache, LlamaConfig, LlamaForCausalLM
 
-STEPS, PROFILED_STEPS, LENGTH, LAYERS, WORDS = 30, 4, 2048, 4, 32000
+STEPS, COMPILING_STEPS, PROFILED_STEPS = 30, 3, 4
+LENGTH, LAYERS, WORDS = 2048, 4, 32000
 CONFIG = LlamaConfig(
     hidden_size=4096,
     intermediate_size=14336,
@@ -86,19 +89,33 @@ def profile(step):
     return times
 
 
+def wait_for_turn():
+    """Several of these programs start side by side, and take turns on the GPU until they exit."""
+    if path := os.environ.get("GPU_TEST_LOCK"):
+        fcntl.flock(os.open(path, os.O_RDONLY), fcntl.LOCK_EX)
+
+
 def main():
     phase, *batch = sys.argv[1].split("-")
+    is_compiled, is_profiled = "compile" in sys.argv, "profile" in sys.argv
+    # The plain run compiles before its turn, and so fills the cache for the traced one.
+    warms_up = is_compiled and is_profiled
+    if not warms_up:
+        wait_for_turn()
     torch.manual_seed(0)
+    torch.set_default_dtype(torch.bfloat16)
     with torch.device("cuda"):
-        model = AutoModelForCausalLM.from_config(
-            CONFIG, dtype=torch.bfloat16, attn_implementation="sdpa"
-        )
-        tokens = torch.randint(3, WORDS, (32, LENGTH))
-    model = torch.compile(model) if "compile" in sys.argv else model
+        model, tokens = LlamaForCausalLM(CONFIG), torch.randint(3, WORDS, (32, LENGTH))
+    torch.set_default_dtype(torch.float32)
+    model = torch.compile(model) if is_compiled else model
     phases = {"prefill": prefill, "train": train, "decode": decode, "graph": graph}
     step = phases[phase](model, tokens, *map(int, batch))
-    steps = [time_step(step, number) for number in range(STEPS)]
-    print(json.dumps({"step_ns": steps, "kernels": "profile" in sys.argv and profile(step)}))
+    steps = []
+    for number in range(STEPS):
+        if warms_up and number == COMPILING_STEPS:
+            wait_for_turn()
+        steps.append(time_step(step, number))
+    print(json.dumps({"step_ns": steps, "kernels": is_profiled and profile(step)}))
 
 
 if __name__ == "__main__":

@@ -10,6 +10,8 @@ import re
 import statistics
 import sys
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 from workspace import argument_parser, open_workspace
 
@@ -60,21 +62,24 @@ def check(space, phase):
     tracer = [space.tracer, "--no-report", "-o", space.trace(name), "--"]
     space.run([*tracer, *command], name, timeout=PATIENCE_S).succeeded()
     summary = space.report(name)["summary"]
+    missed = list(misses(phase, summary, truth["kernels"]))
     print(
         f"{phase}: {summary['headline']}\n"
         f"  a plain step takes {statistics.median(truth['step_ns']) / 1e6:.2f} ms;"
         f" shares are within {worst_share(summary, truth['kernels'])[0]:.1f} points;"
-        f" the trace has {space.trace(name).stat().st_size / 1e6:.0f} MB"
+        f" the trace has {space.trace(name).stat().st_size / 1e6:.0f} MB",
+        *(f"  MISS {miss}" for miss in missed),
+        sep="\n",
+        flush=True,
     )
-    missed = list(misses(phase, summary, truth["kernels"]))
-    print("".join(f"  MISS {miss}\n" for miss in missed), end="", flush=True)
     return not missed
 
 
 def main():
     arguments = argument_parser(__doc__).parse_args()
-    with open_workspace(arguments) as space:
-        results = [check(space, phase) for phase in PHASES if re.search(arguments.filter, phase)]
+    phases = [phase for phase in PHASES if re.search(arguments.filter, phase)]
+    with open_workspace(arguments) as space, ThreadPoolExecutor(len(EAGER) + 1) as pool:
+        results = list(pool.map(partial(check, space), phases))
     sys.exit(not all(results))
 
 
