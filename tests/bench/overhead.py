@@ -176,8 +176,9 @@ def main():
         parser.error("it takes at least one workload and three pairs")
     results, failed = [], False
     details = arguments.detail or ["outline", "pipeline"]
-    runs = list(product(names, details))
-    with open_workspace(arguments) as space, ThreadPoolExecutor(len(runs)) as pool:
+    runs = [(name, detail) for detail, name in product(details, names)]
+    # No more at once, since each process takes up to 1 GB of the GPU's memory.
+    with open_workspace(arguments) as space, ThreadPoolExecutor(len(BENCHMARKS)) as pool:
         jobs = [pool.submit(measure, space, name, arguments.pairs, detail) for name, detail in runs]
         for (name, detail), job in zip(runs, jobs, strict=True):
             try:
