@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Times both sides of every pair, and traces each "before", into a folder of --keep for each half.
 
-With a filter, the other kernels' earlier recordings stay.
+A filter is matched against HALF/KERNEL, so `held_out/` records that half. The other
+kernels' earlier recordings stay.
 """
 
 import json
@@ -11,7 +12,8 @@ import sys
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
-from catalog import HALVES, KERNELS, Kernel, Side
+from catalog import HALVES
+from terms import Kernel, Side
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "gpu"))
 
@@ -42,9 +44,9 @@ def measure(space: Workspace, name: str, side: Side, options: list[object]) -> T
     return {"device": launch["device"], "ns": statistics.median(untraced), "all_ns": untraced}
 
 
-def record(space: Workspace, kernels: list[Kernel], counters: str) -> bool:
+def record(space: Workspace, kernels: dict[str, Kernel], counters: str) -> bool:
     """Writes each kernel's times once it has them, so a run that is cut off keeps those."""
-    befores = {kernel.before: kernel for kernel in kernels}
+    befores = {kernel.before: path for path, kernel in kernels.items()}
     jobs: dict[Side, Future[Timing]] = {}
     with ThreadPoolExecutor(16) as pool:
 
@@ -52,22 +54,19 @@ def record(space: Workspace, kernels: list[Kernel], counters: str) -> bool:
             if side in jobs:
                 return
             own = befores.get(side)
-            name, options = (
-                (f"{own.half}/{own.name}", [*TRACED, counters]) if own else (name, NAMED)
-            )
+            name, options = (own, [*TRACED, counters]) if own else (name, NAMED)
             jobs[side] = pool.submit(measure, space, name, side, options)
 
-        for kernel in kernels:
-            start(kernel.before, kernel.name)
+        for path, kernel in kernels.items():
+            start(kernel.before, path)
             for change in kernel.changes:
                 start(change.after, f"after/{kernel.name}.{change.name}")
-        for kernel in kernels:
+        for path, kernel in kernels.items():
             times = {
                 "before": jobs[kernel.before].result(),
                 "after": {change.name: jobs[change.after].result() for change in kernel.changes},
             }
-            path = space.folder / kernel.half / f"{kernel.name}.json"
-            path.write_text(json.dumps(times) + "\n")
+            (space.folder / f"{path}.json").write_text(json.dumps(times) + "\n")
     return not any("dropped" in job.result() for job in jobs.values())
 
 
@@ -77,9 +76,10 @@ def main() -> int:
     arguments = parser.parse_args()
     if not arguments.keep:
         parser.error("--keep must name the directory")
-    kernels = [kernel for kernel in KERNELS if re.search(arguments.filter, kernel.name)]
+    every = {f"{half}/{kernel.name}": kernel for half in HALVES for kernel in HALVES[half]}
+    kernels = {path: kernel for path, kernel in every.items() if re.search(arguments.filter, path)}
     if not kernels:
-        parser.error(f"no kernel in catalog.py matches {arguments.filter}")
+        parser.error(f"no HALF/KERNEL matches {arguments.filter}")
     with open_workspace(arguments) as space:
         for folder in (*HALVES, "after"):
             (space.folder / folder).mkdir(exist_ok=True)

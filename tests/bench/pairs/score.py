@@ -12,7 +12,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from catalog import HALVES, KERNELS, Change, Kernel
+from catalog import HALVES
+from terms import Change, Kernel
 
 Json = dict[str, Any]
 CLOSE_PCT, FALSE_GAIN, UNEXPLAINED_PCT = 15, 1.03, 3
@@ -119,7 +120,7 @@ def judged_launch(tracer: Path, trace: Path) -> Json:
 
 def judge(tracer: Path, folder: Path, half: str) -> tuple[list[Outcome], list[list[str]]]:
     outcomes, dropped = [], []
-    for kernel in (kernel for kernel in KERNELS if kernel.half == half):
+    for kernel in HALVES[half]:
         path = folder / half / f"{kernel.name}.json"
         times = json.loads(path.read_text()) if path.exists() else {}
         launch: Json = {}
