@@ -67,5 +67,6 @@ elseif(HT_HAVE_CUDA AND HT_CUPTI_INCLUDE)
   set(HT_TRACER_INCLUDES ${CUDAToolkit_INCLUDE_DIRS} ${HT_CUPTI_INCLUDE})
 endif()
 
-find_program(HT_NVDISASM nvdisasm HINTS ${HT_DEPS}/bin ${CUDAToolkit_BIN_DIR})
+# For the tests. Only the compiler's own version can list its registers' lifetimes.
+find_program(HT_NVDISASM nvdisasm HINTS ${CUDAToolkit_BIN_DIR} ${HT_DEPS}/bin NO_CACHE)
 find_path(HT_CUTLASS_INCLUDE cutlass/cutlass.h HINTS ${HT_DEPS}/include)

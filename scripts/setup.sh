@@ -188,7 +188,7 @@ fi
 # The toolkit is over a gigabyte, which a laptop that only reads traces can do without.
 if { wants test || { wants build && ! wants headers && has_gpu_driver; }; } && ! has_toolkit; then
     conda_install "$deps/cuda" cuda-version=12.9 cuda-nvcc-impl cuda-cudart-dev cuda-driver-dev \
-        cuda-cupti-dev cuda-nvtx-dev cuda-nvrtc-dev cuda-profiler-api libcublas-dev
+        cuda-cupti-dev cuda-nvtx-dev cuda-nvrtc-dev cuda-nvdisasm cuda-profiler-api libcublas-dev
 fi
 # For the copy of Perfetto's reader that it carries.
 if wants browser && [[ -z $(find "$deps/perfetto/" -name web_dist 2>/dev/null) ]]; then

@@ -69,10 +69,11 @@ class Regions(unittest.TestCase):
         self.assertFalse([line for line in instructions if "c[0x4]" in line])
 
     def test_nvcc(self):
-        self.assert_marked(self.nvcc("-cubin", "-std=c++11"))
+        self.assert_marked(self.nvcc("-cubin", "-std=c++20"))
 
     def test_nvrtc(self):
-        self.assert_marked(self.nvrtc("-std=c++20"))
+        # nvcc cannot read every GCC's own headers as C++11, and NVRTC reads none.
+        self.assert_marked(self.nvrtc("-std=c++11"))
 
     def test_host_pass_is_quiet(self):
         self.assertIn(b"marked", self.nvcc("-c", "-Xcompiler=-Wall,-Wextra,-Werror"))

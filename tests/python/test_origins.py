@@ -8,6 +8,7 @@ import unittest
 
 from mock_machine import BUILD, MockMachineTest
 
+KNOWN_MINORS = range(10, 16)
 # Stand-ins with the paths and the calling conventions of the real ones.
 PACKAGES = {
     "triton/runtime/jit.py": """
@@ -44,8 +45,8 @@ gpu.runs()
 
 
 def pythons():
-    found = {sys.executable}
-    for minor in range(10, 15):
+    found = {sys.executable} if sys.version_info.minor in KNOWN_MINORS else set()
+    for minor in KNOWN_MINORS:
         path = shutil.which(f"python3.{minor}")
         asking = [path, "-c", "import ctypes, sys; print(sys.executable)"]
         if path and not (result := subprocess.run(asking, capture_output=True)).returncode:
@@ -74,6 +75,8 @@ class Origins(MockMachineTest):
         return [(frame["function"], lines[frame["line"] - 1].strip()) for frame in frames]
 
     def test_frames_and_configuration(self):
+        if not pythons():
+            self.skipTest("the tracer knows no Python on this machine")
         for self.python in pythons():
             with self.subTest(self.python):
                 shapes = self.shapes()
