@@ -182,6 +182,7 @@ static bool analyse(ht_analysis *analysis, ht_arena *scratch, ht_error *error) {
     bool folded = ht_typical_steps_fold(analysis, error);
     take_figures(analysis, tally);
     note_hang(analysis);
+    ht_marks_apply(analysis, tally);
     ht_findings_derive(analysis, tally, accounts);
     ht_phrases_choose(analysis, tally);
     ht_wording_write(analysis);

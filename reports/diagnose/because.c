@@ -3,12 +3,19 @@
 
 #include "diagnose/counters.h"
 #include "diagnose/parts.h"
+#include "lines/pieces.h"
 
 // Each conflict costs shared memory a cycle.
 static bool banks_conflict(ht_analysis *analysis, const ht_finding *finding) {
     ht_counters counters = ht_counters_read(analysis, &analysis->arena);
     return counters.same_work &&
            counters.bank_conflicts / analysis->sm_count >= HT_MOSTLY * finding->lost_cycles;
+}
+
+void ht_marks_apply(ht_analysis *analysis, ht_tally *tally) {
+    ht_kernel *marked = HT_NEW(&analysis->arena, ht_kernel, 1);
+    bool is_cut = ht_exposure_cut(&tally->exposure, analysis->trace, analysis->launch, marked);
+    tally->exposed_kernel = is_cut ? marked : analysis->launch->kernel;
 }
 
 ht_lines ht_lines_of(ht_analysis *analysis, const ht_tally *tally, const ht_accounts *accounts,
@@ -18,7 +25,7 @@ ht_lines ht_lines_of(ht_analysis *analysis, const ht_tally *tally, const ht_acco
         outside += accounts->by_sm[i].cycles[HT_PLACE_OUTSIDE][finding->cause] / analysis->sm_count;
     if (finding->cause == HT_CAUSE_PROLOGUE)
         outside += (double)(analysis->duration - analysis->span);
-    return ht_lines_find(analysis->launch->kernel, &tally->exposure, finding->cause,
+    return ht_lines_find(tally->exposed_kernel, &tally->exposure, finding->cause,
                          1 - outside / finding->lost_cycles, banks_conflict(analysis, finding),
                          &analysis->arena);
 }

@@ -33,6 +33,8 @@ double ht_landed_bytes(const ht_analysis *analysis);
 double ht_landing_ns(const ht_analysis *analysis, double growth);
 // DRAM is its limit, and gives it little more than it needs.
 bool ht_has_no_bytes_to_shed(const ht_analysis *analysis);
+// Before any lines are looked for.
+void ht_marks_apply(ht_analysis *analysis, ht_tally *tally);
 ht_lines ht_lines_of(ht_analysis *analysis, const ht_tally *tally, const ht_accounts *accounts,
                      const ht_finding *finding);
 ht_because ht_because_find(ht_analysis *analysis, const ht_tally *tally, const ht_finding *finding);

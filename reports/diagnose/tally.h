@@ -44,7 +44,8 @@ typedef struct ht_ring_tally {
 // Sums over scenes. Each thread has its own.
 typedef struct ht_tally {
     ht_cause_tally causes[HT_CAUSE_COUNT];
-    ht_exposure exposure; // has memory of its own
+    ht_exposure exposure;            // has memory of its own
+    const ht_kernel *exposed_kernel; // whose sites those are: the marked one, if there is one
     ht_ring_tally *rings;
     double (*role_cycles)[HT_STATE_COUNT];
     ht_histogram states[HT_STATE_COUNT], bubbles, steps, tiles, step_work, tile_work, tile_math;

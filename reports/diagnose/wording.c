@@ -177,6 +177,8 @@ static void write_caveats(ht_analysis *analysis) {
         add_caveat(analysis, "Some CTAs are missing from the file; their time is estimated.");
     if ((launch->launch.flags & (HT_LAUNCH_UNFINISHED | HT_LAUNCH_STUCK)) == HT_LAUNCH_UNFINISHED)
         add_caveat(analysis, "The kernel was still running when it was read.");
+    if (analysis->gave_up && launch->launch.detail != HT_DETAIL_FULL)
+        add_caveat(analysis, "Record with --detail full to see which wait hung, and why.");
     if (launch->lost_records)
         add_caveat(
             analysis,

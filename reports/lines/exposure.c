@@ -35,9 +35,8 @@ static ht_stretch *stretch_like(ht_exposure *exposure, const ht_stretch *wanted)
     return added;
 }
 
-// A length of 0 stands for the span of `to`.
-static ht_stretch *stretch_of(ht_exposure *exposure, ht_cause cause, uint32_t from, uint32_t to,
-                              ht_time length) {
+ht_stretch *ht_exposure_stretch(ht_exposure *exposure, ht_cause cause, uint32_t from, uint32_t to,
+                                ht_time length) {
     uint64_t class = length ? 1 + (uint64_t)(LENGTHS_PER_OCTAVE * log2((double)length)) : 0;
     uint64_t key = (cause + 1ULL) << 56 | class << 40 | (uint64_t)(from + 1) << 20 | (to + 1);
     return stretch_like(exposure, &(ht_stretch){key, cause, from, to, .is_span = !length});
@@ -106,7 +105,8 @@ static void add_lead_in(const reader *read, const window *idle, const ht_op *op)
     if (!overlap(idle, begin, op->begin) || op->lead_in == HT_STATE_MISSING)
         return;
     uint32_t from = op == ht_actor_ops(scene, idle->actor) ? HT_NONE : op[-1].site;
-    ht_stretch *stretch = stretch_of(read->exposure, idle->cause, from, ht_op_site(op), length);
+    ht_stretch *stretch =
+        ht_exposure_stretch(read->exposure, idle->cause, from, ht_op_site(op), length);
     stretch->runs++;
     stretch->cycles += length;
     for (int i = 0; i < HT_CROWD_SAMPLES; i++)
@@ -134,7 +134,7 @@ static void add_window(const reader *read, const window *idle) {
          op < end && ht_lead_in_begin(read->scene, idle->actor, op) < idle->end; op++) {
         add_lead_in(read, idle, op);
         if (idle_in_span(idle, op))
-            stretch_of(read->exposure, idle->cause, HT_NONE, op->site, 0)->exposed +=
+            ht_exposure_stretch(read->exposure, idle->cause, HT_NONE, op->site, 0)->exposed +=
                 in_parts((double)idle_in_span(idle, op) * idle->weight);
     }
 }
@@ -178,19 +178,20 @@ void ht_exposure_add(ht_exposure *exposure, const ht_scene *scene, const ht_scen
     }
 }
 
+void ht_stretch_add(ht_stretch *stretch, const ht_stretch *more) {
+    stretch->runs += more->runs;
+    stretch->cycles += more->cycles;
+    stretch->crowd += more->crowd;
+    stretch->exposed += more->exposed;
+    for (int part = 0; part < HT_STRETCH_PARTS; part++)
+        stretch->exposed_in[part] += more->exposed_in[part];
+}
+
 void ht_exposure_merge(ht_exposure *into, const ht_exposure *from) {
     for (ht_cause cause = 0; cause < HT_CAUSE_COUNT; cause++)
         into->totals[cause] += from->totals[cause];
-    for (uint32_t i = 0; i < from->count; i++) {
-        const ht_stretch *more = &from->stretches[i];
-        ht_stretch *stretch = stretch_like(into, more);
-        stretch->runs += more->runs;
-        stretch->cycles += more->cycles;
-        stretch->crowd += more->crowd;
-        stretch->exposed += more->exposed;
-        for (int part = 0; part < HT_STRETCH_PARTS; part++)
-            stretch->exposed_in[part] += more->exposed_in[part];
-    }
+    for (uint32_t i = 0; i < from->count; i++)
+        ht_stretch_add(stretch_like(into, &from->stretches[i]), &from->stretches[i]);
 }
 
 void ht_exposure_free(ht_exposure *exposure) {

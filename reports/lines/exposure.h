@@ -39,6 +39,10 @@ bool ht_cause_has_lines(ht_cause cause);
 
 void ht_exposure_add(ht_exposure *exposure, const ht_scene *scene, const ht_scene_sm *sm,
                      const ht_blame *blames, size_t count);
+// Made on first use. A length of 0 stands for the span of `to`.
+ht_stretch *ht_exposure_stretch(ht_exposure *exposure, ht_cause cause, uint32_t from, uint32_t to,
+                                ht_time length);
+void ht_stretch_add(ht_stretch *stretch, const ht_stretch *more);
 void ht_exposure_merge(ht_exposure *into, const ht_exposure *from);
 void ht_exposure_free(ht_exposure *exposure);
 

@@ -92,6 +92,37 @@ static bool may_hold(const ht_site *site) {
              site->kind == HT_SITE_SET_REGISTERS));
 }
 
+static unsigned awaited_on(const ht_kernel *kernel, ht_path path) {
+    unsigned awaited = 0;
+    for (const uint32_t *index = path.blocks; index < path.blocks + path.count; index++)
+        for (uint32_t i = 0; i < kernel->blocks[*index].listing_count; i++)
+            awaited |= kernel->blocks[*index].listing[i].awaits;
+    return awaited;
+}
+
+// A load from before a mark may hold the warp after it, for however long it still has to go.
+static void add_loads_in_flight(const ht_flow_graph *graph, uint32_t mark, ht_path path,
+                                ht_steps *steps, ht_arena *arena) {
+    const ht_kernel *kernel = graph->kernel;
+    unsigned open = awaited_on(kernel, path);
+    for (uint32_t index = graph->block_of[mark] + 1; open && index--;) {
+        const ht_block *block = &kernel->blocks[index];
+        if (graph->site_of[index] != HT_NONE && !ht_is_mark(kernel, graph->site_of[index]))
+            break;
+        for (uint32_t i = block->listing_count; i--;) {
+            const ht_listed *listed = &block->listing[i];
+            ht_work_kind kind = block->work[listed->work].kind;
+            if (listed->sets & open && (kind == HT_WORK_GLOBAL_LOAD || kind == HT_WORK_SPILL)) {
+                add_step(graph, index, (ht_listed){.work = listed->work}, steps, arena);
+                steps->items[steps->count - 1].doubt = HT_DOUBT_HELD;
+                steps->items[steps->count - 1].in_loop = false;
+                open &= ~listed->sets;
+            }
+            open &= ~listed->awaits;
+        }
+    }
+}
+
 // A stall count is the wait for the next instruction's operands or unit, so it goes with that one.
 static void pass_stalls_on(ht_steps steps) {
     for (uint32_t i = steps.count; i--;)
@@ -108,6 +139,8 @@ ht_steps ht_steps_of(const ht_flow_graph *graph, uint32_t from, ht_path path, ht
                  arena);
         steps.items->doubt = HT_DOUBT_HELD;
     }
+    if (site && site->kind == HT_SITE_MARK)
+        add_loads_in_flight(graph, from, path, &steps, arena);
     for (const uint32_t *index = path.blocks; index < path.blocks + path.count; index++) {
         const ht_block *block = &graph->kernel->blocks[*index];
         if (!block->listing_count)

@@ -50,6 +50,7 @@ typedef struct search {
     uint32_t *order; // each block comes after all that lie beyond it
     uint32_t count;
     ht_arena *arena;
+    bool is_piece; // it begins or ends at a mark
 } search;
 
 static const ht_site *site_ending(const search *find, uint32_t block) {
@@ -65,7 +66,8 @@ static bool is_goal(const search *find, uint32_t block) {
 
 static uint32_t onward_count(const search *find, uint32_t block) {
     const ht_site *site = site_ending(find, block);
-    bool stops = site && (site->flags & (HT_SITE_PROBED | HT_SITE_GUARDED)) == HT_SITE_PROBED;
+    bool stops = site && (site->flags & (HT_SITE_PROBED | HT_SITE_GUARDED)) == HT_SITE_PROBED &&
+                 (site->kind != HT_SITE_MARK || find->is_piece);
     return stops ? 0 : find->graph->kernel->blocks[block].next_count;
 }
 
@@ -189,7 +191,8 @@ ht_paths ht_paths_between(const ht_flow_graph *graph, uint32_t from, uint32_t to
                    to,
                    HT_NEW(arena, node, kernel->block_count),
                    HT_NEW(arena, uint32_t, kernel->block_count),
-                   .arena = arena};
+                   .arena = arena,
+                   .is_piece = ht_is_mark(kernel, from) || ht_is_mark(kernel, to)};
     uint32_t *stack = HT_NEW(arena, uint32_t, kernel->block_count);
     for (uint32_t i = 0; i < find.start->next_count; i++)
         order_from(&find, find.start->next[i].block, stack);

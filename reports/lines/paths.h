@@ -17,6 +17,10 @@ typedef struct ht_flow_graph {
 
 ht_flow_graph ht_flow_graph_of(const ht_kernel *kernel, ht_arena *arena);
 
+static inline bool ht_is_mark(const ht_kernel *kernel, uint32_t site) {
+    return site != HT_NONE && kernel->sites[site].kind == HT_SITE_MARK;
+}
+
 typedef struct ht_path {
     uint32_t *blocks; // in order; a loop's are there once
     uint32_t count;
@@ -29,6 +33,7 @@ typedef struct ht_paths {
 
 // The shortest comes first. Then the longest, and for each large block that can be skipped the
 // shortest with it and the longest without. `from` may be HT_NONE for the entry, `to` for the exit.
+// Between two real sites, paths lead through marks.
 ht_paths ht_paths_between(const ht_flow_graph *graph, uint32_t from, uint32_t to, ht_arena *arena);
 
 #endif

@@ -14,6 +14,7 @@ enum {
 };
 
 static const double NEGLIGIBLE = 0.0005;
+static const double NEARLY_ALL = 0.9;
 
 typedef struct line {
     ht_frame frame;
@@ -121,18 +122,40 @@ static bool is_spinning(const ht_flow_graph *graph, const ht_step *step) {
            kind == HT_WORK_INTEGER;
 }
 
+// The line that the stamps at the two ends have measured, or HT_NONE. Marks cannot part lines that
+// the compiler has mixed, so a piece may also have a little of others, if none of that can be slow.
+static uint32_t measured_line(const sharer *share, const ht_stretch *stretch,
+                              const ht_step_time *times, double sum) {
+    const ht_kernel *kernel = share->graph->kernel;
+    if (!ht_is_mark(kernel, stretch->from) && !ht_is_mark(kernel, stretch->to))
+        return share->line_count == 1 ? 0 : HT_NONE;
+    const ht_steps *steps = &share->fit.steps;
+    double weights[MOST_LINES] = {0};
+    uint32_t most = 0;
+    for (uint32_t i = 0; i < steps->count; i++) {
+        uint32_t own = steps->items[i].line;
+        weights[own] += times[i].weight;
+        most = weights[own] > weights[most] ? own : most;
+    }
+    for (const ht_step *step = steps->items; step < steps->items + steps->count; step++)
+        if (step->line != most && step->doubt)
+            return HT_NONE;
+    return weights[most] >= NEARLY_ALL * sum ? most : HT_NONE;
+}
+
 static void share_stretch(sharer *share, const ht_stretch *stretch, double part, ht_arena *arena) {
     const ht_fit *fit = &share->fit;
     ht_step_time *times = HT_NEW(arena, ht_step_time, fit->steps.count);
     number_lines(share);
     double sum = fit->steps.count ? weigh_steps(share, stretch, times) : 0;
+    uint32_t measured = measured_line(share, stretch, times, sum);
     share->shares->unexplained += sum > 0 ? part * (1 - fit->explained) : part;
     for (uint32_t i = 0; sum > 0 && i < fit->steps.count; i++) {
         const ht_step *step = &fit->steps.items[i];
         ht_code_share *own = &share->shares->of_work[step->work];
         double cycles = part * fit->explained * times[i].weight / sum;
         own->all += cycles;
-        own->measured += share->line_count == 1 ? cycles : 0;
+        own->measured += step->line == measured ? cycles : 0;
         own->spinning += is_spinning(share->graph, step) ? cycles : 0;
     }
 }

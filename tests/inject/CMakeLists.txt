@@ -32,7 +32,7 @@ target_compile_definitions(inject-scenario PRIVATE MOCK_DIRECTORY="${here}"
   INJECTED_LIBRARY="$<TARGET_FILE:hopper-trace-inject>")
 add_dependencies(inject-scenario hopper-trace-inject mock-patcher mock-cubins)
 
-foreach(topic counters endings graphs harmless launches memory patience process shapes tools windows)
+foreach(topic counters endings graphs harmless launches marks memory patience process shapes tools windows)
   ht_unit_test(inject-mock-${topic} SOURCES test_${topic}.c LINK inject-scenario)
 endforeach()
 ht_unit_test(inject-parts SOURCES test_parts.c LINK inject-scenario ht_inject)

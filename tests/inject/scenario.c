@@ -1,5 +1,6 @@
 #include "scenario.h"
 
+#include <fcntl.h>
 #include <ftw.h>
 #include <glob.h>
 #include <signal.h>
@@ -49,6 +50,12 @@ CUstream scenario_stream(void) {
 void scenario_launch(CUfunction function, mock_job *job, int steps, CUstream stream) {
     CALL(cuLaunchKernel(function, CTAS, 1, 1, 32 * WARPS, 1, 1, 0, stream, (void *[]){&job, &steps},
                         NULL));
+}
+
+void scenario_hold_patcher(bool held) {
+    char path[4096];
+    snprintf(path, sizeof path, "%s.held", getenv("MOCK_PATCH_LOG"));
+    CALL(held ? close(open(path, O_WRONLY | O_CREAT, 0600)) : unlink(path));
 }
 
 void scenario_repeat(int count) {

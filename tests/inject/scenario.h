@@ -30,6 +30,7 @@ CUmodule scenario_module(int variant);
 CUfunction scenario_function(CUmodule module, const char *name);
 CUstream scenario_stream(void);
 void scenario_launch(CUfunction function, mock_job *job, int steps, CUstream stream);
+void scenario_hold_patcher(bool held);
 // Launches kernel "first" of a new module `count` times, and waits.
 void scenario_repeat(int count);
 // Launches "first" 30 times, "second" and "plain" once each, and waits.

@@ -1,15 +1,8 @@
 // When the program is kept waiting for the patcher, and when it is not. On the mock driver.
 #include "scenario.h"
 
-#include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
-
-static void hold_the_patcher(bool held) {
-    char path[4096];
-    snprintf(path, sizeof path, "%s.held", getenv("MOCK_PATCH_LOG"));
-    CALL(held ? close(open(path, O_WRONLY | O_CREAT, 0600)) : unlink(path));
-}
 
 static void launch(mock_job *job, const char *kernel, int count) {
     for (int i = 0; i < count; i++)
@@ -24,14 +17,14 @@ static void meet_a_new_kernel_in_a_loop(mock_job *late) {
     launch(&early, "first", 1);
     launch(&early, "second", 1);
     launch(&early, "first", 1);
-    hold_the_patcher(true);
+    scenario_hold_patcher(true);
     launch(late, "first", 5);
 }
 
 static void wait_and_go_round_again(void) {
     static mock_job late;
     meet_a_new_kernel_in_a_loop(&late);
-    hold_the_patcher(false);
+    scenario_hold_patcher(false);
     CALL(cuCtxSynchronize());
     REQUIRE(late.runs == 5 && !late.twin_runs);
     launch(&late, "first", 1);
@@ -56,7 +49,7 @@ TEST(a_loop_runs_the_original_while_its_kernel_is_patched_and_has_it_next_time_r
 static void end_at_once(void) {
     static mock_job late;
     meet_a_new_kernel_in_a_loop(&late);
-    hold_the_patcher(false);
+    scenario_hold_patcher(false);
 }
 
 TEST(a_kernel_that_was_still_being_patched_says_so_and_is_cached_for_the_next_run) {
@@ -82,13 +75,13 @@ static void loop_for_long(void) {
     mock_job early = {.module = scenario_module(1)}, late = {.module = scenario_module(2)};
     for (int step = 0; step < 120; step++) {
         if (step == 110)
-            hold_the_patcher(true);
+            scenario_hold_patcher(true);
         launch(&late, "first", step >= 110);
         for (int i = 0; i < 3; i++)
             launch(&early, i % 2 ? "second" : "first", 1);
         CALL(cuCtxSynchronize());
     }
-    hold_the_patcher(false);
+    scenario_hold_patcher(false);
     while (!late.twin_runs) {
         launch(&late, "first", 1);
         CALL(cuCtxSynchronize());

@@ -125,7 +125,8 @@ static void check_kernel(ht_cursor cubin, const char *name, ht_detail detail, bo
     ht_twin made;
     ht_error error;
     if (!ht_patch_kernel(cubin.at, size_of(cubin), name,
-                         &(ht_patch_options){HT_NVDISASM, detail, jitters}, &arena, &made, &error))
+                         &(ht_patch_options){HT_NVDISASM, detail, .jitters = jitters}, &arena,
+                         &made, &error))
         fail_msg("%s: %s", name, error.message);
     ht_twin twin = through_a_file(&made, &arena);
     ht_refusal_kind expected = expected_refusal(name);

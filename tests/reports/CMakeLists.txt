@@ -4,6 +4,7 @@ ht_test_program(ht-simulate SOURCES simulate.c LINK ht_simulator)
 ht_test_program(ht-write-timeline SOURCES write_timeline.c LINK ht_format)
 
 ht_unit_test(reports-line-shares SOURCES test_lines.c LINK ht_analysis ht_sample_trace)
+ht_unit_test(reports-marks SOURCES test_marks.c LINK ht_analysis ht_sample_trace ht_twin)
 ht_unit_test(reports-model SOURCES test_model.c LINK ht_analysis ht_simulator)
 ht_unit_test(reports-properties SOURCES invariants.c test_properties.c LINK ht_analysis ht_simulator)
 ht_unit_test(reports-structure SOURCES test_structure.c LINK ht_analysis ht_sample_trace)

@@ -29,6 +29,7 @@ const char *ht_site_kind_name(ht_site_kind kind) {
         [HT_SITE_REGION_END] = "region_end",
         [HT_SITE_EXIT] = "exit",
         [HT_SITE_MMA_RUN] = "mma_run",
+        [HT_SITE_MARK] = "mark",
     };
     return (size_t)kind < HT_COUNT(names) && names[kind] ? names[kind] : "unknown";
 }

@@ -29,6 +29,7 @@ typedef enum ht_site_kind {
     HT_SITE_REGION_END,
     HT_SITE_EXIT,    // has no event: see ht_warp
     HT_SITE_MMA_RUN, // span, from the issue of a run's first mma.sync to that of its last
+    HT_SITE_MARK,    // only takes the time, after any instruction: see HT_LAUNCH_MARKED
     HT_SITE_KIND_COUNT,
 } ht_site_kind;
 

@@ -117,6 +117,7 @@ enum {
     HT_LAUNCH_STUCK = 1 << 5,     // unfinished, and no warp had made progress for some time
     HT_LAUNCH_FAILED = 1 << 6,    // the GPU reported an error: it has no warps, unless STUCK
     HT_LAUNCH_JITTERED = 1 << 7,  // delayed at random: its order means something, its times not
+    HT_LAUNCH_MARKED = 1 << 8,    // its kernel has marks, and it serves only to split time by line
 };
 
 typedef struct ht_python_frame {

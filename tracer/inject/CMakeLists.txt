@@ -11,7 +11,7 @@ ht_library(ht_inject
           shapes/budget.c shapes/gate.c shapes/origin.c shapes/problem.c shapes/schedule.c
           shapes/shape.c shapes/shape_set.c
           kernels/attributes.c kernels/cache.c kernels/images.c kernels/module_state.c
-          kernels/patcher.c kernels/target.c kernels/twin_loading.c
+          kernels/marked_twin.c kernels/patcher.c kernels/target.c kernels/twin_loading.c
           collect/activity.c collect/blocked_launch.c collect/counting.c collect/cupti_sharing.c
           collect/cupti_v2.c collect/fingerprint.c collect/flight.c collect/graph_spans.c
           collect/heartbeat.c collect/lessons.c collect/muting.c collect/range_profiler.c

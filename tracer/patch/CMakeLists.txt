@@ -2,7 +2,7 @@ ht_library(ht_patch
   SOURCES sass/disassemble.c sass/encode.c sass/instruction.c sass/latency.c sass/listing.c sass/opcode_table.c sass/register_set.c sass/program.c
           flow/accumulators.c flow/origins.c
           flow/liveness.c flow/polls.c flow/predicates.c flow/stack.c flow/waits.c
-          sites/blocks.c sites/describe.c sites/loops.c sites/nest.c sites/read_outs.c sites/regions.c sites/sites.c
+          sites/blocks.c sites/describe.c sites/loops.c sites/marks.c sites/nest.c sites/read_outs.c sites/regions.c sites/sites.c
           plan/aliases.c plan/delays.c plan/load_runs.c plan/math.c plan/outline.c
           plan/distance.c plan/exits.c plan/loop_order.c plan/plan.c plan/plan_values.c
           plan/scoreboards.c plan/sequence.c plan/store_points.c

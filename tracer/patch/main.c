@@ -1,6 +1,7 @@
 // hopper-trace-patch: patches one kernel for the injected library, in a process of its own so that
 // nothing that goes wrong here can reach the user's program.
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/file.h"
@@ -12,12 +13,15 @@ typedef struct request {
 } request;
 
 static bool parse(int count, char **words, request *wanted) {
+    ht_marks *marks = &wanted->options.marks;
     int at = 1;
     for (; at + 1 < count && strncmp(words[at], "--", 2) == 0; at += 2) {
         if (strcmp(words[at], "--nvdisasm") == 0)
             wanted->options.nvdisasm = words[at + 1];
         else if (strcmp(words[at], "--kernel") == 0)
             wanted->kernel = words[at + 1];
+        else if (strcmp(words[at], "--mark") == 0 && marks->count < HT_MOST_MARKS)
+            marks->offsets[marks->count++] = (uint32_t)strtoul(words[at + 1], NULL, 0);
         else if (strcmp(words[at], "--detail") != 0 ||
                  !ht_patch_detail_parse(words[at + 1], &wanted->options))
             return false;
@@ -51,7 +55,7 @@ int main(int count, char **words) {
     request wanted = {.options = {.nvdisasm = "nvdisasm"}};
     if (!parse(count, words, &wanted)) {
         fputs("usage: hopper-trace-patch [--nvdisasm PATH] [--detail outline|pipeline|full|jitter] "
-              "--kernel SYMBOL "
+              "[--mark OFFSET]... --kernel SYMBOL "
               "CUBIN OUTPUT\nhopper-trace runs this itself; to look at a patch, use "
               "`hopper-trace inspect`.\n",
               stderr);

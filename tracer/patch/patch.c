@@ -28,6 +28,7 @@
 #include "patch/plan/sequence.h"
 #include "patch/sass/disassemble.h"
 #include "patch/sites/describe.h"
+#include "patch/sites/marks.h"
 #include "patch/warnings/warnings.h"
 
 static const ht_symbol *find_kernel(const ht_cubin *cubin, const char *name) {
@@ -112,6 +113,7 @@ bool ht_patch_weave(const void *cubin, size_t size, const char *name,
     job->indirect = ht_indirect_flow_read(&job->cubin, job->kernel, &job->program, arena);
     ht_refusal refusal = ht_program_connect(&job->program, &job->indirect, arena);
     job->places = ht_places_find(&job->program, &job->cubin, options->detail, arena);
+    ht_places_add_marks(&job->places, &job->program, &options->marks, arena);
     twin->kernel = ht_describe_kernel(&job->cubin, job->kernel, &job->program, &job->places, arena);
     if (!refusal.kind)
         ht_warnings_find(&job->program, &twin->kernel, arena);

@@ -2,12 +2,14 @@
 #ifndef HT_PATCH_PATCH_H
 #define HT_PATCH_PATCH_H
 
+#include "twin/marks.h"
 #include "twin/twin.h"
 
 typedef struct ht_patch_options {
     const char *nvdisasm; // its path
     ht_detail detail;
     bool jitters; // only at full detail
+    ht_marks marks;
 } ht_patch_options;
 
 // A detail's name, or "jitter" for full detail with delays.

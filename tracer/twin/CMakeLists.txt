@@ -1,2 +1,2 @@
-ht_library(ht_twin SOURCES decode.c record_ring.c refusal.c twin.c unwrap.c values.c
+ht_library(ht_twin SOURCES decode.c marks.c record_ring.c refusal.c stretch_times.c twin.c unwrap.c values.c
            LINK ht_format_common)

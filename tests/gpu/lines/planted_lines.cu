@@ -18,6 +18,7 @@ enum class Plant {
     Banks,
     Loop,
     Branch,
+    LoopAndLoads,
     EpilogueSpecial,
     EpilogueBanks,
     EpilogueGlobal,
@@ -54,6 +55,21 @@ DEVICE uint32_t mix_bits(uint32_t bits) {
     for (int round = 0; round < Rounds; round++)
         bits = (bits ^ bits >> 13) * 0x7feb352dU + round;
     return bits;
+}
+
+// Each lane goes its own way through the table, and each load's place depends on the one before.
+DEVICE float follow_chains(const float *table, uint32_t place) {
+    constexpr int CHAINS = 16, LINKS = 2, PLACES = 1 << 19;
+    uint32_t ends = 0;
+#pragma unroll
+    for (int chain = 0; chain < CHAINS; chain++) {
+        uint32_t at = place + chain * 4099;
+#pragma unroll
+        for (int link = 0; link < LINKS; link++)
+            at += __float_as_uint(__ldcg(table + at % PLACES));
+        ends ^= at;
+    }
+    return ends % 2 * 0.01f;
 }
 
 // k = 16, with A in registers.
@@ -131,6 +147,15 @@ __global__ void __launch_bounds__(THREADS, 1) kernel(const __grid_constant__ Pro
 #pragma unroll
                 for (float &score : s)
                     score = score * 0.99f + shift; // loop
+            if (P == Plant::LoopAndLoads) {        // a short loop, which an estimate would blame
+                uint32_t place = step * CONSUMER_THREADS + threadIdx.x;
+                int turns = p.stages;
+#pragma unroll 1
+                do
+                    place = mix_bits<2>(place);
+                while (--turns > 0);
+                shift = follow_chains(table, place); // loop_and_loads
+            }
             if (P == Plant::Branch && step % 4 != 0) {
 #pragma unroll
                 for (float &score : s)
@@ -201,6 +226,7 @@ static Case cases[] = {
     {"bank_conflicts", run<Plant::Banks>},
     {"loop", run<Plant::Loop>},
     {"branch", run<Plant::Branch>},
+    {"loop_and_loads", run<Plant::LoopAndLoads>},
     {"epilogue_special", run<Plant::EpilogueSpecial>},
     {"epilogue_banks", run<Plant::EpilogueBanks>},
     {"epilogue_global", run<Plant::EpilogueGlobal>},

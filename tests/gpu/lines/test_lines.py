@@ -5,9 +5,11 @@ import contextlib
 from dataclasses import dataclass
 from functools import partial
 
+from checks import check_same_output
 from workspace import COUNTERS, HERE
 
 TOLERANCE = 10  # points of the finding
+WARM = 7  # a launch that is traced at pipeline detail by default
 SHAPE = ["m=3072", "n=2816", "k=512", "launches=12", "alone_from=1"]
 
 
@@ -59,6 +61,35 @@ def planted_line(command_for, name, planted, test):
     test.remarks.append(shares)
 
 
+def with_marks(name, test):
+    """Returns a launch, and whether it got marks. The first run leaves their twin in the
+    cache, so that the second has it in time."""
+    command = [*in_cuda(test.space, name), "launches=200"]
+    untraced = test.space.run(command, test.name).succeeded()
+    for _ in range(2):
+        options = ["--no-report", "--no-metrics", "--sms", "0,1"]
+        run = test.space.record(test.name, options, command, {"HOPPER_TRACE_DEBUG": "1"})
+        check_same_output(test, name, run.succeeded(), untraced)
+    launches = test.space.report(test.name)["launches"]
+    return next(each for each in launches if each["ordinal"] == WARM), " marks in " in run.stderr
+
+
+def marks_find_the_slow_one_of_two(test):
+    launch, marked = with_marks("loop_and_loads", test)
+    test.check(marked, "no marks were ordered")
+    first = next(each for each in launch["findings"] if each["cause"] == "exposed_compute")[
+        "lines"
+    ][0]
+    test.check(first["text"].endswith(" loop_and_loads"), f"the first line is {first['text']}")
+    test.check(first["measured"], "its share is an estimate")
+    test.equal("the line's limit", first["because"], "global_access")
+    test.remarks.append(f"its share is {first['share_pct']:.0f}%")
+
+
+def explained_code_gets_no_marks(test):
+    test.check(not with_marks("special_function", test)[1], "marks were ordered")
+
+
 def in_cuda(space, name):
     return [*space.program("lines"), name, *SHAPE]
 
@@ -70,5 +101,7 @@ def in_triton(space, name):
 def tests():
     for name, planted in CUDA.items():
         yield f"lines_cuda_{name}", partial(planted_line, in_cuda, name, planted)
+    yield "lines_marks_loop_and_loads", marks_find_the_slow_one_of_two
+    yield "lines_marks_not_needed", explained_code_gets_no_marks
     for name, planted in TRITON.items():
         yield f"lines_triton_{name}", partial(planted_line, in_triton, name, planted)

@@ -31,6 +31,11 @@ static double now(void) {
     return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
 }
 
+static uint32_t step_cycles(void) {
+    const char *wanted = getenv("MOCK_STEP_CYCLES");
+    return wanted ? (uint32_t)strtoul(wanted, NULL, 10) : 10;
+}
+
 static void enter_warp(const mock_work *work, uint32_t slot) {
     const ht_probe_args *args = &work->probes;
     ht_warp_header *header = (ht_warp_header *)args->headers + slot;
@@ -41,17 +46,17 @@ static void enter_warp(const mock_work *work, uint32_t slot) {
     if (slot >= args->ring_count || !(args->sms[0] >> sm & 1))
         return;
     uint32_t *ring = (uint32_t *)(args->rings + (uint64_t)slot * args->ring_bytes);
-    uint32_t length = args->ring_bytes / sizeof *ring;
+    uint32_t length = args->ring_bytes / sizeof *ring, cycles = step_cycles();
     for (uint32_t i = 0; i < (uint32_t)work->steps; i++) {
         MOCK_REQUIRE(i >= length || !ring[i], "a ring was not zero");
-        ring[i % length] = (1000 + 10 * (i + 1)) << 2 | 1;
+        ring[i % length] = (1000 + cycles * (i + 1)) << 2 | 1;
     }
 }
 
 static void exit_warp(const mock_work *work, uint32_t slot) {
     ht_warp_header *header = (ht_warp_header *)work->probes.headers + slot;
     header->record_bytes = (uint32_t)work->steps * sizeof(uint32_t);
-    header->exit_clock = 1010 + 10 * (uint64_t)work->steps;
+    header->exit_clock = 1010 + step_cycles() * (uint64_t)work->steps;
     header->exit_timer = 6000;
     atomic_thread_fence(memory_order_release);
     memset(header->running, 0, sizeof header->running);

@@ -27,7 +27,30 @@ static bool inherited_something(void) {
     return getenv("CUDA_INJECTION64_PATH") || signal(SIGCHLD, SIG_DFL) != SIG_DFL;
 }
 
-static bool write_twin(const char *name, const char *detail, const ht_buffer *cubin,
+// For the runs that set their steps' time: a step is a load, an inner loop and a call.
+static void describe_code(ht_kernel *kernel, bool has_mark) {
+    static ht_frame frame = {0, 1};
+    static ht_work work[] = {{.kind = HT_WORK_INTEGER},
+                             {HT_WORK_CALL, .frames = &frame, .frame_count = 1}};
+    static ht_listed listing[] = {{.stall = 100}, {.work = 1}};
+    static ht_successor next[] = {{0}, {1}, {2}};
+    static ht_block blocks[] = {
+        {0, 1, 1, 0, 0, 1, 1, 1, next + 1, work, listing},
+        {16, 1, 2, 0, 0, 2, 1, 1, next + 1, work, listing},
+        {32, 2, 1, 0, 0, 1, 2, 2, next, work, listing},
+    };
+    static ht_site sites[] = {
+        {0, HT_SITE_TMA_LOAD, HT_SITE_PROBED, .sass = "mock", .loop = 1},
+        {32, HT_SITE_MARK, HT_SITE_PROBED, .sass = "mock", .loop = 1},
+    };
+    static ht_loop loops[] = {{0}, {1}};
+    static ht_source_file file = {.path = "mock.cu"};
+    *kernel = (ht_kernel){kernel->name,     .sites = sites,  .site_count = 1 + has_mark,
+                          .files = &file,   .file_count = 1, .blocks = blocks,
+                          .block_count = 3, .loops = loops,  .loop_count = 2};
+}
+
+static bool write_twin(const char *name, const char *detail, bool has_mark, const ht_buffer *cubin,
                        const char *path) {
     mock_code code = {.hash = ht_hash(cubin->data, cubin->size), .is_twin = true};
     ht_site site = {.kind = HT_SITE_TMA_STORE, .flags = HT_SITE_PROBED, .sass = "mock"};
@@ -52,6 +75,10 @@ static bool write_twin(const char *name, const char *detail, const ht_buffer *cu
     ht_detail_parse(twin.jitters ? "full" : detail, &twin.detail);
     if (twin.detail == HT_DETAIL_OUTLINE && has_quirk("no-outlines"))
         twin.refusal = "the mock has no outline";
+    if (has_mark && has_quirk("no-marks"))
+        twin.refusal = "the mock has no marks";
+    if (getenv("MOCK_STEP_CYCLES"))
+        describe_code(&twin.kernel, has_mark);
     ht_buffer encoded = {0};
     ht_twin_encode(&twin, &encoded);
     bool written = ht_file_replace(path, encoded.data, encoded.size, NULL);
@@ -66,7 +93,8 @@ static bool is_held(const char *log_path) {
 }
 
 int main(int argc, char **argv) {
-    if (argc != 9 || inherited_something() || has_quirk("patcher-fails")) {
+    bool has_mark = argc == 11 && !strcmp(argv[7], "--mark") && !strcmp(argv[8], "32");
+    if ((argc != 9 && !has_mark) || inherited_something() || has_quirk("patcher-fails")) {
         fputs("the mock fails\nsecond line\n", stderr);
         return 1;
     }
@@ -81,7 +109,8 @@ int main(int argc, char **argv) {
         fclose(log);
     }
     ht_buffer cubin = {0};
-    bool ok = ht_file_read(argv[7], &cubin, NULL) && write_twin(argv[6], argv[4], &cubin, argv[8]);
+    bool ok = ht_file_read(argv[argc - 2], &cubin, NULL) &&
+              write_twin(argv[6], argv[4], has_mark, &cubin, argv[argc - 1]);
     ht_buffer_free(&cubin);
     return !ok;
 }

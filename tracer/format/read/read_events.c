@@ -10,7 +10,7 @@ static void remember(ht_trace *trace, ht_event_chunk *chunk, const ht_buffer *pa
     ht_trace_store *store = trace->store;
     pthread_mutex_lock(&store->lock);
     if (store->cached_bytes + payload->size > CACHE_BYTES)
-        for (size_t i = 0; i < trace->launch_count; i++)
+        for (size_t i = 0; i < store->launch_count; i++)
             ht_store_drop_cache(store, &store->launches[i]);
     if (!chunk->cached.size) {
         ht_buffer_append(&chunk->cached, payload->data, payload->size);

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/hash.h"
+
 enum {
     MOST_OPEN_FILES = 8,
 };
@@ -101,8 +103,15 @@ static void check_part_end(ht_trace *trace, ht_part *part, ht_chunk_range chunks
     }
 }
 
+static bool only_has_marks(const ht_traced_launch *launch) {
+    uint32_t flags = HT_LAUNCH_MARKED | HT_LAUNCH_UNFINISHED | HT_LAUNCH_FAILED;
+    return (launch->launch.flags & flags) == HT_LAUNCH_MARKED;
+}
+
 static int compare_launches(const void *left, const void *right) {
     const ht_traced_launch *a = left, *b = right;
+    if (only_has_marks(a) != only_has_marks(b))
+        return only_has_marks(a) - only_has_marks(b);
     uint64_t a_ns = a->start_ns ? a->start_ns : a->launch.host_ns;
     uint64_t b_ns = b->start_ns ? b->start_ns : b->launch.host_ns;
     return a_ns != b_ns ? (a_ns > b_ns) - (a_ns < b_ns) : (a->id > b->id) - (a->id < b->id);
@@ -113,10 +122,11 @@ static void number_launches(ht_trace *trace, ht_traced_launch *launches,
     ht_trace_store *store = trace->store;
     trace->launches = HT_NEW(&store->arena, ht_traced_launch, count);
     store->launches = HT_NEW(&store->arena, ht_stored_launch, count);
-    trace->launch_count = count;
+    store->launch_count = count;
     for (size_t i = 0; i < count; i++) {
         trace->launches[i] = launches[i];
         trace->launches[i].id = (uint32_t)i;
+        trace->launch_count += !only_has_marks(&launches[i]);
     }
     qsort(trace->launches, count, sizeof *launches, compare_launches);
     for (size_t i = 0; i < count; i++) {
@@ -125,6 +135,24 @@ static void number_launches(ht_trace *trace, ht_traced_launch *launches,
         if (!trace->launches[i].complete)
             ht_store_recount(trace, &trace->launches[i]);
     }
+}
+
+static uint64_t shape_key(const ht_trace *trace, const ht_traced_launch *launch) {
+    uint64_t both[] = {launch->launch.shape, launch->part - trace->parts};
+    return ht_hash(both, sizeof both) | 1;
+}
+
+// A shape's last marked launch is the warm one.
+static void link_marked(ht_trace *trace) {
+    ht_map latest = {0};
+    for (size_t i = trace->launch_count; i < trace->store->launch_count; i++)
+        if (trace->launches[i].complete && trace->launches[i].launch.shape)
+            ht_map_set(&latest, shape_key(trace, &trace->launches[i]), i);
+    for (size_t i = 0; i < trace->launch_count; i++) {
+        const ht_map_value *found = ht_map_get(&latest, shape_key(trace, &trace->launches[i]));
+        trace->launches[i].marked = found ? &trace->launches[found->number] : NULL;
+    }
+    ht_map_clear(&latest);
 }
 
 static bool read_summaries(ht_trace *trace, ht_error *error) {
@@ -141,6 +169,7 @@ static bool read_summaries(ht_trace *trace, ht_error *error) {
     }
     number_launches(trace, (ht_traced_launch *)launches.data, (ht_stored_launch *)stored.data,
                     launches.size / sizeof(ht_traced_launch));
+    link_marked(trace);
     ht_buffer_free(&launches);
     ht_buffer_free(&stored);
     return true;
@@ -188,7 +217,7 @@ void ht_trace_close(ht_trace *trace) {
     if (!trace)
         return;
     ht_trace_store *store = trace->store;
-    for (size_t i = 0; i < trace->launch_count; i++)
+    for (size_t i = 0; i < store->launch_count; i++)
         ht_trace_release(trace, &trace->launches[i]);
     for (size_t i = 0; i < trace->part_count; i++) {
         free(store->parts[i].activities);

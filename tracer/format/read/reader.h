@@ -69,6 +69,9 @@ typedef struct ht_traced_launch {
     uint32_t untraced_count;
     ht_metric *metrics;
     size_t metric_count;
+    // One of its shape that had marks, or NULL. Those are not among the trace's launches, unless
+    // they hung or failed. Its warps may be shared with other threads, so do not release it.
+    const struct ht_traced_launch *marked;
 } ht_traced_launch;
 
 typedef struct ht_trace {

@@ -58,6 +58,7 @@ typedef struct ht_trace_store {
     size_t source_count;
     ht_stored_part *parts;      // parallel to the trace's
     ht_stored_launch *launches; // by id, from 1
+    size_t launch_count;        // with the marked ones, which follow the trace's own in its array
     size_t cached_bytes;
     ht_selection selection;
     regex_t kernel_pattern; // if the selection has a kernel

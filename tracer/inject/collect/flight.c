@@ -26,7 +26,7 @@ static ht_launch describe(const ht_target *target, const ht_request *request,
     const ht_geometry *geometry = &request->geometry;
     ht_launch launch = {
         .device = target->context->device,
-        .ordinal = (target->outline_of ? target->outline_of : target)->launches - 1,
+        .ordinal = (target->extra_of ? target->extra_of : target)->launches - 1,
         .host_ns = ht_wall_ns(),
         .flags = request->flags | (target->warm ? 0 : HT_LAUNCH_COLD),
         .detail = target->twin.detail,
@@ -36,6 +36,8 @@ static ht_launch describe(const ht_target *target, const ht_request *request,
         .library = shape->record.library,
         .shape = shape->record.id,
     };
+    if (target->extra_of && target == target->extra_of->marked)
+        launch.flags |= HT_LAUNCH_MARKED;
     memcpy(launch.grid, geometry->grid, sizeof launch.grid);
     memcpy(launch.block, geometry->block, sizeof launch.block);
     for (int axis = 0; axis < 3; axis++)
@@ -78,7 +80,8 @@ static const char *claim(ht_flight *flight, uint64_t limit) {
     if (!context->memory.pool.size)
         return "the GPU had too little free memory for the trace buffer";
     // A shape's first launch may be its only one.
-    bool is_first = !flight->target->warm || !flight->shape->progress.traced;
+    bool is_first = (!flight->target->warm || !flight->shape->progress.traced) &&
+                    !(flight->launch.flags & HT_LAUNCH_MARKED);
     bool may_wait = ht_options()->exact || (is_first && is_small_untimed_program(context));
     uint64_t deadline = ht_steady_ns() + (ht_options()->exact ? NAMED_PATIENCE : DEFAULT_PATIENCE);
     for (;; ht_sleep(100 * HT_MICROSECOND)) {

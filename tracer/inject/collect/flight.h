@@ -42,7 +42,8 @@ ht_flight *ht_flight_open(ht_target *target, const ht_request *request, ht_known
 bool ht_flight_await_first(ht_known_shape *shape, const ht_schedule *schedule);
 
 static inline ht_shape_lessons *ht_flight_lessons(const ht_flight *flight) {
-    return &flight->shape->lessons[flight->launch.detail];
+    return flight->launch.flags & HT_LAUNCH_MARKED ? &flight->shape->marked_lessons
+                                                   : &flight->shape->lessons[flight->launch.detail];
 }
 
 // Gives the piece back, which must be zero.

@@ -1,6 +1,9 @@
 #include "inject/collect/lessons.h"
 
 #include "inject/collect/muting.h"
+#include "inject/host/options.h"
+#include "inject/kernels/marked_twin.h"
+#include "inject/shapes/budget.h"
 #include "twin/decode.h"
 
 void ht_lessons_ring_size(const ht_snapshot *snapshot) {
@@ -25,4 +28,24 @@ bool ht_lessons_still_repeats(const ht_snapshot *snapshot, size_t slot) {
 void ht_lessons_muting(const ht_flight *flight, uint32_t mutable, bool is_whole, bool was_wrong) {
     if (was_wrong || (is_whole && !flight->args.muted_warps))
         ht_flight_lessons(flight)->muted_warps = was_wrong ? 0 : mutable;
+}
+
+bool ht_lessons_seek_marks(const ht_flight *flight) {
+    const ht_launch *launch = &flight->launch;
+    return ht_options()->adds_outlines && launch->detail == HT_DETAIL_PIPELINE &&
+           !(launch->flags & (HT_LAUNCH_COLD | HT_LAUNCH_MARKED)) && !launch->graph_replay &&
+           flight->target->twin.kernel.file_count && !flight->shape->progress.wants_marks &&
+           !ht_budget_has_many_shapes();
+}
+
+void ht_lessons_marks(const ht_flight *flight, const ht_stretch_times *times) {
+    ht_marks marks = ht_marks_choose(&flight->target->twin.kernel, times);
+    if (!marks.count)
+        return;
+    ht_known_shape *shape = flight->shape;
+    const ht_shape_lessons *plain = ht_flight_lessons(flight);
+    shape->marked_lessons.warp_bytes = 2 * HT_MIN(plain->warp_bytes, UINT32_MAX / 2);
+    shape->marked_lessons.muted_warps = plain->muted_warps;
+    shape->progress.wants_marks = true;
+    ht_marked_twin_order(flight->target, &marks);
 }

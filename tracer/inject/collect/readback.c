@@ -19,7 +19,8 @@ typedef struct reading {
     ht_buffer events;
     ht_muting muting;
     ht_thinning thinning;
-    bool muted_wrongly;
+    ht_stretch_times times;
+    bool muted_wrongly, seeks_marks;
     uint64_t event_count, lost_records;
 } reading;
 
@@ -50,6 +51,9 @@ static void write_warp(reading *read, size_t slot, const uint8_t *ring) {
         read->muted_wrongly |= !repeats;
     }
     ht_muting_observe(&read->muting, &twin->kernel, &warp, (const ht_event *)read->events.data);
+    if (read->seeks_marks)
+        ht_stretch_times_add(&read->times, &twin->kernel, &warp,
+                             (const ht_event *)read->events.data);
     ht_writer_warp(ht_output_writer(), &warp, (const ht_event *)read->events.data);
     ht_heartbeat();
     read->event_count += warp.event_count;
@@ -112,10 +116,14 @@ static bool is_worth_writing(const ht_flight *flight) {
 
 static bool finish_launch(reading *read) {
     read->thinning = ht_thinning_choose(&read->snapshot, written_events);
+    read->seeks_marks = ht_lessons_seek_marks(read->flight);
     bool ok = is_worth_writing(read->flight) ? write_launch(read, true)
                                              : ht_snapshot_zero_piece(&read->snapshot);
     // Last, since a launch that finds this lesson takes the muting to be known too.
     ht_lessons_ring_size(&read->snapshot);
+    if (ok && read->seeks_marks)
+        ht_lessons_marks(read->flight, &read->times);
+    ht_stretch_times_free(&read->times);
     return ok;
 }
 

@@ -31,7 +31,8 @@ typedef struct ht_inject_options {
     bool jitters;
     uint64_t jitter_seed;
     ht_timeline_mode timeline;
-    bool adds_outlines, takes_stacks;
+    bool adds_outlines; // and marks: the user has chosen neither the launches nor the detail
+    bool takes_stacks;
     uint64_t hang_timeout_ns;
     bool hang_timeout_given, kill_on_hang;
     bool launches_block; // CUDA_LAUNCH_BLOCKING

@@ -43,9 +43,9 @@ void ht_attributes_kernel_cache(ht_context *context, CUkernel kernel, CUdevice d
 }
 
 static bool copy_cache_preference(ht_target *target, CUfunction launched) {
-    if (target->outline_of) {
-        target->cache.wanted = target->outline_of->cache.wanted;
-        target->cache.is_on_function = target->outline_of->cache.is_on_function;
+    if (target->extra_of) {
+        target->cache.wanted = target->extra_of->cache.wanted;
+        target->cache.is_on_function = target->extra_of->cache.is_on_function;
     }
     pthread_mutex_lock(&lock);
     const ht_map_value *set =

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <semaphore.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -54,6 +55,8 @@ static uint64_t cache_key(const ht_twin_order *job) {
     ht_buffer_varint(&key, job->image->size);
     ht_buffer_string(&key, job->name);
     ht_buffer_string(&key, detail_name(job));
+    for (uint32_t i = 0; i < job->marks.count; i++)
+        ht_buffer_varint(&key, job->marks.offsets[i]);
     ht_buffer_string(&key, HT_VERSION);
     add_identity(&key, job->options->patcher);
     add_identity(&key, job->options->nvdisasm);
@@ -108,9 +111,18 @@ static bool run_patcher(ht_twin_order *job, const workspace *files, ht_buffer *e
     const ht_inject_options *options = job->options;
     if (!ht_file_replace(files->cubin, job->image->cubin, job->image->size, &job->error))
         return false;
-    const char *detail = detail_name(job);
-    const char *argv[] = {options->patcher, "--nvdisasm", options->nvdisasm, "--detail",  detail,
-                          "--kernel",       job->name,    files->cubin,      files->twin, NULL};
+    const char *argv[10 + 2 * HT_MOST_MARKS] = {
+        options->patcher, "--nvdisasm", options->nvdisasm, "--detail",
+        detail_name(job), "--kernel",   job->name};
+    const char **next = argv + 7;
+    char offsets[HT_MOST_MARKS][16];
+    for (uint32_t i = 0; i < job->marks.count; i++) {
+        snprintf(offsets[i], sizeof *offsets, "%u", job->marks.offsets[i]);
+        *next++ = "--mark";
+        *next++ = offsets[i];
+    }
+    *next++ = files->cubin;
+    *next = files->twin;
     int code;
     ht_spawn_result result = ht_spawn((char *const *)argv, options->patcher_environment, files->log,
                                       TIME_LIMIT_SECONDS, &code);
@@ -147,7 +159,7 @@ static bool patch(ht_twin_order *job, ht_buffer *encoded) {
     workspace files;
     while (sem_wait(&free_places)) {
     }
-    if (job->options->progress && job->detail == job->options->detail)
+    if (job->options->progress && job->detail == job->options->detail && !job->marks.count)
         HT_SAY("patching %s", ht_name_short(job->name, &scratch));
     bool ok = enter_workspace(&files, &scratch, &job->error);
     if (ok) {

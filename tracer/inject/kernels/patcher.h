@@ -4,12 +4,14 @@
 
 #include "inject/host/options.h"
 #include "inject/kernels/images.h"
+#include "twin/marks.h"
 #include "twin/twin.h"
 
 typedef struct ht_twin_order {
     const ht_image *image;
     const char *name;
     ht_detail detail;
+    ht_marks marks;
     const ht_inject_options *options;
     // The result. The caller frees the arena, which holds the twin.
     atomic_bool is_done;

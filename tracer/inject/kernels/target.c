@@ -70,24 +70,25 @@ static ht_target *find_or_add(ht_context *context, ht_image *image, CUmodule mod
     uint64_t code = image->hash ^ ht_hash(name, strlen(name));
     for (ht_target *known = context->kernels.targets; known; known = known->next)
         if (known->image == image && known->module == module && known->code == code)
-            return known->outline_of ? known->outline_of : known;
+            return known->extra_of ? known->extra_of : known;
     return add(context, image, module, name, code);
 }
 
-ht_target *ht_target_outline(ht_target *target) {
-    if (!target->outline)
-        target->outline =
-            add(target->context, target->image, target->module, target->name, target->code);
-    if (target->outline) {
-        target->outline->outline_of = target;
-        target->outline->original = target->original;
-        target->outline->signature = target->signature;
+ht_target *ht_target_extra(ht_target *target, ht_target **extra) {
+    if (!*extra)
+        *extra = add(target->context, target->image, target->module, target->name, target->code);
+    if (*extra) {
+        (*extra)->extra_of = target;
+        (*extra)->original = target->original;
+        (*extra)->signature = target->signature;
     }
-    return target->outline;
+    return *extra;
 }
 
 ht_detail ht_target_detail(const ht_target *target) {
-    return target->outline_of ? HT_DETAIL_OUTLINE : ht_options()->detail;
+    if (!target->extra_of)
+        return ht_options()->detail;
+    return target == target->extra_of->outline ? HT_DETAIL_OUTLINE : HT_DETAIL_PIPELINE;
 }
 
 ht_target *ht_target_sibling(const ht_target *target, const char *name) {
@@ -208,7 +209,7 @@ void ht_targets_note_untraced(void) {
     pthread_mutex_lock(&linking);
     for (const ht_context *context = ht_contexts(); context; context = context->next)
         for (const ht_target *target = context->kernels.targets; target; target = target->next)
-            if (target->outline_of)
+            if (target->extra_of)
                 continue;
             else if (target->traced)
                 note_missed(target);

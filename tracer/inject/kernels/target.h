@@ -24,8 +24,8 @@ typedef struct ht_target {
     CUmodule module;
     const char *name;
     uint64_t code; // equal for the same kernel of the same cubin
-    // By default a kernel has a second twin, with a target of its own that only holds that twin.
-    struct ht_target *outline, *outline_of;
+    // By default a kernel has extra twins, each with a target of its own that only holds it.
+    struct ht_target *outline, *marked, *extra_of;
     ht_target_state state;
     bool is_set_aside; // refused only by the options, from `state_before`
     ht_target_state state_before;
@@ -36,8 +36,9 @@ typedef struct ht_target {
         bool is_on_function;        // and not on the CUkernel
     } cache;
 
-    struct ht_twin_order *order; // while the patcher has it
-    ht_arena arena;              // holds the twin
+    struct ht_twin_order *order;               // while the patcher has it
+    struct ht_twin_order *_Atomic marks_order; // until the marked twin is loaded
+    ht_arena arena;                            // holds the twin
     ht_twin twin;
     CUmodule twin_module;
     CUfunction twin_function;
@@ -55,10 +56,11 @@ typedef struct ht_target {
     const char *_Atomic why_not; // the last launch went untraced; NULL if there was none
     bool refusal_noted;
     atomic_bool traced;
+    uint8_t marks_loading_tries;
     atomic_uint flights;
 
     // The worker's.
-    bool is_written;
+    bool is_written, was_marked;
     uint32_t trace_index;
 } ht_target;
 
@@ -70,8 +72,8 @@ typedef struct ht_callee {
 
 // Called with the context's lock, which it gives up for a while on first seeing a handle.
 ht_callee ht_callee_find(ht_context *context, CUfunction handle);
-// The target of the kernel's outline, made on first use. NULL without memory.
-ht_target *ht_target_outline(ht_target *target);
+// The kernel's `outline` or `marked`, made on first use. NULL without memory.
+ht_target *ht_target_extra(ht_target *target, ht_target **extra);
 ht_detail ht_target_detail(const ht_target *target);
 // Another kernel of the same module. NULL without memory.
 ht_target *ht_target_sibling(const ht_target *target, const char *name);

@@ -47,7 +47,7 @@ static bool is_small(const ht_image *image) {
 static void order_both(ht_target *target) {
     order(target);
     if (target && target->state < HT_TARGET_REFUSED && ht_options()->adds_outlines)
-        order(ht_target_outline(target));
+        order(ht_target_extra(target, &target->outline));
 }
 
 void ht_twin_loading_want(ht_target *target) {
@@ -222,6 +222,19 @@ void ht_twin_loading_synchronised(ht_context *context) {
     uint64_t patience = ht_options_are_paused() ? 0 : default_patience(context);
     if (patience || context->kernels.patched_since_ns)
         load_wanted(context, NULL, patience);
+}
+
+bool ht_twin_loading_if_quiet(ht_target *target, const struct ht_twin_order *done) {
+    ht_scope scope = ht_scope_enter(target->context->handle);
+    bool quiet = find_quiet(target->context, NULL);
+    if (quiet) {
+        ht_stall_begin();
+        target->arena = done->arena;
+        target->twin = done->twin;
+        load(target);
+    }
+    ht_scope_leave(scope);
+    return quiet;
 }
 
 // A last check that the twin was made from the very kernel that is being launched.

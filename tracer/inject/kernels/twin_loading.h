@@ -22,6 +22,9 @@ ht_urgency ht_twin_loading_urgency(ht_target *target, bool chosen);
 void ht_twin_loading_before(ht_context *context, CUstream stream, ht_urgency urgency);
 // The program has just waited for the GPU.
 void ht_twin_loading_synchronised(ht_context *context);
+// For a twin that was ordered elsewhere. On true the target has taken the order's arena. Never
+// waits.
+bool ht_twin_loading_if_quiet(ht_target *target, const struct ht_twin_order *done);
 
 // Readies the twin for a launch in `stream`. On false the target says why not.
 bool ht_twin_loading_refresh(ht_target *target, CUstream stream, uint32_t stream_id);

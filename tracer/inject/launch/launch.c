@@ -7,6 +7,7 @@
 #include "inject/collect/windows.h"
 #include "inject/collect/worker.h"
 #include "inject/host/host.h"
+#include "inject/kernels/marked_twin.h"
 #include "inject/kernels/twin_loading.h"
 #include "inject/launch/blocking_calls.h"
 #include "inject/launch/counters.h"
@@ -94,7 +95,8 @@ bool ht_launch_is_ready(ht_target *target) {
 
 ht_target *ht_launch_outline(ht_target *target) {
     bool is_ready = target->outline && target->outline->state == HT_TARGET_READY;
-    return is_ready && ht_options()->adds_outlines ? ht_target_outline(target) : NULL;
+    return is_ready && ht_options()->adds_outlines ? ht_target_extra(target, &target->outline)
+                                                   : NULL;
 }
 
 void ht_launch_drop(const ht_target *target, ht_known_shape *shape, bool counted) {
@@ -121,6 +123,12 @@ static ht_flight *choose_outline(ht_target *target, ht_known_shape *shape) {
     return flight;
 }
 
+static ht_flight *choose_marked(ht_target *target, ht_known_shape *shape) {
+    ht_target *marked = ht_marked_twin_due(target, shape);
+    shape->progress.marked_tries += marked != NULL;
+    return open_flight(marked, shape);
+}
+
 // Launches that the user named are counted by kernel, and otherwise by shape.
 static ht_flight *choose(ht_target *target, ht_known_shape *shape) {
     const ht_request *request = &current.request;
@@ -144,7 +152,7 @@ static ht_flight *choose(ht_target *target, ht_known_shape *shape) {
     bool wants_counters = target->state == HT_TARGET_READY &&
                           ht_counters_wanted(shape, request, target->warm, chosen);
     if (!chosen && !wants_counters)
-        return wants_outline ? choose_outline(target, shape) : NULL;
+        return wants_outline ? choose_outline(target, shape) : choose_marked(target, shape);
     ht_flight *flight = open_flight(target, shape);
     if (chosen && flight)
         ht_schedule_traced(schedule);
@@ -286,5 +294,6 @@ void ht_synchronised(const CUpti_CallbackData *data) {
     ht_windows_synchronised();
     ht_out_of_memory_renew_pool(context);
     ht_twin_loading_synchronised(context);
+    ht_marked_twins_synchronised(context);
     pthread_mutex_unlock(&context->lock);
 }

@@ -23,7 +23,8 @@ typedef struct ht_shape_progress {
     bool is_waited_for;       // the program has waited for it before adding other work
     bool ended_timed_stretch; // the same of its last launch, which the program was timing
     bool has_captured_origin;
-    uint32_t counted_launches;
+    atomic_bool wants_marks;
+    uint32_t counted_launches, marked_tries;
     uint64_t last_work; // its last launch's number among the calls that add work
 } ht_shape_progress;
 
@@ -37,7 +38,7 @@ typedef struct ht_known_shape {
     const ht_launch_origin *_Atomic origin;
     _Atomic uint32_t revision; // rises when the trace is to have a new record of it
     ht_shape_progress progress;
-    ht_shape_lessons lessons[HT_DETAIL_COUNT];
+    ht_shape_lessons lessons[HT_DETAIL_COUNT], marked_lessons;
     struct {
         uint32_t revision;
         uint64_t launches;
