@@ -68,5 +68,6 @@ elseif(HT_HAVE_CUDA AND HT_CUPTI_INCLUDE)
 endif()
 
 # For the tests. Only the compiler's own version can list its registers' lifetimes.
-find_program(HT_NVDISASM nvdisasm HINTS ${CUDAToolkit_BIN_DIR} ${HT_DEPS}/bin NO_CACHE)
+get_filename_component(compiler_directory "${CMAKE_CUDA_COMPILER}" DIRECTORY)
+find_program(HT_NVDISASM nvdisasm HINTS ${compiler_directory} ${HT_DEPS}/bin NO_CACHE)
 find_path(HT_CUTLASS_INCLUDE cutlass/cutlass.h HINTS ${HT_DEPS}/include)
