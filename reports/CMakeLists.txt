@@ -7,7 +7,7 @@ ht_library(ht_analysis
           lines/exposure.c lines/fit.c lines/lines.c lines/pace.c lines/paths.c lines/pieces.c lines/shares.c
           diagnose/blame/code_mix.c diagnose/blame/walk.c
           diagnose/accounts.c diagnose/analysis.c diagnose/because.c diagnose/causes.c diagnose/floor.c diagnose/traits.c
-          diagnose/outline.c diagnose/phrases.c
+          diagnose/less_traffic.c diagnose/outline.c diagnose/phrases.c
           diagnose/counters.c
           diagnose/detail.c diagnose/findings.c diagnose/kernel_groups.c diagnose/occupancy.c
           diagnose/predict.c diagnose/standstill.c diagnose/sweep.c diagnose/tally.c diagnose/typical_step.c

@@ -165,6 +165,8 @@ typedef struct ht_analysis {
     const char *headline;              // the verdict as a sentence; never NULL
     ht_stage_prediction *stage_predictions;
     uint32_t stage_prediction_count;
+    uint32_t stages; // of the first ring; 1 for plain loads that a compiler can make one of; or 0
+    double multicast_speedup; // were pairs of CTAs to share their larger operand; or NAN
 
     // A step is one turn of a consumer's main loop. The ideal is the tensor time of all the work
     // that its SM was given meanwhile.

@@ -5,11 +5,16 @@
 #include "diagnose/parts.h"
 #include "lines/pieces.h"
 
-// Each conflict costs shared memory a cycle.
-static bool banks_conflict(ht_analysis *analysis, const ht_finding *finding) {
+// Each conflict costs shared memory a cycle. They are counted for the whole launch, and could as
+// well lie in a main loop's other work, where that is the larger.
+static bool banks_conflict(ht_analysis *analysis, const ht_accounts *accounts,
+                           const ht_finding *finding) {
+    double in_loop = ht_accounts_mean(accounts, HT_CAUSE_EXPOSED_COMPUTE);
+    if (!analysis->model->structure.loads_asynchronously)
+        in_loop += ht_accounts_mean(accounts, HT_CAUSE_NO_OVERLAP);
     ht_counters counters = ht_counters_read(analysis, &analysis->arena);
-    return counters.same_work &&
-           counters.bank_conflicts / analysis->sm_count >= HT_MOSTLY * finding->lost_cycles;
+    return counters.same_work && counters.bank_conflicts / analysis->sm_count >=
+                                     HT_MOSTLY * fmax(finding->lost_cycles, in_loop);
 }
 
 void ht_marks_apply(ht_analysis *analysis, ht_tally *tally) {
@@ -26,8 +31,8 @@ ht_lines ht_lines_of(ht_analysis *analysis, const ht_tally *tally, const ht_acco
     if (finding->cause == HT_CAUSE_PROLOGUE)
         outside += (double)(analysis->duration - analysis->span);
     return ht_lines_find(tally->exposed_kernel, &tally->exposure, finding->cause,
-                         1 - outside / finding->lost_cycles, banks_conflict(analysis, finding),
-                         &analysis->arena);
+                         1 - outside / finding->lost_cycles,
+                         banks_conflict(analysis, accounts, finding), &analysis->arena);
 }
 
 // With tiles of one length, an SM that had less work had fewer of them. With neither, the SMs only

@@ -20,6 +20,7 @@ const ht_cause_row ht_causes[HT_USE_COUNT] = {
         HT_EDIT_DEEP_RING | HT_EDIT_NO_COPY_WAIT | HT_EDIT_KEEP_IN_FLIGHT,
         {{0, "each load takes {latency} cycles"}, WAITS_FOR_DATA},
         {OTHER_CALL,
+         {IS(TRITON), "Make the pointers, sizes and strides multiples of 16: {narrow_load}-byte loads are not pipelined."},
          {IS(TRITON), "Raise num_stages by {stages_to_add}."},
          {IS(TRITON) | IS(SHARES_SM), "Raise num_stages, with blocks so small that as many CTAs fit."},
          {IS(TRITON), "Use num_stages=3 or more, with a smaller BLOCK_K if they do not fit."},
@@ -42,11 +43,13 @@ const ht_cause_row ht_causes[HT_USE_COUNT] = {
          OTHER_CALL,
          {IS(TRITON), "Use a larger BLOCK_M or BLOCK_N: these " TOO_MANY_BYTES "."},
          {0, "Use a larger tile: these " TOO_MANY_BYTES ", even by multicast."},
-         {IS(TRITON), "Load less: a larger BLOCK_M or BLOCK_N, or a grouped tile order."},
-         {IS(CUTLASS) | IS(CLUSTER), "Load less: a larger tile shape, or a swizzled tile order."},
+         {IS(TRITON), "Load less: larger blocks (BLOCK_M, BLOCK_N){or_tile_order}."},
+         {IS(CUTLASS), "Load less: a larger tile shape{or_tile_order}. A cluster of two gains {multicast}."},
+         {IS(CUTLASS) | IS(CLUSTER), "Load less: a larger tile shape{or_tile_order}."},
          {IS(CUTLASS), "Load less: a cluster shape of 2x1, or a larger tile shape."},
-         {IS(CLUSTER), "Load less: a larger tile, or an L2-friendly tile order."},
-         {0, "Load less: a larger tile, an L2-friendly tile order, or multicast."}}},
+         {0, "Load less: a larger tile{or_tile_order}. Multicast between two CTAs gains {multicast}."},
+         {IS(CLUSTER), "Load less: a larger tile{or_tile_order}."},
+         {0, "Load less: a larger tile{or_tile_order}, or multicast."}}},
     [HT_CAUSE_SLOW_PRODUCER] = {
         "slow_producer", "slow producer", "Loads are issued late",
         HT_EDIT_PROMPT_LOADS,
@@ -86,6 +89,7 @@ const ht_cause_row ht_causes[HT_USE_COUNT] = {
          {IS(TRITON), "Remove the device_assert or device_print{call_at}."},
          {IS(TRITON) | BECAUSE(SPILLS), "Raise num_warps, or use smaller blocks."},
          {IS(TRITON), "Make the loop's bound a tl.constexpr, and leave the sum to tl.dot alone."},
+         {IS(CUTLASS), "Build with -DNDEBUG: the call{call_at} is most likely an assert."},
          {0, "Remove the call{call_at}: for an assert, build with -DNDEBUG."},
          {BECAUSE(SPILLS), "Give the consumers more registers, or use a smaller tile."},
          {0, "Leave the accumulators alone{use_at} until their WGMMAs have been waited for."},
@@ -114,7 +118,7 @@ const ht_cause_row ht_causes[HT_USE_COUNT] = {
          {IS(TMA_STORE) | IS(NO_MATH_TO_SPARE), "Shorten it: there is no more math to hide it behind."},
          {IS(TRITON) | IS(SHARES_SM) | IS(TMA_STORE), "Shorten it, or store the tile in halves."},
          {IS(TRITON) | IS(SHARES_SM), "Store through a tensor descriptor."},
-         {IS(TRITON) | IS(TMA_STORE), "Hide it: fit two CTAs on an SM, or store the tile in halves."},
+         {IS(TRITON) | IS(TMA_STORE), "Hide it: fit two CTAs on an SM (smaller blocks), or store the tile in halves."},
          {IS(TRITON), "Store through a tensor descriptor, or fit two CTAs on an SM."},
          {IS(TAKES_TURNS) | IS(TMA_STORE), "Shorten it, or store during the next tile's math."},
          {IS(TAKES_TURNS), "Store through TMA."},
@@ -133,6 +137,10 @@ const ht_cause_row ht_causes[HT_USE_COUNT] = {
          {0, "from each CTA's entry to its first math"}},
         {{IS(CLOSED), "Give each call more work: batch or fuse small ones."},
          {BECAUSE(SPILLS), "It goes with the spills: use fewer registers."},
+         {IS(ONE_WAVE) | IS(CUTLASS) | IS(DEPENDENT), "Give a launch more work."},
+         {IS(ONE_WAVE) | IS(TRITON) | IS(DEPENDENT), "Give a launch more work."},
+         {IS(ONE_WAVE) | IS(CUTLASS), "Use dependent launch (launch_with_pdl), or give a launch more work."},
+         {IS(ONE_WAVE) | IS(TRITON), "Use dependent launch (launch_pdl, gdc_wait), or give a launch more work."},
          {IS(ONE_WAVE) | IS(DEPENDENT), "Issue the first loads sooner, or give a launch more work."},
          {IS(ONE_WAVE), "Issue the first loads sooner, or use dependent launch."},
          {IS(TRITON), "Make it persistent: one program an SM, with a loop over the tiles."},
@@ -178,7 +186,7 @@ const ht_cause_row ht_causes[HT_USE_COUNT] = {
          {IS(TRITON), "Launch more programs: a smaller BLOCK_M or BLOCK_N, or split K."},
          {IS(SPLIT_K), "Launch more CTAs: smaller tiles, or more splits."},
          {IS(CUTLASS), "Use a smaller tile shape, or the stream-K scheduler."},
-         {IS(CLUSTER), "Launch more CTAs: smaller tiles, stream-K, or smaller clusters."},
+         {0, "Launch more CTAs: smaller tiles, stream-K, or smaller clusters than {large_cluster}."},
          {0, "Launch more CTAs: smaller tiles, or stream-K."}}},
     [HT_CAUSE_LAUNCH_WAIT] = {
         "launch_wait", "launch wait", "CTAs wait for the kernel before them",
@@ -237,7 +245,9 @@ const ht_phrase ht_waste_advice[HT_MOST_PHRASES] = {
 const ht_phrase ht_bandwidth_advice[HT_MOST_PHRASES] = {
     {0, "Move fewer bytes (a narrower type, fusion), or use a larger batch: {padding} of the math "
         "is padding."},
-    {0, "Move fewer bytes (a narrower type, fusion), or do more with them (a larger batch)."},
+    {0, "Store fewer bytes (a narrower type, fusion with the next kernel): the result is {result} of them."},
+    {IS(HAS_MATH), "Move fewer bytes (a narrower type, fusion), or do more with them (a larger batch)."},
+    {0, "Move fewer bytes: use a narrower type, or fuse it with a neighbour."},
 };
 // clang-format on
 

@@ -85,6 +85,7 @@ typedef enum ht_trait {
     HT_TRAIT_TRITON,
     HT_TRAIT_CUTLASS,
     HT_TRAIT_CLOSED, // a library's kernel, which its user cannot change
+    HT_TRAIT_HAS_MATH,
     HT_TRAIT_MMA_SYNC,
     HT_TRAIT_OUTLINE, // too little is recorded to tell what it does already
     HT_TRAIT_PRODUCER,

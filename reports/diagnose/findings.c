@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "diagnose/accounts.h"
+#include "diagnose/less_traffic.h"
 #include "diagnose/parts.h"
 
 // Sites on one source line count together, since an unrolled loop has many for each.
@@ -67,6 +68,8 @@ static void weigh_finding(ht_analysis *analysis, const ht_tally *tally, const ht
     finding->lines = ht_lines_of(analysis, tally, accounts, finding);
     finding->because = ht_because_find(analysis, tally, finding);
     ht_predict_finding(accounts, finding);
+    if (finding->cause == HT_CAUSE_MEMORY_BOUND)
+        analysis->multicast_speedup = ht_predict_multicast(analysis, tally, finding);
     finding->alarm = finding->predicted_speedup >= HT_ALARM_SPEEDUP && !finding->probes_own;
     finding->within_noise = (finding->predicted_speedup - 1) * 100 < analysis->noise_pct;
 }
@@ -139,7 +142,7 @@ void ht_findings_derive(ht_analysis *analysis, const ht_tally *tally, const ht_s
     ht_accounts accounts = ht_accounts_close(analysis, tally, by_sm, &analysis->arena);
     analysis->coverage_pct = coverage_pct(&accounts);
     analysis->tensor_busy_pct = analysis->tensor_busy_cycles = analysis->tflops = NAN;
-    analysis->busy_share_pct = analysis->shared_cycles = NAN;
+    analysis->busy_share_pct = analysis->shared_cycles = analysis->multicast_speedup = NAN;
     bool has_math = tally->tensor_cycles && accounts.recorded_resident && !analysis->hung &&
                     !ht_is_jittered(analysis);
     if (has_math)

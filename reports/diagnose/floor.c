@@ -13,11 +13,32 @@ const char *ht_limit_label(ht_limit limit) {
     return labels[limit];
 }
 
+// An operand has a multiple of 64 rows, or of a WGMMA's n. A multicast box with other rows is one
+// CTA's slice of what the cluster loads together.
+static uint32_t slices_of(const ht_analysis *analysis, uint32_t tensor) {
+    enum {
+        WGMMA_M = 64
+    };
+    const ht_kernel *kernel = analysis->launch->kernel;
+    const ht_launch *launch = &analysis->launch->launch;
+    uint32_t rows = launch->tensors[tensor].box[1], slices = 1;
+    for (uint32_t i = 0; i < kernel->site_count; i++) {
+        const ht_site *site = &kernel->sites[i];
+        if (site->mma_n && rows % site->mma_n == 0)
+            return 1;
+        if (site->kind == HT_SITE_TMA_LOAD && analysis->model->traffic.sites[i].tensor == tensor)
+            slices = HT_MAX(slices, ht_load_receivers(launch, site));
+    }
+    return rows > 1 && rows % WGMMA_M ? slices : 1;
+}
+
 // How much of the boxes that cover a tensor lies inside it.
-static double inside_share(const ht_tensor *tensor) {
+static double inside_share(const ht_analysis *analysis, uint32_t index) {
+    const ht_tensor *tensor = &analysis->launch->launch.tensors[index];
     double share = 1;
     for (uint32_t axis = 0; tensor->kind == HT_TENSOR_TILED_MAP && axis < tensor->rank; axis++) {
         double extent = (double)tensor->extents[axis], box = tensor->box[axis];
+        box *= axis == 1 ? slices_of(analysis, index) : 1;
         if (extent && box)
             share *= extent / (ceil(extent / box) * box);
     }
@@ -51,15 +72,16 @@ static bool weigh_tensors(ht_analysis *analysis, const ht_tally *tally, double s
                 continue;
             first &= j >= i;
             asked += scale * (double)(tally->tensors[j].loaded + tally->tensors[j].stored) *
-                     inside_share(&launch->tensors[j]);
+                     inside_share(analysis, j);
         }
         double own = scale * (double)(tally->tensors[i].loaded + tally->tensors[i].stored);
         homeless -= own;
-        bytes->through_l2 -= own * (1 - inside_share(tensor));
+        bytes->through_l2 -= own * (1 - inside_share(analysis, i));
         needed += first ? fmin(asked, size_of(launch, tensor)) : 0;
         unclaimed += first && !asked ? size_of(launch, tensor) : 0;
         if (tally->tensors[i].loaded && tensor->is_map && tensor->rank > 1 && tally->tensor_cycles)
-            analysis->padding_pct = fmax(analysis->padding_pct, 100 * (1 - inside_share(tensor)));
+            analysis->padding_pct =
+                fmax(analysis->padding_pct, 100 * (1 - inside_share(analysis, i)));
     }
     // An operand that comes with no map may be padded unseen.
     if (!analysis->padding_pct &&
@@ -85,7 +107,7 @@ static void weigh_maps(ht_analysis *analysis) {
 
 static bool l2_is_at_ease(const ht_analysis *analysis) {
     const ht_roofline *roof = &analysis->roofline;
-    return analysis->bytes.through_l2 < HT_L2_AT_EASE * roof->l2_bytes_per_ns * roof->ns;
+    return analysis->bytes.through_l2 < HT_L2_AT_EASE * roof->port_bytes_per_ns * roof->ns;
 }
 
 // What fits in L2 may all be there from before, or none of it; what does not has pushed itself out.
@@ -149,7 +171,7 @@ static void draw_roof(ht_analysis *analysis, const ht_tally *tally) {
                                  ? flops / analysis->tensor_busy_cycles * analysis->cycles_per_ns
                                  : NAN,
         .dram_bytes_per_ns = dram,
-        .l2_bytes_per_ns = HT_L2_BYTES_PER_CYCLE * analysis->sm_count * analysis->cycles_per_ns,
+        .port_bytes_per_ns = HT_PORT_BYTES_PER_CYCLE * analysis->sm_count * analysis->cycles_per_ns,
     };
 }
 
@@ -158,32 +180,43 @@ static double unavoidable_dram(const ht_bytes_moved *bytes) {
     return isnan(bytes->needed) || isnan(bytes->dram) ? NAN : fmin(bytes->needed, bytes->dram);
 }
 
-static double dram_time(const ht_analysis *analysis, double bytes) {
-    return HT_FIRST_BYTES_NS + bytes / (HT_DRAM_REACH * analysis->roofline.dram_bytes_per_ns);
+double ht_dram_reach_ns(double floor_ns) {
+    return HT_FIRST_BYTES_NS + floor_ns / HT_DRAM_REACH;
 }
 
-double ht_landed_bytes(const ht_analysis *analysis) {
+bool ht_is_at_bandwidth(double ns, double floor_ns, double reach_ns) {
+    return ns <= HT_FAR_FROM_FLOOR * floor_ns && ns <= HT_NEAR_REACH * reach_ns;
+}
+
+// Of the rings' fills, a multicast once for each SM; NAN if they are not known.
+static double landed_bytes(const ht_analysis *analysis) {
     double bytes = 0;
     for (uint32_t i = 0; i < analysis->ring_count; i++)
         bytes += (double)analysis->rings[i].fills * analysis->model->structure.rings[i].stage_bytes;
     return bytes ? bytes * 100 / analysis->coverage_pct : NAN;
 }
 
+double ht_excess_intake(const ht_analysis *analysis) {
+    double intake = landed_bytes(analysis) / analysis->sm_count / analysis->tensor_busy_cycles;
+    return intake > HT_NEAR_REACH * HT_PORT_BYTES_PER_CYCLE ? intake : NAN;
+}
+
 double ht_landing_ns(const ht_analysis *analysis, double growth) {
-    return HT_FIRST_BYTES_NS + growth * ht_landed_bytes(analysis) /
-                                   (HT_PORT_REACH * analysis->roofline.l2_bytes_per_ns);
+    return HT_FIRST_BYTES_NS +
+           growth * landed_bytes(analysis) / (HT_PORT_REACH * analysis->roofline.port_bytes_per_ns);
 }
 
 double ht_reachable_ns(const ht_analysis *analysis, bool with_less_traffic) {
     const ht_bytes_moved *bytes = &analysis->bytes;
     double dram = with_less_traffic ? unavoidable_dram(bytes) : bytes->dram;
     double l2 = with_less_traffic ? bytes->needed : bytes->through_l2;
-    double l2_time = HT_FIRST_BYTES_NS + l2 / (HT_L2_REACH * analysis->roofline.l2_bytes_per_ns);
+    double l2_time = HT_FIRST_BYTES_NS + l2 / (HT_L2_REACH * analysis->roofline.port_bytes_per_ns);
     if (!with_less_traffic)
         l2_time = fmax(l2_time, ht_landing_ns(analysis, 1));
-    if (l2 > analysis->roofline.l2_bytes_per_ns * analysis->roofline.ns)
+    if (l2 > analysis->roofline.port_bytes_per_ns * analysis->roofline.ns)
         l2_time = NAN; // the launch itself shows that count to be too high
-    return fmax(fmax(dram_time(analysis, dram), l2_time), analysis->floor.ns);
+    double dram_time = ht_dram_reach_ns(dram / analysis->roofline.dram_bytes_per_ns);
+    return fmax(fmax(dram_time, l2_time), analysis->floor.ns);
 }
 
 bool ht_has_no_bytes_to_shed(const ht_analysis *analysis) {
@@ -204,7 +237,7 @@ static void lay_floor(ht_analysis *analysis, const ht_tally *tally, const ht_acc
                     fmax(roof->ns - HT_FIRST_BYTES_NS, roof->ns * analysis->tensor_busy_pct / 100));
     floor->limit_ns[HT_LIMIT_BY_TENSOR] = math;
     floor->limit_ns[HT_LIMIT_BY_DRAM] = unavoidable_dram(bytes) / roof->dram_bytes_per_ns;
-    floor->limit_ns[HT_LIMIT_BY_L2] = bytes->needed / roof->l2_bytes_per_ns;
+    floor->limit_ns[HT_LIMIT_BY_L2] = bytes->needed / roof->port_bytes_per_ns;
     floor->limit_ns[HT_LIMIT_BY_SHARED] = math * tally->least_read_cycles / tally->tensor_cycles;
     // A kernel that waits for memory has a floor that only its bytes can give.
     if (isnan(floor->limit_ns[HT_LIMIT_BY_DRAM]) &&
@@ -222,8 +255,7 @@ static void lay_floor(ht_analysis *analysis, const ht_tally *tally, const ht_acc
     floor->estimated =
         floor->limit == HT_LIMIT_BY_DRAM ? !bytes->dram_measured : floor->limit == HT_LIMIT_BY_L2;
     floor->at_bandwidth = (floor->limit == HT_LIMIT_BY_DRAM || floor->limit == HT_LIMIT_BY_L2) &&
-                          floor->max_speedup <= HT_FAR_FROM_FLOOR &&
-                          roof->ns <= HT_NEAR_REACH * ht_reachable_ns(analysis, true);
+                          ht_is_at_bandwidth(roof->ns, floor->ns, ht_reachable_ns(analysis, true));
 }
 
 void ht_floor_find(ht_analysis *analysis, const ht_tally *tally, const ht_accounts *accounts) {

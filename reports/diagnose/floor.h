@@ -33,10 +33,16 @@ typedef struct ht_floor {
 
 // The launch's point is (flops / bytes, flops / ns), for the bytes of DRAM or of L2.
 typedef struct ht_roofline {
-    double flops, ns;                          // dense-equivalent, padding included; untraced
-    double peak_flops_per_ns;                  // for its types, at the clock that it ran at
-    double dram_bytes_per_ns, l2_bytes_per_ns; // nominal peaks
+    double flops, ns;         // dense-equivalent, padding included; untraced
+    double peak_flops_per_ns; // for its types, at the clock that it ran at
+    double dram_bytes_per_ns; // the nominal peak
+    double port_bytes_per_ns; // what all the SMs can take in; L2 itself gives less
 } ht_roofline;
+
+// The least time that a real kernel takes for bytes that need `floor_ns` at DRAM's nominal peak.
+double ht_dram_reach_ns(double floor_ns);
+// Whether work of `ns` is at the limit that its bytes set, nominally and in practice.
+bool ht_is_at_bandwidth(double ns, double floor_ns, double reach_ns);
 
 const char *ht_limit_name(ht_limit limit);  // "dram"
 const char *ht_limit_label(ht_limit limit); // "DRAM"

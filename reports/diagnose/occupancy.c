@@ -49,28 +49,38 @@ static int64_t shared_bytes_with(const ht_analysis *analysis, int64_t extra) {
         stage += structure->rings[i].per_step || !i ? structure->rings[i].stage_bytes : 0;
         buffers += (int64_t)structure->rings[i].stage_bytes * structure->rings[i].stages;
     }
-    if (stage && extra > 0 && ht_rings_are_compiled(analysis) && analysis->rings->stages == 1)
+    if (stage && extra > 0 && ht_rings_are_compiled(analysis) && analysis->stages == 1)
         return HT_MAX(now, buffers + extra * stage + now % RESERVED_SHARED_BYTES);
-    return HT_MAX(now + extra * (stage ? stage : now / analysis->rings->stages), (int64_t)0);
+    return HT_MAX(now + extra * (stage ? stage : now / analysis->stages), (int64_t)0);
+}
+
+// Triton makes a ring of a loop's plain loads if each is wide enough for cp.async.
+static bool could_have_a_ring(const ht_analysis *analysis) {
+    return ht_rings_are_compiled(analysis) && !ht_model_is_outline(analysis->model) &&
+           !analysis->model->structure.loads_asynchronously &&
+           !ht_narrow_load_bytes(analysis->launch->kernel);
 }
 
 static void list_depths(ht_analysis *analysis) {
     const ht_occupancy *occupancy = &analysis->occupancy;
-    if (!analysis->ring_count || !occupancy->shared_bytes || !occupancy->sms_used ||
-        ht_language_of(analysis->launch->kernel, &analysis->launch->launch) ==
-            HT_LANGUAGE_CLOSED_LIBRARY)
+    ht_language language = ht_language_of(analysis->launch->kernel, &analysis->launch->launch);
+    if (!analysis->stages || !occupancy->shared_bytes || !occupancy->sms_used ||
+        language == HT_LANGUAGE_CLOSED_LIBRARY)
         return;
+    // CUTLASS compiles no ring of one stage. Two overlap a load with only part of the math, and
+    // plain loads leave no events to tell how much.
+    int64_t fewest = !analysis->ring_count ? 3 : language == HT_LANGUAGE_CUTLASS ? 2 : 1;
     const char *by;
     uint32_t registers = analysis->launch->kernel->registers;
     uint32_t now = cta_limit(analysis->launch, occupancy->shared_bytes, registers, &by);
     uint32_t offered = (analysis->cta_count + occupancy->sms_used - 1) / occupancy->sms_used;
     for (int64_t extra = -HT_MOST_FEWER_STAGES; extra <= HT_MOST_EXTRA_STAGES; extra++) {
-        int64_t stages = analysis->rings->stages + extra;
+        int64_t stages = analysis->stages + extra;
         int64_t shared = shared_bytes_with(analysis, extra);
-        if (!extra || stages < 1 || shared > analysis->launch->device->shared_bytes_per_cta)
+        if (!extra || stages < fewest || shared > analysis->launch->device->shared_bytes_per_cta)
             continue;
         double growth = !ht_rings_are_compiled(analysis) ? 1
-                        : analysis->rings->stages == 1   ? HT_PIPELINE_REGISTERS
+                        : analysis->stages == 1          ? HT_PIPELINE_REGISTERS
                         : stages == 1                    ? 1 / HT_PIPELINE_REGISTERS
                                                          : 1;
         uint32_t fit = cta_limit(analysis->launch, shared, (uint64_t)(registers * growth), &by),
@@ -98,5 +108,6 @@ void ht_occupancy_measure(ht_analysis *analysis) {
         occupancy->cta_limit = traced->launch.ctas_per_sm;
     if (occupancy->resident_ctas < occupancy->cta_limit)
         occupancy->limited_by = "grid size";
+    analysis->stages = analysis->ring_count ? analysis->rings->stages : could_have_a_ring(analysis);
     list_depths(analysis);
 }

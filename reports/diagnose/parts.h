@@ -20,6 +20,8 @@ static inline bool ht_is_jittered(const ht_analysis *analysis) {
     return analysis->launch->launch.flags & HT_LAUNCH_JITTERED;
 }
 
+// The bytes of a main loop's commonest plain load, if that is too narrow for cp.async; or else 0.
+uint32_t ht_narrow_load_bytes(const ht_kernel *kernel);
 // Occupancy, and which stage counts are worth predicting.
 void ht_occupancy_measure(ht_analysis *analysis);
 bool ht_typical_steps_fold(ht_analysis *analysis, ht_error *error);
@@ -27,10 +29,11 @@ bool ht_typical_steps_fold(ht_analysis *analysis, ht_error *error);
 void ht_floor_find(ht_analysis *analysis, const ht_tally *tally, const ht_accounts *accounts);
 // The least time that a real kernel takes to move the launch's bytes, or only those that it must.
 double ht_reachable_ns(const ht_analysis *analysis, bool with_less_traffic);
-// Of the rings' fills, a multicast once for each SM; NAN if they are not known.
-double ht_landed_bytes(const ht_analysis *analysis);
-// The least time for those to enter their SMs, were they this many times as large.
+// The least time for the rings' fills to enter their SMs, were they this many times as large.
 double ht_landing_ns(const ht_analysis *analysis, double growth);
+// The bytes a cycle that an SM would have to take in to keep its tensor cores busy, if that is
+// clearly more than it can; otherwise NAN.
+double ht_excess_intake(const ht_analysis *analysis);
 // DRAM is its limit, and gives it little more than it needs.
 bool ht_has_no_bytes_to_shed(const ht_analysis *analysis);
 // Before any lines are looked for.

@@ -161,13 +161,36 @@ static void know_stages(subject *about) {
     if (!best || best->predicted_speedup < HT_ALARM_SPEEDUP)
         return;
     know_count(about, "best_stages", best->stages);
-    know_count(about, "stages_to_add", best->stages - analysis->rings->stages);
+    know_count(about, "stages_to_add", best->stages - analysis->stages);
+}
+
+static void know_bytes(subject *about) {
+    ht_analysis *analysis = about->analysis;
+    const ht_bytes_moved *bytes = &analysis->bytes;
+    know_count(about, "too_many_bytes", ht_excess_intake(analysis));
+    if (analysis->multicast_speedup >= HT_ALARM_SPEEDUP)
+        know(about, "multicast", HT_SAY(analysis, "%.2fx", analysis->multicast_speedup));
+    // The order of the tiles decides only how often DRAM is asked for the same bytes.
+    bool in_order = bytes->dram_measured
+                        ? bytes->dram <= HT_LITTLE_REUSE * bytes->needed
+                        : bytes->needed <= HT_L2_HOLDS * analysis->launch->device->l2_bytes;
+    const char *order = about->traits & HT_TRAIT(TRITON)    ? " or a grouped tile order"
+                        : about->traits & HT_TRAIT(CUTLASS) ? " or a swizzled tile order"
+                                                            : " or an L2-friendly tile order";
+    know(about, "or_tile_order", in_order ? "" : order);
+    if (analysis->tflops > 0 && 2 * bytes->stored > bytes->needed)
+        know(about, "result",
+             HT_SAY(analysis, "%.0f%%", fmin(100 * bytes->stored / bytes->needed, 100)));
+    uint32_t width = ht_narrow_load_bytes(analysis->launch->kernel);
+    if (width && !analysis->model->structure.loads_asynchronously)
+        know_count(about, "narrow_load", width);
 }
 
 static void know_kernel(subject *about, const ht_tally *tally) {
     enum {
         LINE_BYTES = 128,
-        FEW_WARPS = 4
+        FEW_WARPS = 4,
+        TPC_SMS = 2 // clusters up to this size leave no SM over
     };
     const ht_analysis *analysis = about->analysis;
     const ht_launch *launch = &analysis->launch->launch;
@@ -184,9 +207,10 @@ static void know_kernel(subject *about, const ht_tally *tally) {
         know(about, "padding", HT_SAY(about->analysis, "%.0f%%", analysis->padding_pct));
     know_count(about, "spills", analysis->launch->kernel->spill_instructions);
     know_count(about, "loads_per_step", round(analysis->loads_per_step));
-    double landing = ht_landed_bytes(analysis) / analysis->sm_count / analysis->tensor_busy_cycles;
-    if (landing > HT_NEAR_REACH * HT_L2_BYTES_PER_CYCLE)
-        know_count(about, "too_many_bytes", landing);
+    uint32_t cluster = analysis->model->layout.cluster_size;
+    if (cluster > TPC_SMS)
+        know_count(about, "large_cluster", cluster);
+    know_bytes(about);
     know_stages(about);
     know_sms(about);
 }

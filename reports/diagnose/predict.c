@@ -1,6 +1,7 @@
 // From each SM's gain in a what-if to the launch's speed-up.
 #include <math.h>
 
+#include "diagnose/less_traffic.h"
 #include "diagnose/parts.h"
 #include "model/timing.h"
 
@@ -164,7 +165,7 @@ const ht_stage_prediction *ht_best_depth(const ht_analysis *analysis) {
     const ht_stage_prediction *best = NULL;
     for (uint32_t i = 0; i < analysis->stage_prediction_count; i++) {
         const ht_stage_prediction *other = &analysis->stage_predictions[i];
-        if (other->stages > analysis->rings->stages &&
+        if (other->stages > analysis->stages &&
             (!best || other->predicted_speedup >= HT_ALARM_SPEEDUP * best->predicted_speedup))
             best = other;
     }
@@ -198,10 +199,8 @@ static ht_speedup_range range_of_gain(const ht_analysis *analysis, const ht_find
     if (edits & HT_EDIT_NO_SPILLS && finding->share_pct > 100 * HT_MOSTLY)
         return range_of(fmax(usual / HT_REBUILD_DOUBT, 1),
                         within_reach(analysis, usual * HT_REBUILD_DOUBT, edits));
-    // A kernel that is built anew on a larger tile may lose its other troubles too.
-    if (finding->cause == HT_CAUSE_MEMORY_BOUND && analysis->floor.limit == HT_LIMIT_BY_TENSOR &&
-        finding->share_pct > HT_MOSTLY * (100 - analysis->busy_share_pct))
-        perfect = fmax(perfect, analysis->roofline.ns / (analysis->floor.ns + HT_FIRST_BYTES_NS));
+    if (ht_waits_for_l2(analysis, finding))
+        perfect = fmax(perfect, ht_speedup_on_a_large_tile(analysis));
     return range_of(usual, within_reach(analysis, at_its_clock(analysis, perfect), edits));
 }
 
@@ -214,6 +213,8 @@ void ht_predict_finding(const ht_accounts *accounts, ht_finding *finding) {
     double perfect = fmax(speedup_without(accounts, finding->cause), 1);
     if (finding->cause == HT_CAUSE_MEMORY_BOUND && ht_has_no_bytes_to_shed(analysis))
         perfect = 1;
+    else if (ht_waits_for_l2(analysis, finding) && ht_needs_a_large_tile(analysis))
+        perfect = fmax(ht_speedup_on_a_large_tile(analysis), 1);
     double cost = cost_of_fix(accounts, finding) / (double)analysis->duration;
     double usual = at_its_clock(analysis, 1 / (1 / perfect + cost));
     if (asks_for_stages(analysis, finding->cause))
@@ -258,7 +259,7 @@ static double streaming_speedup(const ht_accounts *accounts, uint32_t stages) {
     if (waits < HT_MOSTLY * (double)analysis->duration)
         return INFINITY;
     double beyond = fmax(ns - ht_reachable_ns(analysis, false), 0);
-    return ns / (ns + beyond * ((double)analysis->rings->stages / stages - 1));
+    return ns / (ns + beyond * ((double)analysis->stages / stages - 1));
 }
 
 void ht_predict_depth(const ht_accounts *accounts, uint32_t index) {
@@ -274,8 +275,7 @@ void ht_predict_depth(const ht_accounts *accounts, uint32_t index) {
         analysis, speedup_inside(accounts, most, span_with_residents(accounts, index)));
     speedup = within_reach(analysis, fmin(speedup, streaming_speedup(accounts, depth->stages)), 0);
     depth->predicted_speedup = speedup;
-    bool rebuilt =
-        ht_rings_are_compiled(analysis) && HT_MIN(depth->stages, analysis->rings->stages) == 1;
+    bool rebuilt = ht_rings_are_compiled(analysis) && HT_MIN(depth->stages, analysis->stages) == 1;
     double doubt = rebuilt                                                     ? HT_REBUILD_DOUBT
                    : depth->resident_ctas != analysis->occupancy.resident_ctas ? HT_RESIDENCY_DOUBT
                                                                                : 1;

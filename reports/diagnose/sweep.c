@@ -143,8 +143,10 @@ static void try_depths(const sweep *shared, const ht_scene *scene, ht_what_if *w
                   most_lost(shared, scene, HT_CAUSE_ISSUE_GAP);
     for (uint32_t i = 0; i < analysis->stage_prediction_count; i++) {
         const ht_stage_prediction *depth = &analysis->stage_predictions[i];
-        ht_change change = {.extra_stages = (int32_t)(depth->stages - analysis->rings->stages),
+        ht_change change = {.extra_stages = (int32_t)(depth->stages - analysis->stages),
                             .compiled_ring = ht_rings_are_compiled(analysis)};
+        if (!analysis->ring_count) // the compiler then makes one, in place of the plain loads
+            change.without = HT_CAUSE_BIT(HT_CAUSE_NO_OVERLAP);
         if (change.extra_stages < 0 || most > (double)analysis->span * HT_NEGLIGIBLE_SHARE) {
             ht_what_if_run(what_if, change, gains);
             for (uint32_t j = 0; j < scene->sm_count; j++)

@@ -14,13 +14,25 @@ static uint32_t from_code(const ht_kernel *kernel, const ht_launch *launch) {
     return traits;
 }
 
+uint32_t ht_narrow_load_bytes(const ht_kernel *kernel) {
+    for (const ht_site *site = kernel->sites; site < kernel->sites + kernel->site_count; site++) {
+        if (!ht_site_is_batch(site) || !site->loop)
+            continue;
+        const ht_work *loads = ht_loop_work(kernel, site->loop, HT_WORK_GLOBAL_LOAD).heaviest;
+        bool narrow = loads && loads->bytes < HT_NARROWEST_COPY * loads->count;
+        return narrow ? loads->bytes / loads->count : 0;
+    }
+    return 0;
+}
+
 static uint32_t from_roles(const ht_analysis *analysis) {
     uint32_t consumers = 0, traits = 0;
     for (uint32_t i = 0; i < analysis->role_count; i++) {
         consumers += ht_role_does_math(analysis->roles[i].kind);
         traits |= analysis->roles[i].kind == HT_ROLE_PRODUCER ? HT_TRAIT(PRODUCER) : 0;
     }
-    return traits | (consumers > 1 ? HT_TRAIT(SEVERAL_CONSUMERS) : 0);
+    return traits | (consumers ? HT_TRAIT(HAS_MATH) : 0) |
+           (consumers > 1 ? HT_TRAIT(SEVERAL_CONSUMERS) : 0);
 }
 
 static bool work_is_even(const ht_analysis *analysis) {

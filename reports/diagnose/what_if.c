@@ -75,10 +75,15 @@ static bool is_relieved(const ht_what_if *what_if, const ht_op *op) {
     return op->flags & HT_OP_NEAR_EPILOGUE && edits(what_if, HT_EDIT_NO_EPILOGUE);
 }
 
-// The same for any work of others that the change takes off the SM.
+// Whether the change takes away what all of a CTA's memory instructions queue behind: its spills,
+// or its neighbours' copies. Its warps then keep pace, and pass their barriers promptly.
+static bool is_unqueued(const ht_what_if *what_if) {
+    return what_if->change.one_at_a_time || edits(what_if, HT_EDIT_NO_SPILLS);
+}
+
+// Either, or any other work that the change takes off the SM.
 static bool is_unhindered(const ht_what_if *what_if, const ht_op *op) {
-    return is_relieved(what_if, op) || what_if->change.one_at_a_time ||
-           edits(what_if, HT_EDIT_WIDE_WGMMAS | HT_EDIT_NO_SPILLS);
+    return is_relieved(what_if, op) || is_unqueued(what_if) || edits(what_if, HT_EDIT_WIDE_WGMMAS);
 }
 
 static ht_time exit_gain(const ht_what_if *what_if, const ht_scene_cta *cta) {
@@ -139,8 +144,8 @@ static ht_time signal_time(const ht_what_if *what_if, uint32_t index) {
         return signal->time - what_if->entry_gain[sender->cta];
     uint32_t at = HT_MIN(signal->op, next);
     const ht_op *op = &scene->ops[at];
-    // It may come from another warp of the warpgroup, which spills hold back by more or less.
-    ht_time most = edits(what_if, HT_EDIT_NO_SPILLS) ? HT_SHORT_RUN : HT_TIME_LIMIT;
+    // It may come from another warp of the warpgroup, which queues hold back by more or less.
+    ht_time most = is_unqueued(what_if) ? HT_SHORT_RUN : HT_TIME_LIMIT;
     if (at == next) // it has begun, and a barrier's signal goes out at its beginning
         return HT_MIN(signal->time - op->begin, most) + what_if->ops[at - 1].end +
                lead_in_cycles(what_if, sender, op);
@@ -216,6 +221,11 @@ static ht_time unpipelined_time(const ht_what_if *what_if, const ht_actor *actor
     return issue + loads * (HT_PROMPT_REFILL + HT_LOAD_LATENCY(fill->bytes / loads));
 }
 
+static ht_time unqueued_latency(const ht_scene *scene, const ht_scene_fill *fill) {
+    bool by_copies = scene->model->structure.rings[fill->ring].of_copies;
+    return HT_LOAD_LATENCY((ht_time)fill->bytes) - (by_copies ? HT_TMA_OVERHEAD : 0);
+}
+
 // With more stages, a load goes out when one that many fills earlier does now.
 static ht_time data_time(const ht_what_if *what_if, const ht_actor *actor, const ht_op *wait) {
     const ht_scene *scene = what_if->scene;
@@ -228,7 +238,7 @@ static ht_time data_time(const ht_what_if *what_if, const ht_actor *actor, const
         latency = HT_MIN(latency, (ht_time)HT_UNQUEUED_LOAD);
     if (edits(what_if, HT_EDIT_NO_SPILLS) ||
         (what_if->change.one_at_a_time && fill->previous != HT_NONE))
-        latency = HT_MIN(latency, HT_LOAD_LATENCY((ht_time)fill->bytes));
+        latency = HT_MIN(latency, unqueued_latency(scene, fill));
     // A CTA's first loads can go out during its predecessor's work, but nothing hides an SM's
     // first.
     if (edits(what_if, HT_EDIT_NO_START_UP) && fill->previous == HT_NONE &&
@@ -241,7 +251,7 @@ static ht_time data_time(const ht_what_if *what_if, const ht_actor *actor, const
         return unpipelined_time(what_if, actor, wait);
     ht_time later = extra < 0 ? later_load_time(what_if, actor, wait) : 0;
     if (later)
-        return later + (fill->bytes ? HT_LOAD_LATENCY((ht_time)fill->bytes)
+        return later + (fill->bytes ? unqueued_latency(scene, fill)
                                     : HT_MIN(latency, (ht_time)HT_UNQUEUED_LOAD));
     for (; extra > 0 && fill->ring_previous != HT_NONE; extra--)
         fill = &scene->fills[fill->ring_previous];
@@ -254,7 +264,7 @@ static ht_time barrier_time(const ht_what_if *what_if, const ht_actor *actor, co
     uint32_t signal = wait->link;
     ht_time sent = scene->signals[signal].time;
     ht_time delay = wait->end - sent;
-    if (sent <= wait->begin || edits(what_if, HT_EDIT_NO_SPILLS))
+    if (sent <= wait->begin || is_unqueued(what_if))
         delay = HT_MIN(delay, (ht_time)HT_WAKE);
     if (edits(what_if, HT_EDIT_NO_HANDOFF) && wait->flags & HT_OP_HANDOFF)
         return 0;
@@ -314,7 +324,7 @@ static ht_time wait_end(const ht_what_if *what_if, const ht_actor *actor, const 
         return begin;
     if (op->state == HT_STATE_LAUNCH_WAIT && op->flags & HT_OP_BLOCKED)
         return HT_MAX(begin, op->end);
-    bool queued_behind = is_relieved(what_if, op) || edits(what_if, HT_EDIT_NO_SPILLS);
+    bool queued_behind = is_relieved(what_if, op) || is_unqueued(what_if);
     if (op->link == HT_NONE)
         return begin + (queued_behind ? HT_MIN(cycles, (ht_time)HT_WAIT_PASS) : cycles);
     if (op->kind == HT_SITE_WGMMA_WAIT)
@@ -324,8 +334,8 @@ static ht_time wait_end(const ht_what_if *what_if, const ht_actor *actor, const 
     else if (what_if->scene->signals[op->link].time > op->begin || !(op->flags & HT_OP_BLOCKED))
         ready = barrier_time(what_if, actor, op);
     else
-        return begin + (edits(what_if, HT_EDIT_NO_SPILLS) ? HT_WAIT_PASS
-                                                          : cycles); // its signal was not recorded
+        return begin +
+               (is_unqueued(what_if) ? HT_WAIT_PASS : cycles); // its signal was not recorded
     if (op->flags & HT_OP_BLOCKED || queued_behind)
         cycles =
             HT_MIN(cycles, op->kind == HT_SITE_MBARRIER_WAIT ? HT_MBARRIER_PASS : HT_WAIT_PASS);
@@ -390,8 +400,9 @@ void ht_what_if_run(ht_what_if *what_if, ht_change change, ht_time *gains) {
     const ht_scene *scene = what_if->scene;
     what_if->change = change;
     what_if->edits = ht_edits_without(change.without);
-    if (change.compiled_ring && change.extra_stages > 1 &&
-        scene->model->structure.rings->stages == 1)
+    const ht_structure *structure = &scene->model->structure;
+    if (change.compiled_ring && change.extra_stages > 1 && structure->ring_count &&
+        structure->rings->stages == 1)
         what_if->edits |= HT_EDIT_KEEP_IN_FLIGHT;
     for (uint32_t i = 0; i < scene->actor_count; i++)
         what_if->next_op[i] = scene->actors[i].first_op;

@@ -88,18 +88,16 @@ static uint32_t form_groups(ht_clocks *clocks, const extent *sms, extent *groups
 }
 
 // The rate may change during a launch, and then an SM that ends early does not show its mean. The
-// groups do. As for an SM's scale, a difference within the timer's steps is left alone.
-static void correct_rate(ht_clocks *clocks, const extent *groups, double slack) {
-    double cycles = 0, ns = 0, sms = 0;
+// groups do.
+static void correct_rate(ht_clocks *clocks, const extent *groups) {
+    double cycles = 0, ns = 0;
     for (const ht_clock *clock = clocks->sms; clock < clocks->sms + clocks->sm_count; clock++) {
         if (clock->group == HT_NONE)
             continue;
         cycles += cycles_of(&groups[clock->group]);
         ns += ns_of(&groups[clock->group]);
-        sms++;
     }
-    if (clocks->rate_measured && is_plausible(cycles, ns) &&
-        fabs(ns * clocks->cycles_per_ns - cycles) > slack * sms)
+    if (clocks->rate_measured && is_plausible(cycles, ns))
         clocks->cycles_per_ns = cycles / ns;
 }
 
@@ -121,7 +119,7 @@ void ht_clocks_fit(ht_clocks *clocks, const ht_warp *warps, size_t count, const 
     double slack = 2.5 * timer_step(warps, count) * clocks->cycles_per_ns;
     extent *groups = HT_NEW(arena, extent, clocks->sm_count);
     uint32_t group_count = form_groups(clocks, sms, groups, slack);
-    correct_rate(clocks, groups, slack);
+    correct_rate(clocks, groups);
 
     uint64_t origin = UINT64_MAX;
     for (uint32_t group = 0; group < group_count; group++)

@@ -138,6 +138,17 @@ static uint32_t count_step_sharers(const ht_scene *scene, const ht_scene_cta *ct
     return HT_MAX(sharers, 1U);
 }
 
+// Consumers also signal each other to pass buffers, but then signal again before any math.
+static bool is_turn_for_math(const ht_op *wait) {
+    if ((wait->flags & (HT_OP_HANDOFF | HT_OP_IN_EPILOGUE)) != HT_OP_HANDOFF)
+        return false;
+    const ht_op *op = wait;
+    while (!(op->flags & HT_OP_BATCH) && op->kind != HT_SITE_BARRIER_ARRIVE &&
+           op->kind != HT_SITE_EXIT)
+        op++;
+    return op->flags & HT_OP_BATCH;
+}
+
 static void mark_tiles(ht_scene *scene, ht_scene_cta *cta) {
     uint32_t most = 0, total = 0, owned = 0;
     for (uint32_t i = 0; i < cta->actor_count; i++) {
@@ -153,7 +164,7 @@ static void mark_tiles(ht_scene *scene, ht_scene_cta *cta) {
             if (op->flags & HT_OP_TILE_START)
                 owned += ht_model_is_outline(scene->model) ? is_alone_in_span(scene, actor, op)
                                                            : owns_tile(scene, op);
-            cta->hands_over |= op->flags & HT_OP_HANDOFF;
+            cta->hands_over |= is_turn_for_math(op);
             if (op->lead_in == HT_STATE_COMPUTE && op->begin > cta->known_from)
                 compute += op->begin - ht_lead_in_begin(scene, actor, op);
         }

@@ -120,7 +120,7 @@ typedef struct ht_scene_cta {
     ht_time first_batch; // `end` if it has none
     ht_time compute;     // the most that one of its consumers spends in HT_STATE_COMPUTE
     bool takes_turns;    // its consumers each have tiles of their own
-    bool hands_over;     // its consumers pass a turn between them, as in any ping-pong
+    bool hands_over;     // its consumers pass a turn at the math between them, as in any ping-pong
     bool straggler;      // it computes for much longer than a peer does
 } ht_scene_cta;
 

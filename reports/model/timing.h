@@ -34,6 +34,7 @@ enum {
     HT_CLOCK_DISAGREEMENT_NS = 2000,
     HT_FEW_LOADS = 8, // in a step: a producer is not to blame for the time that these take
     HT_SHARED_BYTES_PER_CYCLE = 128,
+    HT_NARROWEST_COPY = 4,     // the bytes of one cp.async
     HT_MANY_INSTRUCTIONS = 64, // between two sites: other work, from HT_SHORT_RUN
     HT_QUEUED_LOADS_PCT = 25,  // of a CTA's late loads: if more queued, all did
     HT_STRAGGLER_TIMES = 3,    // a peer's other work, and then
@@ -69,11 +70,11 @@ enum {
 #define HT_MUCH_REASSIGNED_PCT 10 // the same for tail that goes to the last SM's causes
 
 // Floors.
-#define HT_LITTLE_REUSE 1.3      // bytes moved over bytes needed
-#define HT_L2_BYTES_PER_CYCLE 64 // to one SM
-#define HT_DRAM_REACH 0.92       // of the nominal peak, what a long stream gets
-#define HT_L2_REACH 0.8          // the same, for all SMs at once
-#define HT_PORT_REACH 0.95       // and for one SM, which is what limits a multicast
+#define HT_LITTLE_REUSE 1.3        // bytes moved over bytes needed
+#define HT_PORT_BYTES_PER_CYCLE 64 // that can enter one SM
+#define HT_DRAM_REACH 0.92         // of the nominal peak, what a long stream gets
+#define HT_L2_REACH 0.8            // of all the ports together, what L2 can feed
+#define HT_PORT_REACH 0.86         // and what they take in when multicast relieves it
 #define HT_L2_HOLDS 0.8        // of its size, at most: both of its halves keep what their SMs read
 #define HT_FIRST_BYTES_NS 3000 // from a launch until its stream is flowing, and to wind it down
 #define HT_NEAR_REACH 1.15     // within this of what its bytes can reach, a launch is at bandwidth
@@ -81,14 +82,15 @@ enum {
 #define HT_AT_THE_LIMIT 1.45 // further from its floor, it is bound by bytes but not at their limit
 #define HT_WITHIN_SIGHT 1.6  // of its floor: near enough too, if it queues and no fix is worth much
 #define HT_QUEUED_SHARE 0.1  // of a launch: with this much `memory_bound`, memory holds it up
-#define HT_L2_AT_EASE 0.5    // of its peak: below this, L2 makes no load queue
+#define HT_L2_AT_EASE 0.5    // of the ports' rate: below this, L2 makes no load queue
 
 // What a change costs.
 #define HT_CLOCK_SAG 0.12 // of the clock, times the square of the tensor cores' busy share
 #define HT_LOAD_LATENCY(bytes) (750 + (bytes) / 75) // of a stage from L2, with no queue
-#define HT_STORE_BYTES_PER_CYCLE 32                 // of an epilogue that stores through TMA
-#define HT_SPLIT_BYTES_PER_CYCLE 4 // of a tile's result, to pass partial sums between SMs
-#define HT_HALF_TILE_BYTES 1.5     // what a tile loads for its math once it is halved
+#define HT_TMA_OVERHEAD 250 // of that, the TMA unit's and the mbarrier's: cp.async has neither
+#define HT_STORE_BYTES_PER_CYCLE 32 // of an epilogue that stores through TMA
+#define HT_SPLIT_BYTES_PER_CYCLE 4  // of a tile's result, to pass partial sums between SMs
+#define HT_HALF_TILE_BYTES 1.5      // what a tile loads for its math once it is halved
 #define HT_KIN_TIMES 2            // a cause up to this many times as large goes with `memory_bound`
 #define HT_ALONE_SHARE 0.7        // of its other work's time, what a CTA takes with no neighbour
 #define HT_RESIDENCY_DOUBT 1.2    // either way, for a change in the CTAs that an SM holds

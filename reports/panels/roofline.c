@@ -67,16 +67,15 @@ static void add_level_line(plotter *self, ht_plot_key key, double from, double t
 }
 
 // A memory's slope up to the roof, and the launch's point for its bytes.
-static void add_memory(plotter *self, ht_plot_key key, double bytes_per_ns, double bytes,
-                       bool rate_known) {
+static void add_memory(plotter *self, ht_plot_key key, const char *slope, double bytes_per_ns,
+                       double bytes, bool rate_known) {
     const ht_roofline *roof = &self->analysis->roofline;
     ht_voice voice = self->voice;
     double rate = bytes_per_ns / 1e3, peak = roof->peak_flops_per_ns / 1e3;
     double first = fmax(pow(10, self->low[0]), pow(10, self->low[1]) / rate);
     if (rate > 0)
         *HT_PUSH(voice.arena, self->plot.lines, self->plot.line_count) =
-            (ht_plot_line){{key.paint, rate_known ? HT_MEASURED : HT_INFERRED,
-                            HT_WORDS(voice, "%s's peak", key.label),
+            (ht_plot_line){{key.paint, rate_known ? HT_MEASURED : HT_INFERRED, slope,
                             HT_WORDS(voice, "%s%.2f TB/s", rate_known ? "" : "about ", rate)},
                            {place(self, 0, first), place(self, 1, first * rate)},
                            {place(self, 0, peak / rate), place(self, 1, peak)}};
@@ -95,7 +94,7 @@ static void choose_axes(plotter *self) {
     const ht_roofline *roof = &self->analysis->roofline;
     const ht_bytes_moved *bytes = &self->analysis->bytes;
     const double marks[] = {roof->peak_flops_per_ns / roof->dram_bytes_per_ns,
-                            roof->peak_flops_per_ns / roof->l2_bytes_per_ns,
+                            roof->peak_flops_per_ns / roof->port_bytes_per_ns,
                             roof->flops / bytes->dram, roof->flops / bytes->through_l2};
     double least = 100, most = 100;
     for (size_t i = 0; i < HT_COUNT(marks); i++) {
@@ -119,15 +118,15 @@ ht_roofline_plot ht_roofline_of(ht_voice voice, const ht_analysis *analysis) {
     choose_axes(&self);
     add_ticks(&self, 0, &self.plot.across, &self.plot.across_count);
     add_ticks(&self, 1, &self.plot.up, &self.plot.up_count);
-    double ridge = roof->peak_flops_per_ns / fmax(roof->dram_bytes_per_ns, roof->l2_bytes_per_ns);
+    double ridge = roof->peak_flops_per_ns / fmax(roof->dram_bytes_per_ns, roof->port_bytes_per_ns);
     add_level_line(&self, (ht_plot_key){HT_PAINT_BUSY, HT_MEASURED, "Tensor cores' peak", NULL},
                    isfinite(ridge) ? place(&self, 0, ridge) : 0, roof->peak_flops_per_ns / 1e3);
     add_memory(
         &self,
         (ht_plot_key){DRAM_PAINT, bytes->dram_measured ? HT_MEASURED : HT_INFERRED, "DRAM", NULL},
-        roof->dram_bytes_per_ns, bytes->dram, true);
-    add_memory(&self, (ht_plot_key){L2_PAINT, HT_MEASURED, "L2", NULL}, roof->l2_bytes_per_ns,
-               bytes->through_l2, false);
+        "DRAM's peak", roof->dram_bytes_per_ns, bytes->dram, true);
+    add_memory(&self, (ht_plot_key){L2_PAINT, HT_MEASURED, "L2", NULL}, "SMs' intake",
+               roof->port_bytes_per_ns, bytes->through_l2, false);
     add_level_line(&self,
                    (ht_plot_key){HT_PAINT_BARRIER, HT_MEASURED, self.plot.limits->key.label, NULL},
                    0, roof->flops / roof->ns / 1e3);

@@ -256,7 +256,7 @@ static void put_floor(ht_json *json, const ht_floor *floor) {
 static void put_depths(ht_json *json, const ht_analysis *analysis, bool deeper) {
     for (uint32_t i = 0; i < analysis->stage_prediction_count; i++) {
         const ht_stage_prediction *depth = &analysis->stage_predictions[i];
-        if ((depth->stages > analysis->rings->stages) != deeper)
+        if ((depth->stages > analysis->stages) != deeper)
             continue;
         ht_json_object(json, NULL);
         ht_json_uint(json, "stages", depth->stages);
@@ -276,6 +276,7 @@ static void put_diagnosis(ht_json *json, const ht_analysis *analysis) {
     put_depths(json, analysis, true);
     put_depths(json, analysis, false);
     ht_json_end(json);
+    ht_json_number(json, "multicast_speedup", analysis->multicast_speedup);
     ht_json_array(json, "caveats");
     for (uint32_t i = 0; i < analysis->caveat_count; i++)
         ht_json_string(json, NULL, analysis->caveats[i]);

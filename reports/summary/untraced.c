@@ -90,8 +90,7 @@ static bool is_at_dram_limit(const judge *self, double bytes) {
     double peak = self->device ? ht_dram_bytes_per_ns(self->device) : NAN, floor_ns = bytes / peak;
     out->dram_bytes = bytes;
     out->dram_pct = 100 * floor_ns / self->ns;
-    if (!(self->ns <= HT_FAR_FROM_FLOOR * floor_ns &&
-          self->ns <= HT_NEAR_REACH * (HT_FIRST_BYTES_NS + floor_ns / HT_DRAM_REACH)))
+    if (!ht_is_at_bandwidth(self->ns, floor_ns, ht_dram_reach_ns(floor_ns)))
         return false;
     out->max_speedup = fmax(self->ns / floor_ns, 1);
     rule(self, "bandwidth_bound", HT_USE_MISSING,
@@ -137,7 +136,7 @@ static void judge_by_counters(const judge *self) {
     double issue = count_of(self, "sm__inst_executed") / cycles;
     double tensor = count_of(self, "sm__pipe_tensor_cycles_active") / cycles;
     const char *dram = say_bytes(self);
-    double l2_peak = HT_L2_BYTES_PER_CYCLE * sms_of(self) * self->device->clock_khz / 1e6;
+    double l2_peak = HT_PORT_BYTES_PER_CYCLE * sms_of(self) * self->device->clock_khz / 1e6;
     double l2 = l2_peak > 0 ? count_of(self, "lts__t_bytes") / self->ns / l2_peak : NAN;
     double used = fmax(out->dram_pct / 100, fmax(l2, tensor));
     // Where the bytes are a small part of it, their time is no useful floor.

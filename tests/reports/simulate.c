@@ -57,6 +57,8 @@ static const struct {
     FIELD(recorded_sms, NUMBER),
     FIELD(kept_events, NUMBER),
     FIELD(counted_cycles, NUMBER),
+    FIELD(rows, NUMBER),
+    FIELD(box_rows, NUMBER),
     FIELD(launches, NUMBER),
 };
 

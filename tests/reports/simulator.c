@@ -76,6 +76,10 @@ static uint32_t write_kernel(ht_writer *writer, const sim_kernel *sim) {
     sites[SIM_BATCH].flags |= sim->serialized ? HT_SITE_SERIALIZED : 0;
     sites[SIM_LOOP_DRAIN].argument = sim->in_flight;
     sites[SIM_LOAD].flags |= sim->cluster > 1 ? HT_SITE_MULTICAST : 0;
+    if (sim->rows) {
+        sites[SIM_LOAD].flags |= HT_SITE_MAP_IN_PARAMETER | HT_SITE_TILED_MAP;
+        sites[SIM_LOAD].parameter = 1;
+    }
     sites[SIM_RELEASE].flags |= sim->cluster > 1 ? HT_SITE_REMOTE : 0;
     sites[SIM_REGION_BEGIN].label = sites[SIM_REGION_END].label =
         sim->text ? sim->text : "epilogue";
@@ -174,9 +178,24 @@ static uint64_t write_cluster(recording *out, const sim_kernel *sim, uint32_t fi
     return exit;
 }
 
+// Of bf16, with 64 columns for each step. format/tensors.c has the layout.
+static ht_tensor map_of(const sim_kernel *sim) {
+    uint64_t columns = (uint64_t)64 * sim->steps;
+    return (ht_tensor){.parameter = 1,
+                       .kind = HT_TENSOR_TILED_MAP,
+                       .address = 1 << 20,
+                       .words = {[0] = 1 << 4 | 10 << 7 | columns * 2 / 16 << 32,
+                                 [3] = (columns - 1) | (uint64_t)(sim->rows - 1) << 32,
+                                 [5] = (uint64_t)63 << 56,
+                                 [6] = sim->box_rows - 1}};
+}
+
 // Writes a traced launch, and the activities of it and of an untraced one.
 static void write_launch(recording *out, const sim_kernel *sim, uint32_t kernel, uint32_t ordinal) {
+    ht_tensor map = map_of(sim);
     ht_launch launch = {.correlation = ++out->correlation,
+                        .tensors = &map,
+                        .tensor_count = sim->rows != 0,
                         .kernel = kernel,
                         .ordinal = 2 * ordinal,
                         .shape = sim->shape ? sim->shape : kernel + 1,

@@ -22,6 +22,7 @@ typedef struct sim_kernel {
     uint32_t shape;          // kernels with the same, if it is not 0, are one kernel at one shape
     bool unrolled;           // each stage has a load and waits of its own
     uint32_t spare_barriers; // more full barriers than stages, used in turn
+    uint32_t rows, box_rows; // if not 0, a step loads one box of a matrix, 128 bytes wide
     uint32_t batch_cycles, latency, jitter;
     uint32_t epilogue, compute, producer_delay, release_delay, handoff_delay, peer_delay;
     uint32_t spin, launch_wait, stray_wait;

@@ -143,6 +143,15 @@ class Libraries(unittest.TestCase):
                 launch = last_launch(RECORDINGS / f"{name}.htrace")
                 self.assertIn(words, finding(launch, cause)["fix"])
 
+    def test_plain_loads_that_triton_can_pipeline_have_depths(self):
+        launch = last_launch(RECORDINGS / "triton_pointers_one_stage.htrace")
+        three = launch["stage_predictions"][0]
+        self.assertEqual(three["stages"], 3)
+        after = last_launch(RECORDINGS / "triton_pointers.htrace")
+        measured = launch["untraced_duration_ns"] / after["untraced_duration_ns"]
+        self.assertAlmostEqual(three["predicted_speedup"] / measured, 1, delta=0.15)
+        self.assertEqual(finding(launch, "no_overlap")["fix"], "Raise num_stages by 2.")
+
     def test_advice_leaves_out_what_the_kernel_does(self):
         launch = last_launch(RECORDINGS / "cutlass_pingpong.htrace")
         advice = " ".join(found["fix"] for found in launch["findings"])

@@ -100,6 +100,29 @@ class Diagnosis(SimulatedCase):
                     measured = launch["duration_ns"] / changed["duration_ns"]
                     self.assertAlmostEqual(one["predicted_speedup"] / measured, 1, delta=0.1)
 
+    def test_multicast_gains_no_more_than_the_bytes_that_it_spares(self):
+        waiting = "rows=256 box_rows=256 latency=12000"
+        launch = self.launch(waiting)
+        memory = finding(launch, "memory_bound")
+        self.assertTrue(1.8 < launch["multicast_speedup"] <= 2 < memory["predicted_speedup"])
+        self.assertIn(f"gains {launch['multicast_speedup']:.2f}x", memory["fix"])
+        self.assertIsNone(self.launch(f"{waiting} cluster=2")["multicast_speedup"])
+
+    def test_a_tile_too_small_to_feed_is_worth_a_large_one(self):
+        launch = self.launch("rows=256 box_rows=256 latency=4000 batch_cycles=128 tiles=16")
+        memory = finding(launch, "memory_bound")
+        self.assertIn("these need 128 bytes a cycle", memory["fix"])
+        self.assertTrue(0.8 < memory["predicted_speedup"] / launch["max_speedup"] < 1)
+        # It still has to take in 32 KiB a step.
+        most = launch["step_cycles"]["mean"] / 512
+        self.assertLess(launch["multicast_speedup"], most)
+
+    def test_padding_counts_a_multicast_box_with_its_other_slices(self):
+        for settings in "box_rows=8", "box_rows=4 cluster=2":
+            with self.subTest(settings):
+                self.assertEqual(self.launch(f"rows=1 {settings}")["padding_pct"], 87.5)
+        self.assertEqual(self.launch("rows=64 box_rows=64 cluster=2")["padding_pct"], 0)
+
     def test_a_second_bottleneck_limits_the_prediction(self):
         both = self.launch("in_flight=0 compute=1500 producer_delay=1800")
         fixed = self.launch("in_flight=0 producer_delay=1800")

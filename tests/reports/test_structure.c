@@ -49,6 +49,8 @@ static const struct {
     {'o', {.kind = WGMMA(1, 0)}},
     {'d', {.kind = HT_SITE_WGMMA_WAIT, .argument = 0}},
     {'e', {.kind = HT_SITE_BARRIER_SYNC, .argument = 1}}, // after a read-out
+    {'y', {.kind = HT_SITE_BARRIER_SYNC, .argument = 2}},
+    {'z', {.kind = HT_SITE_BARRIER_ARRIVE, .argument = 2}},
     {'k', {.kind = LOAD(1)}},
     {'l', {.kind = LOAD(1)}},
     {'j', {.kind = LOAD(1)}},
@@ -84,7 +86,7 @@ static const char *run_letter(runner *run, const char *at) {
         event->flags = HT_EVENT_MATH_SPAN | HT_EVENT_HAS_VALUE;
         event->value = SPAN;
         run->now += (uint64_t)3 * SPAN;
-    } else if (!strchr("ckljiQax", *at)) {
+    } else if (!strchr("ckljiQaxz", *at)) {
         run->now += PASS + 2 * site->tensor_cycles;
     }
     event->end = run->now;
@@ -289,6 +291,17 @@ static void a_buffer_loaded_after_a_stage_is_no_part_of_its_ring(void **state) {
     expect_tiles(analysis, 4, 1.5);
 }
 
+static void consumers_take_turns_only_if_a_signal_lets_math_begin(void **state) {
+    (void)state;
+    // The second group's signal comes while the first waits for it.
+    ht_analysis *turns = ANALYSE(LEAD("pd (y pd z.)9 e"), LEAD("pd (z pd ..)9 e"));
+    assert_true(turns->traits & HT_TRAIT(TAKES_TURNS));
+    finish(turns);
+    ht_analysis *buffers = ANALYSE(LEAD("pd (y z pd.)9 e"), LEAD("pd (z pd ..)9 e"));
+    assert_false(buffers->traits & HT_TRAIT(TAKES_TURNS));
+    finish(buffers);
+}
+
 static void an_outline_has_tiles_and_tensor_time(void **state) {
     (void)state;
     ht_analysis *together = ANALYSE(GROUP(".(S.)5"), GROUP(".(S.)5"));
@@ -341,6 +354,7 @@ int main(void) {
         cmocka_unit_test(keys_and_values_in_one_buffer_are_one_step),
         cmocka_unit_test(consumers_that_take_every_other_stage_share_a_ring_and_a_tile),
         cmocka_unit_test(a_buffer_loaded_after_a_stage_is_no_part_of_its_ring),
+        cmocka_unit_test(consumers_take_turns_only_if_a_signal_lets_math_begin),
         cmocka_unit_test(an_outline_has_tiles_and_tensor_time),
         cmocka_unit_test(an_outline_has_the_phases_of_its_spans),
     };

@@ -1,6 +1,6 @@
 """The half that is scored once, after the diagnosis is frozen, and published."""
 
-from terms import ATTENTION, POINTERS, TMA, TOO_FEW_STAGES, VARIANTS, kernel, tile
+from terms import ATTENTION, MULTICAST, POINTERS, TMA, TOO_FEW_STAGES, VARIANTS, kernel, tile
 
 
 def shape(m: int, n: int, k: int) -> dict[str, int]:
@@ -21,7 +21,7 @@ LADDER = [
            shape(2048, 6144, 768))
     .change("tma_store", "exposed_epilogue", "async_epilogue"),
     kernel("ladder_unaligned_waves", "memory_bound", "ladder persistent", shape(2816, 3072, 3080))
-    .change("multicast", "memory_bound", "multicast")
+    .change("multicast", MULTICAST, "multicast")
     .change("aligned", "memory_bound", k=3072),
     kernel("ladder_90_tiles", "idle_sms", "ladder async_epilogue", shape(1280, 2304, 6144))
     .change("stream_k", "idle_sms", "stream_k"),
@@ -43,10 +43,10 @@ CUTLASS = [
     .change("stream_k", "tail", "stream_k", VARIANTS),
     kernel("cutlass_unaligned_square", "memory_bound", f"{VARIANTS} no_cluster",
            shape(2048, 2048, 3080))
-    .change("cluster", "memory_bound", "cooperative", "cutlass"),
+    .change("cluster", MULTICAST, "cooperative", "cutlass"),
     kernel("cutlass_small_tile_wide", "memory_bound", f"{VARIANTS} pingpong_no_cluster",
            shape(2048, 4096, 3072))
-    .change("cluster", "memory_bound", "pingpong", "cutlass")
+    .change("cluster", MULTICAST, "pingpong", "cutlass")
     .change("large_tile", "memory_bound", "cooperative", "cutlass"),
     kernel("cutlass_direct_store_square", "exposed_epilogue", f"{VARIANTS} direct_store",
            shape(4096, 4096, 1024))

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from catalog import HALVES
-from terms import Change, Kernel
+from terms import MULTICAST, Change, Kernel
 
 Json = dict[str, Any]
 CLOSE_PCT, FALSE_GAIN, UNEXPLAINED_PCT = 15, 1.03, 3
@@ -31,11 +31,11 @@ def finding(launch: Json, cause: str) -> Json:
 
 
 def prediction(launch: Json, change: Change) -> float | None:
+    if change.aims_at == MULTICAST:
+        return launch["multicast_speedup"]
     if change.aims_at:
         return finding(launch, change.aims_at)["predicted_speedup"]
-    if not launch["rings"]:
-        return None
-    depth = launch["rings"][0]["stages"] + change.added_stages
+    depth = (launch["rings"][0]["stages"] if launch["rings"] else 1) + change.added_stages
     listed = (item for item in launch["stage_predictions"] if item["stages"] == depth)
     return next((item["predicted_speedup"] for item in listed), None)
 

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, replace
 
+MULTICAST = "multicast"  # has a prediction of its own
+
 
 @dataclass(frozen=True)
 class Side:
@@ -27,7 +29,7 @@ class Side:
 class Change:
     name: str
     after: Side
-    aims_at: str = ""  # the cause whose predicted speed-up is judged
+    aims_at: str = ""  # the cause whose predicted speed-up is judged, or MULTICAST
     added_stages: int = 0  # or else the prediction for a ring this much deeper
 
 

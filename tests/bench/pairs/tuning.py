@@ -1,6 +1,6 @@
 """The half whose results are in view while the diagnosis is changed."""
 
-from terms import ATTENTION, POINTERS, TMA, TOO_FEW_STAGES, VARIANTS, kernel, tile
+from terms import ATTENTION, MULTICAST, POINTERS, TMA, TOO_FEW_STAGES, VARIANTS, kernel, tile
 
 
 # Shapes, in tiles of 128x256 on 132 SMs.
@@ -31,10 +31,10 @@ LADDER = [
     kernel("ladder_direct_store", "exposed_epilogue", "ladder multicast", waves(4, 512))
     .change("tma_store", "exposed_epilogue", "async_epilogue"),
     kernel("ladder_persistent", "exposed_epilogue", "ladder persistent", waves(4, 1024))
-    .change("multicast", "memory_bound", "multicast")
+    .change("multicast", MULTICAST, "multicast")
     .change("tma_store", "exposed_epilogue", "async_epilogue"),
     kernel("ladder_unaligned", "memory_bound", "ladder persistent", UNALIGNED)
-    .change("multicast", "memory_bound", "multicast")
+    .change("multicast", MULTICAST, "multicast")
     .change("aligned", "memory_bound", k=4096),
     kernel("ladder_ragged", "idle_sms", "ladder async_epilogue", RAGGED)
     .change("stream_k", "idle_sms", "stream_k"),
@@ -59,7 +59,7 @@ CUTLASS = [
     .change("ping_pong", "exposed_epilogue", "pingpong")
     .change("stream_k", "tail", "stream_k", VARIANTS),
     kernel("cutlass_unaligned", "memory_bound", f"{VARIANTS} no_cluster", UNALIGNED)
-    .change("cluster", "memory_bound", "cooperative", "cutlass")
+    .change("cluster", MULTICAST, "cooperative", "cutlass")
     .change("aligned", "memory_bound", k=4096),
     kernel("cutlass_direct_store", "exposed_epilogue", f"{VARIANTS} direct_store", waves(4, 512))
     .change("tma_store", "exposed_epilogue", "cooperative", "cutlass"),
@@ -76,7 +76,7 @@ CUTLASS = [
     kernel("cutlass_spills", "register_spills", f"{VARIANTS} pingpong_large_tile", waves(2, 1024))
     .change("cooperative", "register_spills", "cooperative", "cutlass"),
     kernel("cutlass_small_tile", "memory_bound", f"{VARIANTS} pingpong_no_cluster", waves(2, 2048))
-    .change("cluster", "memory_bound", "pingpong", "cutlass")
+    .change("cluster", MULTICAST, "pingpong", "cutlass")
     .change("large_tile", "memory_bound", "cooperative", "cutlass"),
     kernel("cutlass_decode", "bandwidth_bound", f"{VARIANTS} pingpong_no_cluster",
            m=16, n=33792, k=2048)
