@@ -165,6 +165,7 @@ static void put_identity(ht_json *json, const ht_analysis *analysis, ht_arena *a
     ht_json_string(json, "device_name", traced->device->name);
     ht_json_uint(json, "stream", traced->launch.stream);
     ht_json_uint(json, "ordinal", traced->launch.ordinal);
+    ht_json_string(json, "detail", ht_detail_name(traced->launch.detail));
     put_triple(json, "grid", traced->launch.grid);
     put_triple(json, "block", traced->launch.block);
     put_triple(json, "cluster", traced->launch.cluster);
