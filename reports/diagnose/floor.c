@@ -163,13 +163,12 @@ static void draw_roof(ht_analysis *analysis, const ht_tally *tally) {
     const ht_device *device = analysis->launch->device;
     double flops = analysis->tflops * 1e3 * analysis->duration_ns;
     double dram = ht_dram_bytes_per_ns(device);
+    double peak_cycles = analysis->tensor_busy_cycles * tally->peak_cycles / tally->tensor_cycles;
     analysis->roofline = (ht_roofline){
         .flops = flops,
         .ns = isnan(analysis->untraced_duration_ns) ? analysis->duration_ns
                                                     : analysis->untraced_duration_ns,
-        .peak_flops_per_ns = tally->tensor_cycles
-                                 ? flops / analysis->tensor_busy_cycles * analysis->cycles_per_ns
-                                 : NAN,
+        .peak_flops_per_ns = flops / peak_cycles * analysis->cycles_per_ns,
         .dram_bytes_per_ns = dram,
         .port_bytes_per_ns = HT_PORT_BYTES_PER_CYCLE * analysis->sm_count * analysis->cycles_per_ns,
     };

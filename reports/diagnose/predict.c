@@ -179,12 +179,11 @@ static bool asks_for_stages(const ht_analysis *analysis, ht_cause cause) {
             (cause == HT_CAUSE_NO_OVERLAP && ht_rings_are_compiled(analysis)));
 }
 
-// With no floor, an outline or mma.sync, the trace cannot show what else would hold a fix up.
+// With no floor, or an outline, the trace cannot show what else would hold a fix up.
 static bool may_gain_nothing(const ht_analysis *analysis, ht_cause cause) {
     if (cause == HT_CAUSE_TAIL || cause == HT_CAUSE_IDLE_SMS)
         return false;
     return analysis->traits & HT_TRAIT(OUTLINE) ||
-           (cause == HT_CAUSE_ISSUE_GAP && analysis->traits & HT_TRAIT(MMA_SYNC)) ||
            (cause == HT_CAUSE_MEMORY_BOUND && isnan(analysis->floor.ns));
 }
 
@@ -193,6 +192,9 @@ static ht_speedup_range range_of_gain(const ht_analysis *analysis, const ht_find
                                       double perfect) {
     uint32_t edits = ht_causes[finding->cause].edits;
     double usual = finding->predicted_speedup;
+    // Moving to WGMMA is writing another kernel, which only the floor bounds.
+    if (finding->cause == HT_CAUSE_ISSUE_GAP && analysis->traits & HT_TRAIT(MMA_SYNC))
+        return range_of(1, within_reach(analysis, fmax(analysis->floor.max_speedup, usual), edits));
     if (may_gain_nothing(analysis, finding->cause))
         return range_of(1, usual);
     // Heavy spills slow all else, by more than the trace can tell apart.

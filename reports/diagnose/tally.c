@@ -68,6 +68,7 @@ void ht_tally_merge(ht_tally *into, const ht_tally *from, const ht_model *model)
     into->cta_cycles += from->cta_cycles;
     into->flops += from->flops;
     into->tensor_cycles += from->tensor_cycles;
+    into->peak_cycles += from->peak_cycles;
     into->consumers += from->consumers;
     into->ctas_taking_turns += from->ctas_taking_turns;
     into->ctas_handing_over += from->ctas_handing_over;
@@ -167,7 +168,9 @@ static void tally_periods(ht_tally *tally, const ht_scene *scene, const ht_actor
         if (site->kind != HT_SITE_MMA_RUN)
             tally->wgmmas += (uint64_t)llround(site->mma_count * times);
         tally->flops += ht_site_group_flops(site) * times;
-        tally->tensor_cycles += site->tensor_cycles * times * scene->model->tensor_slowdown;
+        double cycles = site->tensor_cycles * times * scene->model->tensor_slowdown;
+        tally->tensor_cycles += cycles;
+        tally->peak_cycles += cycles * (1 - site->short_of_peak);
         tally->least_read_cycles += least_read_cycles(site) * times;
         if (step_due && step && step->begin >= cta->known_from)
             add_period(&tally->steps, &tally->step_work, scene, sm, step, op, cta->step_sharers);

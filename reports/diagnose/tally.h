@@ -50,6 +50,7 @@ typedef struct ht_tally {
     double (*role_cycles)[HT_STATE_COUNT];
     ht_histogram states[HT_STATE_COUNT], bubbles, steps, tiles, step_work, tile_work, tile_math;
     double cta_cycles, flops, tensor_cycles;
+    double peak_cycles;       // that the same math needs at the card's peak rate
     double least_read_cycles; // of the WGMMAs' operands, were they as wide as can be
     ht_phase_sums phases;     // only of an outline, and of a launch that has one beside it
     double loaded, stored;

@@ -134,6 +134,25 @@ static void an_mma_is_named_as_ptx_has_it(void **state) {
     }
 }
 
+// As sm__pipe_tensor_cycles_active counts them on an H100.
+static void an_mma_sync_holds_its_core_for_longer_than_the_peak_needs(void **state) {
+    (void)state;
+    static const struct {
+        const char *mnemonic;
+        uint32_t peak, held;
+    } COUNTED[] = {
+        {"HMMA.16816.F32.BF16", 4, 6}, {"HMMA.1688.F32.BF16", 2, 4},
+        {"HMMA.1688.F32.TF32", 4, 6},  {"HMMA.SP.16832.F32.BF16", 4, 8},
+        {"IMMA.16832.S8.S8", 4, 6},    {"IMMA.8816.S8.S8", 1, 4},
+    };
+    for (size_t i = 0; i < HT_COUNT(COUNTED); i++) {
+        ht_mma_shape shape;
+        assert_true(ht_mma_shape_read(COUNTED[i].mnemonic, &shape));
+        assert_int_equal(ht_mma_peak_cycles(&shape), COUNTED[i].peak);
+        assert_int_equal(ht_mma_cycles(&shape), COUNTED[i].held);
+    }
+}
+
 static void json_is_valid_whatever_the_text(void **state) {
     (void)state;
     char *text;
@@ -176,6 +195,7 @@ int main(void) {
         cmocka_unit_test(a_loop_among_the_wrappers_is_shown_where_the_kernel_calls_it),
         cmocka_unit_test(every_site_kind_has_a_name),
         cmocka_unit_test(an_mma_is_named_as_ptx_has_it),
+        cmocka_unit_test(an_mma_sync_holds_its_core_for_longer_than_the_peak_needs),
         cmocka_unit_test(json_is_valid_whatever_the_text),
         cmocka_unit_test(text_cannot_drive_a_terminal),
     };

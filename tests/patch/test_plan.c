@@ -105,7 +105,7 @@ static void a_run_of_mma_is_one_site_and_one_accumulator(void **state) {
     for (uint32_t i = 0; i < kernel.site_count; i++) {
         assert_int_equal(kernel.sites[i].kind == HT_SITE_MMA_RUN, counts[i] > 0);
         assert_int_equal(kernel.sites[i].mma_count, counts[i]);
-        assert_int_equal(kernel.sites[i].tensor_cycles, 4 * counts[i]);
+        assert_int_equal(kernel.sites[i].tensor_cycles, 6 * counts[i]);
         assert_int_equal(kernel.sites[i].accumulators, counts[i] > 0);
     }
     assert_int_equal(kernel.sites[0].flops, 2 * 2 * 16 * 8 * 16);

@@ -93,6 +93,7 @@ typedef struct ht_site {
     // Not stored: ht_kernel_decode reads these from `sass` and `label`.
     uint32_t threads;      // at a named barrier: 0 for the whole CTA, HT_NO_ARGUMENT if computed
     uint32_t mma_n, mma_k; // of a batch's last WGMMA
+    float short_of_peak;   // the share of tensor_cycles that WGMMAs would not need for its math
     char shape[32];        // the same, as PTX has it: "m64n256k16 bf16"
 } ht_site;
 

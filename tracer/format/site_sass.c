@@ -80,6 +80,7 @@ static void read_mma_shape(ht_site *site, const char *mnemonic) {
     }
     site->mma_n = shape.n;
     site->mma_k = shape.k;
+    site->short_of_peak = 1 - (float)ht_mma_peak_cycles(&shape) / (float)ht_mma_cycles(&shape);
     snprintf(site->shape, sizeof site->shape, "m%un%uk%u %s%s", shape.m, shape.n, shape.k,
              shape.type, shape.is_sparse ? " sparse" : "");
 }

@@ -19,7 +19,6 @@ enum {
     MAX_RUN_GAP = 96,     // and between two mma.sync of one run, which a softmax exceeds
     MAX_SIGNAL_LEAD = 64, // instructions
     WGMMA_M = 64,
-    MMA_BITS_A_CYCLE = 512 * 16, // products, times the bits of a factor
 };
 
 // For the kinds that are one instruction, as its row of the opcode table names them.
@@ -144,15 +143,13 @@ static void find_simple_site(finder *find, uint32_t index) {
     *HT_PUSH(find->arena, find->places.items, find->places.count) = place;
 }
 
-// Whatever the type, a tensor core takes the same bits of A and B in a cycle.
 static void add_warp_work(const ht_instruction *mma, ht_site *site) {
     ht_mma_shape shape;
     if (!ht_mma_shape_read(mma->mnemonic, &shape))
         return;
-    uint32_t products = shape.m * shape.n * shape.k;
     site->mma_count++;
-    site->tensor_cycles += (products * shape.bits >> shape.is_sparse) / MMA_BITS_A_CYCLE;
-    site->flops += UINT64_C(2) * products;
+    site->tensor_cycles += ht_mma_cycles(&shape);
+    site->flops += UINT64_C(2) * shape.m * shape.n * shape.k;
     site->label = mma->mnemonic;
 }
 
