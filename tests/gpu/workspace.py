@@ -107,7 +107,7 @@ class Workspace:
             raise Unavailable(f"{path.name} was not built")
         return [path]
 
-    def run(self, command, log=None, environment=None, timeout=75):
+    def run(self, command, log=None, environment=None, timeout=150):
         """Runs a command, and appends all that it said to the log of that name."""
         words = list(map(str, command))
         variables = {**os.environ, "GPU_TEST_LOCK": str(self.folder / "lock")}

@@ -46,7 +46,7 @@ TEST(chosen_replays_are_traced_before_and_after_an_update) {
 
 TEST(other_replays_have_outlines) {
     const outcome *result = RUN(replay_and_update, HT_ENV_DETAIL "=");
-    assert_string_equal(traced(result, "second"), "0 2 4 7 9 20 22 100 102 104 107 109 120 122");
+    assert_string_equal(traced(result, "second"), "0 2 4 6 7 20 100 102 104 106 107 120");
     assert_int_equal(result->trace->launches[4].launch.detail, HT_DETAIL_OUTLINE);
 }
 

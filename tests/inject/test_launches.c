@@ -22,11 +22,11 @@ TEST(the_default_is_the_first_launch_and_three_warm_ones) {
 
 TEST(outlines_are_added_unless_the_user_chose_the_detail_or_the_launches) {
     const outcome *result = RUN(scenario_typical, HT_ENV_DETAIL "=");
-    assert_string_equal(traced(result, "first"), "0 2 4 7 9 20 22");
-    for (size_t i = 0; i < 7; i++) {
+    assert_string_equal(traced(result, "first"), "0 2 4 6 7 20");
+    for (size_t i = 0; i < 6; i++) {
         const ht_traced_launch *launch = &result->trace->launches[i];
         assert_int_equal(launch->launch.detail,
-                         i && i % 2 == 0 ? HT_DETAIL_OUTLINE : HT_DETAIL_PIPELINE);
+                         i == 2 || i == 3 ? HT_DETAIL_OUTLINE : HT_DETAIL_PIPELINE);
         assert_int_equal(launch->launch.shape, result->trace->launches->launch.shape);
         assert_true(launch->untraced_count > 0);
     }

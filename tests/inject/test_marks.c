@@ -7,7 +7,7 @@
 #define SLOW "MOCK_STEP_CYCLES=5000"
 
 enum {
-    USUAL_TWIN_RUNS = 7,
+    USUAL_TWIN_RUNS = 6,
     USUAL_PATCHES = 2,
 };
 
@@ -45,7 +45,7 @@ static void run_with_the_patcher_held(void) {
 TEST(an_unexplained_stretch_gets_two_later_launches_that_nothing_waits_for) {
     const outcome *result = RUN(run_with_the_patcher_held, DEFAULTS, SLOW);
     assert_int_equal(result->patches, USUAL_PATCHES + 1);
-    assert_string_equal(traced(result, "first"), "0 2 4 7 9 20 22");
+    assert_string_equal(traced(result, "first"), "0 2 4 6 7 20");
     const ht_part *part = result->trace->parts;
     assert_int_equal(part->note_count, 0);
     for (size_t i = 0; i < part->stall_count; i++)

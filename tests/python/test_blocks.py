@@ -24,9 +24,9 @@ class Blocks(MockMachineTest):
                     gpu.launch(kernel, 9)
                 traces.append(trace)
                 gpu.launch(b"first", 30)
-            assert (gpu.runs(), gpu.twin_runs()) == (10 + 3 * 39, 12)
+            assert (gpu.runs(), gpu.twin_runs()) == (10 + 3 * 39, 15)
             for trace, kernel in zip(traces, ("first", "second", "first")):
-                assert traced(trace) == [kernel] * 4 and trace.complete and not trace.notes
+                assert traced(trace) == [kernel] * 5 and trace.complete and not trace.notes
                 export = ["export", str(trace.path), "--format", "csv", "-o", "-"]
                 assert hopper_trace._programs.run(*export).count(f"stream,{kernel},") == 9
         """)

@@ -18,25 +18,29 @@ cudaGraph_t capture(cudaStream_t stream, const Work &work, uint32_t salt) {
     return graph;
 }
 
-void replay(cudaGraphExec_t graph, cudaStream_t stream, int count) {
-    for (int i = 0; i < count; i++)
+void replay(cudaGraphExec_t graph, cudaStream_t stream, int count, useconds_t pause = 0) {
+    for (int i = 0; i < count; i++) {
         CHECK(cudaGraphLaunch(graph, stream));
+        usleep(i < 3 ? pause : 0);
+    }
 }
 
 Case captured("captured", [] {
     run_once([](const Work &work) {
+        // New shapes' first launches have all of the buffer, until they have run and been read.
+        const useconds_t pause = 500000;
         const cudaStream_t stream = new_stream();
         cudaGraphExec_t executable;
         cudaGraph_t graph = capture(stream, work, 10);
         CHECK(cudaGraphInstantiate(&executable, graph));
         CHECK(cudaGraphDestroy(graph));
-        replay(executable, stream, 100);
+        replay(executable, stream, 100, pause);
 
         cudaGraphExecUpdateResultInfo result;
         graph = capture(stream, work, 20);
         CHECK(cudaGraphExecUpdate(executable, graph, &result));
         CHECK(cudaGraphDestroy(graph));
-        replay(executable, stream, 100);
+        replay(executable, stream, 100, pause);
         CHECK(cudaGraphExecDestroy(executable));
     });
 });

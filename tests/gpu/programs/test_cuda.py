@@ -100,7 +100,7 @@ def shapes(test):
     recording = complete(test, "several_shapes", DEFAULT)
     test.equal("launches", recording.ordinals(FOLD), [0, 2, 7, 20, 31, 33, 38, 51])
     outlined = [x["ordinal"] for x in recording.outlines if FOLD in x["kernel"]]
-    test.equal("outlines", outlined, [4, 9, 22, 35, 40, 53])
+    test.equal("outlines", outlined, [4, 6, 35, 37])
     test.equal("calls of each shape", [x["launches"] for x in recording.shapes(FOLD)], [31, 31])
     test.equal("with a salt", [x["launches"] for x in recording.shapes(FOLD_EARLY)], [100])
     test.check(all(x["ctas_per_sm"] for x in recording.shapes()), "a shape has no occupancy")

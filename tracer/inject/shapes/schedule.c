@@ -4,11 +4,13 @@
 #include "inject/shapes/gate.h"
 
 // By default launches 0, 2, 7 and 20: a short program gets a warm one too, and each has untraced
-// neighbours to compare with. Outlines are 4, 9 and 22.
+// neighbours to compare with. Outlines are 4 and 6, so that a script which takes the last launch
+// for the warmest still gets a detailed one.
 static const uint64_t GAPS[] = {2, 5, 13};
 
 enum {
     FIRST_OUTLINE = 4,
+    OUTLINES = 2, // the first is cold
     NEIGHBOURS = 4,
     TRIES_THINNING = 32,
     LONGEST_PAUSE = 256,
@@ -47,11 +49,9 @@ bool ht_schedule_step(ht_schedule *schedule) {
 
 bool ht_schedule_step_outline(ht_schedule *schedule) {
     restart_if_due(schedule);
-    if (!schedule->seen) {
-        schedule->traced = 1;
+    if (!schedule->seen)
         schedule->next = FIRST_OUTLINE;
-    }
-    return ht_schedule_step(schedule);
+    return ht_schedule_step(schedule) && schedule->traced < OUTLINES;
 }
 
 void ht_schedule_traced(ht_schedule *schedule) {
