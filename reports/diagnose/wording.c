@@ -5,6 +5,7 @@
 #include "base/numbers.h"
 #include "diagnose/counters.h"
 #include "diagnose/parts.h"
+#include "diagnose/standstill.h"
 #include "format/makers.h"
 #include "model/timing.h"
 
@@ -179,7 +180,8 @@ static void write_caveats(ht_analysis *analysis) {
         add_caveat(analysis, "Some CTAs are missing from the file; their time is estimated.");
     if ((launch->launch.flags & (HT_LAUNCH_UNFINISHED | HT_LAUNCH_STUCK)) == HT_LAUNCH_UNFINISHED)
         add_caveat(analysis, "The kernel was still running when it was read.");
-    if (analysis->gave_up && launch->launch.detail != HT_DETAIL_FULL)
+    if (analysis->gave_up && launch->launch.detail != HT_DETAIL_FULL &&
+        launch->duration_ns < HT_LEAST_TIMEOUT_NS)
         add_caveat(analysis, "Record with --detail full to see which wait hung, and why.");
     if (launch->lost_records)
         add_caveat(

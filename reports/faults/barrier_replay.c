@@ -139,9 +139,25 @@ static void start(ht_barrier_replay *replay) {
     }
 }
 
-// Returns a wait that can never pass, unless a mistake before it explains that.
+static bool has_given_up(const ht_cluster *cluster, const ht_event *wait) {
+    return wait->end - wait->begin >= LEAST_HANG && cluster->is_ordered &&
+           ht_cluster_hides_nothing(cluster);
+}
+
+// Whether a mistake explains why this wait can never pass.
+static bool is_explained(ht_ledger *ledger, const ht_turn *held) {
+    if (ledger->mistake.reason && ledger->mistake.time <= held->time)
+        return true;
+    ht_warp_event wait = {held->warp, held->next};
+    if (!ledger->refill.reason)
+        ledger->refill = ht_ledger_find_lapping(ledger, wait, held->held_by);
+    // A long wait is a hang, which is told as it stood.
+    return ledger->refill.reason && ledger->refill.time <= held->time &&
+           ht_cluster_hides_nothing(ledger->cluster) && !has_given_up(ledger->cluster, held->next);
+}
+
+// Returns a wait that can never pass, unless that is explained.
 static const ht_turn *play_all(ht_barrier_replay *replay) {
-    const ht_ledger *ledger = &replay->ledger;
     for (;;) {
         while (replay->heap_count)
             play(replay, pop(replay));
@@ -149,18 +165,12 @@ static const ht_turn *play_all(ht_barrier_replay *replay) {
         if (!held)
             return NULL;
         ht_account *account = held->held_by;
-        if (!ledger->mistake.reason || ledger->mistake.time > held->time)
+        if (!is_explained(&replay->ledger, held))
             return held;
         account->is_exact = account->is_from_init = false;
         account->count = 0;
         let_go(replay, account);
     }
-}
-
-static bool has_given_up(const ht_cluster *cluster, const ht_event *wait) {
-    const ht_site_facts *facts = cluster->facts;
-    return wait->end - wait->begin >= LEAST_HANG && cluster->is_ordered && !cluster->has_strays &&
-           !facts->has_hidden_bytes && !facts->has_hidden_arrivals;
 }
 
 ht_ledger ht_ledger_replay(ht_cluster *cluster) {

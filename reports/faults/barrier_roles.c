@@ -17,6 +17,7 @@ static void note_use(ht_cluster *cluster, ht_cluster_warp *warp, const ht_event 
     if (!barrier)
         return;
     warp->loads |= site->kind == HT_SITE_TMA_LOAD;
+    barrier->is_loaded |= site->kind == HT_SITE_TMA_LOAD;
     barrier->takes_bytes |= site->kind == HT_SITE_TMA_LOAD || (site->flags & HT_SITE_EXPECTS_TX);
     if (site->kind == HT_SITE_MBARRIER_ARRIVE)
         barrier->arrivers =
@@ -66,6 +67,9 @@ void ht_cluster_find_roles(ht_cluster *cluster) {
     }
     for (uint32_t i = 0; i < cluster->warp_count; i++)
         note_waits(cluster, &cluster->warps[i]);
-    for (uint32_t i = 0; i < cluster->barrier_count; i++)
-        place_in_ring(cluster, &cluster->barriers[i]);
+    for (uint32_t i = 0; i < cluster->barrier_count; i++) {
+        ht_cluster_barrier *barrier = &cluster->barriers[i];
+        barrier->takes_hidden_bytes = cluster->facts->has_hidden_bytes && !barrier->is_loaded;
+        place_in_ring(cluster, barrier);
+    }
 }

@@ -233,6 +233,18 @@ static ht_verdict find_stale_release(const ht_ledger *ledger) {
     return (ht_verdict){0};
 }
 
+// A lapped warp waits in the end for a fill that has been and gone, whatever else it seems to lack.
+static ht_verdict find_lapping(const ht_ledger *ledger) {
+    ht_verdict found = {0};
+    HT_EACH_WARP (warp, ledger->cluster) {
+        const ht_account *account = ht_chain_awaited(ledger, warp);
+        if (!found.reason && account && (warp->stuck->value & 1) == account->parity &&
+            warp->stuck->flags & HT_EVENT_HAS_VALUE)
+            found = ht_ledger_find_lapping(ledger, (ht_warp_event){warp, warp->stuck}, account);
+    }
+    return found;
+}
+
 static bool has_events(const ht_cluster *cluster, uint32_t rank) {
     for (uint32_t i = 0; i < cluster->warps_per_cta; i++)
         if (cluster->warps[rank * cluster->warps_per_cta + i].traced->event_count)
@@ -271,9 +283,12 @@ ht_chain ht_chain_follow(const ht_ledger *ledger) {
             ht_signallers_find(ledger, &cluster->warps[i], chain.can_signal + i * count);
     chain.root = find_root(&chain);
     ht_verdict earlier = ledger->mistake.reason ? ledger->mistake : find_stale_release(ledger);
+    ht_verdict lapping = find_lapping(ledger);
     if (chain.root.reason && earlier.reason)
         chain.root = earlier;
-    else if (chain.root.reason == HT_LAPPED && ledger->refill.reason)
+    else if ((lapping.reason || chain.root.reason == HT_LAPPED) && ledger->refill.reason)
         chain.root = ledger->refill;
+    else if (lapping.reason)
+        chain.root = lapping;
     return chain;
 }

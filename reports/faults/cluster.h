@@ -32,6 +32,9 @@ typedef struct ht_cluster_barrier {
     ht_arrivers arrivers;
     bool is_waited_in_loop;
     bool takes_bytes, is_multicast, is_waited, guards_loads;
+    bool is_loaded; // by TMA
+    // From st.async or the like, and from nothing else. Its bytes are taken on trust.
+    bool takes_hidden_bytes;
     bool is_opaque; // something that the replay cannot count has touched it
     // Of a stage's two barriers: each fill of `full` follows its own wait on `empty`.
     struct ht_cluster_barrier *full, *empty;
@@ -106,6 +109,12 @@ static inline ht_site_kind ht_cluster_kind(const ht_cluster *cluster, const ht_e
 static inline bool ht_kind_contributes(ht_site_kind kind) {
     return kind == HT_SITE_MBARRIER_ARRIVE || kind == HT_SITE_MBARRIER_EXPECT ||
            kind == HT_SITE_TMA_LOAD;
+}
+
+// Every arrival and every byte has an event that names its barrier.
+static inline bool ht_cluster_hides_nothing(const ht_cluster *cluster) {
+    return !cluster->has_strays && !cluster->facts->has_hidden_bytes &&
+           !cluster->facts->has_hidden_arrivals;
 }
 
 static inline bool ht_warps_share_group(const ht_cluster_warp *a, const ht_cluster_warp *b) {

@@ -4,6 +4,10 @@
 static const char RELEASE_LATER[] = "Release a stage only after the wgmma.wait_group that covers "
                                     "its WGMMAs, and wait for that release before refilling it.";
 
+static const char AWAIT_EVERY_READER[] =
+    "Have every warpgroup that reads a stage release it once its reads are done, count them all in "
+    "the stage's empty barrier, and wait for that barrier before each refill.";
+
 static const ht_site *site_of(const ht_explainer *explainer, ht_warp_event done) {
     return done.event ? ht_cluster_site(explainer->ledger->cluster, done.event) : NULL;
 }
@@ -106,9 +110,26 @@ static void explain_refill(const ht_explainer *explainer, const ht_verdict *verd
         HT_TELL(explainer, "%s while it is in use: %s took the stage at %s, and has %s.", start,
                 ht_tell_warp(explainer, verdict->other.warp, verdict->at.warp),
                 ht_tell_line(explainer, verdict->other.event),
-                is_math ? "not yet waited for the WGMMAs that read it" : "not released it");
+                is_math ? "not finished the WGMMAs that read it" : "not released it");
     if (is_math)
-        fault->advice = RELEASE_LATER;
+        fault->advice = AWAIT_EVERY_READER;
+}
+
+static void explain_lapping(const ht_explainer *explainer, const ht_verdict *verdict,
+                            ht_fault *fault) {
+    const ht_account *account = &verdict->account;
+    fault->cause_site = site_of(explainer, verdict->other);
+    fault->explanation = HT_TELL(
+        explainer,
+        "%s refills the stage of %s at %s without waiting for %s, and has lapped it. The stage was "
+        "filled %s times, and that warp waits at %s for the %s fill, which has been overwritten.",
+        tell_subject(explainer, verdict->at), fault->barrier,
+        ht_tell_line(explainer, verdict->at.event),
+        ht_tell_warp(explainer, verdict->other.warp, verdict->at.warp),
+        ht_tell_number(explainer, account->phase - account->first_phase),
+        ht_tell_line(explainer, verdict->other.event),
+        ht_tell_ordinal(explainer, verdict->amount + 1));
+    fault->advice = AWAIT_EVERY_READER;
 }
 
 static void explain_store(const ht_explainer *explainer, const ht_verdict *verdict,
@@ -206,6 +227,7 @@ void ht_explain(const ht_explainer *explainer, const ht_verdict *verdict, ht_fau
     case HT_REFILL_UNDER_WGMMA:
     case HT_REFILL_UNRELEASED:
     case HT_REFILL_UNSEEN: explain_refill(explainer, verdict, fault); break;
+    case HT_REFILL_LAPS_READER: explain_lapping(explainer, verdict, fault); break;
     case HT_STORE_NOT_AWAITED:
     case HT_STORE_WAIT_TOO_LAX: explain_store(explainer, verdict, fault); break;
     default: ht_explain_wait(explainer, verdict, fault);

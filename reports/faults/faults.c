@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "faults/gave_up.h"
 #include "faults/launch_check.h"
 #include "faults/names.h"
 #include "faults/warned.h"
@@ -78,7 +79,9 @@ static bool check(ht_faults *faults, ht_trace *trace, const ht_traced_launch *la
                   ht_error *error) {
     ht_launch_faults found = {0};
     ht_warned_add(faults, launch);
-    bool replays = can_tell(&launch->launch);
+    if (!faults->failed && launch->launch.flags & HT_LAUNCH_FAILED)
+        faults->failed = launch;
+    bool replays = can_tell(&launch->launch) || ht_may_have_given_up(launch);
     bool is_warned = ht_warning_find(launch->kernel, HT_WARNING_MISSING_FENCE);
     if ((replays && !ht_launch_check(faults, trace, launch, &found, error)) ||
         (is_warned && !ht_warned_confirm(trace, launch, &found, &faults->arena, error)))
@@ -108,6 +111,13 @@ bool ht_faults_find(ht_faults *faults, ht_trace *trace, const ht_traced_launch *
     if (faults->count)
         qsort(faults->items, faults->count, sizeof *faults->items, by_urgency);
     return true;
+}
+
+bool ht_faults_explain_failure(const ht_faults *faults) {
+    for (size_t i = 0; i < faults->count; i++)
+        if (faults->items[i].launch->launch.flags & HT_LAUNCH_FAILED)
+            return true;
+    return false;
 }
 
 void ht_faults_free(ht_faults *faults) {

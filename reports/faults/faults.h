@@ -40,7 +40,7 @@ typedef struct ht_fault {
     bool hung; // otherwise the launch got away with it
     const ht_traced_launch *launch;
     const char *kernel;   // the short name
-    const char *occasion; // "its 137th launch", or "the 137th replay of its graph"
+    const char *occasion;
     uint32_t cta, cta_index[3];
     uint16_t sm, warp;
     uint64_t clock;            // when, on that SM's counter
@@ -60,9 +60,11 @@ typedef struct ht_fault {
 typedef struct ht_faults {
     ht_fault *items; // hangs first
     size_t count;
+    const ht_traced_launch *failed; // the first that was in flight at an error of the GPU, or NULL
     size_t replayed_launches; // those of full detail
     // Of their barriers' phases: those whose counts were known and checked, and the rest.
     uint64_t checked_phases, unchecked_phases;
+    uint64_t phases_of_hidden_bytes; // checked but for their bytes, which left no event
     uint64_t checked_stores;         // TMA stores, for the reuse of their buffers
     const ht_traced_launch **warned; // one launch of each kernel that has warnings
     size_t warned_count;
@@ -71,8 +73,13 @@ typedef struct ht_faults {
     ht_arena arena;
 } ht_faults;
 
+// "its 137th launch", or "the 137th replay of its graph".
+const char *ht_launch_occasion(const ht_launch *launch, ht_arena *arena);
+// Whether a fault is the likely cause of an error of the GPU.
+bool ht_faults_explain_failure(const ht_faults *faults);
+
 // Looks at `only`, or with NULL at every launch. It costs nothing for a launch that is neither
-// stuck nor of full detail, and has no warning of a race. It releases the warps of the others, as
+// stuck, very long nor of full detail, and has no warning of a race. It releases the warps of the others, as
 // by ht_trace_release, unless `only` is given.
 bool ht_faults_find(ht_faults *faults, ht_trace *trace, const ht_traced_launch *only,
                     ht_error *error);

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "faults/gave_up.h"
 #include "faults/names.h"
 #include "faults/stores.h"
 #include "format/names.h"
@@ -11,13 +12,15 @@
 typedef struct inquiry {
     ht_faults *faults;
     ht_site_facts facts;
+    const ht_model *model;
     ht_fault *found; // by kind
     ht_reason unknown_reason;
     uint64_t finished_ctas, stuck_ctas;
     uint64_t meeting_ctas; // stuck, and waiting for other CTAs as far as their records show
 } inquiry;
 
-static const char *tell_occasion(const ht_explainer *explainer, const ht_launch *launch) {
+const char *ht_launch_occasion(const ht_launch *launch, ht_arena *arena) {
+    const ht_explainer *explainer = &(ht_explainer){.arena = arena};
     if (launch->graph_replay)
         return HT_TELL(explainer, "the %s replay of its graph",
                        ht_tell_ordinal(explainer, launch->graph_replay));
@@ -28,7 +31,7 @@ ht_fault ht_fault_in(const ht_traced_launch *launch, const ht_warp *warp, ht_are
     ht_fault fault = {
         .launch = launch,
         .kernel = ht_name_short(launch->kernel->name, arena),
-        .occasion = tell_occasion(&(ht_explainer){.arena = arena}, &launch->launch),
+        .occasion = ht_launch_occasion(&launch->launch, arena),
         .cta = warp->cta,
         .sm = warp->sm,
         .warp = warp->warp,
@@ -73,8 +76,11 @@ static bool is_meeting(const ht_cluster *cluster, const ht_verdict *root) {
 
 static void examine(inquiry *asking, ht_cluster *cluster, bool is_stuck) {
     ht_ledger ledger = ht_ledger_replay(cluster);
-    asking->faults->checked_phases += ledger.exact_phases;
-    asking->faults->unchecked_phases += ledger.other_phases;
+    if (asking->facts.launch->launch.detail == HT_DETAIL_FULL) {
+        asking->faults->checked_phases += ledger.exact_phases;
+        asking->faults->unchecked_phases += ledger.other_phases;
+        asking->faults->phases_of_hidden_bytes += ledger.phases_of_hidden_bytes;
+    }
     ht_site_facts_learn(&asking->facts, cluster);
     ht_verdict reuse = ht_stores_check(cluster, &asking->faults->checked_stores);
     if (reuse.reason)
@@ -125,8 +131,35 @@ static member *list_members(inquiry *asking, const ht_warp *warps, ht_arena *are
     return members;
 }
 
+// Each cluster is in one of these. The sound ones come first: they show who should have signalled
+// in the others.
+typedef enum pass {
+    FINISHED,
+    GAVE_UP,
+    RUNNING,
+} pass;
+
+static bool examine_in_turn(inquiry *asking, ht_cluster *cluster, pass turn, ht_error *error) {
+    const ht_traced_launch *launch = asking->facts.launch;
+    uint64_t hung_at = 0;
+    if (ht_may_have_given_up(launch) && !ht_gave_up_find(cluster, asking->model, &hung_at, error))
+        return false;
+    if ((turn == GAVE_UP) != (hung_at != 0))
+        return true;
+    if (turn == FINISHED && launch->launch.detail != HT_DETAIL_FULL) {
+        ht_cluster_find_roles(cluster);
+        ht_site_facts_learn(&asking->facts, cluster);
+        return true;
+    }
+    if (hung_at)
+        ht_cluster_rewind(cluster, hung_at);
+    examine(asking, cluster,
+            hung_at || (turn == RUNNING && launch->launch.flags & HT_LAUNCH_STUCK));
+    return true;
+}
+
 static bool examine_clusters(inquiry *asking, ht_trace *trace, const member *members, size_t count,
-                             bool running, ht_error *error) {
+                             pass turn, ht_error *error) {
     const ht_launch *launch = &asking->facts.launch->launch;
     uint64_t size = 1;
     for (int axis = 0; axis < 3; axis++)
@@ -139,27 +172,25 @@ static bool examine_clusters(inquiry *asking, ht_trace *trace, const member *mem
             first_warps[members[end].rank] = members[end].first_warp;
             is_running |= members[end].is_running;
         }
-        if (end - first != size || is_running != running)
+        if (end - first != size || is_running != (turn == RUNNING))
             continue;
         ht_cluster cluster;
-        ok = ht_cluster_open(&cluster, &asking->facts, trace, first_warps, (uint32_t)size, error);
-        if (ok)
-            examine(asking, &cluster, is_running && (launch->flags & HT_LAUNCH_STUCK));
+        ok = ht_cluster_open(&cluster, &asking->facts, trace, first_warps, (uint32_t)size, error) &&
+             examine_in_turn(asking, &cluster, turn, error);
         ht_cluster_close(&cluster);
     }
     return ok;
 }
 
-// Those that finished come first: they show who should have signalled in the others.
 static bool examine_all(inquiry *asking, ht_trace *trace, ht_arena *arena, ht_error *error) {
     const ht_traced_launch *launch = asking->facts.launch;
     const ht_warp *warps = ht_trace_warps(trace, launch, error);
     size_t count = 0;
     const member *members = warps ? list_members(asking, warps, arena, &count) : NULL;
-    return warps &&
-           (launch->launch.detail != HT_DETAIL_FULL ||
-            examine_clusters(asking, trace, members, count, false, error)) &&
-           examine_clusters(asking, trace, members, count, true, error);
+    return warps && examine_clusters(asking, trace, members, count, FINISHED, error) &&
+           (!ht_may_have_given_up(launch) ||
+            examine_clusters(asking, trace, members, count, GAVE_UP, error)) &&
+           examine_clusters(asking, trace, members, count, RUNNING, error);
 }
 
 // Every CTA on the GPU waits for other CTAs, and some of those cannot start until one ends.
@@ -232,7 +263,7 @@ bool ht_launch_check(ht_faults *faults, ht_trace *trace, const ht_traced_launch 
     ht_arena arena = {0};
     ht_model model = {0};
     inquiry asking = {faults, ht_site_facts_read(launch, &model.structure, &arena),
-                      .found = found->of_kind};
+                      &model, .found = found->of_kind};
     bool ok = ht_model_build(&model, trace, launch, &arena, error) &&
               examine_all(&asking, trace, &arena, error);
     check_residence(&asking);

@@ -5,7 +5,8 @@
 // that passes or the next phase's arrival. A wait that passed is held until its phase can end, and
 // the stamps only order what the barriers leave open. If a wait can never pass, something unseen
 // fed its barrier, and the replay starts again, claiming nothing about that barrier. But one that
-// took very long has given up, and the replay starts again with what came before.
+// follows a mistake, or took very long, has given up. For the latter the replay starts again with
+// what came before.
 //
 // A barrier is *exact* from its init. Otherwise (at pipeline detail, or after a wrap) its phases
 // are only told apart by the waits that pass, and it becomes exact once those add up twice running.
@@ -39,6 +40,7 @@ typedef struct ht_account {
     ht_phase open;
     ht_phase spill; // bytes that came after the open phase had all that it needed
     ht_round rounds[2];
+    ht_warp_event newest_load;
     ht_warp_event early_wait; // passed before the first phase
     uint32_t held;            // waits
 } ht_account;
@@ -66,6 +68,7 @@ typedef enum ht_reason {
     HT_REFILL_UNDER_WGMMA,
     HT_REFILL_UNRELEASED,
     HT_REFILL_UNSEEN,
+    HT_REFILL_LAPS_READER,
     // Found from one warp's TMA stores.
     HT_STORE_NOT_AWAITED,
     HT_STORE_WAIT_TOO_LAX,
@@ -102,12 +105,17 @@ typedef struct ht_ledger {
     ht_verdict mistake, refill; // the first of each; an early refill need not derail a barrier
     bool is_rewound;            // to a wait that hung until it gave up
     uint64_t exact_phases, other_phases;
+    uint64_t phases_of_hidden_bytes; // among the exact
 } ht_ledger;
 
 // The result lives in the cluster's arena.
 ht_ledger ht_ledger_replay(ht_cluster *cluster);
 
 ht_fault_kind ht_verdict_kind(const ht_verdict *verdict);
+
+// For a wait on `account` that can never pass: the refill that left it behind, or no reason.
+ht_verdict ht_ledger_find_lapping(const ht_ledger *ledger, ht_warp_event wait,
+                                  const ht_account *account);
 
 static inline ht_account *ht_ledger_account(const ht_ledger *ledger, uint32_t rank,
                                             const ht_cluster_barrier *barrier) {

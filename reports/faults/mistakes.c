@@ -147,10 +147,19 @@ void ht_check_arming(ht_barrier_replay *replay, ht_turn *turn, const ht_account 
                                current(turn), guard));
 }
 
+// With A in registers, the stage that was waited for may be one that the WGMMA does not read.
+static bool reads_fresh_stage(const ht_turn *turn, const ht_site *batch) {
+    return batch->mma_count && turn->fresh_count == 1 && batch->flags & HT_SITE_A_IN_SHARED;
+}
+
+// Its WGMMAs on the stage are in flight, or it has taken the stage and they come next.
 static bool is_reading(const ht_barrier_replay *replay, const ht_turn *turn,
                        const ht_account *account) {
     const ht_warp_barrier *usage = ht_ledger_usage(&replay->ledger, turn->warp, account);
-    return usage->passed_in == account->phase && usage->reading_group > turn->retired;
+    bool is_about_to = turn->holding == account && turn->next < turn->warp->end &&
+                       reads_fresh_stage(turn, ht_cluster_site(replay->ledger.cluster, turn->next));
+    return usage->passed_in == account->phase &&
+           (is_about_to || usage->reading_group > turn->retired);
 }
 
 void ht_check_load(ht_barrier_replay *replay, ht_turn *turn, const ht_account *account) {
@@ -179,8 +188,7 @@ void ht_check_load(ht_barrier_replay *replay, ht_turn *turn, const ht_account *a
 }
 
 static void note_batch(ht_barrier_replay *replay, ht_turn *turn, const ht_site *site) {
-    // With A in registers, the stage that was waited for may be one that the WGMMA does not read.
-    if (site->mma_count && turn->fresh_count == 1 && site->flags & HT_SITE_A_IN_SHARED)
+    if (reads_fresh_stage(turn, site))
         ht_ledger_usage(&replay->ledger, turn->warp, turn->fresh)->reading_group =
             turn->committed + 1;
     turn->fresh_count = site->mma_count ? 0 : turn->fresh_count;

@@ -11,13 +11,18 @@ static bool may_be_exact(const ht_barrier_replay *replay, const ht_account *acco
            replay->now >= cluster->known_from;
 }
 
+static bool has_bytes(const ht_account *account) {
+    return account->open.delivered >= account->open.expected;
+}
+
 bool ht_phases_can_end(const ht_account *account) {
     return account->open.arrivals >= account->count &&
-           account->open.delivered >= account->open.expected;
+           (has_bytes(account) || account->barrier->takes_hidden_bytes);
 }
 
 static void end_phase(ht_barrier_replay *replay, ht_account *account) {
     *(account->is_exact ? &replay->ledger.exact_phases : &replay->ledger.other_phases) += 1;
+    replay->ledger.phases_of_hidden_bytes += account->is_exact && !has_bytes(account);
     account->phase++;
     account->parity ^= 1;
     account->open = account->spill;
@@ -98,7 +103,8 @@ static void arrive(ht_barrier_replay *replay, ht_turn *turn, ht_account *account
     if (account->is_exact)
         ht_check_arrival(replay, turn, account, count);
     if (account->is_exact && account->open.arrivals >= account->count) {
-        if (account->open.delivered != account->open.expected)
+        if (account->open.delivered != account->open.expected &&
+            !account->barrier->takes_hidden_bytes)
             distrust(account);
         end_phase(replay, account);
     }
@@ -119,7 +125,7 @@ void ht_phases_contribute(ht_barrier_replay *replay, ht_turn *turn, ht_account *
             ht_check_load(replay, turn, account);
         ht_phase *phase = phase_for_bytes(account);
         phase->delivered += event->value;
-        phase->load = done;
+        phase->load = account->newest_load = done;
         usage->loaded_in = account->phase + (phase == &account->spill);
         usage->load = event;
     } else if (site->kind == HT_SITE_MBARRIER_EXPECT) {
@@ -140,7 +146,7 @@ void ht_phases_contribute(ht_barrier_replay *replay, ht_turn *turn, ht_account *
 }
 
 void ht_phases_settle(ht_barrier_replay *replay, ht_account *account) {
-    if (!account->is_exact || !ht_phases_can_end(account))
+    if (!account->is_exact || !ht_phases_can_end(account) || !has_bytes(account))
         return;
     ht_check_phase_end(replay, account);
     end_phase(replay, account);

@@ -31,6 +31,13 @@ static const ht_warning *fence_warning(const ht_kernel *kernel, const ht_site *s
     return NULL;
 }
 
+// A warning's text leaves out the line that it is about.
+static const char *tell_warning(const ht_kernel *kernel, const ht_warning *warning,
+                                ht_arena *arena) {
+    return ht_must(
+        ht_arena_printf(arena, "%s: %s", ht_place_name(kernel, warning->at, arena), warning->text));
+}
+
 static void look_through(const ht_traced_launch *launch, const ht_warp *warp,
                          const ht_event *events, ht_fault *fault, ht_arena *arena) {
     for (const ht_event *event = events; event < events + warp->event_count; event++) {
@@ -43,7 +50,7 @@ static void look_through(const ht_traced_launch *launch, const ht_warp *warp,
         fault->clock = event->begin;
         fault->site = site;
         fault->warning = warning;
-        fault->explanation = warning->text;
+        fault->explanation = tell_warning(launch->kernel, warning, arena);
         fault->advice = warning->advice;
         fault->extent = "In every CTA that runs this code. The output may be right by luck.";
         fault->cta_count = ht_launch_ctas(&launch->launch);
@@ -79,8 +86,7 @@ void ht_warned_explain_failure(const ht_traced_launch *launch, ht_launch_faults 
     *fault = ht_fault_in(launch, &(ht_warp){0}, arena);
     fault->kind = HT_FAULT_PEER_EXITED;
     fault->warning = warning;
-    fault->explanation = ht_must(ht_arena_printf(
-        arena, "%s: %s", ht_place_name(launch->kernel, warning->at, arena), warning->text));
+    fault->explanation = tell_warning(launch->kernel, warning, arena);
     fault->advice = warning->advice;
     fault->extent = "The launch did fail, and took its records with it: the CTA is not known, and "
                     "another error is not ruled out.";

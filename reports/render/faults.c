@@ -18,13 +18,25 @@ static void write_paragraph(ht_page *page, const char *label, const char *words)
     ht_page_end_line(page);
 }
 
-static void write_source(ht_page *page, const ht_kernel *kernel, const ht_site *site) {
-    const char *text = ht_site_text(kernel, site);
+// A warning's lines need not be those of sites.
+static ht_code_place place_of(const ht_fault *fault, bool cause) {
+    const ht_site *site = cause ? fault->cause_site : fault->site;
+    if (fault->warning)
+        return cause ? fault->warning->cause : fault->warning->at;
+    return site ? ht_site_place(site) : (ht_code_place){0};
+}
+
+static const char *text_at(const ht_kernel *kernel, ht_code_place place) {
+    return ht_frame_text(kernel, ht_user_frame(kernel, place.frames, place.frame_count));
+}
+
+static void write_source(ht_page *page, const ht_kernel *kernel, ht_code_place place) {
+    const char *text = text_at(kernel, place);
     if (!text)
         return;
     ht_page_label(page, "");
     fprintf(page->out, "%s%s%s  %s", page->dim,
-            ht_page_safe(page, ht_site_source(kernel, site, &page->arena)), page->plain,
+            ht_page_safe(page, ht_place_source(kernel, place, &page->arena)), page->plain,
             ht_page_safe(page, text));
     ht_page_end_line(page);
 }
@@ -52,8 +64,8 @@ static void write_fault(ht_page *page, const ht_fault *fault, bool all) {
         fprintf(page->out, ", on rank %d", process->rank);
     fprintf(page->out, ": %s%s%s\n", page->bad, ht_fault_kind_label(fault->kind), page->plain);
     write_paragraph(page, fault->kind == HT_FAULT_UNKNOWN ? "Seen" : "Cause", fault->explanation);
-    write_source(page, kernel, fault->site);
-    write_source(page, kernel, fault->cause_site);
+    write_source(page, kernel, place_of(fault, false));
+    write_source(page, kernel, place_of(fault, true));
     write_paragraph(page, fault->kind == HT_FAULT_UNKNOWN ? "Next" : "Fix", fault->advice);
     write_stuck(page, fault, all);
     write_paragraph(page, "Extent", fault->extent);
@@ -73,6 +85,9 @@ static void write_checked(ht_page *page, const ht_faults *faults) {
     else
         ht_page_item(page, "", "nothing to check: no mbarrier phase was recorded in %zu %s",
                      faults->replayed_launches, launches);
+    if (faults->phases_of_hidden_bytes)
+        ht_page_item(page, ";", "the bytes of %s of them leave no record, as st.async's do",
+                     ht_figure_count((double)faults->phases_of_hidden_bytes).text);
     if (faults->checked_phases && faults->unchecked_phases)
         ht_page_item(page, ";", "%s more could not be checked",
                      ht_figure_count((double)faults->unchecked_phases).text);
@@ -90,10 +105,21 @@ static void write_checked(ht_page *page, const ht_faults *faults) {
     ht_page_end_line(page);
 }
 
+static void write_failure(ht_page *page, const ht_traced_launch *launch) {
+    fprintf(page->out, "%s%s%s was in flight in %s: %sthe GPU reported an error%s\n", page->bold,
+            ht_page_safe(page, ht_name_short(launch->kernel->name, &page->arena)), page->plain,
+            ht_launch_occasion(&launch->launch, &page->arena), page->bad, page->plain);
+    write_paragraph(page, "Next",
+                    "No cause was found. compute-sanitizer finds bad addresses and instructions.");
+}
+
 bool ht_faults_write_text(ht_page *page, const ht_faults *faults, bool all) {
+    bool is_unexplained = faults->failed && !ht_faults_explain_failure(faults);
+    if (is_unexplained)
+        write_failure(page, faults->failed);
     size_t shown = all ? faults->count : HT_MIN(faults->count, (size_t)MOST_FAULTS);
     for (size_t i = 0; i < shown; i++) {
-        if (i)
+        if (i || is_unexplained)
             fputc('\n', page->out);
         write_fault(page, &faults->items[i], all);
     }
@@ -101,7 +127,7 @@ bool ht_faults_write_text(ht_page *page, const ht_faults *faults, bool all) {
         fprintf(page->out, "and %zu more; --all lists them\n", faults->count - shown);
     if (!faults->count && faults->replayed_launches)
         write_checked(page, faults);
-    bool has_text = faults->count || faults->replayed_launches;
+    bool has_text = is_unexplained || faults->count || faults->replayed_launches;
     return ht_warnings_write_races(page, faults, all, has_text) || has_text;
 }
 
@@ -135,13 +161,10 @@ static void put_fault(ht_json *json, const ht_fault *fault, ht_arena *arena) {
     for (int axis = 0; axis < 3; axis++)
         ht_json_uint(json, NULL, fault->cta_index[axis]);
     ht_json_end(json);
-    ht_json_string(json, "source",
-                   fault->warning ? ht_place_source(launch->kernel, fault->warning->at, arena)
-                                  : source_of(fault, fault->site, arena));
-    ht_json_string(json, "source_text", ht_site_text(launch->kernel, fault->site));
+    ht_json_string(json, "source", ht_place_source(launch->kernel, place_of(fault, false), arena));
+    ht_json_string(json, "source_text", text_at(launch->kernel, place_of(fault, false)));
     ht_json_string(json, "cause_source",
-                   fault->warning ? ht_place_source(launch->kernel, fault->warning->cause, arena)
-                                  : source_of(fault, fault->cause_site, arena));
+                   ht_place_source(launch->kernel, place_of(fault, true), arena));
     ht_json_bool(json, "hung", fault->hung);
     ht_json_uint(json, "launch", launch->id);
     ht_json_string(json, "occasion", fault->occasion);
@@ -167,6 +190,7 @@ void ht_faults_write_json(ht_json *json, const ht_faults *faults) {
     ht_json_uint(json, "launches", faults->replayed_launches);
     ht_json_uint(json, "phases", faults->checked_phases);
     ht_json_uint(json, "unchecked_phases", faults->unchecked_phases);
+    ht_json_uint(json, "phases_with_unchecked_bytes", faults->phases_of_hidden_bytes);
     if (faults->unchecked_codes && !faults->checked_codes)
         ht_json_null(json, "stores");
     else

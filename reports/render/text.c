@@ -171,7 +171,10 @@ bool ht_text_report_write(FILE *out, ht_trace *trace, const ht_text_options *opt
     bool only_faults = options->brief && faults.count && faults.items->hung;
     if (has_text && !only_faults)
         fputc('\n', out);
-    if (ok && !only_faults)
+    // The times of a program that died are beside the point.
+    if (ok && !only_faults && !options->all && !options->only && ht_faults_explain_failure(&faults))
+        write_note(&text.page, "Left out", NULL, "The kernels' times; --all shows them.");
+    else if (ok && !only_faults)
         ok = options->only ? write_launch(&text, options->only, NULL) : write_kernels(&text);
     if (ok && !only_faults) {
         write_notes(&text);
