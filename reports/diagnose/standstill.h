@@ -7,9 +7,9 @@
 
 // No healthy CTA has all of its warps waiting for each other for this many cycles.
 #define HT_LEAST_STANDSTILL 10000000
-// A standstill this long is also a fault at the default detail: no other process's turn on the GPU
-// lasts as long.
-#define HT_LEAST_TIMEOUT_NS 100000000
+// One of this many, about 0.1 s, is named as a fault even at the default detail: no other process's
+// turn on the GPU lasts as long.
+#define HT_LEAST_TIMEOUT 200000000
 
 // A moment at which every warp of one of the SM's CTAs had exited or was in a long wait at a
 // barrier, and one of those waits then ended with no signal. 0 if there is none.

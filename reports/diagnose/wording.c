@@ -181,7 +181,7 @@ static void write_caveats(ht_analysis *analysis) {
     if ((launch->launch.flags & (HT_LAUNCH_UNFINISHED | HT_LAUNCH_STUCK)) == HT_LAUNCH_UNFINISHED)
         add_caveat(analysis, "The kernel was still running when it was read.");
     if (analysis->gave_up && launch->launch.detail != HT_DETAIL_FULL &&
-        launch->duration_ns < HT_LEAST_TIMEOUT_NS)
+        analysis->span < HT_LEAST_TIMEOUT)
         add_caveat(analysis, "Record with --detail full to see which wait hung, and why.");
     if (launch->lost_records)
         add_caveat(

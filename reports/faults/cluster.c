@@ -183,7 +183,8 @@ void ht_cluster_rewind(ht_cluster *cluster, uint64_t time) {
     for (uint32_t i = 0; i < cluster->warp_count; i++) {
         ht_cluster_warp *warp = &cluster->warps[i];
         uint64_t clock = time - warp->clock_shift;
-        warp->is_alive |= warp->traced->exit_clock > clock && !(warp->traced->flags & HT_WARP_MUTED);
+        warp->is_alive |=
+            warp->traced->exit_clock > clock && !(warp->traced->flags & HT_WARP_MUTED);
         while (warp->end > warp->events && warp->end[-1].end > clock)
             warp->stuck = --warp->end;
         if (warp->stuck && warp->stuck->begin > clock)

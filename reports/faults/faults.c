@@ -81,7 +81,7 @@ static bool check(ht_faults *faults, ht_trace *trace, const ht_traced_launch *la
     ht_warned_add(faults, launch);
     if (!faults->failed && launch->launch.flags & HT_LAUNCH_FAILED)
         faults->failed = launch;
-    bool replays = can_tell(&launch->launch) || ht_may_have_given_up(launch);
+    bool replays = can_tell(&launch->launch) || ht_may_have_given_up(trace, launch);
     bool is_warned = ht_warning_find(launch->kernel, HT_WARNING_MISSING_FENCE);
     if ((replays && !ht_launch_check(faults, trace, launch, &found, error)) ||
         (is_warned && !ht_warned_confirm(trace, launch, &found, &faults->arena, error)))
@@ -90,7 +90,7 @@ static bool check(ht_faults *faults, ht_trace *trace, const ht_traced_launch *la
     for (size_t kind = 0; kind < HT_COUNT(found.of_kind); kind++)
         if (found.of_kind[kind].launch)
             fold(faults, found.of_kind[kind]);
-    if (releases && (replays || is_warned))
+    if (releases)
         ht_trace_release(trace, launch);
     return true;
 }

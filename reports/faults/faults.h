@@ -39,7 +39,7 @@ typedef struct ht_fault {
     ht_fault_kind kind;
     bool hung; // otherwise the launch got away with it
     const ht_traced_launch *launch;
-    const char *kernel;   // the short name
+    const char *kernel; // the short name
     const char *occasion;
     uint32_t cta, cta_index[3];
     uint16_t sm, warp;
@@ -61,7 +61,7 @@ typedef struct ht_faults {
     ht_fault *items; // hangs first
     size_t count;
     const ht_traced_launch *failed; // the first that was in flight at an error of the GPU, or NULL
-    size_t replayed_launches; // those of full detail
+    size_t replayed_launches;       // those of full detail
     // Of their barriers' phases: those whose counts were known and checked, and the rest.
     uint64_t checked_phases, unchecked_phases;
     uint64_t phases_of_hidden_bytes; // checked but for their bytes, which left no event
@@ -78,9 +78,9 @@ const char *ht_launch_occasion(const ht_launch *launch, ht_arena *arena);
 // Whether a fault is the likely cause of an error of the GPU.
 bool ht_faults_explain_failure(const ht_faults *faults);
 
-// Looks at `only`, or with NULL at every launch. It costs nothing for a launch that is neither
-// stuck, very long nor of full detail, and has no warning of a race. It releases the warps of the others, as
-// by ht_trace_release, unless `only` is given.
+// Looks at `only`, or with NULL at every launch. It reads no events of a launch that is neither
+// stuck, very long nor of full detail, and has no warning of a race. It releases each launch's
+// warps, as by ht_trace_release, unless `only` is given.
 bool ht_faults_find(ht_faults *faults, ht_trace *trace, const ht_traced_launch *only,
                     ht_error *error);
 void ht_faults_free(ht_faults *faults);

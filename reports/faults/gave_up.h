@@ -6,7 +6,8 @@
 #include "faults/cluster.h"
 #include "model/scene.h"
 
-bool ht_may_have_given_up(const ht_traced_launch *launch);
+// By its length alone. It reads the warps of a launch that was not timed.
+bool ht_may_have_given_up(ht_trace *trace, const ht_traced_launch *launch);
 // Sets `moment` to a time on the cluster's axis at which it hung, or to 0.
 bool ht_gave_up_find(const ht_cluster *cluster, const ht_model *model, uint64_t *moment,
                      ht_error *error);

@@ -13,6 +13,7 @@ typedef struct inquiry {
     ht_faults *faults;
     ht_site_facts facts;
     const ht_model *model;
+    bool may_have_given_up;
     ht_fault *found; // by kind
     ht_reason unknown_reason;
     uint64_t finished_ctas, stuck_ctas;
@@ -142,7 +143,7 @@ typedef enum pass {
 static bool examine_in_turn(inquiry *asking, ht_cluster *cluster, pass turn, ht_error *error) {
     const ht_traced_launch *launch = asking->facts.launch;
     uint64_t hung_at = 0;
-    if (ht_may_have_given_up(launch) && !ht_gave_up_find(cluster, asking->model, &hung_at, error))
+    if (asking->may_have_given_up && !ht_gave_up_find(cluster, asking->model, &hung_at, error))
         return false;
     if ((turn == GAVE_UP) != (hung_at != 0))
         return true;
@@ -188,7 +189,7 @@ static bool examine_all(inquiry *asking, ht_trace *trace, ht_arena *arena, ht_er
     size_t count = 0;
     const member *members = warps ? list_members(asking, warps, arena, &count) : NULL;
     return warps && examine_clusters(asking, trace, members, count, FINISHED, error) &&
-           (!ht_may_have_given_up(launch) ||
+           (!asking->may_have_given_up ||
             examine_clusters(asking, trace, members, count, GAVE_UP, error)) &&
            examine_clusters(asking, trace, members, count, RUNNING, error);
 }
@@ -262,8 +263,8 @@ bool ht_launch_check(ht_faults *faults, ht_trace *trace, const ht_traced_launch 
                      ht_launch_faults *found, ht_error *error) {
     ht_arena arena = {0};
     ht_model model = {0};
-    inquiry asking = {faults, ht_site_facts_read(launch, &model.structure, &arena),
-                      &model, .found = found->of_kind};
+    inquiry asking = {faults, ht_site_facts_read(launch, &model.structure, &arena), &model,
+                      ht_may_have_given_up(trace, launch), .found = found->of_kind};
     bool ok = ht_model_build(&model, trace, launch, &arena, error) &&
               examine_all(&asking, trace, &arena, error);
     check_residence(&asking);

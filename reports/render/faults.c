@@ -106,9 +106,10 @@ static void write_checked(ht_page *page, const ht_faults *faults) {
 }
 
 static void write_failure(ht_page *page, const ht_traced_launch *launch) {
-    fprintf(page->out, "%s%s%s was in flight in %s: %sthe GPU reported an error%s\n", page->bold,
+    fprintf(page->out, "%sThe GPU reported an error%s while %s%s%s was in flight, in %s\n",
+            page->bad, page->plain, page->bold,
             ht_page_safe(page, ht_name_short(launch->kernel->name, &page->arena)), page->plain,
-            ht_launch_occasion(&launch->launch, &page->arena), page->bad, page->plain);
+            ht_launch_occasion(&launch->launch, &page->arena));
     write_paragraph(page, "Next",
                     "No cause was found. compute-sanitizer finds bad addresses and instructions.");
 }

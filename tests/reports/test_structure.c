@@ -330,21 +330,21 @@ static void an_outline_has_the_phases_of_its_spans(void **state) {
 }
 
 // A real recording, taken for one at the default detail.
-static void waits_that_gave_up_come_with_the_next_step(void **state) {
+static void waits_that_gave_up_are_left_to_the_faults(void **state) {
     (void)state;
     ht_trace *trace = sample_read(HT_SOURCE_DIR "/tests/recordings/faults/gave_up.htrace");
     trace->launches->launch.detail = HT_DETAIL_PIPELINE;
     ht_analysis *analysis = ht_analyse(trace, trace->launches, NULL);
     assert_contains(analysis->headline, "gave up");
-    assert_true(analysis->caveat_count);
-    assert_contains(analysis->caveats[0], "--detail full");
+    for (size_t i = 0; i < analysis->caveat_count; i++)
+        assert_null(strstr(analysis->caveats[i], "--detail full"));
     ht_analysis_free(analysis);
     ht_trace_close(trace);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(waits_that_gave_up_come_with_the_next_step),
+        cmocka_unit_test(waits_that_gave_up_are_left_to_the_faults),
         cmocka_unit_test(rings_of_mma_sync_have_their_buffers_as_stages),
         cmocka_unit_test(each_warp_on_mma_sync_has_a_quarter_of_the_cores),
         cmocka_unit_test(idle_time_inside_a_run_of_mma_sync_is_explained),

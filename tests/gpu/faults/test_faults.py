@@ -120,6 +120,13 @@ def gave_up(test):
     test.problems += problems_with(GAVE_UP, test.space.report(test.name)["faults"])
 
 
+def gave_up_with_no_options(test):
+    planted = RACES["go_ahead_missing"]
+    run = Watched(test, [], [planted.command, *DEFAULTS, "give_up_ms=500"])
+    test.check(all(said in run.said for said in planted.words), "record did not explain it")
+    test.problems += problems_with(planted, test.space.report(test.name)["faults"])
+
+
 def launch_fails(planted, environment, test):
     """With no options. A wait that traps does so far below our timeout."""
     words = [planted.command, *DEFAULTS, "give_up_ms=1000"]
@@ -160,7 +167,8 @@ def no_false_report(program, words, test):
 def nearly_all_checked(program, words, test):
     checked = no_false_report(program, words, test)
     phases = checked["phases"] + checked["unchecked_phases"]
-    test.check(checked["phases"] >= LEAST_CHECKED * phases, f"too few phases checked: {checked}")
+    whole = checked["phases"] - checked["phases_with_unchecked_bytes"]
+    test.check(whole >= LEAST_CHECKED * phases, f"too few phases checked: {checked}")
 
 
 def tests():
@@ -174,6 +182,7 @@ def tests():
         interrupted_with_no_options,
         killed,
         gave_up,
+        gave_up_with_no_options,
         launch_blocking,
         untraced,
     ):

@@ -23,9 +23,11 @@ def exposed(case, test):
     traced = space.record(test.name, OPTIONS, command).succeeded()
     test.check("--jitter=7" in traced.stderr, "the seed was not printed")
     test.check(traced.lines("hash", case) != right, "one launch with jitter was right")
-    kinds = [fault["kind"] for fault in space.report(test.name)["faults"]]
-    test.check({"early_refill", "wrong_parity"} & set(kinds), f"the faults are {kinds}")
-    test.remarks.append(", ".join(kinds))
+    named = [(fault["kind"], fault["source_text"]) for fault in space.report(test.name)["faults"]]
+    line = "barrier_arrive(" if case == "early_release" else "bulk_load("
+    is_named = any(kind == "early_refill" and line in (text or "") for kind, text in named)
+    test.check(is_named, f"the faults are {named}")
+    test.remarks.append(", ".join(kind for kind, _ in named))
 
 
 def unchanged(baseline, case, test):
