@@ -238,8 +238,8 @@ static ht_verdict find_lapping(const ht_ledger *ledger) {
     ht_verdict found = {0};
     HT_EACH_WARP (warp, ledger->cluster) {
         const ht_account *account = ht_chain_awaited(ledger, warp);
-        if (!found.reason && account && (warp->stuck->value & 1) == account->parity &&
-            warp->stuck->flags & HT_EVENT_HAS_VALUE)
+        if (!found.reason && warp->stuck && account &&
+            (warp->stuck->value & 1) == account->parity && warp->stuck->flags & HT_EVENT_HAS_VALUE)
             found = ht_ledger_find_lapping(ledger, (ht_warp_event){warp, warp->stuck}, account);
     }
     return found;
