@@ -4,7 +4,8 @@ ht_library(ht_analysis
           model/terms.c model/tile_phases.c model/tiles.c model/code.c model/traffic.c model/cta_traffic.c
           model/copy_fills.c model/copy_groups.c model/rings.c model/survey.c model/tile_gaps.c
           diagnose/blame/blame.c diagnose/blame/late_fill.c diagnose/blame/other_consumers.c
-          lines/exposure.c lines/fit.c lines/lines.c lines/pace.c lines/paths.c lines/pieces.c lines/shares.c
+          lines/exposure.c lines/fit.c lines/knock_on.c lines/lines.c lines/pace.c lines/paths.c
+          lines/pieces.c lines/shares.c
           diagnose/blame/code_mix.c diagnose/blame/walk.c
           diagnose/accounts.c diagnose/analysis.c diagnose/because.c diagnose/causes.c diagnose/floor.c diagnose/traits.c
           diagnose/less_traffic.c diagnose/outline.c diagnose/phrases.c

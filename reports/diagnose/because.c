@@ -23,6 +23,18 @@ void ht_marks_apply(ht_analysis *analysis, ht_tally *tally) {
     tally->exposed_kernel = is_cut ? marked : analysis->launch->kernel;
 }
 
+// Of the cycles that a cause takes while CTAs are resident, for the same math.
+static double slower_share(const ht_accounts *accounts, ht_cause cause, double resident_cycles) {
+    double lost = 0, busy = 0;
+    for (const ht_sm_estimate *sm = accounts->sms;
+         sm < accounts->sms + accounts->analysis->sm_count; sm++) {
+        lost += sm->recorded ? sm->inside[cause] : 0;
+        busy += sm->recorded ? sm->inside[HT_USE_BUSY] : 0;
+    }
+    double recorded = lost / busy * ht_accounts_mean(accounts, HT_USE_BUSY);
+    return recorded < resident_cycles ? 1 - recorded / resident_cycles : 0;
+}
+
 ht_lines ht_lines_of(ht_analysis *analysis, const ht_tally *tally, const ht_accounts *accounts,
                      const ht_finding *finding) {
     double outside = 0;
@@ -30,9 +42,11 @@ ht_lines ht_lines_of(ht_analysis *analysis, const ht_tally *tally, const ht_acco
         outside += accounts->by_sm[i].cycles[HT_PLACE_OUTSIDE][finding->cause] / analysis->sm_count;
     if (finding->cause == HT_CAUSE_PROLOGUE)
         outside += (double)(analysis->duration - analysis->span);
-    return ht_lines_find(tally->exposed_kernel, &tally->exposure, finding->cause,
-                         1 - outside / finding->lost_cycles,
-                         banks_conflict(analysis, accounts, finding), &analysis->arena);
+    ht_evidence evidence = {1 - outside / finding->lost_cycles,
+                            slower_share(accounts, finding->cause, finding->lost_cycles - outside),
+                            banks_conflict(analysis, accounts, finding)};
+    return ht_lines_find(tally->exposed_kernel, &tally->exposure, finding->cause, evidence,
+                         &analysis->arena);
 }
 
 // With tiles of one length, an SM that had less work had fewer of them. With neither, the SMs only

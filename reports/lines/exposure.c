@@ -4,10 +4,11 @@
 
 enum {
     LENGTHS_PER_OCTAVE = 3, // runs that take different paths must fall apart
-    PARTS_OF_A_CYCLE = 64,
     MOST_RESIDENT = 32,
     FURTHEST_BACK = 256, // ops, in one turn of a producer's loop
 };
+
+static const double HARDLY = 0.2;
 
 typedef struct reader {
     ht_exposure *exposure;
@@ -43,7 +44,7 @@ ht_stretch *ht_exposure_stretch(ht_exposure *exposure, ht_cause cause, uint32_t 
 }
 
 static uint64_t in_parts(double cycles) {
-    return (uint64_t)llround(cycles * PARTS_OF_A_CYCLE);
+    return (uint64_t)llround(cycles * HT_PARTS_OF_A_CYCLE);
 }
 
 // The first op to end after `time`, or the actor's last.
@@ -99,6 +100,31 @@ static ht_time overlap(const window *idle, ht_time begin, ht_time end) {
     return HT_MAX(HT_MIN(end, idle->end) - HT_MAX(begin, idle->begin), (ht_time)0);
 }
 
+static ht_time tensor_time(const ht_scene_sm *sm, ht_time begin, ht_time end) {
+    size_t at = 0;
+    for (size_t high = sm->burst_count; at < high;) {
+        size_t middle = at + (high - at) / 2;
+        if (sm->bursts[middle].end <= begin)
+            at = middle + 1;
+        else
+            high = middle;
+    }
+    ht_time busy = 0;
+    for (; at < sm->burst_count && sm->bursts[at].begin < end; at++)
+        busy += HT_MIN(sm->bursts[at].end, end) - HT_MAX(sm->bursts[at].begin, begin);
+    return busy;
+}
+
+// Warps that run side by side are blamed in turn. Where hardly any of a run was hidden behind math,
+// all of it has made its warp late, and not just the part that is blamed.
+static window exposed_part(const reader *read, const window *idle, ht_time begin, ht_time end) {
+    double length = (double)(end - begin);
+    if ((double)tensor_time(read->sm, begin, end) > HARDLY * length)
+        return *idle;
+    return (window){idle->cause, idle->actor, begin, end,
+                    idle->weight * (double)overlap(idle, begin, end) / length};
+}
+
 static void add_lead_in(const reader *read, const window *idle, const ht_op *op) {
     const ht_scene *scene = read->scene;
     ht_time begin = ht_lead_in_begin(scene, idle->actor, op), length = op->begin - begin;
@@ -113,10 +139,11 @@ static void add_lead_in(const reader *read, const window *idle, const ht_op *op)
         stretch->crowd +=
             crowd_at(read, idle->actor, begin + length * (2 * i + 1) / HT_CROWD_SAMPLES / 2);
     double part = (double)length / HT_STRETCH_PARTS;
-    double first = (double)(idle->begin - begin), last = (double)(idle->end - begin);
+    window own = exposed_part(read, idle, begin, op->begin);
+    double first = (double)(own.begin - begin), last = (double)(own.end - begin);
     for (int i = 0; i < HT_STRETCH_PARTS; i++) {
         double cycles = HT_MIN(last, (i + 1) * part) - HT_MAX(first, i * part);
-        uint64_t exposed = cycles > 0 ? (uint64_t)(cycles * idle->weight * PARTS_OF_A_CYCLE) : 0;
+        uint64_t exposed = cycles > 0 ? (uint64_t)(cycles * own.weight * HT_PARTS_OF_A_CYCLE) : 0;
         stretch->exposed_in[i] += exposed;
         stretch->exposed += exposed;
     }
@@ -139,7 +166,8 @@ static void add_window(const reader *read, const window *idle) {
     }
 }
 
-// The tensor cores idle later than the producer is slow. The cycles go to its turn for that fill.
+// The tensor cores idle later than the producer is slow. The cycles go to its turn for that fill,
+// or to a run that is most of the turn and could save them all.
 static window turn_of_producer(const ht_scene *scene, const ht_blame *blame) {
     const ht_scene_fill *fill = &scene->fills[blame->fill];
     const ht_stamp *load =
@@ -150,10 +178,19 @@ static window turn_of_producer(const ht_scene *scene, const ht_blame *blame) {
            (op[-1].site != last->site || op[-1].fill == last->fill))
         op--;
     window turn = {blame->use, loader, ht_lead_in_begin(scene, loader, op), last->begin, 0};
-    ht_time busy = 0;
-    for (; op <= last; op++)
-        busy += op->begin - ht_lead_in_begin(scene, loader, op) + idle_in_span(&turn, op);
-    turn.weight = busy ? (double)(blame->end - blame->begin) / (double)busy : 0;
+    window longest = {0};
+    ht_time busy = 0, late = blame->end - blame->begin;
+    for (; op <= last; op++) {
+        ht_time begin = ht_lead_in_begin(scene, loader, op);
+        busy += op->begin - begin + idle_in_span(&turn, op);
+        if (op->begin - begin > longest.end - longest.begin)
+            longest = (window){blame->use, loader, begin, op->begin, 0};
+    }
+    if (longest.end - longest.begin >= HT_MAX(late, busy / 2)) {
+        turn = longest;
+        busy = longest.end - longest.begin;
+    }
+    turn.weight = busy ? (double)late / (double)busy : 0;
     return turn;
 }
 

@@ -9,6 +9,7 @@
 enum {
     HT_STRETCH_PARTS = 32,
     HT_CROWD_SAMPLES = 3,
+    HT_PARTS_OF_A_CYCLE = 64,
 };
 
 // The code from one site to the next, for its runs of about one length; or one site's own span.

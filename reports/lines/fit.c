@@ -13,9 +13,9 @@ static const double TOLERATED = 2; // and this much, with nothing in it to doubt
 static const double NEARLY = 1.2, CLEARLY_NEARER = 0.1;
 static const double USUAL_SLOWNESS = 4;
 
-// The most times longer that each can take.
+// The most times longer that each can take. 32 lanes may share a bank, behind another warp's 32.
 static const double MOST_SLOWNESS[HT_DOUBT_COUNT] = {
-    [HT_DOUBT_TURNS] = 1e6, [HT_DOUBT_SHARED] = 32, [HT_DOUBT_GLOBAL] = 64,
+    [HT_DOUBT_TURNS] = 1e6, [HT_DOUBT_SHARED] = 64, [HT_DOUBT_GLOBAL] = 64,
     [HT_DOUBT_SPILLS] = 64, [HT_DOUBT_HELD] = 1e6,
 };
 
@@ -23,11 +23,27 @@ static double cycles_of(const ht_fit *fit) {
     return ht_steps_run(fit->steps, fit->pace, NULL, NULL);
 }
 
+static uint32_t read_out_on(const ht_kernel *kernel, ht_path path) {
+    uint32_t accumulators = 0;
+    for (uint32_t i = 0; i < path.count; i++)
+        accumulators |= kernel->blocks[path.blocks[i]].reads_out;
+    return accumulators;
+}
+
+// However long a run took inside a tile, it did not pass an epilogue that would have left a record.
+static bool may_have_run(const ht_kernel *kernel, const ht_stretch *stretch, ht_paths paths,
+                         uint32_t index) {
+    return stretch->cause != HT_CAUSE_EXPOSED_COMPUTE || !kernel->recorded_read_outs ||
+           !(read_out_on(kernel, paths.items[index]) & ~read_out_on(kernel, paths.items[0]));
+}
+
 static void choose_path(ht_fit *fit, const ht_flow_graph *graph, const ht_stretch *stretch,
                         double took, ht_arena *arena) {
     ht_paths paths = ht_paths_between(graph, stretch->from, stretch->to, arena);
     double nearest = INFINITY;
     for (uint32_t i = 0; i < paths.count; i++) {
+        if (!may_have_run(graph->kernel, stretch, paths, i))
+            continue;
         ht_steps steps = ht_steps_of(graph, stretch->from, paths.items[i], arena);
         double cycles = ht_steps_run(steps, fit->pace, NULL, NULL) + PROBE_CYCLES;
         double distance = fabs(log(cycles / took)) - (i ? 0 : CLEARLY_NEARER);
@@ -71,6 +87,22 @@ static void settle_doubt(ht_fit *fit, double took, bool banks_conflict) {
     fit->pace.doubt = HT_DOUBT_NONE;
 }
 
+// The rates of arithmetic are surer than those of memory. So where loads and stores are much of the
+// code, even a little time that is left over is theirs.
+static void settle_on_memory(ht_fit *fit, double took) {
+    static const ht_doubt likeliest[] = {HT_DOUBT_SPILLS, HT_DOUBT_GLOBAL};
+    double cycles = cycles_of(fit);
+    fit->pace.slowness = USUAL_SLOWNESS;
+    for (size_t i = 0; i < HT_COUNT(likeliest); i++) {
+        fit->pace.doubt = likeliest[i];
+        if (cycles_of(fit) >= cycles * TOLERATED) {
+            solve(fit, &fit->pace.slowness, USUAL_SLOWNESS, took);
+            return;
+        }
+    }
+    fit->pace.doubt = HT_DOUBT_NONE;
+}
+
 ht_fit ht_fit_stretch(const ht_flow_graph *graph, const ht_stretch *stretch, bool banks_conflict,
                       ht_arena *arena) {
     double runs = (double)stretch->runs, took = (double)stretch->cycles / runs;
@@ -84,6 +116,8 @@ ht_fit ht_fit_stretch(const ht_flow_graph *graph, const ht_stretch *stretch, boo
         solve(&fit, &fit.pace.crowd, fit.pace.crowd, took);
     else if (cycles * AGREES + fetching + PROBE_CYCLES < took)
         settle_doubt(&fit, took - PROBE_CYCLES, banks_conflict);
+    else if (cycles + fetching + PROBE_CYCLES < took)
+        settle_on_memory(&fit, took - fetching - PROBE_CYCLES);
     fit.explained = fmin((cycles_of(&fit) * TOLERATED + fetching + PROBE_CYCLES) / took, 1);
     return fit;
 }

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "format/code.h"
-#include "lines/shares.h"
 
 enum {
     MOST_DEPTH = 8, // of inlining, under the user's line
@@ -166,17 +165,17 @@ static ht_line *list_children(tree *lines, node *parent, uint32_t *count) {
 }
 
 ht_lines ht_lines_find(const ht_kernel *kernel, const ht_exposure *exposure, ht_cause cause,
-                       double resident_share, bool banks_conflict, ht_arena *arena) {
+                       ht_evidence evidence, ht_arena *arena) {
     if (!exposure->totals[cause])
         return (ht_lines){0};
     ht_arena scratch = {0};
     ht_flow_graph graph = ht_flow_graph_of(kernel, &scratch);
-    ht_code_shares shares = ht_code_shares_of(&graph, exposure, cause, banks_conflict, &scratch);
+    ht_code_shares shares = ht_code_shares_of(&graph, exposure, cause, evidence, &scratch);
     tree lines = {.kernel = kernel, .scratch = &scratch, .arena = arena};
-    double scale = 100 * resident_share;
+    double scale = 100 * evidence.resident_share;
     for (uint32_t i = 0; i < kernel->block_count; i++)
         add_block(&lines, &kernel->blocks[i], shares.of_work + graph.first_work[i], scale,
-                  banks_conflict);
+                  evidence.banks_conflict);
     for (uint32_t i = 0; i < kernel->site_count; i++) {
         const ht_site *site = &kernel->sites[i];
         sums span = {.all = shares.of_span[i] * scale, .measured = shares.of_span[i] * scale};

@@ -2,7 +2,7 @@
 #ifndef HT_LINES_LINES_H
 #define HT_LINES_LINES_H
 
-#include "lines/exposure.h"
+#include "lines/shares.h"
 
 typedef struct ht_line_sass {
     uint32_t offset;
@@ -29,9 +29,7 @@ typedef struct ht_lines {
     ht_because because;    // of the whole; it needs no lines
 } ht_lines;
 
-// `resident_share` of the finding's cycles are while a CTA is resident. `banks_conflict` says that
-// the counters show enough conflicts to explain much of it.
 ht_lines ht_lines_find(const ht_kernel *kernel, const ht_exposure *exposure, ht_cause cause,
-                       double resident_share, bool banks_conflict, ht_arena *arena);
+                       ht_evidence evidence, ht_arena *arena);
 
 #endif

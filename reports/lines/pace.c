@@ -191,7 +191,7 @@ double ht_steps_run(ht_steps steps, ht_pace pace, const bool *left_out, ht_step_
     machine warp = {0};
     for (uint32_t i = 0; i < steps.count; i++) {
         const ht_step *step = &steps.items[i];
-        if (left_out && left_out[step->line]) {
+        if (left_out && (left_out[step->line] || left_out[step->goes_with])) {
             await(&warp, step->awaits, times); // or else another line would have to
             continue;
         }

@@ -18,8 +18,8 @@ typedef enum ht_doubt {
 
 typedef struct ht_step {
     uint32_t block;
-    uint32_t work; // in the numbering of ht_flow_graph
-    uint32_t line; // the caller's to fill in and to leave out by
+    uint32_t work;            // in the numbering of ht_flow_graph
+    uint32_t line, goes_with; // the caller's to fill in: leaving out either leaves out the step
     uint8_t unit, stall, sets, holds, awaits;
     uint8_t doubt;
     bool in_loop;

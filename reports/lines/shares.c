@@ -3,9 +3,11 @@
 // each of the others with those before it gone. Only a line's exposed part counts.
 #include "lines/shares.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "lines/fit.h"
+#include "lines/knock_on.h"
 
 enum {
     MOST_STRETCHES = 96,
@@ -58,7 +60,22 @@ static void number_lines(sharer *share) {
             at++;
         if (at == share->line_count && at < MOST_LINES)
             share->lines[share->line_count++] = (line){.frame = frame, .index = at};
-        step->line = HT_MIN(at, MOST_LINES - 1U);
+        step->line = step->goes_with = HT_MIN(at, MOST_LINES - 1U);
+    }
+}
+
+// With its body gone, the compiler drops a loop's counting too.
+static void tie_loops_to_bodies(const sharer *share) {
+    const ht_block *blocks = share->graph->kernel->blocks;
+    ht_step *end = share->fit.steps.items + share->fit.steps.count, *after;
+    for (ht_step *first = share->fit.steps.items; first < end; first = after) {
+        uint32_t counts[MOST_LINES] = {0}, body = first->line;
+        for (after = first; after < end && blocks[after->block].loop == blocks[first->block].loop;
+             after++)
+            body = ++counts[after->line] > counts[body] ? after->line : body;
+        if (first->in_loop && counts[body] >= NEARLY_ALL * (double)(after - first))
+            for (ht_step *step = first; step < after; step++)
+                step->goes_with = body;
     }
 }
 
@@ -69,7 +86,8 @@ static int by_saving(const void *left, const void *right) {
     return a->index < b->index ? -1 : 1;
 }
 
-static void find_savings(sharer *share, double cycles) {
+// No more than `most` can be saved in all.
+static void find_savings(sharer *share, double cycles, double most) {
     const ht_fit *fit = &share->fit;
     bool left_out[MOST_LINES] = {0};
     line order[MOST_LINES];
@@ -80,9 +98,10 @@ static void find_savings(sharer *share, double cycles) {
         left_out[i] = false;
     }
     qsort(order, share->line_count, sizeof *order, by_saving);
+    double least = cycles - most;
     for (uint32_t i = 0; i < share->line_count; i++) {
         left_out[order[i].index] = true;
-        double rest = ht_steps_run(fit->steps, fit->pace, left_out, NULL);
+        double rest = fmax(ht_steps_run(fit->steps, fit->pace, left_out, NULL), least);
         share->lines[order[i].index].saving = HT_MAX(cycles - rest, 0.0);
         cycles = HT_MIN(cycles, rest);
     }
@@ -102,7 +121,9 @@ static double exposure_at(const ht_stretch *stretch, double begin, double end) {
 static double weigh_steps(sharer *share, const ht_stretch *stretch, ht_step_time *times) {
     ht_steps steps = share->fit.steps;
     double cycles = ht_steps_run(steps, share->fit.pace, NULL, times), sum = 0;
-    find_savings(share, cycles);
+    // A producer need only be shorter by as much as it is late.
+    double late = (double)stretch->exposed / HT_PARTS_OF_A_CYCLE / (double)stretch->cycles;
+    find_savings(share, cycles, stretch->cause == HT_CAUSE_SLOW_PRODUCER ? late * cycles : cycles);
     for (uint32_t i = 0; i < steps.count; i++)
         share->lines[steps.items[i].line].weight += times[i].weight;
     for (uint32_t i = 0; i < steps.count; i++) {
@@ -147,6 +168,8 @@ static void share_stretch(sharer *share, const ht_stretch *stretch, double part,
     const ht_fit *fit = &share->fit;
     ht_step_time *times = HT_NEW(arena, ht_step_time, fit->steps.count);
     number_lines(share);
+    if (fit->steps.count)
+        tie_loops_to_bodies(share);
     double sum = fit->steps.count ? weigh_steps(share, stretch, times) : 0;
     uint32_t measured = measured_line(share, stretch, times, sum);
     share->shares->unexplained += sum > 0 ? part * (1 - fit->explained) : part;
@@ -156,6 +179,8 @@ static void share_stretch(sharer *share, const ht_stretch *stretch, double part,
         double cycles = part * fit->explained * times[i].weight / sum;
         own->all += cycles;
         own->measured += step->line == measured ? cycles : 0;
+        if (fit->pace.doubt == HT_DOUBT_SHARED && step->doubt == HT_DOUBT_SHARED)
+            own->conflicting += cycles;
         own->spinning += is_spinning(share->graph, step) ? cycles : 0;
     }
 }
@@ -168,7 +193,7 @@ static int by_exposure(const void *left, const void *right) {
 }
 
 ht_code_shares ht_code_shares_of(const ht_flow_graph *graph, const ht_exposure *exposure,
-                                 ht_cause cause, bool banks_conflict, ht_arena *arena) {
+                                 ht_cause cause, ht_evidence evidence, ht_arena *arena) {
     uint32_t work_count = graph->first_work[graph->kernel->block_count], count = 0;
     ht_code_shares shares = {HT_NEW(arena, ht_code_share, work_count),
                              HT_NEW(arena, double, graph->kernel->site_count), 0};
@@ -186,9 +211,12 @@ ht_code_shares ht_code_shares_of(const ht_flow_graph *graph, const ht_exposure *
     qsort(stretches, count, sizeof(const ht_stretch *), by_exposure);
     for (uint32_t i = 0; i < HT_MIN(count, (uint32_t)MOST_STRETCHES); i++) {
         ht_arena scratch = {0};
-        share.fit = ht_fit_stretch(graph, stretches[i], banks_conflict, &scratch);
+        share.fit = ht_fit_stretch(graph, stretches[i], evidence.banks_conflict, &scratch);
         share_stretch(&share, stretches[i], (double)stretches[i]->exposed / total, &scratch);
         ht_arena_free(&scratch);
     }
+    if (evidence.banks_conflict)
+        ht_share_queueing(graph, &shares);
+    ht_share_slower_sms(graph, &shares, evidence.slower_share);
     return shares;
 }

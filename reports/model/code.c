@@ -183,12 +183,31 @@ static void survey_blocks(mapper *map) {
     }
 }
 
+static uint32_t find_passing_sums(const ht_kernel *kernel, ht_arena *scratch) {
+    uint32_t *added = HT_NEW(scratch, uint32_t, kernel->loop_count + 1), passing = 0;
+    uint32_t *read_out = HT_NEW(scratch, uint32_t, kernel->loop_count + 1), ever_read_out = 0;
+    for (uint32_t i = 0; i < kernel->site_count; i++)
+        added[kernel->sites[i].loop] |= kernel->sites[i].accumulators;
+    for (uint32_t i = 0; i < kernel->block_count; i++) {
+        read_out[kernel->blocks[i].loop] |= kernel->blocks[i].reads_out;
+        ever_read_out |= kernel->blocks[i].reads_out;
+    }
+    for (uint32_t loop = kernel->loop_count; loop; loop--) {
+        if (added[loop] & ever_read_out & ~read_out[loop])
+            passing |= added[loop] & read_out[loop];
+        added[kernel->loops[loop - 1].parent] |= added[loop];
+        read_out[kernel->loops[loop - 1].parent] |= read_out[loop];
+    }
+    return passing;
+}
+
 ht_code ht_code_map(const ht_kernel *kernel, ht_arena *arena) {
     uint32_t count = kernel->block_count;
     if (!count)
         return (ht_code){0};
-    ht_code code = {HT_NEW(arena, ht_routes, kernel->site_count + 1), kernel->site_count};
     ht_arena scratch = {0};
+    ht_code code = {HT_NEW(arena, ht_routes, kernel->site_count + 1), kernel->site_count,
+                    find_passing_sums(kernel, &scratch)};
     mapper map = {kernel,
                   arena,
                   .site_of = HT_NEW(&scratch, uint32_t, count),

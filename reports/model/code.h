@@ -35,6 +35,8 @@ typedef struct ht_routes {
 typedef struct ht_code {
     ht_routes *from; // by site, and then from the entry; NULL if the kernel has no flow graph
     uint32_t site_count;
+    // Accumulators that a loop reads out while it goes on adding to another: scores, not a tile's.
+    uint32_t passing_sums;
 } ht_code;
 
 ht_code ht_code_map(const ht_kernel *kernel, ht_arena *arena);

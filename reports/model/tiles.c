@@ -32,7 +32,18 @@ static bool looks_like_an_end(lives *life, const ht_gap *gap) {
 
 // With no flow graph, every batch adds to one accumulator, and any gap may read it out.
 static uint32_t accumulators_of(const ht_scene *scene, const ht_op *batch) {
-    return scene->model->code.from ? scene->kernel->sites[batch->site].accumulators : 1;
+    const ht_code *code = &scene->model->code;
+    return code->from ? scene->kernel->sites[batch->site].accumulators & ~code->passing_sums : 1;
+}
+
+// An epilogue with no site shows by the record of its read-out, for which its code may have no
+// place. It then starts from the same site as the last epilogue, and takes a comparable time.
+static bool is_like_last_epilogue(const lives *life, const ht_op *op) {
+    const ht_op *exit = life->exit;
+    return !life->scene->kernel->recorded_read_outs && op->lead_in == HT_STATE_COMPUTE &&
+           op[-1].site == exit[-1].site &&
+           (op->begin - op[-1].end) * 100 >=
+               (exit->begin - exit[-1].end) * HT_COMPARABLE_EPILOGUE_PCT;
 }
 
 static void cross_gap(lives *life, const ht_gap *gap) {
@@ -41,7 +52,7 @@ static void cross_gap(lives *life, const ht_gap *gap) {
     for (const ht_op *op = gap->batch + 1; op <= gap->end; op++) {
         const ht_route *route = ht_route_between(&life->scene->model->code, op[-1].site, op->site);
         may |= route ? route->may_read_out : UINT32_MAX;
-        is_unknown |= !route;
+        is_unknown |= !route || (route->may_read_out && is_like_last_epilogue(life, op));
         must |= route ? route->must_end : 0;
         is_recorded |= op->flags & HT_EVENT_AFTER_READ_OUT;
         life->has_new_data |= op->state == HT_STATE_FULL_WAIT;

@@ -63,6 +63,7 @@ enum {
 #define HT_WARPS_PER_UNIT 2       // that run the same code on one scheduler, as a rule
 #define HT_SOME_ACCESSES 0.2      // of some code's cost: enough to wait for memory
 #define HT_BUSY_READS 0.75     // of a batch's math: with reads this long, other accesses delay it
+#define HT_DENSE_CODE 0.7      // instructions a cycle: a warp that issues so many holds others up
 #define HT_UNEVEN_TILES 1.5    // long tiles over short ones, in tensor time
 #define HT_UNEXPLAINED_PCT 3   // from here it is the verdict, unless an alarm is larger
 #define HT_COUNTER_AGREES 0.05 // how far the trace's tensor time may be from the counter's

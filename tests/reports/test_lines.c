@@ -65,11 +65,7 @@ static void lead_to(uint32_t from, uint32_t to) {
 }
 
 // One warp took so many cycles, and the tensor cores idled from that part of them on.
-static ht_lines lines_after(int first_part, uint64_t cycles, bool banks_conflict) {
-    uint32_t offset = 0;
-    for (uint32_t i = 0; i < kernel.block_count; offset += 16 * blocks[i++].instructions)
-        blocks[i].offset = offset;
-    exit_site = (ht_site){offset - 16, .kind = HT_SITE_EXIT};
+static ht_stretch run_of(int first_part, uint64_t cycles) {
     ht_stretch stretch = {.cause = HT_CAUSE_EXPOSED_COMPUTE,
                           .from = HT_NONE,
                           .to = HT_NONE,
@@ -77,9 +73,25 @@ static ht_lines lines_after(int first_part, uint64_t cycles, bool banks_conflict
                           .cycles = cycles,
                           .crowd = HT_CROWD_SAMPLES};
     for (int part = first_part; part < HT_STRETCH_PARTS; part++)
-        stretch.exposed += stretch.exposed_in[part] = cycles;
-    ht_exposure exposure = {&stretch, 1, .totals[HT_CAUSE_EXPOSED_COMPUTE] = stretch.exposed};
-    return ht_lines_find(&kernel, &exposure, stretch.cause, 1, banks_conflict, &arena);
+        stretch.exposed += stretch.exposed_in[part] =
+            cycles * HT_PARTS_OF_A_CYCLE / HT_STRETCH_PARTS;
+    return stretch;
+}
+
+static ht_lines lines_in(ht_stretch *stretches, uint32_t count, ht_evidence evidence) {
+    uint32_t offset = 0;
+    for (uint32_t i = 0; i < kernel.block_count; offset += 16 * blocks[i++].instructions)
+        blocks[i].offset = offset;
+    exit_site = (ht_site){offset - 16, .kind = HT_SITE_EXIT};
+    ht_exposure exposure = {stretches, .count = count};
+    for (uint32_t i = 0; i < count; i++)
+        exposure.totals[stretches->cause] += stretches[i].exposed;
+    return ht_lines_find(&kernel, &exposure, stretches->cause, evidence, &arena);
+}
+
+static ht_lines lines_after(int first_part, uint64_t cycles, bool banks_conflict) {
+    ht_stretch run = run_of(first_part, cycles);
+    return lines_in(&run, 1, (ht_evidence){1, .banks_conflict = banks_conflict});
 }
 
 static ht_lines lines_of(uint64_t cycles) {
@@ -142,6 +154,73 @@ static void a_loop_turns_for_as_long_as_was_measured(void **state) {
     lead_to(1, 1);
     lead_to(1, 2);
     expect_first(lines_of(5000), HT_WORK_FP32, 80, HT_BECAUSE_FP32_MATH);
+}
+
+static void a_loops_counting_goes_with_its_body(void **state) {
+    (void)state;
+    add(0, HT_WORK_MOVE, 1000);
+    add(1, HT_WORK_FP32, 60);
+    add(1, HT_WORK_INTEGER, 3);
+    add(2, HT_WORK_MOVE, 1);
+    for (uint32_t i = 59; i < 63; i++)
+        blocks[1].listing[i].stall = 6;
+    blocks[1].loop = 1;
+    lead_to(0, 1);
+    lead_to(1, 1);
+    lead_to(1, 2);
+    expect_first(lines_of(5000), HT_WORK_FP32, 80, HT_BECAUSE_FP32_MATH);
+}
+
+static void a_slow_step_is_not_taken_for_an_epilogue(void **state) {
+    (void)state;
+    add(0, HT_WORK_MOVE, 600);
+    add(1, HT_WORK_FP32, 500);
+    add(2, HT_WORK_MOVE, 1);
+    blocks[1].reads_out = kernel.recorded_read_outs = 1;
+    lead_to(0, 1);
+    lead_to(0, 2);
+    lead_to(1, 2);
+    expect_first(lines_of(1100), HT_WORK_MOVE, 100, HT_BECAUSE_UNKNOWN);
+}
+
+static void a_producers_line_can_save_all_of_its_lateness(void **state) {
+    (void)state;
+    add(0, HT_WORK_FP32, 3000);
+    add(0, HT_WORK_MOVE, 1000);
+    ht_stretch turn = run_of(0, 4000);
+    turn.cause = HT_CAUSE_SLOW_PRODUCER;
+    expect_first(lines_in(&turn, 1, (ht_evidence){.resident_share = 1}), HT_WORK_FP32, 75,
+                 HT_BECAUSE_FP32_MATH);
+    turn.exposed /= 2;
+    expect_first(lines_in(&turn, 1, (ht_evidence){.resident_share = 1}), HT_WORK_FP32, 100,
+                 HT_BECAUSE_FP32_MATH);
+}
+
+// By their rates, the loads take 2,000 cycles.
+static void loads_get_the_time_that_varies(void **state) {
+    (void)state;
+    add(0, HT_WORK_GLOBAL_LOAD, 280);
+    add(0, HT_WORK_FP32, 1500);
+    expect_first(lines_of(4400), HT_WORK_GLOBAL_LOAD, 65, HT_BECAUSE_GLOBAL_ACCESS);
+    ht_stretch run = run_of(0, 3500);
+    expect_first(lines_in(&run, 1, (ht_evidence){1, .slower_share = 0.5}), HT_WORK_GLOBAL_LOAD, 78,
+                 HT_BECAUSE_GLOBAL_ACCESS);
+}
+
+// No code explains the second run.
+static void conflicts_hold_up_the_code_after_them(void **state) {
+    (void)state;
+    add(0, HT_WORK_MOVE, 10);
+    add(1, HT_WORK_SHARED_STORE, 64);
+    add(2, HT_WORK_MOVE, 1);
+    lead_to(0, 1);
+    lead_to(1, 2);
+    ht_stretch runs[] = {run_of(0, 5000), run_of(0, 3000)};
+    runs[1].from = 0; // the exit, from which no path leads
+    expect_first(lines_in(runs, 2, (ht_evidence){1, .banks_conflict = true}), HT_WORK_SHARED_STORE,
+                 100, HT_BECAUSE_BANK_CONFLICTS);
+    expect_first(lines_in(runs, 2, (ht_evidence){.resident_share = 1}), HT_WORK_SHARED_STORE, 62,
+                 HT_BECAUSE_UNKNOWN);
 }
 
 static void bank_conflicts_are_claimed_only_if_counted(void **state) {
@@ -221,6 +300,11 @@ int main(void) {
         cmocka_unit_test_setup(hidden_work_costs_nothing, start),
         cmocka_unit_test_setup(the_time_tells_which_branch_ran, start),
         cmocka_unit_test_setup(a_loop_turns_for_as_long_as_was_measured, start),
+        cmocka_unit_test_setup(a_loops_counting_goes_with_its_body, start),
+        cmocka_unit_test_setup(a_slow_step_is_not_taken_for_an_epilogue, start),
+        cmocka_unit_test_setup(a_producers_line_can_save_all_of_its_lateness, start),
+        cmocka_unit_test_setup(loads_get_the_time_that_varies, start),
+        cmocka_unit_test_setup(conflicts_hold_up_the_code_after_them, start),
         cmocka_unit_test_setup(bank_conflicts_are_claimed_only_if_counted, start),
         cmocka_unit_test_setup(time_that_nothing_can_take_has_no_line, start),
         cmocka_unit_test_setup(inlined_code_lies_under_its_caller, start),

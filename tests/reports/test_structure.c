@@ -45,9 +45,12 @@ static const struct {
     {'S', {.kind = WGMMA(1, 0)}},                  // an outline's span
     {'q', {.kind = WGMMA(0, HT_SITE_STARTS_SUM)}}, // scores
     {'r', {.kind = WGMMA(0, 0)}},                  // more of them
+    {'s', {.kind = WGMMA(2, 0)}},                  // scores that a loop of their own turns over
+    {'f', {.kind = HT_SITE_BARRIER_SYNC, .argument = 3}}, // after their read-out
     {'p', {.kind = WGMMA(1, 0)}},
     {'o', {.kind = WGMMA(1, 0)}},
     {'d', {.kind = HT_SITE_WGMMA_WAIT, .argument = 0}},
+    {'D', {.kind = HT_SITE_WGMMA_WAIT, .argument = 0}},   // a slow one
     {'e', {.kind = HT_SITE_BARRIER_SYNC, .argument = 1}}, // after a read-out
     {'y', {.kind = HT_SITE_BARRIER_SYNC, .argument = 2}},
     {'z', {.kind = HT_SITE_BARRIER_ARRIVE, .argument = 2}},
@@ -86,6 +89,8 @@ static const char *run_letter(runner *run, const char *at) {
         event->flags = HT_EVENT_MATH_SPAN | HT_EVENT_HAS_VALUE;
         event->value = SPAN;
         run->now += (uint64_t)3 * SPAN;
+    } else if (*at == 'D') {
+        run->now += WORK;
     } else if (!strchr("ckljiQaxz", *at)) {
         run->now += PASS + 2 * site->tensor_cycles;
     }
@@ -113,6 +118,8 @@ static void run_script(runner *run, const char *script) {
     }
 }
 
+static void (*alter)(ht_kernel *kernel, ht_arena *arena); // the next kernel that is written
+
 // Block 0 is the entry, and each site ends a block of its own.
 static uint32_t write_kernel(ht_writer *writer, const runner *runs, uint32_t count) {
     ht_site sites[SITE_COUNT];
@@ -124,7 +131,10 @@ static uint32_t write_kernel(ht_writer *writer, const runner *runs, uint32_t cou
         sites[i] = SITES[i].site;
         sites[i].offset = 16 * (1 + i);
         sites[i].flags |= HT_SITE_PROBED;
-        blocks[1 + i] = (ht_block){sites[i].offset, 1, .reads_out = SITES[i].letter == 'e'};
+        blocks[1 + i] = (ht_block){sites[i].offset, 1,
+                                   .reads_out = SITES[i].letter == 'e'   ? 1
+                                                : SITES[i].letter == 'f' ? 2
+                                                                         : 0};
     }
     for (const runner *run = runs; run < runs + count; run++)
         for (uint32_t i = 0, from = 0; i < run->count; from = 1 + run->events[i++].site) {
@@ -135,9 +145,12 @@ static uint32_t write_kernel(ht_writer *writer, const runner *runs, uint32_t cou
             blocks[from].next = next[from];
             blocks[from].next_count += at == blocks[from].next_count;
         }
-    uint32_t kernel =
-        ht_writer_kernel(writer, &(ht_kernel){"synthetic", .sites = sites, .site_count = SITE_COUNT,
-                                              .blocks = blocks, .block_count = 1 + SITE_COUNT});
+    ht_kernel code = {"synthetic", .sites = sites, .site_count = SITE_COUNT, .blocks = blocks,
+                      .block_count = 1 + SITE_COUNT};
+    if (alter)
+        alter(&code, &arena);
+    alter = NULL;
+    uint32_t kernel = ht_writer_kernel(writer, &code);
     ht_arena_free(&arena);
     return kernel;
 }
@@ -246,6 +259,58 @@ static void tiles_end_where_the_sum_is_read_out_however_long_a_step_takes(void *
     expect_tiles(ANALYSE(LEAD("(b p d)3 ..... (b p d)3 e (b p d)2 e (b p d)4 e")), 3, 4);
 }
 
+static uint32_t block_of(char letter) {
+    uint32_t index = 0;
+    while (SITES[index].letter != letter)
+        index++;
+    return 1 + index;
+}
+
+static void loop_all_but_the_epilogue(ht_kernel *kernel, ht_arena *arena) {
+    kernel->loops = HT_NEW(arena, ht_loop, kernel->loop_count = 1);
+    for (uint32_t i = 0; i < SITE_COUNT; i++)
+        kernel->blocks[1 + i].loop = kernel->sites[i].loop = SITES[i].letter != 'e';
+}
+
+static void scores_that_look_like_a_sum_are_no_tile(void **state) {
+    (void)state;
+    alter = loop_all_but_the_epilogue;
+    expect_tiles(ANALYSE(LEAD("(b s d . f p d)8 e (b s d . f p d)8 e")), 2, 8);
+}
+
+// From the drain, one way to the loop's barrier reads the sum out, and leaves no event.
+static void add_silent_epilogue(ht_kernel *kernel, ht_arena *arena) {
+    ht_block *drain = &kernel->blocks[block_of('d')], *epilogue = &kernel->blocks[block_of('e')];
+    kernel->sites[block_of('e') - 1].flags &= ~HT_SITE_PROBED;
+    drain->next[drain->next_count++].block = block_of('e');
+    HT_PUSH(arena, epilogue->next, epilogue->next_count)->block = block_of('b');
+}
+
+static void a_read_out_with_no_record_shows_by_its_time(void **state) {
+    (void)state;
+    alter = add_silent_epilogue;
+    expect_tiles(ANALYSE(LEAD("(b p d)6 ... (b p d)6 ... (b p d)6 ...")), 3, 6);
+}
+
+static void fill_issue_slots(ht_kernel *kernel, ht_arena *arena) {
+    ht_block *block = &kernel->blocks[block_of('x')];
+    *HT_PUSH(arena, block->work, block->work_count) =
+        (ht_work){HT_WORK_FP32, .count = WORK, .cycles = WORK};
+    block->instructions = WORK;
+    kernel->sites[SITE_COUNT - 1].offset = block->offset + 16 * (WORK - 1);
+}
+
+static void dense_code_is_blamed_for_the_wgmmas_that_it_holds_up(void **state) {
+    (void)state;
+    for (int is_dense = 0; is_dense < 2; is_dense++) {
+        alter = is_dense ? fill_issue_slots : NULL;
+        ht_analysis *analysis = ANALYSE(LEAD("(p D b)8 e"), LEAD("(p d . x0)8 e"));
+        assert_int_equal(analysis->findings->cause,
+                         is_dense ? HT_CAUSE_EXPOSED_COMPUTE : HT_CAUSE_UNEXPLAINED);
+        finish(analysis);
+    }
+}
+
 // A step's scores are used during the next step.
 static void scores_and_their_use_are_one_step(void **state) {
     (void)state;
@@ -350,6 +415,9 @@ int main(void) {
         cmocka_unit_test(idle_time_inside_a_run_of_mma_sync_is_explained),
         cmocka_unit_test(with_no_ring_a_step_is_a_turn_of_the_loop),
         cmocka_unit_test(tiles_end_where_the_sum_is_read_out_however_long_a_step_takes),
+        cmocka_unit_test(scores_that_look_like_a_sum_are_no_tile),
+        cmocka_unit_test(a_read_out_with_no_record_shows_by_its_time),
+        cmocka_unit_test(dense_code_is_blamed_for_the_wgmmas_that_it_holds_up),
         cmocka_unit_test(scores_and_their_use_are_one_step),
         cmocka_unit_test(keys_and_values_in_one_buffer_are_one_step),
         cmocka_unit_test(consumers_that_take_every_other_stage_share_a_ring_and_a_tile),

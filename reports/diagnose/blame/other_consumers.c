@@ -30,6 +30,23 @@ static double read_share(const ht_scene *scene, const ht_op *op) {
     return ht_read_share(scene->model, site);
 }
 
+// Code that takes nearly every issue slot holds up the WGMMAs of the warps that share its
+// scheduler.
+static ht_position dense_compute_at(const ht_scene *scene, const ht_scene_cta *cta, ht_time time) {
+    const ht_actor *first = &scene->actors[cta->first_actor];
+    for (const ht_actor *actor = first; actor < first + cta->actor_count; actor++) {
+        const ht_op *op = actor->consumer ? op_at(scene, actor, time) : NULL;
+        if (!op || op == ht_actor_ops(scene, actor) || op->begin <= time ||
+            op->lead_in != HT_STATE_COMPUTE)
+            continue;
+        const ht_route *route = ht_route_between(&scene->model->code, op[-1].site, ht_op_site(op));
+        if (route && route->cycles > HT_LONG_RUN &&
+            route->instructions > HT_DENSE_CODE * route->cycles)
+            return (ht_position){actor, op};
+    }
+    return (ht_position){0};
+}
+
 // A warp that is held in a WGMMA's issue, or in a wait for one, shows that the queue is not empty.
 static void note_stall(const ht_scene *scene, const ht_actor *actor, ht_time begin, ht_time end,
                        ht_blame *stall) {
@@ -51,17 +68,23 @@ static void note_stall(const ht_scene *scene, const ht_actor *actor, ht_time beg
         if (scene->kernel->sites[op->site].flags & HT_SITE_A_IN_REGISTERS)
             cause = HT_CAUSE_EXPOSED_COMPUTE;
     }
-    if (until > begin &&
-        read_share(scene, op) >= (cause == HT_CAUSE_UNEXPLAINED ? HT_BUSY_READS : 1)) {
+    until = HT_MIN(until, end);
+    if (until <= stall->end)
+        return;
+    ht_position dense = {0};
+    if (cause == HT_CAUSE_UNEXPLAINED && read_share(scene, op) < 1)
+        dense = dense_compute_at(scene, &scene->ctas[actor->cta], begin + (until - begin) / 2);
+    if (dense.op) {
+        cause = ht_cause_of_compute(scene, dense.actor, dense.op);
+        actor = dense.actor;
+        op = dense.op - 1;
+    } else if (read_share(scene, op) >= (cause == HT_CAUSE_UNEXPLAINED ? HT_BUSY_READS : 1)) {
         cause = HT_CAUSE_OPERAND_BOUND;
         op = &scene->ops[scene->batches[op->link].op];
     }
-    if (HT_MIN(until, end) > stall->end) {
-        *stall =
-            blame_on(scene, actor, op, ht_op_spills(scene, op) ? HT_CAUSE_REGISTER_SPILLS : cause);
-        stall->begin = begin;
-        stall->end = HT_MIN(until, end);
-    }
+    *stall = blame_on(scene, actor, op, ht_op_spills(scene, op) ? HT_CAUSE_REGISTER_SPILLS : cause);
+    stall->begin = begin;
+    stall->end = until;
 }
 
 // An issue gap is blamed on the wait that drained the tensor cores, if there is one.

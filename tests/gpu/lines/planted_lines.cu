@@ -88,14 +88,15 @@ DEVICE void add_weighted(Scores &d, const Weights &weights, const void *rows) {
 template <Plant P>
 DEVICE void load(const Product &p, Shared &shared) {
     Slot slot;
-    uint32_t order = blockIdx.x;
+    uint32_t order = blockIdx.x, turns = 0;
     for_each_tile(p, [&](Work tile) {
 #pragma unroll 1
         for (int step = 0; step < tile.steps; step++, slot.advance(p.stages)) {
             auto &stage = shared.stages[slot.stage];
             Barrier &full = shared.ring.full[slot.stage];
             barrier_wait(shared.ring.empty[slot.stage], slot.parity ^ 1);
-            if (P == Plant::Producer)
+            // Before the first load it would be the prologue's too.
+            if (P == Plant::Producer && turns++)
                 order = mix_bits<300>(order); // producer
             const int column = (step + order) % tile.steps * STEP_K;
             barrier_arrive_expect(full, sizeof stage);
@@ -113,8 +114,11 @@ __global__ void __launch_bounds__(THREADS, 1) kernel(const __grid_constant__ Pro
         shared.ring.init(p.stages, MATH_WARPS);
     float shift = p.steps * 0.25f;
 #pragma unroll
-    for (int i = 0; P == Plant::Prologue && i < 600; i++)
+    for (int i = 0; P == Plant::Prologue && warp < MATH_WARPS && i < 600; i++)
         shift = fast_tanh(shift); // prologue
+    // Or the compiler would move it past the barrier, where it hides the first load.
+    if (P == Plant::Prologue)
+        shared.staged[threadIdx.x] = shift;
     pin(reinterpret_cast<float(&)[1]>(shift));
     __syncthreads();
     if (warp >= MATH_WARPS) {
@@ -200,8 +204,8 @@ __global__ void __launch_bounds__(THREADS, 1) kernel(const __grid_constant__ Pro
                 sum[i] = fast_tanh(fast_tanh(fast_tanh(fast_tanh(sum[i])))); // epilogue_special
             if (P == Plant::EpilogueBanks)
                 column[i % BANKS] = sum[i]; // epilogue_banks
-            if (P == Plant::EpilogueGlobal && i < 32)
-                sum[i] += __ldcg(residual + i * 8192); // epilogue_global
+            if (P == Plant::EpilogueGlobal)
+                sum[i] += __ldcg(residual + i * 4096); // epilogue_global
             sum[i] = polynomial<3>(sum[i]);
         }
         store_sum(p, tile, total(sum));

@@ -11,9 +11,12 @@ import time
 import torch
 import triton
 import triton.language as tl
+from triton.language import inline_asm_elementwise as asm
 from triton.tools.tensor_descriptor import TensorDescriptor
 
 HEADS, LENGTH, SIDE, LAUNCHES = 33, 1024, 128, 12
+BIASES = 4096
+LOAD = tl.constexpr("ld.global.f32 $0, [$1];")
 
 
 @triton.jit
@@ -32,12 +35,17 @@ def mix_bits(x):
     return (bits >> 2).to(tl.float32, bitcast=True)
 
 
+# A tl.load of this shape would also spill, and change the scores' layout.
 @triton.jit
-def attention(q, k, v, out, bias, length, spread, PLANT: tl.constexpr, SIDE: tl.constexpr):
+def look_up(table, bits):
+    return asm(LOAD, "=f,l", [table + (bits >> 8 & 4095)], tl.float32, True, 1)  # global_access
+
+
+@triton.jit
+def attention(q, k, v, out, bias, length, PLANT: tl.constexpr, SIDE: tl.constexpr):
     head_start = tl.program_id(1) * length
     first_row = head_start + tl.program_id(0) * SIDE
     queries = q.load([first_row, 0])
-    places = tl.arange(0, SIDE)
     peak = tl.full((SIDE,), float("-inf"), tl.float32)
     mass = tl.zeros((SIDE,), tl.float32)
     total = tl.zeros((SIDE, SIDE), tl.float32)
@@ -52,7 +60,7 @@ def attention(q, k, v, out, bias, length, spread, PLANT: tl.constexpr, SIDE: tl.
         if PLANT == "index_math":
             s = mix_bits(s)  # index_math
         if PLANT == "global_access":
-            s += tl.load(bias + start + (places[:, None] * SIDE + places) * spread)  # global_access
+            s += look_up(bias, s.to(tl.int32, bitcast=True))
         if PLANT == "bank_conflicts":
             table = tl.arange(0, 1024).to(tl.float32) * start
             picks = ((s.to(tl.int32, bitcast=True) >> 8 & 31) * 32).reshape(SIDE * SIDE)
@@ -71,12 +79,12 @@ def run(case: str, lock: int) -> None:
     fcntl.flock(lock, fcntl.LOCK_SH)
     tensors = [torch.randn(HEADS * LENGTH, SIDE).bfloat16().cuda() for _ in range(4)]
     operands = [TensorDescriptor.from_tensor(tensor, [SIDE, SIDE]) for tensor in tensors]
-    bias = torch.zeros(LENGTH + 2 * SIDE * SIDE).bfloat16().cuda()
+    bias = torch.zeros(BIASES).cuda()
     for launch in range(LAUNCHES):
         if launch == 1:
             fcntl.flock(lock, fcntl.LOCK_EX)
         attention[(LENGTH // SIDE, HEADS)](
-            *operands, bias, LENGTH, 2, case, SIDE, num_warps=8, num_stages=2
+            *operands, bias, LENGTH, case, SIDE, num_warps=8, num_stages=2
         )
         torch.cuda.synchronize()
         time.sleep(0.005)
