@@ -12,7 +12,8 @@ static void weave(const char *text, ht_detail detail, bool jitters, ht_arena *ar
         return;
     ht_places places =
         ht_places_find(&program, &(ht_cubin){.bytes = (const uint8_t *)""}, detail, arena);
-    ht_probes probes = ht_plan_probes(&program, &places, detail, jitters, arena);
+    ht_probes probes =
+        ht_plan_probes(&program, &places, detail, jitters, HT_UR + HT_URZ - 1, arena);
     ht_loops loops = ht_loops_find(&program, &places, arena);
     ht_loop_order_mark(&program, &places, &loops, &probes, arena);
     ht_probe_table table;

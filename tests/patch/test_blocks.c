@@ -99,7 +99,8 @@ static void only_an_epilogue_with_no_site_gets_a_record(void **state) {
                                                     has_site ? "BAR.SYNC 0x0" : "NOP"));
         assert_string_equal(read_outs(&kernel), "5");
         assert_int_equal(kernel.blocks[1].renews, 1);
-        ht_probes probes = ht_plan_probes(&program, &places, HT_DETAIL_PIPELINE, false, &arena);
+        ht_probes probes =
+            ht_plan_probes(&program, &places, HT_DETAIL_PIPELINE, false, HT_NO_REGISTER, &arena);
         int records = 0;
         for (uint32_t i = 0; i < probes.count; i++)
             records += probes.items[i].type.role == HT_RECORD_READ_OUT;

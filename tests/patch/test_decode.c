@@ -46,6 +46,8 @@ static ht_record_type TYPES[] = {
     {HT_FORM_STAMP, HT_RECORD_MARK, LOAD, .lead = 0},
     {HT_FORM_STAMP, HT_RECORD_MATH_END, COMMIT, .turn_cycles = 512},
     {HT_FORM_VALUE, HT_RECORD_AMOUNT, COMMIT, .lead = 0},
+    {HT_FORM_OPERAND, HT_RECORD_INSTANT, LOAD, .is_spread = true},
+    {HT_FORM_VALUE, HT_RECORD_TURNS, LOAD, .lead = 0},
 };
 enum {
     AMEND_ID,
@@ -55,6 +57,7 @@ enum {
     MAP_ID,
     LOAD_ID,
     RUN_ID,
+    LOOP_ID,
 };
 enum {
     READ_OUT_STAMP = 1,
@@ -96,7 +99,7 @@ static void step(warp *self, uint64_t wait_cycles) {
 }
 
 static void decode(warp *self, ht_detail detail, bool exited) {
-    uint32_t stamps[] = {0, 19, 22, 23}, operands[] = {1, 4, 5, 7, 10, 17, 20};
+    uint32_t stamps[] = {0, 19, 22, 23}, operands[] = {1, 4, 5, 7, 10, 17, 20, 25};
     ht_probe_table table = {TYPES,    HT_COUNT(TYPES),  ID_BITS,           stamps,
                             operands, HT_COUNT(stamps), HT_COUNT(operands)};
     ht_twin twin = {.kernel.site_count = SITES, .detail = detail, .probes = &table};
@@ -281,6 +284,22 @@ static void the_loads_of_a_run_are_spread_between_its_stamps(void **state) {
     assert_int_equal(self.events[4].begin, ENTRY + 510);
 }
 
+static void a_counted_loop_gives_a_load_for_each_turn(void **state) {
+    (void)state;
+    const uint32_t turns = 50;
+    warp self = {0};
+    put(&self, stamp_after(&self, 100, MARK_STAMP));
+    put_values(&self, BARRIER + ht_operand_tag(LOOP_ID), &turns, 1);
+    put(&self, stamp_after(&self, 40 * turns, MARK_STAMP));
+    decode(&self, HT_DETAIL_PIPELINE, true);
+    assert_int_equal(self.decoded.event_count, turns);
+    for (uint32_t i = 0; i < turns; i++) {
+        assert_int_equal(self.events[i].begin, ENTRY + 140 + 40 * i);
+        assert_int_equal(self.events[i].operand, BARRIER);
+        assert_false(self.events[i].flags & HT_EVENT_HAS_VALUE);
+    }
+}
+
 static void a_math_span_has_its_work_unless_that_is_none_or_may_have_wrapped(void **state) {
     (void)state;
     const uint32_t lengths[] = {5000, 20, (1 << 28) + 200000}, work[] = {4096, 0, 77};
@@ -302,6 +321,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_read_out_flags_only_the_next_event),
         cmocka_unit_test(the_loads_of_a_run_are_spread_between_its_stamps),
+        cmocka_unit_test(a_counted_loop_gives_a_load_for_each_turn),
         cmocka_unit_test(a_math_span_has_its_work_unless_that_is_none_or_may_have_wrapped),
         cmocka_unit_test(a_step_becomes_three_events),
         cmocka_unit_test(waits_longer_than_a_stamp_keep_their_length),

@@ -13,7 +13,8 @@ static void expect_stores(const char *text, uint32_t registers, const char *expe
     ht_probe_table table;
     assert_true(sketch_program(text, &arena, &program));
     ht_places places = ht_places_find(&program, &(ht_cubin){0}, HT_DETAIL_PIPELINE, &arena);
-    ht_probes probes = ht_plan_probes(&program, &places, HT_DETAIL_PIPELINE, false, &arena);
+    ht_probes probes =
+        ht_plan_probes(&program, &places, HT_DETAIL_PIPELINE, false, HT_NO_REGISTER, &arena);
     ht_loops loops = ht_loops_find(&program, &places, &arena);
     ht_loop_order_mark(&program, &places, &loops, &probes, &arena);
     assert_int_equal(

@@ -33,7 +33,7 @@ static void describe(const char *text, ht_detail detail) {
 static const char *word_for(const ht_probe *probe) {
     const ht_record_type *type = &probe->type;
     if (probe->duty == HT_COUNTS)
-        return ht_arena_printf(&arena, "+%u", probe->cycles);
+        return ht_arena_printf(&arena, "+%u", probe->amount);
     if (probe->duty == HT_DELAYS)
         return "delay";
     if (type->role == HT_RECORD_MATH_END)
@@ -65,7 +65,7 @@ static void expect_outline(const char *text, uint16_t counter, const char *expec
 
 static void expect_plan(const char *text, ht_detail detail, bool jitters, const char *expected) {
     describe(text, detail);
-    expect_probes(ht_plan_probes(&program, &places, detail, jitters, &arena), expected);
+    expect_probes(ht_plan_probes(&program, &places, detail, jitters, HT_UR + 62, &arena), expected);
 }
 
 static void a_span_takes_in_peeled_batches_and_the_last_wait(void **state) {
@@ -142,7 +142,10 @@ static void loads_share_a_record_only_if_they_run_equally_often(void **state) {
 
 static void a_loop_of_loads_is_stamped_only_as_it_ends(void **state) {
     (void)state;
-    expect_plan(ENTRY LOAD "@P0 BRA -> 1\nEXIT\n", HT_DETAIL_PIPELINE, false, "1:record~ 3:mark");
+    expect_plan(ENTRY LOAD "@P0 BRA -> 1\nEXIT\n", HT_DETAIL_PIPELINE, false,
+                "1:+1 3:record~ 3:mark");
+    expect_plan(ENTRY LOAD "UIADD3 UR9, UR9, 0x8, URZ\n@P0 BRA -> 1\nEXIT\n", HT_DETAIL_PIPELINE,
+                false, "1:record~ 4:mark");
     expect_plan(ENTRY LOAD "NANOSLEEP 0x10\n@P0 BRA -> 1\nEXIT\n", HT_DETAIL_PIPELINE, false,
                 "1:mark 1:record");
 }

@@ -148,7 +148,7 @@ static void a_loop_that_recomputes_its_barrier_takes_no_more_room_as_it_spins(vo
                                &arena, &program));
     for (ht_detail detail = HT_DETAIL_PIPELINE; detail <= HT_DETAIL_FULL; detail++) {
         ht_places places = ht_places_find(&program, &(ht_cubin){0}, detail, &arena);
-        ht_probes probes = ht_plan_probes(&program, &places, detail, false, &arena);
+        ht_probes probes = ht_plan_probes(&program, &places, detail, false, HT_NO_REGISTER, &arena);
         unsigned written = 0, rewound = 0;
         for (uint32_t i = 0; i < probes.count; i++) {
             written += probes.items[i].point.side == HT_AFTER;

@@ -46,7 +46,7 @@ static void run_probes(walk *warp, uint32_t from, uint32_t at, ht_side side) {
         if (probe->point.side != side || !holds(warp, probe->guard) ||
             (side == HT_ON_EDGE && !ht_indexes_have(&probe->point.from, from)))
             continue;
-        warp->counter += probe->cycles;
+        warp->counter += probe->amount;
         if (probe->duty != HT_RECORDS || probe->type.form == HT_FORM_IMPLIED ||
             probe->type.role == HT_RECORD_BLOCKED)
             continue;

@@ -48,11 +48,11 @@ static void settle(ht_twin *twin, ht_refusal refusal, ht_arena *arena) {
 // Returns the loops that may hold records in registers.
 static ht_loops plan_probes(ht_patch_job *job, ht_arena *arena, ht_twin *twin) {
     bool is_outline = twin->detail == HT_DETAIL_OUTLINE;
-    job->probes =
-        is_outline
-            ? ht_plan_outline(&job->program, &job->places, ht_outline_counter(&job->program),
-                              &twin->kernel, arena)
-            : ht_plan_probes(&job->program, &job->places, twin->detail, twin->jitters, arena);
+    uint16_t counter = ht_counter_register(&job->program);
+    job->probes = is_outline
+                      ? ht_plan_outline(&job->program, &job->places, counter, &twin->kernel, arena)
+                      : ht_plan_probes(&job->program, &job->places, twin->detail, twin->jitters,
+                                       counter, arena);
     const ht_places none = {0};
     ht_loops loops =
         ht_loops_find(&job->program, is_outline || twin->jitters ? &none : &job->places, arena);

@@ -6,6 +6,10 @@
 #include "twin/unwrap.h"
 #include "twin/values.h"
 
+enum {
+    MOST_TURNS = 1 << 16, // a barrier's phase takes no more loads, of the least size
+};
+
 typedef struct decoder {
     const ht_probe_table *table;
     ht_warp *warp;
@@ -174,6 +178,12 @@ static void settle_math_span(decoder *decode, ht_event *span) {
     decode->event_count -= span->flags & HT_EVENT_HAS_VALUE && !span->value;
 }
 
+static uint32_t later_turns(const ht_record *value) {
+    return value->type->role == HT_RECORD_TURNS && value->value
+               ? HT_MIN(value->value, (uint32_t)MOST_TURNS) - 1
+               : 0;
+}
+
 static void build_events(decoder *decode) {
     size_t next = 0;
     for (size_t i = 0; i < decode->record_count; i++) {
@@ -190,6 +200,8 @@ static void build_events(decoder *decode) {
             ht_values_apply(&decode->maps, record + 1, values, event);
         if (event && event->flags & HT_EVENT_MATH_SPAN)
             settle_math_span(decode, event);
+        for (uint32_t left = event && values ? later_turns(record + 1) : 0; left; left--)
+            add_event(decode, record, stamp_at(decode, next));
         i += values;
         if (ht_form_is_stamp(record->type->form)) {
             if (record->type->role != HT_RECORD_EPOCH || is_oldest)
@@ -204,7 +216,8 @@ static void build_events(decoder *decode) {
 static bool reserve_events(decoder *decode, ht_buffer *events) {
     size_t count = decode->record_count;
     for (size_t i = 0; i < decode->record_count; i++)
-        count += ht_implied_after(decode->table, decode->records[i].type);
+        count += ht_implied_after(decode->table, decode->records[i].type) +
+                 later_turns(&decode->records[i]);
     bool ok = ht_buffer_extend(events, count * sizeof(ht_event));
     decode->events = (ht_event *)events->data;
     return ok;

@@ -50,6 +50,7 @@ typedef enum ht_record_role {
     HT_RECORD_MAP_BOX_1_2,
     HT_RECORD_MAP_BOX_3_4,
     HT_RECORD_INIT_PARITY, // the top bit of a new barrier
+    HT_RECORD_TURNS,       // at the default detail: how often a loop issued that load
     HT_RECORD_COUNT,
 } ht_record_role;
 

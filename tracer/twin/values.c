@@ -74,6 +74,7 @@ void ht_values_apply(const ht_tensor_maps *maps, const ht_record *values, size_t
                 set_value(event, maps->items[index].box_bytes);
             break;
         }
+        case HT_RECORD_TURNS: break;
         default: set_value(event, value);
         }
     }

@@ -139,6 +139,7 @@ DEVICE void load_stage(const CUtensorMap &map, const Arguments &given, Shared &s
     } else if (Plan::load == Load::Bulk || (Plan::load == Load::Either && tile % 2)) {
         bulk_load(to, from, STAGE_BYTES, full);
     } else {
+#pragma unroll Plan::producer_unroll
         for (int half = 0; half < 2; half++)
             tma_load(to + half * HALF, Plan::load == Load::ConstantMap ? constant_map : map,
                      (2 * tile + half) * BOX_ROWS, 0, full);

@@ -88,7 +88,7 @@ static ht_registers used_registers(const ht_program *program) {
     return used;
 }
 
-uint16_t ht_outline_counter(const ht_program *program) {
+uint16_t ht_counter_register(const ht_program *program) {
     ht_registers used = used_registers(program);
     return highest_unused(&used, HT_UR + HT_PROBE_UNIFORM_REGISTERS, HT_UR + HT_URZ);
 }
@@ -101,8 +101,6 @@ static void pick_spares(const ht_registers *used, bool calls_out, ht_resources *
         calls_out ? HT_NO_REGISTER : highest_unused(used, HT_P, HT_P + HT_TRUE);
     const unsigned first = HT_UR + HT_PROBE_UNIFORM_REGISTERS;
     resources->spare_uniform = resources->unread_maps = resources->counter = HT_NO_REGISTER;
-    if (resources->detail == HT_DETAIL_OUTLINE)
-        resources->counter = highest_unused(used, first, HT_UR + HT_URZ);
     if (resources->detail == HT_DETAIL_FULL)
         resources->spare_uniform = highest_unused(used, first, HT_UR + HT_URZ);
     if (resources->spare_uniform != HT_NO_REGISTER)
@@ -133,6 +131,9 @@ ht_refusal ht_borrow(ht_program *program, const ht_probes *probes, ht_arena *are
     if (resources->scoreboard == HT_NO_SCOREBOARD)
         return HT_REFUSE(HT_REFUSED_SCOREBOARDS);
     pick_spares(&used, program->calls_out, resources);
+    for (uint32_t i = 0; i < probes->count; i++)
+        if (probes->items[i].duty == HT_COUNTS && resources->counter == HT_NO_REGISTER)
+            resources->counter = ht_counter_register(program);
     loans->registers = ht_register_use_find(program, resources->registers, arena);
     for (uint32_t i = 0; i < program->count; i++) {
         add_scoreboard(&program->code[i], resources->scoreboard);

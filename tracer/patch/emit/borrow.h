@@ -23,9 +23,9 @@ typedef struct ht_loans {
 ht_refusal ht_borrow(ht_program *program, const ht_probes *probes, ht_arena *arena,
                      ht_loans *loans);
 
-// The counter that ht_borrow gives an outline: a uniform register that the kernel never names, or
-// HT_NO_REGISTER.
-uint16_t ht_outline_counter(const ht_program *program);
+// The counter that ht_borrow gives probes that count: a uniform register that the kernel never
+// names, or HT_NO_REGISTER.
+uint16_t ht_counter_register(const ht_program *program);
 
 // The same as the tables, just after the instruction.
 unsigned ht_scratch_busy_after(const ht_loans *loans, const ht_program *program, uint32_t index);

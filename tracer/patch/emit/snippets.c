@@ -217,13 +217,13 @@ ht_snippet ht_snippet_step_back(const ht_resources *with, unsigned records, ht_p
 ht_snippet ht_snippet_count(const ht_resources *with, const ht_probe *probe) {
     ht_snippet_builder out = {.with = with};
     if (probe->guard.id >= HT_UP) {
-        ht_guard(ht_put_uniform_add(&out, with->counter, with->counter, probe->cycles),
+        ht_guard(ht_put_uniform_add(&out, with->counter, with->counter, probe->amount),
                  probe->guard);
         return out.code;
     }
     if (!with->spare_is_borrowed)
         vote(&out, probe->guard);
-    add_if_any(&out, probe->guard, with->counter, probe->cycles);
+    add_if_any(&out, probe->guard, with->counter, probe->amount);
     return out.code;
 }
 

@@ -42,7 +42,7 @@ typedef struct ht_resources {
     // At full detail, uniform registers that it never uses, or HT_NO_REGISTER.
     uint16_t spare_uniform;
     uint16_t unread_maps; // has a bit for each tensor map that is still to be read
-    uint16_t counter;     // in an outline, another: the tensor cycles since the last span ended
+    uint16_t counter;     // another, for what probes have counted since it was last stored
     unsigned exit_stalls; // for which the exit probe leaves its registers to results on their way
     ht_detail detail;
     unsigned id_bits;
@@ -85,7 +85,7 @@ ht_snippet ht_snippet_step_back(const ht_resources *with, unsigned records, ht_p
 // Sets `predicate` if the site is executing, and its tensor map is still to be read.
 ht_snippet ht_snippet_first_time(const ht_resources *with, const ht_probe *probe, unsigned map,
                                  unsigned predicate);
-// Adds a batch's cycles to the counter, if the batch ran.
+// Adds to the counter, if the site ran.
 ht_snippet ht_snippet_count(const ht_resources *with, const ht_probe *probe);
 ht_snippet ht_snippet_clear_count(const ht_resources *with);
 // A delay picks a number of turns, which R1 holds. Each turn sets `predicate` if there are more.

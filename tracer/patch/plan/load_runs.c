@@ -12,12 +12,15 @@ typedef enum repetition {
     OTHERWISE,
 } repetition;
 
+static uint32_t block_end(const ht_program *program, uint32_t at) {
+    while (at + 1 < program->count && !ht_starts_block(program, at + 1))
+        at++;
+    return at;
+}
+
 //     turn: @P0 ELECT P1; ...; UTMALDG; @P1 P0 = false; @P0 BRA.U.ANY turn
 static repetition repetition_of(const ht_program *program, uint32_t load) {
-    uint32_t end = load;
-    while (end + 1 < program->count && !ht_starts_block(program, end + 1))
-        end++;
-    uint32_t turn = program->nodes[end].target;
+    uint32_t end = block_end(program, load), turn = program->nodes[end].target;
     if (!ht_is(&program->code[end], HT_LOOPS_ON_LANES) || turn > load)
         return ONCE;
     while (turn < load && !ht_is(&program->code[turn], HT_ELECTS))
@@ -83,4 +86,32 @@ ht_indexes ht_load_loop(const ht_ruler *ruler, const ht_places *places, const ht
         ht_indexes_add(&members, arena, i);
     }
     return members;
+}
+
+bool ht_load_block_repeats(const ht_program *program, uint32_t load) {
+    uint32_t end = block_end(program, load), turn = program->nodes[end].target;
+    return turn <= load && block_end(program, turn) == end &&
+           !ht_is(&program->code[end], HT_LOOPS_ON_LANES);
+}
+
+uint32_t ht_load_loop_steady_site(const ht_program *program, const ht_places *places,
+                                  const ht_indexes *loop) {
+    uint32_t site = HT_NOWHERE, loads = 0;
+    for (uint32_t i = 0; i < places->count; i++)
+        if (places->items[i].site.kind == HT_SITE_TMA_LOAD &&
+            ht_indexes_have(loop, places->items[i].last)) {
+            site = i;
+            loads++;
+        }
+    if (loads != 1)
+        return HT_NOWHERE;
+    const ht_place *load = &places->items[site];
+    ht_registers barrier = ht_address_registers(&load->barrier);
+    bool is_steady = load->has_barrier && load->guard.id == HT_NO_REGISTER &&
+                     ht_load_block_repeats(program, load->last);
+    HT_EACH (member, *loop)
+        is_steady &= block_end(program, member) == block_end(program, load->last) &&
+                     !ht_registers_overlap(&program->code[member].writes, &barrier) &&
+                     !ht_is(&program->code[member], HT_EXIT);
+    return is_steady ? site : HT_NOWHERE;
 }

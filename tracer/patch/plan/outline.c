@@ -91,7 +91,7 @@ static void plan_counts(planner *plan) {
                                       HT_COUNTS, HT_NOWHERE);
         open->point.at = place->last;
         open->guard = place->guard;
-        open->cycles += place->site.tensor_cycles;
+        open->amount += place->site.tensor_cycles;
         open = is_certain ? open : NULL;
     }
 }

@@ -15,6 +15,7 @@ typedef struct planner {
     const ht_places *places;
     ht_arena *arena;
     bool is_full;
+    uint16_t counter;
     ht_probes probes;
     bool follows_stores;
     bool *is_implied, *is_spread; // by site: of the loads in a run
@@ -252,6 +253,20 @@ static void mark_if_far(planner *plan, const ht_ruler *ruler, points places, uin
             add_probe(plan, places.items[i], site, HT_RECORD_MARK);
 }
 
+// One add in each turn, and a record of the barrier and the count on the way out.
+static void count_turns(planner *plan, uint32_t site, points exits) {
+    const ht_place *load = &plan->places->items[site];
+    plan->is_implied[site] = true;
+    ht_probes_add_duty(&plan->probes, plan->arena, after(load->last), HT_COUNTS, HT_NOWHERE)
+        ->amount = 1;
+    for (const ht_point *exit = exits.items; exit < exits.items + exits.count; exit++) {
+        add_operand(plan, *exit, site, HT_RECORD_INSTANT, load->barrier);
+        ht_probes_add(&plan->probes, plan->arena, *exit,
+                      (ht_record_type){HT_FORM_VALUE, HT_RECORD_TURNS, .site = site})
+            ->source = plan->counter;
+    }
+}
+
 static void plan_load_loops(planner *plan, const ht_ruler *ruler) {
     ht_nest nest = ht_nest_find(plan->program, plan->places, plan->arena);
     for (uint32_t loop = 1; loop <= nest.loop_count; loop++) {
@@ -262,6 +277,9 @@ static void plan_load_loops(planner *plan, const ht_ruler *ruler) {
             plan->is_spread[site] |= nest.loop[plan->places->items[site].last] == loop;
         mark_if_far(plan, ruler, entries_of(plan, &members), 0);
         points exits = exits_of(plan, &members);
+        uint32_t steady = ht_load_loop_steady_site(plan->program, plan->places, &members);
+        if (steady != HT_NOWHERE && plan->counter != HT_NO_REGISTER && !plan->program->calls_out)
+            count_turns(plan, steady, exits);
         for (uint32_t i = 0; i < exits.count; i++)
             add_probe(plan, exits.items[i], 0, HT_RECORD_MARK);
     }
@@ -318,8 +336,8 @@ static void plan_derived(planner *plan, const ht_ruler *ruler, uint32_t site) {
 }
 
 ht_probes ht_plan_probes(const ht_program *program, const ht_places *places, ht_detail detail,
-                         bool jitters, ht_arena *arena) {
-    planner plan = {program, places, arena, detail == HT_DETAIL_FULL, .probes = {0}};
+                         bool jitters, uint16_t counter, ht_arena *arena) {
+    planner plan = {program, places, arena, detail == HT_DETAIL_FULL, counter, .probes = {0}};
     plan.follows_stores = plan.is_full && ht_store_waits_are_sites(program);
     plan.is_implied = HT_NEW(arena, bool, places->count);
     plan.is_spread = HT_NEW(arena, bool, places->count);

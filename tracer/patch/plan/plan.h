@@ -6,8 +6,9 @@
 #include "patch/plan/probe.h"
 #include "patch/sites/sites.h"
 
-// Probes at one point are in the order of execution; the points are in no order.
+// Probes at one point are in the order of execution; the points are in no order. `counter` is the
+// register in which a loop of loads counts its turns, or HT_NO_REGISTER.
 ht_probes ht_plan_probes(const ht_program *program, const ht_places *places, ht_detail detail,
-                         bool jitters, ht_arena *arena);
+                         bool jitters, uint16_t counter, ht_arena *arena);
 
 #endif

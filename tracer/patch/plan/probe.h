@@ -25,7 +25,7 @@ typedef enum ht_duty {
     HT_ENTERS,
     HT_LEAVES,
     HT_STORES_HELD,
-    HT_COUNTS, // adds a batch's tensor cycles to an outline's count
+    HT_COUNTS, // a batch's tensor cycles in an outline, or a turn of a loop of loads
     HT_DELAYS,
 } ht_duty;
 
@@ -34,7 +34,7 @@ typedef struct ht_probe {
     ht_record_type type;
     ht_duty duty;
     uint32_t loop;   // whose records it looks after
-    uint32_t cycles; // that it counts
+    uint32_t amount; // that it counts
     ht_predicate guard;
     ht_address address; // of an operand
     uint16_t source;    // the register that a value comes from

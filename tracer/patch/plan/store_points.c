@@ -3,6 +3,8 @@
 // in flight, or much arithmetic to mix the stores into, a row of stores measures slower.
 #include "patch/plan/store_points.h"
 
+#include "patch/plan/load_runs.h"
+
 enum {
     MUCH_ARITHMETIC = 48, // instructions
 };
@@ -38,7 +40,7 @@ static bool is_store_point(const ht_program *program, const ht_place *place, con
         return place->guard.id == HT_NO_REGISTER && !loop->overlaps &&
                loop->arithmetic < MUCH_ARITHMETIC;
     return place->site.kind == HT_SITE_TMA_LOAD && !loop->multiplies && !loop->diverges &&
-           is_last_load(program, place->last);
+           is_last_load(program, place->last) && !ht_load_block_repeats(program, place->last);
 }
 
 ht_indexes ht_store_points_find(const ht_program *program, const ht_places *places,
