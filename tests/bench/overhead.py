@@ -2,7 +2,7 @@
 """Measures the kernel time that tracing adds, in outline and at the default detail, on every SM.
 
 Each workload runs under the tracer, once for each detail, in bursts of launches with a rest before
-each in which the tracer drains.
+each in which the tracer drains. A burst is queued behind a pause, so the host's speed plays no part.
 Only a burst's last launch counts, and in every other burst it is traced. Each
 traced time, from CUPTI, is compared with the mean of the untraced ones before and after it, which
 cancels a drift in the clock. The spread is the quartiles of those ratios; the noise is the median
@@ -29,7 +29,7 @@ from workspace import (
     workload_name,
 )
 
-BURST, REST_MS = 4, 5
+BURST, REST_MS, LEAD_CYCLES = 4, 5, 3_000_000
 SHORT = ["m=1536", "n=2816", "k=1024"]  # one wave of 128x256 tiles: about 15 us
 BENCHMARKS = {
     **{workload_name(*workload): (*workload,) for workload in WORKLOADS},
@@ -104,7 +104,7 @@ def measure(space, name, pairs, detail):
     program, *words = BENCHMARKS[name]
     # The workloads start side by side, and after two bursts each waits to be alone.
     pacing = [f"burst={BURST}", f"launches={2 * BURST * (pairs + 1)}", f"alone_from={2 * BURST}"]
-    pacing.append(f"rest_ms={REST_MS}")
+    pacing += [f"rest_ms={REST_MS}", f"lead_cycles={LEAD_CYCLES}"]
     selection = ["-s", BURST - 1, "--launch-every", 2 * BURST, "-c", pairs + 1]
     options = ["--no-report", "--no-metrics", "--detail", detail, *selection]
     command = [*space.program(program), *words, *pacing]

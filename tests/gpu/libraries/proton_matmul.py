@@ -9,11 +9,12 @@ import triton
 import triton.language as tl
 import triton.profiler as proton
 import triton.profiler.language as scopes
-from torch_pacing import LOCK, rest_until_quiet
+from torch_pacing import LOCK, let_the_host_lead, rest_until_quiet
 from triton.tools.tensor_descriptor import TensorDescriptor
 from triton_kernels import MATMUL_TILE, tile_position
 
 SIZE, REST_MS = 4096, 5
+LEAD_CYCLES = 3_000_000
 scopes.enable_semantic("triton")
 
 
@@ -73,6 +74,7 @@ def main(depth, burst, rounds):
             if index == len(turns):  # the first round has patched the kernel
                 fcntl.flock(LOCK, fcntl.LOCK_EX)
             rest_until_quiet(REST_MS)
+            let_the_host_lead(LEAD_CYCLES)
             for launch in [plain] * (burst - 1) + [last]:
                 launch()
             torch.cuda.synchronize()

@@ -3,6 +3,8 @@
 import os
 import time
 
+import torch
+
 LOCK = os.open(os.environ.get("GPU_TEST_LOCK", os.devnull), os.O_RDONLY)
 
 
@@ -15,3 +17,9 @@ def rest_until_quiet(milliseconds: int) -> None:
         time.sleep(pause)
         if time.process_time() - before < 0.4 * pause:
             return
+
+
+def let_the_host_lead(cycles: int) -> None:
+    """Queues a pause, behind which traced and untraced launches follow equal gaps."""
+    if cycles:
+        torch.cuda._sleep(cycles)

@@ -12,7 +12,7 @@ import torch
 import triton
 import triton_kernels as kernels
 from torch.nn.attention import SDPBackend, sdpa_kernel
-from torch_pacing import LOCK, rest_until_quiet
+from torch_pacing import LOCK, let_the_host_lead, rest_until_quiet
 from triton.tools.tensor_descriptor import TensorDescriptor
 
 # A case prepares its inputs and returns what the trace must hold, and a function that launches.
@@ -144,6 +144,7 @@ def run(name: str) -> None:
             fcntl.flock(LOCK, fcntl.LOCK_EX)
         if burst or index == 1:
             rest_until_quiet(OPTIONS.get("rest_ms", 20))
+        let_the_host_lead(OPTIONS.get("lead_cycles", 0))
         for _ in range(burst or 1):
             output = launch()
         torch.cuda.synchronize()

@@ -181,6 +181,7 @@ void run_product(const Product &product) {
                                cudaSharedmemCarveoutMaxShared));
     print_expectations(product, plan, ctas);
     run_launches(plan.out, out_bytes, [&](int index) {
+        let_the_host_lead(); // since each launch is waited for
         launch(product, plan, ctas, shared_bytes);
         const Scratch scratch = to_host(plan.scratch, 1)[0];
         require(scratch.gave_up == 0, "the dependent launch overlapped its predecessor");

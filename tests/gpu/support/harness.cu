@@ -83,6 +83,11 @@ void rest_until_quiet() {
     }
 }
 
+__global__ void pause_for(long cycles) {
+    for (const long start = clock64(); clock64() - start < cycles;) {
+    }
+}
+
 // Programs that run side by side share a lock, and one that is being timed holds it alone.
 void lock_gpu(int mode) {
     static const char *path = getenv("GPU_TEST_LOCK");
@@ -173,6 +178,11 @@ void *device_random(size_t bytes, Values values, uint32_t seed) {
     return data;
 }
 
+void let_the_host_lead() {
+    if (const long cycles = option("lead_cycles", 0))
+        pause_for<<<1, 1>>>(cycles);
+}
+
 void run_launches(void *output, size_t bytes, const std::function<void(int)> &launch) {
     const int launches = option("launches", 4), burst = option("burst", 0);
     for (int index = 0; index < launches;) {
@@ -186,6 +196,7 @@ void run_launches(void *output, size_t bytes, const std::function<void(int)> &la
         else
             CHECK(cudaMemset(output, 0xff, bytes));
         CHECK(cudaDeviceSynchronize());
+        let_the_host_lead();
         do
             launch(index++);
         while (burst > 0 && index % burst != 0);

@@ -64,3 +64,7 @@ std::vector<T> to_host(const T *device, size_t count) {
 // From launch alone_from=N on, it keeps other test programs off the GPU.
 // A launch that outlasts patience=SECONDS ends the process, and so the kernel.
 void run_launches(void *output, size_t bytes, const std::function<void(int)> &launch);
+
+// A kernel that starts after a longer gap runs at a lower clock, and a traced launch's call takes
+// longer. With lead_cycles=N this queues a pause, behind which launches follow equal gaps.
+void let_the_host_lead();
