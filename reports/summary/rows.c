@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/map.h"
+#include "format/kin.h"
 #include "format/read/selection.h"
 #include "summary/parts.h"
 
@@ -18,6 +19,7 @@ typedef struct tally {
     ht_summary_row row;
     uint64_t timed_calls, counted_calls, steps_with_it;
     double timed_ns, counted_ns, overlapped_ns;
+    bool varies;
     double weight, largest_weight; // what its share is made of; the same of its largest shape
 } tally;
 
@@ -90,8 +92,8 @@ static void add_sum(gatherer *self, const ht_gpu_use *use, size_t index) {
     to->overlapped_ns += counted->overlapped_ns;
     to->steps_with_it += use->steps ? counted->steps : 0;
     to->weight += use->steps || !use->is_sampled ? counted->ns : total_ns;
-    if (shape && shape->metric_count && !(to->row.shape && to->row.shape->metric_count)) {
-        to->row.shape = shape;
+    if (shape && shape->metric_count && !to->row.counted) {
+        to->row.shape = to->row.counted = shape;
         to->row.part = use->part;
     }
 }
@@ -128,10 +130,10 @@ static void merge(tally *into, const tally *from) {
     if (speaks) {
         into->row.group = from->row.group;
         into->row.shape = from->row.shape;
+        into->row.counted = from->row.counted;
         into->row.part = from->row.part;
         into->largest_weight = from->weight;
     }
-    into->row.shape_count++;
     into->row.calls += from->row.calls;
     into->row.traced += from->row.traced;
     into->row.dropped += from->row.dropped;
@@ -142,7 +144,68 @@ static void merge(tally *into, const tally *from) {
     into->counted_calls += from->counted_calls;
     into->counted_ns += from->counted_ns;
     into->overlapped_ns += from->overlapped_ns;
+    into->steps_with_it += from->steps_with_it;
     into->weight += from->weight;
+}
+
+static bool is_plain_kernel(const tally *one) {
+    return one->row.class == HT_CLASS_KERNEL && one->row.shape && one->timed_calls &&
+           !(one->row.shape->flags & (HT_SHAPE_HAS_PIPELINE | HT_SHAPE_MIXED)) && !one->row.group;
+}
+
+static bool do_same_work(const tally *a, const tally *b) {
+    return ht_shapes_are_kin(a->row.shape, b->row.shape) &&
+           ht_times_are_alike(a->timed_ns / (double)a->timed_calls,
+                              b->timed_ns / (double)b->timed_calls);
+}
+
+static const ht_python_frame *innermost(const ht_launch_origin *origin, bool of_user) {
+    for (uint32_t i = 0; i < origin->python_count; i++)
+        if (origin->python[i].is_users || !of_user)
+            return &origin->python[i];
+    return NULL;
+}
+
+static bool is_same_line(const ht_python_frame *a, const ht_python_frame *b) {
+    return a && b ? a->line == b->line && !strcmp(a->file, b->file) : a == b;
+}
+
+static bool are_from_one_line(const ht_launch_origin *a, const ht_launch_origin *b) {
+    return is_same_line(innermost(a, false), innermost(b, false)) &&
+           is_same_line(innermost(a, true), innermost(b, true));
+}
+
+// Plain kernels that do the same work share their counters, and a row if one line launches them.
+static void join_kin(gatherer *self) {
+    ht_map newest = {0}; // by kernel: the place of the last that was kept, plus one
+    size_t *earlier = HT_NEW(&self->scratch, size_t, self->count), kept = 0;
+    for (size_t i = 0; i < self->count; i++) {
+        tally one = self->tallies[i], *same = NULL;
+        uint64_t key = ht_shape_key(one.row.part, one.row.symbol, 0);
+        const ht_map_value *last = is_plain_kernel(&one) ? ht_map_get(&newest, key) : NULL;
+        one.largest_weight = one.weight;
+        for (size_t at = last ? last->number : 0; at; at = earlier[at - 1]) {
+            tally *other = &self->tallies[at - 1];
+            if (!do_same_work(&one, other))
+                continue;
+            one.row.counted = one.row.counted ? one.row.counted : other->row.counted;
+            other->row.counted = other->row.counted ? other->row.counted : one.row.counted;
+            if (are_from_one_line(&one.row.shape->origin, &other->row.shape->origin))
+                same = other;
+        }
+        if (same) {
+            same->varies |=
+                memcmp(one.row.shape->grid, same->row.shape->grid, sizeof one.row.shape->grid) != 0;
+            merge(same, &one);
+            continue;
+        }
+        earlier[kept] = last ? last->number : 0;
+        self->tallies[kept++] = one;
+        if (is_plain_kernel(&one))
+            ht_map_set(&newest, key, kept);
+    }
+    self->count = kept;
+    ht_map_clear(&newest);
 }
 
 // Shapes that never repeat would hide a kernel that matters in many rows that do not.
@@ -166,6 +229,7 @@ static void fold_rare_shapes(gatherer *self, double all) {
         const ht_map_value *first = folds ? ht_map_get(&folded, keys[i]) : NULL;
         if (first) {
             merge(&self->tallies[first->number], &one);
+            self->tallies[first->number].row.shape_count++;
             continue;
         }
         if (folds)
@@ -199,7 +263,7 @@ static ht_summary_row finish_row(gatherer *self, const tally *one, double all) {
                   : row.shape_count > 1
                       ? HT_SAY(arena, "%s shapes", ht_figure_count((double)row.shape_count).text)
                   : row.shape && row.shape->flags & HT_SHAPE_MIXED ? "other shapes"
-                  : row.shape && row.shape->flags & HT_SHAPE_VARIES
+                  : one->varies || (row.shape && row.shape->flags & HT_SHAPE_VARIES)
                       ? HT_SAY(arena, "~%s", row.origin.problem)
                   : row.origin.problem ? row.origin.problem
                                        : "";
@@ -251,6 +315,7 @@ void ht_rows_list(ht_summary *summary) {
     for (size_t i = 0; i < self.count; i++)
         all += self.tallies[i].weight;
     add_up_classes(&self, all);
+    join_kin(&self);
     fold_rare_shapes(&self, all);
 
     summary->rows = HT_NEW(&summary->arena, ht_summary_row, self.count);

@@ -44,6 +44,7 @@ typedef struct ht_summary_row {
     ht_told_origin origin;
     const ht_part *part;          // whose `shape` is
     const ht_shape *shape;        // its record, or NULL
+    const ht_shape *counted;      // one with counters that does the same work, or NULL
     const ht_kernel_group *group; // its traced launches, or NULL
     uint64_t shape_count;
 

@@ -25,8 +25,9 @@ typedef struct judge {
 // Over the device, however it was rolled up; NAN if it was not collected.
 static double count_of(const judge *self, const char *counter) {
     size_t length = strlen(counter);
-    for (size_t i = 0; self->device && i < self->shape->metric_count; i++) {
-        const ht_metric *metric = &self->shape->metrics[i];
+    const ht_shape *counted = self->row->counted;
+    for (size_t i = 0; self->device && counted && i < counted->metric_count; i++) {
+        const ht_metric *metric = &counted->metrics[i];
         if (strncmp(metric->name, counter, length) != 0)
             continue;
         if (!strcmp(metric->name + length, ".sum"))

@@ -180,11 +180,33 @@ TEST(a_hot_kernel_with_no_pipeline_is_counted_once_and_alone) {
     const ht_shape *heavy = shape_of(result, "plain", STEPS);
     assert_int_equal(heavy->metric_count, 9);
     assert_true(heavy->metrics->value == 1 && heavy->counted_ns >= 5000000);
-    assert_non_null(strstr(shape_of(result, "plain", 2 * STEPS)->not_counted, "fewer than 3"));
+    assert_int_equal(shape_of(result, "plain", 2 * STEPS)->metric_count, 0);
     assert_int_equal(result->activity_count, 2 * 80 + 2);
     heavy = shape_of(RUN(run_steps_in_two_streams, BY_DEFAULT), "plain", STEPS);
     assert_int_equal(heavy->metric_count, 0);
     assert_non_null(strstr(heavy->not_counted, "other streams"));
+}
+
+// Three problems on one grid, of which two take the same time.
+static void run_kin(void) {
+    mock_job usual = {.module = scenario_module(2), .milliseconds = 10};
+    mock_job longer = {.module = usual.module, .milliseconds = 25};
+    CUfunction plain = scenario_function(usual.module, "plain");
+    for (int step = 0; step < 30; step++) {
+        scenario_launch(plain, &usual, STEPS, NULL);
+        scenario_launch(plain, &usual, 2 * STEPS, NULL);
+        scenario_launch(plain, &longer, 3 * STEPS, NULL);
+        CALL(cuCtxSynchronize());
+        REQUIRE(!mock_holds_counters());
+    }
+}
+
+TEST(shapes_that_do_the_same_work_are_counted_once_and_a_wait_lets_the_counters_go) {
+    const outcome *result = RUN(run_kin, BY_DEFAULT);
+    assert_int_equal(shape_of(result, "plain", STEPS)->metric_count +
+                         shape_of(result, "plain", 2 * STEPS)->metric_count,
+                     9);
+    assert_int_equal(shape_of(result, "plain", 3 * STEPS)->metric_count, 9);
 }
 
 TEST(a_named_kernel_with_no_pipeline_is_counted_even_if_it_runs_once) {
@@ -223,6 +245,7 @@ int main(void) {
         SCENARIO(a_gpu_that_is_shared_out_gets_no_counters),
         SCENARIO(launches_that_the_program_times_together_are_not_counted),
         SCENARIO(a_hot_kernel_with_no_pipeline_is_counted_once_and_alone),
+        SCENARIO(shapes_that_do_the_same_work_are_counted_once_and_a_wait_lets_the_counters_go),
         SCENARIO(a_named_kernel_with_no_pipeline_is_counted_even_if_it_runs_once),
         SCENARIO(counting_a_named_kernel_does_not_keep_back_the_launch_that_it_needs),
     };

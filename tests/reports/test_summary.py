@@ -119,7 +119,7 @@ class Steps(SummaryCase):
     def test_shapes_that_never_repeat_share_a_row(self):
         program = Program()
         for number in range(40):
-            program.launch("cat", 300 * US, grid=1000 + number)
+            program.launch("cat", 300 * US, grid=100 + number)
             model_step(program)
         summary = self.summary(program)
         row = summary["kernels"][1]
@@ -203,6 +203,24 @@ class Verdicts(SummaryCase):
         self.assertEqual(rows["refused"]["not_diagnosed"], "the buffer was full")
         self.assert_near(summary["diagnosed_pct"], 100 * 402 / 602)
         self.assertIn("3 of the 3 launches chosen", output("report", self.write(program)))
+
+    def test_plain_kernels_that_do_the_same_work_share_their_counters(self):
+        program, ns = Program(), 100 * US
+        program.launch("cat", ns, grid=2048, line=3)
+        program.launch("cat", ns + US, grid=2049, line=3, counters=counters(88, ns))
+        program.launch("cat", ns, grid=2050, line=9)
+        program.launch("cat", ns // 2, grid=2051, line=3)
+        program.launch("cat", ns - US, grid=4096, line=3)
+        rows = [(x["shape"], x["calls"], x["verdict"]) for x in self.summary(program)["kernels"]]
+        self.assertEqual(
+            rows,
+            [
+                ("~grid 2049", 2, "bandwidth_bound"),
+                ("grid 2050", 1, "bandwidth_bound"),
+                ("grid 4096", 1, None),
+                ("grid 2051", 1, None),
+            ],
+        )
 
     def test_what_stays_in_l2_has_its_floor_there(self):
         program, ns = Program(), 100 * US

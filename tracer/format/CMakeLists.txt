@@ -1,5 +1,5 @@
 ht_library(ht_format_common
-  SOURCES code.c detail.c events.c kernel.c makers.c names.c schema.c schemas.c site_sass.c table.c tensors.c
+  SOURCES code.c detail.c events.c kernel.c kin.c makers.c names.c schema.c schemas.c site_sass.c table.c tensors.c
           user_line.c warnings.c
   LINK ht_base ${HT_IBERTY} Threads::Threads)
 # A shared library must not export zstd, and Debian's archive of it links only when it does not.

@@ -8,7 +8,7 @@ ht_library(ht_inject
           host/python.c host/python_layout.c host/signals.c host/spare_stack.c host/spawn.c
           host/stalls.c
           device/arguments.c device/buffer_pool.c device/context.c device/request.c
-          shapes/budget.c shapes/gate.c shapes/origin.c shapes/problem.c shapes/schedule.c
+          shapes/budget.c shapes/family.c shapes/gate.c shapes/origin.c shapes/problem.c shapes/schedule.c
           shapes/shape.c shapes/shape_set.c
           kernels/attributes.c kernels/cache.c kernels/images.c kernels/module_state.c
           kernels/marked_twin.c kernels/patcher.c kernels/target.c kernels/twin_loading.c

@@ -10,6 +10,10 @@ static enum {
 static int traffic_before, traffic_in_range;
 static size_t pass_count;
 
+bool mock_holds_counters(void) {
+    return state != DISABLED;
+}
+
 // CUPTI runs a kernel of its own here, under the correlation of the call that it is in.
 static void end_range(void) {
     static struct CUfunc_st helper = {.name = "WaitNs"};

@@ -39,6 +39,7 @@ bool mock_quirk(const char *name);
 // One that a later CUPTI may add, and that the tracer cannot know.
 CUptiResult mock_cupti_later_function(CUpti_SubscriberHandle subscriber);
 bool mock_records_kernels(void);
+bool mock_holds_counters(void);
 bool mock_graph_is_destroyed(CUgraph graph);
 #pragma GCC visibility pop
 

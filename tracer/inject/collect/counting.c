@@ -9,12 +9,13 @@
 // How long a counted kernel may go unseen by the watchdog.
 static const uint64_t KERNEL_PATIENCE = HT_SECOND;
 static const uint64_t WORKER_PATIENCE = 2 * HT_SECOND;
-static const uint64_t SPOILED_INTERVAL = 200 * HT_MILLISECOND;
+static const uint64_t RETRY_INTERVAL = 200 * HT_MILLISECOND;
 
 ht_allowance ht_counting_waits = {.base_ns = 5 * HT_SECOND, .percent = 2};
 
-static ht_context *_Atomic open_in;
-static atomic_bool unavailable;
+static ht_context *_Atomic open_in, *_Atomic held_in;
+static atomic_bool unavailable, is_to_let_go;
+static _Atomic uint64_t next_try_ns; // to let go
 static struct {
     ht_known_shape *shape;
     bool is_traced;
@@ -29,12 +30,17 @@ ht_context *ht_counting_context(void) {
     return context && !context->destroyed ? context : NULL;
 }
 
+bool ht_counting_is_taken(const ht_context *asking) {
+    const ht_context *holder = held_in;
+    return ht_counting_context() || (holder && holder != asking && !holder->destroyed);
+}
+
 bool ht_counting_is_available(void) {
     return !unavailable;
 }
 
 void ht_counting_renew(void) {
-    if (!ht_counting_context())
+    if (!ht_counting_is_taken(NULL))
         ht_range_renew();
     unavailable = false;
 }
@@ -58,6 +64,9 @@ bool ht_counting_open(ht_known_shape *shape, bool is_traced) {
     ht_context *context = shape->set->context, *nobody = NULL;
     if (!atomic_compare_exchange_strong(&open_in, &nobody, context))
         return false;
+    ht_context *holder = atomic_exchange(&held_in, NULL);
+    if (holder && holder != context)
+        ht_range_forget();
     ht_error error;
     range.shape = shape;
     range.is_traced = is_traced;
@@ -101,13 +110,15 @@ void ht_counting_spoil(ht_context *context) {
 // CUPTI runs work of its own when a range closes. On the worker, that is in none of the program's
 // calls, and so cannot be taken for theirs.
 static void await_closing(ht_context *context) {
-    uint64_t launched_ns = range.launched_ns;
+    uint64_t launched_ns = open_in == context ? range.launched_ns : 0;
     range.next_look_ns = 0;
     ht_stall_begin();
     uint64_t start = ht_steady_ns();
     pthread_mutex_unlock(&context->lock);
-    while (range.launched_ns == launched_ns && ht_steady_ns() - start < WORKER_PATIENCE)
+    while (((launched_ns && range.launched_ns == launched_ns) || is_to_let_go) &&
+           ht_steady_ns() - start < WORKER_PATIENCE)
         ht_sleep(100 * HT_MICROSECOND);
+    is_to_let_go = false;
     ht_counting_waits.spent_ns += ht_steady_ns() - start;
     pthread_mutex_lock(&context->lock);
 }
@@ -124,26 +135,33 @@ void ht_counting_make_way(ht_context *context) {
 }
 
 void ht_counting_synchronised(ht_context *context) {
-    if (open_in != context)
+    if (open_in != context && (held_in != context || ht_steady_ns() < next_try_ns))
         return;
     ht_scope scope = ht_scope_enter(context->handle);
     // What the program waited for may have been another stream.
-    if (ht_context_is_quiet(context))
+    if (ht_context_is_quiet(context)) {
+        is_to_let_go = true;
         await_closing(context);
+    } else {
+        next_try_ns = ht_steady_ns() + RETRY_INTERVAL;
+    }
     ht_scope_leave(scope);
 }
 
-static void close_range(const ht_context *context) {
+static void close_range(ht_context *context) {
     uint64_t start = ht_wall_ns();
     ht_known_shape *shape = ht_shape_resolve(range.shape);
     ht_error error;
     ht_heartbeat();
-    if (range.is_spoiled)
-        ht_range_discard();
-    else if (!ht_range_end(range.correlation, &error))
+    bool has_ended = !range.is_spoiled && ht_range_end(range.correlation, &error);
+    if (!has_ended && !range.is_spoiled)
         give_up(&error);
-    else if (!range.is_traced)
+    if (has_ended && !range.is_traced) {
         shape->progress.counted = range.correlation;
+        held_in = context;
+    } else {
+        ht_range_discard();
+    }
     shape->revision++;
     ht_heartbeat();
     ht_activity_hide_stretch(context->device, start, ht_wall_ns());
@@ -159,19 +177,40 @@ static void close_if_idle(ht_context *context) {
     if (ht_context_is_quiet(context))
         close_range(context);
     else if (range.is_spoiled)
-        range.next_look_ns = ht_steady_ns() + SPOILED_INTERVAL;
+        range.next_look_ns = ht_steady_ns() + RETRY_INTERVAL;
     ht_scope_leave(scope);
     pthread_mutex_unlock(&context->lock);
+}
+
+static void let_go_if_idle(bool giving_up) {
+    ht_context *context = held_in;
+    if (!giving_up && !is_to_let_go)
+        return;
+    if (context && !context->destroyed) {
+        if (pthread_mutex_trylock(&context->lock))
+            return;
+        uint64_t start = ht_wall_ns();
+        ht_scope scope = ht_scope_enter(context->handle);
+        if (held_in == context && ht_context_is_quiet(context)) {
+            ht_range_discard();
+            held_in = NULL;
+            ht_activity_hide_stretch(context->device, start, ht_wall_ns());
+        }
+        ht_scope_leave(scope);
+        pthread_mutex_unlock(&context->lock);
+    }
+    is_to_let_go = false;
 }
 
 ht_context *ht_counting_tend(bool giving_up) {
     uint64_t launched_ns = range.launched_ns;
     ht_context *context = ht_counting_context();
-    if (!launched_ns || !context)
+    if (launched_ns && context)
+        close_if_idle(context);
+    if (!launched_ns || !context || range.launched_ns != launched_ns) {
+        let_go_if_idle(giving_up);
         return NULL;
-    close_if_idle(context);
-    if (range.launched_ns != launched_ns)
-        return NULL;
+    }
     if (giving_up || ht_steady_ns() - launched_ns > KERNEL_PATIENCE)
         spoil("the kernel ran for over a second, and then had to be watched for a hang");
     return range.is_spoiled ? NULL : context;

@@ -3,6 +3,9 @@
 // The launch call returns at once, and the worker closes the range. Counters take in all of the
 // context's work, so until then the worker copies nothing, and the program's next call waits a
 // moment. If the kernel outlasts that, the call goes ahead and the counts are thrown away.
+//
+// A model's step has dozens of kernels to count, so the counters are held from one to the next,
+// until the program synchronises.
 #ifndef HT_INJECT_COLLECT_COUNTING_H
 #define HT_INJECT_COLLECT_COUNTING_H
 
@@ -14,6 +17,8 @@ extern ht_allowance ht_counting_waits;
 
 // The context whose range is open, or NULL.
 ht_context *ht_counting_context(void);
+// Whether a range is open, or another context holds the counters.
+bool ht_counting_is_taken(const ht_context *asking);
 // False once the counters have failed.
 bool ht_counting_is_available(void);
 // For a new block, which may ask for other metrics.

@@ -118,6 +118,21 @@ bool ht_flight_await_first(ht_known_shape *shape, const ht_schedule *schedule) {
     return schedule->traced == 1 || !ht_budget_has_many_shapes();
 }
 
+void ht_flights_synchronised(ht_context *context) {
+    static ht_allowance reading_waits = {.base_ns = 5 * HT_SECOND, .percent = 2};
+    bool is_worth_it = context->memory.has_first_launch && context->flights && !ht_options()->exact;
+    context->memory.has_first_launch = false;
+    if (!is_worth_it || !ht_allowance_left_ns(&reading_waits))
+        return;
+    uint64_t start = ht_steady_ns();
+    ht_stall_begin();
+    ht_scope scope = ht_scope_enter(context->handle);
+    if (ht_context_is_quiet(context))
+        ht_context_wait_read(context, DEFAULT_PATIENCE);
+    ht_scope_leave(scope);
+    reading_waits.spent_ns += ht_steady_ns() - start;
+}
+
 // A stack is slow to take and large to store. A reader gives the shape's to a launch that has none.
 static void take_origin(ht_flight *flight, bool is_node) {
     const ht_launch_origin *captured = flight->shape->origin;
@@ -126,6 +141,18 @@ static void take_origin(ht_flight *flight, bool is_node) {
             ht_origin_take(flight->shape->progress.traced < OWN_STACKS, &flight->origin);
     else if (captured)
         flight->launch.origin.nvtx = captured->nvtx;
+}
+
+void ht_flight_describe(ht_flight *flight, const ht_request *request) {
+    const ht_target *target = flight->target;
+    if (flight->launch.tensors)
+        return;
+    ht_stall_begin();
+    ht_scope scope = ht_scope_enter(NULL);
+    ht_arguments_read(&flight->described, &target->signature, &target->twin.kernel, request,
+                      &flight->launch);
+    ht_scope_leave(scope);
+    take_origin(flight, request->is_node);
 }
 
 // The delays follow from the seed and the launch's number, wherever its buffer lies.
@@ -176,9 +203,10 @@ ht_flight *ht_flight_open(ht_target *target, const ht_request *request, ht_known
     if (target->twin.jitters)
         add_jitter(flight);
     flight->args.constants = target->constants.original;
-    ht_arguments_read(&flight->described, &target->signature, &target->twin.kernel, request,
-                      &flight->launch);
-    take_origin(flight, request->is_node);
+    if (request->is_node || ht_options()->launches_block)
+        ht_flight_describe(flight, request);
+    target->context->memory.has_first_launch |=
+        !ht_flight_lessons(flight)->warp_bytes && target->twin.detail != HT_DETAIL_OUTLINE;
     for (uint32_t i = 0; i < count; i++)
         flight->arguments[i] = ht_request_argument(request, &target->signature, i);
     flight->arguments[count] = &flight->args;

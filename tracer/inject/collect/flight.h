@@ -36,6 +36,14 @@ typedef struct ht_flight {
 ht_flight *ht_flight_open(ht_target *target, const ht_request *request, ht_known_shape *shape,
                           uint64_t limit);
 
+// Reads its arguments and takes its origin, unless that has been done. This is slow, and a kernel
+// that starts after a longer pause runs at a lower clock. So where it can, it follows the launch.
+void ht_flight_describe(ht_flight *flight, const ht_request *request);
+
+// With the context's lock, once the program has waited for the GPU. A shape's first launch takes
+// much of the buffer, so this waits briefly for such launches to be read.
+void ht_flights_synchronised(ht_context *context);
+
 // Before a chosen launch. The first one's records say how much room the later ones need and which
 // warps they can mute. So in a small program the second waits briefly for them, while it is still
 // warming up. In a large one it goes without; this returns false if a later one is to be put off.

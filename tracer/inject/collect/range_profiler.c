@@ -156,8 +156,8 @@ static bool configure(CUcontext context, uint32_t device, ht_error *error) {
 }
 
 static bool open_range(CUcontext context) {
-    PARAMS(RangeProfiler_Enable, enable, .ctx = context);
-    if (!HT_CUPTI(cuptiRangeProfilerEnable, &enable))
+    PARAMS(RangeProfiler_Enable, enable, .ctx = context, .pRangeProfilerObject = range.profiler);
+    if (!range.profiler && !HT_CUPTI(cuptiRangeProfilerEnable, &enable))
         return false;
     CUpti_RangeProfiler_Object *profiler = range.profiler = enable.pRangeProfilerObject;
     PARAMS(RangeProfiler_GetCounterDataSize, size, .pRangeProfilerObject = profiler,
@@ -165,6 +165,8 @@ static bool open_range(CUcontext context) {
            .maxNumRangeTreeNodes = 1);
     if (!HT_CUPTI(cuptiRangeProfilerGetCounterDataSize, &size))
         return false;
+    // CUPTI knows the last range's until it is given the new one.
+    uint8_t *last_data = range.data;
     range.data = calloc(range.data_size = size.counterDataSize, 1);
     range.started =
         STEP(cuptiRangeProfilerCounterDataImageInitialize,
@@ -176,6 +178,7 @@ static bool open_range(CUcontext context) {
              .range = CUPTI_UserRange, .replayMode = CUPTI_UserReplay, .maxRangesPerPass = 1,
              .numNestingLevels = 1, .minNestingLevel = 1, .targetNestingLevel = 1) &&
         STEP(cuptiRangeProfilerStart, RangeProfiler_Start, .pRangeProfilerObject = profiler);
+    free(last_data);
     range.pushed = range.started && STEP(cuptiRangeProfilerPushRange, RangeProfiler_PushRange,
                                          .pRangeProfilerObject = profiler, .pRangeName = "launch");
     return range.pushed;
@@ -195,6 +198,10 @@ void ht_range_discard(void) {
     if (range.profiler)
         STEP(cuptiRangeProfilerDisable, RangeProfiler_Disable,
              .pRangeProfilerObject = range.profiler);
+    ht_range_forget();
+}
+
+void ht_range_forget(void) {
     free(range.data);
     memset(&range, 0, sizeof range);
 }
@@ -235,6 +242,5 @@ bool ht_range_end(uint64_t correlation, ht_error *error) {
         post_values(correlation, values);
     else
         explain(error);
-    ht_range_discard();
     return ok;
 }

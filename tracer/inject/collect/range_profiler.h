@@ -6,9 +6,12 @@
 
 bool ht_range_begin(CUcontext context, uint32_t device, ht_error *error);
 
-// One of these follows a successful begin, once the context is idle. The first posts the values.
+// These need an idle context. The first posts the values, and keeps hold of the GPU's counters for
+// another range in the same context, which then opens ten times as fast. The second lets them go.
 bool ht_range_end(uint64_t correlation, ht_error *error);
 void ht_range_discard(void);
+// In its place, once the context is gone.
+void ht_range_forget(void);
 // Has the next range read the metrics that the options name now.
 void ht_range_renew(void);
 

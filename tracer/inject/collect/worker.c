@@ -254,7 +254,7 @@ static void *work(void *unused) {
         }
         // Polling takes at most a fifth of the time, however many launches are queued.
         if (!sweep(false))
-            rest(flights || is_blocked || ht_counting_context()
+            rest(flights || is_blocked || ht_counting_is_taken(NULL)
                      ? POLL_INTERVAL + 4 * (ht_steady_ns() - start)
                      : FLUSH_INTERVAL);
     }
@@ -288,6 +288,10 @@ bool ht_worker_is_running(void) {
 void ht_worker_watch(ht_flight *flight) {
     if (ht_blocked_launch_lend(flight))
         sem_post(&wake);
+}
+
+void ht_worker_wake(void) {
+    sem_post(&wake);
 }
 
 void ht_worker_follow(ht_flight *flight) {

@@ -13,6 +13,8 @@ bool ht_worker_is_running(void);
 
 // Before a twin's launch, in case the call blocks. See blocked_launch.h.
 void ht_worker_watch(ht_flight *flight);
+// It has a range of counters to close.
+void ht_worker_wake(void);
 // The twin is on its way; the worker takes over.
 void ht_worker_follow(ht_flight *flight);
 

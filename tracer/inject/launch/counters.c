@@ -4,6 +4,7 @@
 #include "inject/collect/windows.h"
 #include "inject/host/host.h"
 #include "inject/host/output.h"
+#include "inject/shapes/family.h"
 #include "inject/shapes/gate.h"
 
 enum {
@@ -11,12 +12,14 @@ enum {
     // So early, an extra traced launch could leave no untraced one to measure the overhead by.
     FIRST_EXTRA_LAUNCH = 4,
     WARM_LAUNCH = 3, // counting from 1
+    MANY_CTAS = 32,  // for each SM
 };
 
 // A kernel that is not patched is worth its counters from this share of the GPU's time, and from
-// this much of it. A long one would outlast the patience of the call after it.
-static const double LEAST_SHARE = 0.002, LARGE_SHARE = 0.01;
-static const uint64_t LEAST_NS = 20 * HT_MICROSECOND;
+// this length. A long one would outlast the patience of the call after it.
+static const double LEAST_SHARE = 0.0005, LARGE_SHARE = 0.01;
+static const uint64_t SHORTEST_LAUNCH_NS = 5 * HT_MICROSECOND;
+static const uint64_t RESERVED_NS = HT_SECOND;
 static const uint64_t LONGEST_LAUNCH_NS = 50 * HT_MILLISECOND;
 
 static const char OTHER_WORK[] =
@@ -82,36 +85,39 @@ bool ht_counters_wanted(ht_known_shape *shape, const ht_request *request, bool i
 }
 
 static bool is_hot(const ht_known_shape *shape) {
-    const ht_shape_progress *progress = &shape->progress;
-    // A benchmark may be over before the timeline has its first launch.
-    if (!progress->timed_launches)
-        return progress->is_waited_for &&
-               ht_volume(shape->record.grid) >= shape->set->context->sm_count;
-    return progress->gpu_ns >= LEAST_NS && ht_shape_share(shape) >= LEAST_SHARE;
+    const struct ht_family_progress *kin = &shape->family->progress;
+    // A benchmark, or the warm-up before a capture, may be over before the timeline has a launch.
+    if (!kin->timed_launches)
+        return ht_volume(shape->record.grid) / (shape->progress.is_waited_for ? 1 : MANY_CTAS) >=
+               shape->set->context->sm_count;
+    return kin->gpu_ns >= SHORTEST_LAUNCH_NS * kin->timed_launches &&
+           ht_share_of_gpu_time(kin->gpu_ns) >= LEAST_SHARE;
 }
 
 // Counters make the launch run alone. By default that is only done where it did anyway.
 static const char *objection(const ht_known_shape *shape, const ht_request *request) {
-    const ht_shape_progress *progress = &shape->progress;
+    const struct ht_family_progress *kin = &shape->family->progress;
     const ht_context *context = shape->set->context;
     const ht_context_counters *recent = &context->counters;
-    if (progress->launches < WARM_LAUNCH)
+    if (kin->launches < WARM_LAUNCH)
         return "it ran fewer than 3 times; name it with -k";
     if (!ht_windows_are_open())
         return "it ran while the timeline was off; name it with -k";
     if (!is_hot(shape))
         return "it had taken too little of the GPU's time when it last ran; name it with -k";
+    if (ht_family_has_counted(shape))
+        return "another shape of its grid was counted in its place; name it with -k";
     if (ht_options()->metrics == HT_METRICS_ON)
         return NULL;
-    if (progress->gpu_ns > LONGEST_LAUNCH_NS * progress->timed_launches)
+    if (kin->gpu_ns > LONGEST_LAUNCH_NS * kin->timed_launches)
         return "it runs for so long that other work would have been held up; use --metrics";
     if (context->is_timing)
         return "the program was timing it with events; use --metrics";
     if ((recent->new_work && recent->sole_stream != request->stream) ||
-        recent->last_mixed_work >= progress->last_work)
+        recent->last_mixed_work >= kin->last_work)
         return "the program was using other streams too; use --metrics";
-    // Launches come in no order of size, so half of the allowance is kept for the large ones.
-    uint64_t reserved = ht_shape_share(shape) < LARGE_SHARE ? ht_counting_waits.base_ns / 2 : 0;
+    // Launches come in no order of size, so some of the allowance is kept for the large ones.
+    uint64_t reserved = ht_share_of_gpu_time(kin->gpu_ns) < LARGE_SHARE ? RESERVED_NS : 0;
     return ht_allowance_left_ns(&ht_counting_waits) > reserved
                ? NULL
                : "counters had held the program up for long enough; use --metrics";
@@ -158,7 +164,7 @@ bool ht_counters_wanted_untraced(ht_known_shape *shape, const ht_request *reques
 
 void ht_counters_launched(ht_known_shape *shape) {
     ht_context *context = shape->set->context;
-    shape->progress.last_work = context->blocking.work_count;
+    shape->family->progress.last_work = context->blocking.work_count;
     shape->progress.ended_timed_stretch = false;
     context->counters.last_launched = shape;
 }
@@ -183,9 +189,9 @@ void ht_counters_synchronised(ht_context *context) {
 }
 
 bool ht_counters_begin(ht_known_shape *shape, bool is_traced) {
-    if (ht_counting_context())
-        return false;
     ht_shape_set *set = shape->set;
+    if (ht_counting_is_taken(set->context))
+        return false;
     uint64_t start = ht_steady_ns();
     ht_stall_begin();
     ht_scope scope = ht_scope_enter(NULL);
@@ -196,6 +202,8 @@ bool ht_counters_begin(ht_known_shape *shape, bool is_traced) {
     ht_scope_leave(scope);
     ht_counting_waits.spent_ns += ht_steady_ns() - start;
     shape->progress.counted_launches += begun;
+    if (begun && !is_traced)
+        ht_family_counted(shape);
     shape->progress.not_counted = alone ? NULL : OTHER_WORK;
     set->counter_failures += !begun;
     if (!alone && (ht_options()->metrics == HT_METRICS_ON || !may_try(set)))

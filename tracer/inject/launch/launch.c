@@ -262,15 +262,18 @@ void ht_launch_exit(const CUpti_CallbackData *data, ht_launch_call call) {
         ht_counting_launched(data->correlationId, *result == CUDA_SUCCESS);
         pthread_mutex_unlock(&context->lock);
         current.counted = false;
+        ht_worker_wake();
     }
     if (flight) {
         ht_swap_write(call, data->functionParams, current.request.handle,
                       current.request.parameters, current.request.extra);
         bool has_faulted = ht_blocked_launch_take_back(flight, *result);
-        if (*result == CUDA_SUCCESS || has_faulted)
+        if (*result == CUDA_SUCCESS || has_faulted) {
+            ht_flight_describe(flight, &current.request);
             ht_worker_follow(flight);
-        else
+        } else {
             fall_back(data, call, flight);
+        }
     }
     if (current.shape && *result != CUDA_SUCCESS)
         ht_activity_untag(data->correlationId, 0);
@@ -289,6 +292,7 @@ void ht_synchronised(const CUpti_CallbackData *data) {
         return;
     pthread_mutex_lock(&context->lock);
     ht_counters_synchronised(context);
+    ht_flights_synchronised(context);
     context->counters.new_work = 0;
     context->is_timing = false;
     ht_windows_synchronised();

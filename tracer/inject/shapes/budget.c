@@ -16,7 +16,7 @@ static atomic_uint admitted;
 static const char *objection(const ht_known_shape *shape) {
     if (shape->flags & HT_SHAPE_MIXED)
         return "its kernel has too many shapes that do not repeat; choose launches with -s and -c";
-    if (ht_shape_share(shape) >= SHARE_THAT_MATTERS)
+    if (ht_share_of_gpu_time(shape->progress.gpu_ns) >= SHARE_THAT_MATTERS)
         return NULL;
     if (admitted >= MOST_SHAPES)
         return "256 other shapes were traced, and it had under 1% of the GPU's time; name its "

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "format/kin.h"
 #include "inject/device/arguments.h"
 
 // These stand in for values. Both are arbitrary numbers, so no word is left as either.
@@ -10,7 +11,6 @@ static const uint32_t ADDRESS = 0x9d7e3a51, ARBITRARY = 0x9d7e3a53;
 enum {
     SLOT_BYTES = sizeof(uint64_t),
     MAP_BYTES = (1 + HT_MAP_WORDS) * SLOT_BYTES,
-    NEAR_SHARE = 32,
     SMALL = 1 << 24,
     LARGEST_SIZE = 1 << 29, // floats lie above
 };
@@ -81,10 +81,6 @@ void ht_problem_read(const ht_problem_form *form, const ht_signature *signature,
         for (int half = 0; half < 2; half++, value >>= 32)
             words[half] = is_address ? ADDRESS : slot->is_map ? value : essence((uint32_t)value);
     }
-}
-
-bool ht_sizes_are_near(uint32_t a, uint32_t b) {
-    return HT_MAX(a, b) - HT_MIN(a, b) <= HT_MIN(a, b) / NEAR_SHARE;
 }
 
 bool ht_word_is_size(uint32_t word) {

@@ -41,7 +41,6 @@ void ht_problem_read(const ht_problem_form *form, const ht_signature *signature,
                      const ht_request *request, uint32_t *words);
 
 ht_likeness ht_problems_compare(const ht_problem_form *form, const uint32_t *a, const uint32_t *b);
-bool ht_sizes_are_near(uint32_t a, uint32_t b);
 // Whether a word may be an extent or a count, and not a flag, a float or an address.
 bool ht_word_is_size(uint32_t word);
 

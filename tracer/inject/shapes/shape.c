@@ -8,6 +8,7 @@
 #include "inject/host/host.h"
 #include "inject/host/output.h"
 #include "inject/host/stalls.h"
+#include "inject/shapes/family.h"
 #include "inject/shapes/origin.h"
 #include "inject/shapes/shape_set.h"
 
@@ -103,7 +104,7 @@ static uint64_t claim_id(uint64_t key) {
     return id;
 }
 
-void ht_shape_describe(ht_known_shape *shape, const ht_request *request, uint64_t key) {
+bool ht_shape_describe(ht_known_shape *shape, const ht_request *request, uint64_t key) {
     ht_stall_begin();
     ht_shape_set *set = shape->set;
     ht_shape *record = &shape->record;
@@ -114,6 +115,8 @@ void ht_shape_describe(ht_known_shape *shape, const ht_request *request, uint64_
     uint32_t tensor_count =
         ht_arguments_tensors(&set->signature, request, NULL, set->reads->uses_maps, tensors);
     ht_scope_leave(scope);
+    if (!ht_family_join(shape))
+        return false;
     uint32_t integer_count = read_integers(shape, integers);
     char library[NAME_MAX + 1];
     ht_arguments_library(library);
@@ -133,6 +136,7 @@ void ht_shape_describe(ht_known_shape *shape, const ht_request *request, uint64_
     take_origin(shape);
     HT_DEBUG("shape %llx of %.80s: grid %u, %u words", (unsigned long long)record->id, set->name,
              record->grid[0], set->form.word_count);
+    return true;
 }
 
 ht_known_shape *ht_shape_resolve(ht_known_shape *shape) {
@@ -165,6 +169,7 @@ void ht_shape_flag(ht_known_shape *shape, uint32_t flag) {
 
 void ht_shape_launched(ht_known_shape *shape) {
     uint64_t count = ++shape->progress.launches;
+    shape->family->progress.launches++;
     bool is_from_earlier_block = count == 1 && ht_options()->block;
     if ((count == WARM_LAUNCH || count == LATE_LAUNCH || is_from_earlier_block) &&
         !shape->progress.has_captured_origin)
@@ -180,11 +185,13 @@ void ht_shape_captured(ht_known_shape *shape) {
 void ht_shape_timed(ht_known_shape *shape, uint64_t duration_ns) {
     shape->progress.gpu_ns += duration_ns;
     shape->progress.timed_launches++;
+    shape->family->progress.gpu_ns += duration_ns;
+    shape->family->progress.timed_launches++;
     all_gpu_ns += duration_ns;
 }
 
-double ht_shape_share(const ht_known_shape *shape) {
-    return (double)shape->progress.gpu_ns / (double)(all_gpu_ns + 1);
+double ht_share_of_gpu_time(uint64_t ns) {
+    return (double)ns / (double)(all_gpu_ns + 1);
 }
 
 size_t ht_shapes_count(void) {
@@ -196,6 +203,7 @@ void ht_shapes_renew(const ht_context *context) {
     for (ht_known_shape *shape = shapes; shape; shape = shape->next)
         if (shape->set->context == context) {
             shape->progress = (ht_shape_progress){0};
+            shape->family->progress = (struct ht_family_progress){0};
             shape->set->admitted_shapes = shape->set->counter_failures = 0;
             shape->set->is_uncountable = false;
             shape->revision++;

@@ -25,7 +25,6 @@ typedef struct ht_shape_progress {
     bool has_captured_origin;
     atomic_bool wants_marks;
     uint32_t counted_launches, marked_tries;
-    uint64_t last_work; // its last launch's number among the calls that add work
 } ht_shape_progress;
 
 // Never freed. The context's lock guards what is not atomic.
@@ -33,6 +32,7 @@ typedef struct ht_known_shape {
     struct ht_known_shape *next;            // of all in the process
     struct ht_known_shape *_Atomic same_as; // see ht_shape_resolve
     struct ht_shape_set *set;
+    struct ht_family *family;
     ht_shape record; // the fields that never change
     _Atomic uint32_t flags;
     const ht_launch_origin *_Atomic origin;
@@ -51,8 +51,9 @@ typedef struct ht_known_shape {
     uint32_t words[];
 } ht_known_shape;
 
-// Makes the record of a new shape, inside the program's call. `request` must be whole.
-void ht_shape_describe(ht_known_shape *shape, const ht_request *request, uint64_t key);
+// Makes the record of a new shape, inside the program's call. `request` must be whole. False
+// without memory.
+bool ht_shape_describe(ht_known_shape *shape, const ht_request *request, uint64_t key);
 
 // Shapes that were first taken to differ may be found to be one. This gives the one that stayed.
 ht_known_shape *ht_shape_resolve(ht_known_shape *shape);
@@ -65,7 +66,7 @@ void ht_shape_captured(ht_known_shape *shape);
 // For the worker: the timeline has one of its launches.
 void ht_shape_timed(ht_known_shape *shape, uint64_t duration_ns);
 // Of all the kernels' time so far, from 0 to 1.
-double ht_shape_share(const ht_known_shape *shape);
+double ht_share_of_gpu_time(uint64_t ns);
 
 size_t ht_shapes_count(void);
 // With the context's lock, for a new block.

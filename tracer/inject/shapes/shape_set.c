@@ -9,6 +9,7 @@
 #include <string.h>
 
 #include "base/hash.h"
+#include "format/kin.h"
 #include "inject/shapes/budget.h"
 
 enum {
@@ -18,8 +19,6 @@ enum {
     MOST_FOR_NEW_PROBLEMS = 1 << 13, // in the process
     MOST_SHAPES = 1 << 15,
     MOST_KEYS = 1 << 14,
-    // In a smaller grid, one CTA more can be a wave more.
-    LARGE_GRID = 1024,
 };
 
 typedef struct launch {
@@ -72,11 +71,9 @@ ht_shape_set *ht_shape_set_get(ht_context *context, CUfunction function, const c
 static ht_likeness compare_geometries(const ht_geometry *a, const ht_geometry *b) {
     if (!memcmp(a, b, sizeof *a))
         return HT_SAME;
-    bool is_near = ht_volume(a->grid) >= LARGE_GRID && a->shared_bytes == b->shared_bytes &&
+    bool is_near = ht_grids_are_near(a->grid, b->grid) && a->shared_bytes == b->shared_bytes &&
                    !memcmp(a->block, b->block, sizeof a->block) &&
                    !memcmp(a->cluster, b->cluster, sizeof a->cluster);
-    for (int axis = 0; axis < 3; axis++)
-        is_near &= ht_sizes_are_near(a->grid[axis], b->grid[axis]);
     return is_near ? HT_NEAR : HT_UNLIKE;
 }
 
@@ -175,8 +172,10 @@ static ht_known_shape *create(ht_shape_set *set, const launch *from, const ht_re
     shape->set = set;
     shape->geometry = from->geometry;
     memcpy(shape->words, from->words, word_bytes);
-    ht_shape_describe(shape, request, key);
-    return shape;
+    if (ht_shape_describe(shape, request, key))
+        return shape;
+    free(shape);
+    return NULL;
 }
 
 static ht_known_shape *remember(ht_shape_set *set, uint64_t key, ht_known_shape *shape) {

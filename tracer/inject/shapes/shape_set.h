@@ -18,6 +18,7 @@ typedef struct ht_shape_set {
     const ht_parameter_reads *reads;
     uint32_t cluster[3]; // that its code requires, or 1
     ht_problem_form form;
+    struct ht_family *families;
     uint32_t admitted_shapes, counter_failures;
     bool is_uncountable;
     const char *_Atomic not_counted; // the last failure
