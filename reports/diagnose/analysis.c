@@ -122,8 +122,13 @@ static void take_figures(ht_analysis *analysis, const ht_tally *tally) {
         take_ring_figures(ring, &tally->rings[i], tally->cta_cycles);
         ring->loaded_once = i && ring->stages == 1 && !ring->refill.count;
     }
-    for (uint32_t i = 0; i < analysis->sm_count; i++)
-        analysis->tiles += analysis->sms[i].tiles;
+    double kept_ctas = 0;
+    for (const ht_sm_summary *sm = analysis->sms; sm < analysis->sms + analysis->sm_count; sm++) {
+        analysis->tiles += sm->tiles;
+        kept_ctas += sm->events ? sm->cta_count : 0;
+    }
+    bool is_thinned = analysis->launch->launch.flags & HT_LAUNCH_THINNED && kept_ctas;
+    analysis->thinned_by = is_thinned ? analysis->cta_count / kept_ctas : 1;
     analysis->state_cycles = HT_NEW(&analysis->arena, ht_histogram, HT_STATE_COUNT);
     memcpy(analysis->state_cycles, tally->states, sizeof tally->states);
     analysis->phases = HT_NEW(&analysis->arena, ht_phase_sums, 1);

@@ -175,6 +175,7 @@ typedef struct ht_analysis {
     double steps_per_tile;
     uint64_t tiles;
     uint64_t wgmma_count, tma_load_count, tma_store_count; // recorded; a WGMMA once a warpgroup
+    double thinned_by; // the grid's CTAs for each that was kept; 1 unless HT_LAUNCH_THINNED
     double tflops;
     double loads_per_step;
     double padding_pct; // of the math, what boxes hold beyond their tensors
@@ -194,6 +195,11 @@ typedef struct ht_analysis {
     struct ht_model *model;                        // private
     ht_arena arena;
 } ht_analysis;
+
+// A count of what was recorded, with the CTAs that the tracer left out taken to be like the rest.
+static inline uint64_t ht_whole_count(const ht_analysis *analysis, uint64_t count) {
+    return (uint64_t)((double)count * analysis->thinned_by + 0.5);
+}
 
 // Reads the launch's events once, a few SMs at a time, on several threads. The trace must outlive
 // the result.

@@ -155,7 +155,9 @@ static void add_speed(fact_list *list) {
     add_pace(list, "Tile", &analysis->tile_cycles, analysis->ideal_tile_cycles);
     double steps = round(analysis->steps_per_tile);
     if (analysis->tiles)
-        add(list, "Tiles", ht_voice_figure(voice, ht_format_count((double)analysis->tiles)),
+        add(list, "Tiles",
+            ht_voice_figure(voice,
+                            ht_format_count((double)ht_whole_count(analysis, analysis->tiles))),
             steps > 0 ? HT_WORDS(voice, "of %s step%s each", ht_format_count(steps).text,
                                  ht_plural(steps))
                       : NULL);

@@ -195,10 +195,10 @@ static void put_totals(ht_json *json, const ht_analysis *analysis) {
     put_untraced(json, "untraced_busy_pct", analysis, analysis->busy_share_pct);
     ht_json_rounded(json, "tensor_busy_cycles", analysis->tensor_busy_cycles, 1);
     ht_json_rounded(json, "tflops", analysis->tflops, 1);
-    ht_json_uint(json, "wgmmas", analysis->wgmma_count);
-    ht_json_uint(json, "tma_loads", analysis->tma_load_count);
-    ht_json_uint(json, "tma_stores", analysis->tma_store_count);
-    ht_json_uint(json, "tiles", analysis->tiles);
+    ht_json_uint(json, "wgmmas", ht_whole_count(analysis, analysis->wgmma_count));
+    ht_json_uint(json, "tma_loads", ht_whole_count(analysis, analysis->tma_load_count));
+    ht_json_uint(json, "tma_stores", ht_whole_count(analysis, analysis->tma_store_count));
+    ht_json_uint(json, "tiles", ht_whole_count(analysis, analysis->tiles));
     ht_json_rounded(json, "steps_per_tile", analysis->steps_per_tile, 2);
     put_distribution(json, "step_cycles", &analysis->step_cycles);
     ht_json_rounded(json, "ideal_step_cycles", analysis->ideal_step_cycles, 1);

@@ -145,9 +145,12 @@ static void write_pace(ht_page *page, const ht_analysis *analysis) {
     }
     if (analysis->tile_cycles.count) {
         write_period(page, "Tile", &analysis->tile_cycles, analysis->ideal_tile_cycles);
-        if (analysis->coverage_pct == 100)
-            ht_page_item(page, ";", "%s tiles", COUNT((double)analysis->tiles));
-        if (analysis->coverage_pct == 100 && !isnan(analysis->steps_per_tile))
+        bool is_thinned = analysis->thinned_by > 1,
+             is_known = is_thinned || analysis->coverage_pct == 100;
+        if (is_known)
+            ht_page_item(page, ";", "%s%s tiles", is_thinned ? "about " : "",
+                         COUNT((double)ht_whole_count(analysis, analysis->tiles)));
+        if (is_known && !isnan(analysis->steps_per_tile))
             ht_page_item(page, "", "of %s steps", COUNT(analysis->steps_per_tile));
         ht_page_end_line(page);
     }

@@ -55,6 +55,7 @@ static const struct {
     FIELD(stray_wait, NUMBER),
     FIELD(slow_sm, NUMBER),
     FIELD(recorded_sms, NUMBER),
+    FIELD(thinned, NUMBER),
     FIELD(kept_events, NUMBER),
     FIELD(counted_cycles, NUMBER),
     FIELD(rows, NUMBER),

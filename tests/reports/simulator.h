@@ -28,6 +28,7 @@ typedef struct sim_kernel {
     uint32_t spin, launch_wait, stray_wait;
     uint32_t slow_sm;        // if not 0, only this SM has the epilogue and the compute
     uint32_t recorded_sms;   // as with --sms; 0 is all
+    uint32_t thinned;        // the tracer chose those
     uint32_t kept_events;    // of each warp, as in a buffer that wraps; 0 is all
     uint32_t counted_cycles; // if not 0, the tensor cycles that an SM's counter reads
     uint32_t launches;       // traced; as many run untraced

@@ -169,6 +169,15 @@ class Diagnosis(SimulatedCase):
                 self.assertLess(launch["coverage_pct"], 60)
                 self.assertAlmostEqual(launch["tensor_busy_pct"], whole["tensor_busy_pct"], delta=1)
 
+    def test_counts_are_of_the_whole_grid_where_the_tracer_kept_only_some_sms(self):
+        kernel, keys = "sms=8 tiles=3", ["tiles", "wgmmas", "tma_loads"]
+        whole, asked, thinned = (
+            [self.launch(f"{kernel} {more}")[key] for key in keys]
+            for more in ("", "recorded_sms=2", "recorded_sms=2 thinned=1")
+        )
+        self.assertEqual(thinned, whole)
+        self.assertEqual([4 * count for count in asked], whole)
+
 
 if __name__ == "__main__":
     unittest.main()

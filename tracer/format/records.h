@@ -118,6 +118,7 @@ enum {
     HT_LAUNCH_FAILED = 1 << 6,    // the GPU reported an error: it has no warps, unless STUCK
     HT_LAUNCH_JITTERED = 1 << 7,  // delayed at random: its order means something, its times not
     HT_LAUNCH_MARKED = 1 << 8,    // its kernel has marks, and it serves only to split time by line
+    HT_LAUNCH_THINNED = 1 << 9,   // the tracer, unasked, kept the events of only some SMs
 };
 
 typedef struct ht_python_frame {

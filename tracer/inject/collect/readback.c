@@ -116,6 +116,7 @@ static bool is_worth_writing(const ht_flight *flight) {
 
 static bool finish_launch(reading *read) {
     read->thinning = ht_thinning_choose(&read->snapshot, written_events);
+    read->flight->launch.flags |= read->thinning.is_thin ? HT_LAUNCH_THINNED : 0;
     read->seeks_marks = ht_lessons_seek_marks(read->flight);
     bool ok = is_worth_writing(read->flight) ? write_launch(read, true)
                                              : ht_snapshot_zero_piece(&read->snapshot);
