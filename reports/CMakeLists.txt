@@ -1,6 +1,6 @@
 ht_library(ht_analysis
   SOURCES model/actors.c model/clock.c model/epilogue_shadow.c model/fills.c model/histogram.c
-          model/layout.c model/links.c model/scene.c model/stamps.c model/structure.c model/tensor.c
+          model/layout.c model/links.c model/scene.c model/stamps.c model/standstill.c model/structure.c model/tensor.c
           model/terms.c model/tile_phases.c model/tiles.c model/code.c model/traffic.c model/cta_traffic.c
           model/copy_fills.c model/copy_groups.c model/rings.c model/survey.c model/tile_gaps.c
           diagnose/blame/blame.c diagnose/blame/late_fill.c diagnose/blame/other_consumers.c
@@ -11,7 +11,7 @@ ht_library(ht_analysis
           diagnose/less_traffic.c diagnose/outline.c diagnose/phrases.c
           diagnose/counters.c
           diagnose/detail.c diagnose/findings.c diagnose/kernel_groups.c diagnose/occupancy.c
-          diagnose/predict.c diagnose/standstill.c diagnose/sweep.c diagnose/tally.c diagnose/typical_step.c
+          diagnose/predict.c diagnose/sweep.c diagnose/tally.c diagnose/typical_step.c
           diagnose/what_if.c diagnose/wording.c
   LINK ht_format_reader m)
 target_include_directories(ht_analysis PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})

@@ -6,8 +6,8 @@
 #include <stdlib.h>
 
 #include "diagnose/parts.h"
-#include "diagnose/standstill.h"
 #include "diagnose/what_if.h"
+#include "model/standstill.h"
 #include "model/timing.h"
 
 enum {

@@ -5,8 +5,8 @@
 #include "base/numbers.h"
 #include "diagnose/counters.h"
 #include "diagnose/parts.h"
-#include "diagnose/standstill.h"
 #include "format/makers.h"
+#include "model/standstill.h"
 #include "model/timing.h"
 
 #define COUNT(value) ht_figure_count(value).text

@@ -1,6 +1,6 @@
 #include "faults/gave_up.h"
 
-#include "diagnose/standstill.h"
+#include "model/standstill.h"
 
 enum {
     MOST_CYCLES_PER_NS = 2,

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "diagnose/standstill.h"
+#include "model/standstill.h"
 #include "summary/origin.h"
 #include "summary/say.h"
 

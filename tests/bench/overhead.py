@@ -2,11 +2,11 @@
 """Measures the kernel time that tracing adds, in outline and at the default detail, on every SM.
 
 Each workload runs under the tracer, once for each detail, in bursts of launches with a rest before
-each in which the tracer drains. A burst is queued behind a pause, so the host's speed plays no part.
-Only a burst's last launch counts, and in every other burst it is traced. Each
-traced time, from CUPTI, is compared with the mean of the untraced ones before and after it, which
-cancels a drift in the clock. The spread is the quartiles of those ratios; the noise is the median
-difference between neighbouring untraced launches.
+each in which the tracer drains. A burst is queued behind a pause, so the host's speed plays no
+part. Only a burst's last launch counts, and in every other burst it is traced. Each traced time,
+from CUPTI, is compared with the mean of the untraced ones before and after it, which cancels a
+drift in the clock. The spread is the quartiles of those ratios; the noise is the median difference
+between neighbouring untraced launches.
 """
 
 import json

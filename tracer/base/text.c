@@ -58,10 +58,6 @@ static void print_between(FILE *out, const char *before, const char *text, const
     ht_buffer_free(&line);
 }
 
-void ht_text_print(FILE *out, const char *text) {
-    print_between(out, "", text, "");
-}
-
 void ht_say(const char *format, ...) {
     va_list args;
     va_start(args, format);

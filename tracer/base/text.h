@@ -15,10 +15,8 @@ enum {
 // valid UTF-8 sequence gives HT_REPLACEMENT_CHARACTER.
 uint32_t ht_utf8_next(const char **text);
 
-// Prints valid UTF-8 on one line: a tab becomes a space, and other control characters, direction
+// Appends valid UTF-8 on one line: a tab becomes a space, and other control characters, direction
 // overrides and invalid bytes become escapes such as \x1b.
-void ht_text_print(FILE *out, const char *text);
-// The same, appended to a buffer.
 void ht_text_escape(ht_buffer *out, const char *text);
 // The same as a string, for a "%s". Exits like ht_must.
 const char *ht_text_printable(const char *text, ht_arena *arena);

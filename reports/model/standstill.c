@@ -1,4 +1,4 @@
-#include "diagnose/standstill.h"
+#include "model/standstill.h"
 
 static bool is_long_barrier_wait(const ht_op *op) {
     return op->end - op->begin >= HT_LEAST_STANDSTILL &&

@@ -1,7 +1,7 @@
 // A launch whose waits have a timeout ends even if it hangs. Its time is then the timeout's, and
 // says nothing of its speed.
-#ifndef HT_DIAGNOSE_STANDSTILL_H
-#define HT_DIAGNOSE_STANDSTILL_H
+#ifndef HT_MODEL_STANDSTILL_H
+#define HT_MODEL_STANDSTILL_H
 
 #include "model/scene.h"
 
