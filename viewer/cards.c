@@ -1,5 +1,7 @@
 #include "cards.h"
 
+#include <string.h>
+
 #include "timeline/draw/fault.h"
 #include "widgets.h"
 
@@ -20,6 +22,15 @@ static void draw_finding_line(ht_canvas *canvas, ht_box line, const ht_finding *
     ht_draw_text(canvas, line, ht_plain(canvas, font, HT_ALIGN_LEFT), ht_use_label(finding->cause));
 }
 
+// A library's kernel gets one piece of advice for every cause.
+static const char *new_advice(const ht_finding *findings, uint32_t index) {
+    const char *fix = findings[index].alarm ? findings[index].fix : NULL;
+    for (uint32_t i = 0; fix && i < index; i++)
+        if (findings[i].alarm && findings[i].fix && !strcmp(findings[i].fix, fix))
+            return NULL;
+    return fix;
+}
+
 static void draw_finding(ht_viewer *viewer, ht_canvas *canvas, ht_box *room, bool baseline,
                          uint32_t index, bool brief) {
     const ht_open_trace *document = viewer->document;
@@ -31,7 +42,7 @@ static void draw_finding(ht_viewer *viewer, ht_canvas *canvas, ht_box *room, boo
     } parts[] = {
         {finding->source, ht_type_in(canvas, HT_FONT_CODE, HT_INK_ACCENT, HT_ALIGN_LEFT)},
         {finding->evidence, ht_muted(canvas, HT_FONT_BODY, HT_ALIGN_LEFT)},
-        {finding->alarm ? finding->fix : NULL, ht_plain(canvas, HT_FONT_BODY, HT_ALIGN_LEFT)},
+        {new_advice(finding - index, index), ht_plain(canvas, HT_FONT_BODY, HT_ALIGN_LEFT)},
         {finding->alarm && finding->within_noise ? "The gain is within the launch-to-launch spread."
                                                  : NULL,
          ht_muted(canvas, HT_FONT_BODY, HT_ALIGN_LEFT)},

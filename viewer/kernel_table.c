@@ -29,8 +29,8 @@ static const struct {
     double width;
     bool is_text;
 } columns[COLUMN_COUNT] = {
-    {"Share", 112, false}, {"Kernel", 0, true},    {"Verdict", 184, true},
-    {"Shape", 148, true},  {"At best", 68, false}, {"From", 124, true},
+    {"Share", 112, false}, {"Kernel", 0, true},    {"Verdict", 168, true},
+    {"Shape", 136, true},  {"At best", 68, false}, {"From", 156, true},
     {"", 96, false},       {"Calls", 60, false},   {"Each", 80, false},
 };
 static const column left_to_right[] = {SHARE, KERNEL,  SHAPE, FROM, CALLS,

@@ -86,7 +86,8 @@ bool ht_viewer_open(ht_viewer *viewer, const char *const *paths, size_t count) {
     for (size_t i = 0; i < trace->launch_count; i++)
         symbols[i] = trace->launches[i].kernel->name;
     ht_names_short(symbols, trace->launch_count, &document->arena, document->names);
-    document->briefs = ht_briefs_of(document->names, trace->launch_count, &document->arena);
+    document->briefs =
+        ht_briefs_of(document->names, trace->launch_count, HT_BRIEF_WIDTH, &document->arena);
     viewer->tab = HT_TAB_PROGRAM;
     viewer->table.offset = viewer->panel.offset = 0;
     ht_viewer_say(viewer, "%s", trace->damage ? trace->damage : "");

@@ -150,7 +150,7 @@ static void add_speed(fact_list *list) {
             NULL);
     if (analysis->tflops > 0)
         add(list, "Throughput",
-            HT_WORDS(voice, "%.*f TFLOP/s", analysis->tflops < 100, analysis->tflops), NULL);
+            HT_WORDS(voice, "%.*f TFLOP/s", analysis->tflops < 100, analysis->tflops), "as traced");
     add_pace(list, "Step", &analysis->step_cycles, analysis->ideal_step_cycles);
     add_pace(list, "Tile", &analysis->tile_cycles, analysis->ideal_tile_cycles);
     double steps = round(analysis->steps_per_tile);

@@ -22,7 +22,7 @@ static ht_kernel_line measured_line(ht_voice voice, const ht_summary_row *row) {
         .calls = ht_voice_figure(voice, ht_format_brief((double)row->calls)),
         .time = ht_voice_figure(voice, ht_format_ns(row->mean_ns)),
         .shape = ht_voice_typeset(voice, row->problem),
-        .from = row->origin.line ? row->origin.line : "",
+        .from = row->from,
         .verdict = "…",
         .best = "",
         .worth = "",
@@ -62,7 +62,7 @@ static void add_lines(ht_voice voice, const ht_summary *summary, bool diagnosed,
     const char **names = HT_NEW(voice.arena, const char *, count);
     for (size_t i = 0; i < count; i++)
         names[i] = summary->rows[i].name;
-    const char **briefs = ht_briefs_of(names, count, voice.arena);
+    const char **briefs = ht_briefs_of(names, count, HT_BRIEF_WIDTH, voice.arena);
     for (size_t i = 0; i < count; i++) {
         const ht_summary_row *row = &summary->rows[i];
         panel->lines[i] = measured_line(voice, row);
@@ -70,8 +70,9 @@ static void add_lines(ht_voice voice, const ht_summary *summary, bool diagnosed,
         if (!diagnosed)
             continue;
         add_diagnosis(voice, summary, row, &panel->lines[i]);
-        if (row == summary->lead || row == summary->untraced_lead)
-            panel->told[row != summary->lead] = &panel->lines[i];
+        if ((row == summary->lead && !ht_small_fixes(summary, voice.arena)) ||
+            row == summary->untraced_lead)
+            panel->told[panel->told[0] != NULL] = &panel->lines[i];
     }
     if (count < summary->row_count)
         panel->remainder =
@@ -79,24 +80,30 @@ static void add_lines(ht_voice voice, const ht_summary *summary, bool diagnosed,
                      ht_format_count((double)(summary->row_count - count)).text);
 }
 
+static void add_note(ht_voice voice, ht_program_panel *panel, const char *label, const char *text) {
+    if (text)
+        *HT_PUSH(voice.arena, panel->notes, panel->note_count) =
+            (ht_summary_note){.label = label, .text = text};
+}
+
 ht_program_panel ht_program_panel_of(ht_voice voice, const ht_summary *summary, bool diagnosed) {
     ht_program_panel panel = {
         .headline = diagnosed ? ht_voice_typeset(voice, summary->headline) : "Analysing…",
         .worth_title = isnan(summary->step_ns) ? "All if fixed" : "Step if fixed"};
     add_lines(voice, summary, diagnosed, &panel);
-    for (size_t i = 0; i < summary->note_count; i++) {
-        ht_summary_note note = {summary->notes[i].label,
-                                ht_voice_typeset(voice, summary->notes[i].text)};
-        if (!i && summary->is_host_bound && !isnan(summary->step_ns))
-            panel.advice = HT_WORDS(voice, "%s. %s", note.label, note.text);
-        else
-            *HT_PUSH(voice.arena, panel.notes, panel.note_count) = note;
+    if (diagnosed) {
+        add_note(voice, &panel, "Fixes", ht_small_fixes(summary, voice.arena));
+        add_note(voice, &panel, "No verdict", summary->undiagnosed);
     }
-    if (diagnosed && summary->undiagnosed)
-        *HT_PUSH(voice.arena, panel.notes, panel.note_count) =
-            (ht_summary_note){"No verdict", summary->undiagnosed};
+    for (const ht_summary_note *note = summary->notes; note < summary->notes + summary->note_count;
+         note++) {
+        const char *text = ht_voice_typeset(voice, note->text);
+        if (note->weight == HT_NOTE_LEADS)
+            panel.advice = HT_WORDS(voice, "%s. %s", note->label, text);
+        else
+            add_note(voice, &panel, note->label, text);
+    }
     for (size_t i = 0; diagnosed && i < summary->outlier_count; i++)
-        *HT_PUSH(voice.arena, panel.notes, panel.note_count) =
-            (ht_summary_note){"Outlier", ht_voice_typeset(voice, summary->outliers[i].sentence)};
+        add_note(voice, &panel, "Outlier", ht_voice_typeset(voice, summary->outliers[i].sentence));
     return panel;
 }

@@ -104,10 +104,6 @@ static int name_width(const ht_page *page) {
     return HT_MAX(page->width - ROW_WITHOUT_NAME, 20);
 }
 
-static const char *name_cell(ht_page *page, const char *name, const char *brief, int width) {
-    return ht_page_cell(page, ht_page_text_width(name) > width ? brief : name, width);
-}
-
 static void write_row(ht_page *page, const ht_compared_kernel *pair, const char *brief) {
     unsigned uses[HT_USE_COUNT];
     size_t count = ht_compared_uses(pair, false, uses);
@@ -119,7 +115,7 @@ static void write_row(ht_page *page, const ht_compared_kernel *pair, const char 
                          : count              ? ht_use_label(uses[0])
                                               : "";
     fprintf(page->out, "%s  %s  %9s  %9s  %s%8s%s  %s\n",
-            name_cell(page, pair->after.name, brief, name_width(page)),
+            ht_page_cell(page, brief, name_width(page)),
             ht_page_cell(page, ht_origin_of_launch(pair->after.launch, &page->arena).problem,
                          SHAPE_WIDTH),
             ht_figure_time(pair->before.median_ns).text, ht_figure_time(pair->after.median_ns).text,
@@ -145,7 +141,7 @@ static void write_table(ht_page *page, const ht_comparison *comparison) {
     size_t shown = HT_MIN(count, (size_t)MOST_ROWS);
     for (size_t i = 0; i < shown; i++)
         names[i] = kernels[i].after.name;
-    const char **briefs = ht_briefs_of(names, shown, &page->arena);
+    const char **briefs = ht_briefs_of(names, shown, name_width(page), &page->arena);
     for (size_t i = 0; i < shown; i++)
         write_row(page, &kernels[i], briefs[i]);
     if (count > MOST_ROWS)
@@ -170,9 +166,14 @@ static void write_step(ht_page *page, const ht_step_change *step, bool all) {
     fprintf(page->out, "%s%-*s  %9s  %9s  %10s  calls%s\n", page->dim, width, "time in a step",
             "before", "after", "change", page->plain);
     size_t shown = all ? step->part_count : HT_MIN(step->part_count, (size_t)MOST_STEP_PARTS);
+    const char **names = HT_NEW(&page->arena, const char *, step->part_count + 1);
+    for (size_t i = 0; i < step->part_count; i++)
+        names[i] = step->parts[i].name;
+    const char **briefs = ht_briefs_of(names, step->part_count, width, &page->arena);
     for (const ht_step_part *part = step->parts; part < step->parts + shown; part++) {
         double change = part->ns[1] - part->ns[0];
-        fprintf(page->out, "%s  %9s  %9s  %10s", ht_page_cell(page, part->name, width),
+        fprintf(page->out, "%s  %9s  %9s  %10s",
+                ht_page_cell(page, briefs[part - step->parts], width),
                 ht_figure_time(part->ns[0]).text, ht_figure_time(part->ns[1]).text,
                 with_sign(page, change, ht_figure_time(change)));
         if (!isnan(part->calls[0]))

@@ -63,7 +63,8 @@ static bool write_row(report *text, const ht_summary *summary, const ht_summary_
     return true;
 }
 
-// With many kernels, only the one whose fix would save most is diagnosed, in brief.
+// With many kernels, only the one whose fix would save most is diagnosed, in brief, if that
+// matters.
 static bool write_program(report *text, ht_summary *summary) {
     const ht_text_options *options = text->options;
     ht_summary_diagnose(summary, NULL, NULL);
@@ -72,9 +73,10 @@ static bool write_program(report *text, ht_summary *summary) {
     bool every_traced = options->all || summary->group_count <= most;
     bool are_all_wanted = ht_trace_selection(text->trace).kernel || !summary->group_count;
     bool every_row = options->all || (are_all_wanted && summary->row_count <= most);
+    const ht_summary_row *lead = ht_small_fixes(summary, &text->page.arena) ? NULL : summary->lead;
     for (const ht_summary_row *row = summary->rows; row < summary->rows + summary->row_count;
          row++) {
-        bool is_shown = every_row || (row->group && every_traced) || row == summary->lead ||
+        bool is_shown = every_row || (row->group && every_traced) || row == lead ||
                         row == summary->untraced_lead;
         if (is_shown && !write_row(text, summary, row, options->brief || !every_traced))
             return false;

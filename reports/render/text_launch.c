@@ -177,7 +177,7 @@ static void write_ring(ht_page *page, const ht_ring *ring, const char *label) {
     ht_page_end_line(page);
 }
 
-static void write_role(ht_page *page, const ht_role *role) {
+static void write_role(ht_page *page, const ht_analysis *analysis, const ht_role *role) {
     double total = 0, left[HT_STATE_COUNT];
     for (ht_state state = 0; state < HT_STATE_COUNT; state++)
         total += left[state] = role->state_cycles[state];
@@ -192,7 +192,9 @@ static void write_role(ht_page *page, const ht_role *role) {
             most = left[state] > left[most] ? state : most;
         if (left[most] < total * 0.015)
             break;
-        ht_page_item(page, ",", "%.0f%% %s", 100 * left[most] / total, ht_state_label(most));
+        bool is_mma_sync = most == HT_STATE_WGMMA_ISSUE && analysis->traits & HT_TRAIT(MMA_SYNC);
+        ht_page_item(page, ",", "%.0f%% %s", 100 * left[most] / total,
+                     is_mma_sync ? "mma.sync issue" : ht_state_label(most));
         left[most] = 0;
     }
     ht_page_end_line(page);
@@ -252,7 +254,7 @@ static void write_figures(ht_page *page, const ht_analysis *analysis) {
     write_stage_predictions(page, analysis, false);
     bool has_states = analysis->launch->launch.detail != HT_DETAIL_OUTLINE;
     for (uint32_t i = 0; has_states && i < analysis->role_count; i++)
-        write_role(page, &analysis->roles[i]);
+        write_role(page, analysis, &analysis->roles[i]);
     write_resources(page, analysis);
     write_counters(page, analysis);
 }
@@ -274,5 +276,5 @@ void ht_text_launch(ht_page *page, const ht_analysis *analysis, const char *name
     else if (analysis->cta_count)
         write_figures(page, analysis);
     for (uint32_t i = 0; i < analysis->caveat_count; i++)
-        ht_page_sentence(page, "Note", analysis->caveats[i]);
+        ht_page_sentence(page, i ? "" : "Note", analysis->caveats[i]);
 }

@@ -51,13 +51,13 @@ const char *ht_page_cell(ht_page *page, const char *text, int width) {
     if (length <= width)
         return ht_must(ht_arena_printf(&page->arena, "%s%*s", safe, width - length, ""));
     // Names of one family differ at their ends, so the middle goes.
-    int head = (width - 3) / 2, tail = width - 3 - head;
+    int head = width / 2, tail = width - 1 - head;
     for (int i = 0; i < head; i++)
         ht_utf8_next(&cut);
     const char *rest = cut;
     for (int i = head; i < length - tail; i++)
         ht_utf8_next(&rest);
-    return ht_must(ht_arena_printf(&page->arena, "%.*s...%s", (int)(cut - safe), safe, rest));
+    return ht_must(ht_arena_printf(&page->arena, "%.*s…%s", (int)(cut - safe), safe, rest));
 }
 
 void ht_page_label(ht_page *page, const char *label) {

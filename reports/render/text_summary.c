@@ -3,11 +3,13 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "summary/say.h"
 #include "timeline/briefs.h"
 
 enum {
     MOST_ROWS = 12,
+    MOST_COMPARED = 200, // names, for what tells those in the table apart
     GUTTER = 2,
 };
 static const double SMALLEST_SHOWN_PCT = 0.5; // of a row that is not among the first few
@@ -29,7 +31,7 @@ static const struct {
     const char *title;
     int narrowest;
 } COLUMNS[COLUMN_COUNT] = {{"share", 0}, {"calls", 0},    {"kernel", 16}, {"shape", 16},
-                           {"from", 11}, {"verdict", 18}, {"at best", 0}, {"id", 0}};
+                           {"from", 13}, {"verdict", 18}, {"at best", 0}, {"id", 0}};
 
 typedef struct line {
     const ht_summary_row *row; // NULL for the titles
@@ -46,7 +48,7 @@ static line line_of(ht_page *page, const ht_summary_row *row) {
     made.cells[CALLS] = HT_SAY(arena, "%s", ht_figure_count((double)row->calls).text);
     made.cells[KERNEL] = row->name;
     made.cells[SHAPE] = row->problem;
-    made.cells[FROM] = row->origin.line ? row->origin.line : "";
+    made.cells[FROM] = row->from;
     made.cells[VERDICT] = diagnosis->label;
     made.cells[BEST] = isfinite(diagnosis->max_speedup)
                            ? HT_SAY(arena, "%s%.*fx", diagnosis->floor_is_estimated ? "~" : "",
@@ -60,8 +62,8 @@ static int width_of(ht_page *page, const char *text) {
     return ht_page_text_width(ht_page_safe(page, text));
 }
 
-// A column that is empty in every row gets no width. The widest text gives way first, and in the
-// end the origin goes.
+// A column that is empty in every row gets no width. The widest text gives way first, but a long
+// origin before a name, and in the end the origin goes.
 static void fit_columns(ht_page *page, const line *lines, size_t count, int widths[COLUMN_COUNT]) {
     int total = -GUTTER;
     for (column i = 0; i < COLUMN_COUNT; i++) {
@@ -72,6 +74,10 @@ static void fit_columns(ht_page *page, const line *lines, size_t count, int widt
         total += widths[i] ? widths[i] + GUTTER : 0;
     }
     for (; total > page->width; total--) {
+        if (widths[FROM] > COLUMNS[FROM].narrowest && widths[KERNEL] <= HT_BRIEF_WIDTH) {
+            widths[FROM]--;
+            continue;
+        }
         column widest = KERNEL;
         for (column i = SHAPE; i <= VERDICT; i++)
             if (widths[i] > COLUMNS[i].narrowest &&
@@ -84,6 +90,18 @@ static void fit_columns(ht_page *page, const line *lines, size_t count, int widt
         }
         widths[widest]--;
     }
+}
+
+// "modeling…:175": the file gives way, and not the number.
+static const char *fitted_line(ht_page *page, const char *text, int width) {
+    const char *number = strrchr(text, ':');
+    int kept = number ? width - 1 - (int)strlen(number) : 0;
+    if (width_of(page, text) <= width || kept < 1)
+        return text;
+    const char *cut = text;
+    while (kept-- > 0 && cut < number)
+        ht_utf8_next(&cut);
+    return HT_SAY(&page->arena, "%.*s…%s", (int)(cut - text), text, number);
 }
 
 static void write_line(ht_page *page, const line *one, const int widths[COLUMN_COUNT]) {
@@ -101,7 +119,10 @@ static void write_line(ht_page *page, const line *one, const int widths[COLUMN_C
         fprintf(page->out, "%*s%s", i ? GUTTER : 0, "", colour);
         int width = i == last ? HT_MIN(widths[i], width_of(page, one->cells[i])) : widths[i];
         if (COLUMNS[i].narrowest)
-            fputs(ht_page_cell(page, one->cells[i], width), page->out);
+            fputs(ht_page_cell(page,
+                               i == FROM ? fitted_line(page, one->cells[i], width) : one->cells[i],
+                               width),
+                  page->out);
         else
             fprintf(page->out, "%*s", widths[i], one->cells[i]);
         fputs(*colour ? page->plain : "", page->out);
@@ -109,19 +130,19 @@ static void write_line(ht_page *page, const line *one, const int widths[COLUMN_C
     fputc('\n', page->out);
 }
 
-static void write_table(ht_page *page, const ht_summary_row *rows, size_t count) {
+static void write_table(ht_page *page, const ht_summary *summary, size_t count) {
+    size_t name_count = HT_MAX(count, HT_MIN(summary->row_count, (size_t)MOST_COMPARED));
     line *lines = HT_NEW(&page->arena, line, count), titles = {0};
-    const char **names = HT_NEW(&page->arena, const char *, count);
-    for (size_t i = 0; i < count; i++) {
-        lines[i] = line_of(page, &rows[i]);
-        names[i] = rows[i].name;
-    }
+    const char **names = HT_NEW(&page->arena, const char *, name_count);
+    for (size_t i = 0; i < name_count; i++)
+        names[i] = summary->rows[i].name;
+    for (size_t i = 0; i < count; i++)
+        lines[i] = line_of(page, &summary->rows[i]);
     int widths[COLUMN_COUNT];
     fit_columns(page, lines, count, widths);
-    const char **briefs = ht_briefs_of(names, count, &page->arena);
+    const char **briefs = ht_briefs_of(names, name_count, widths[KERNEL], &page->arena);
     for (size_t i = 0; i < count; i++)
-        if (width_of(page, names[i]) > widths[KERNEL])
-            lines[i].cells[KERNEL] = briefs[i];
+        lines[i].cells[KERNEL] = briefs[i];
     fit_columns(page, lines, count, widths);
     for (column i = 0; i < COLUMN_COUNT; i++)
         titles.cells[i] = COLUMNS[i].title;
@@ -148,22 +169,31 @@ void ht_text_outliers(ht_page *page, const ht_summary *summary, bool all) {
         ht_page_sentence(page, "Outlier", summary->outliers[i].sentence);
 }
 
+static void write_notes(ht_page *page, const ht_summary *summary, ht_note_weight weight) {
+    for (size_t i = 0; i < summary->note_count; i++)
+        if (summary->notes[i].weight == weight)
+            ht_page_sentence(page, summary->notes[i].label, summary->notes[i].text);
+}
+
 void ht_text_summary(ht_page *page, const ht_summary *summary, bool all) {
     fputs(page->bold, page->out);
     ht_page_words(page, summary->headline);
     fputs(page->plain, page->out);
     ht_page_end_line(page);
+    write_notes(page, summary, HT_NOTE_LEADS);
     size_t shown = all ? summary->row_count : HT_MIN(summary->row_count, (size_t)MOST_ROWS);
     while (!all && shown < summary->row_count && shown > MOST_ROWS / 2 &&
            !summary->rows[shown - 1].group &&
            !(summary->rows[shown - 1].share_pct >= SMALLEST_SHOWN_PCT))
         shown--;
-    write_table(page, summary->rows, shown);
+    write_table(page, summary, shown);
     if (shown < summary->row_count)
         write_remainder(page, summary, shown);
-    for (size_t i = 0; i < summary->note_count; i++)
-        ht_page_sentence(page, summary->notes[i].label, summary->notes[i].text);
+    ht_page_sentence(page, "Fixes", ht_small_fixes(summary, &page->arena));
     ht_page_sentence(page, "No verdict", summary->undiagnosed);
+    write_notes(page, summary, HT_NOTE_PLAIN);
+    if (all)
+        write_notes(page, summary, HT_NOTE_MINOR);
     ht_text_outliers(page, summary, all);
 }
 

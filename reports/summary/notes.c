@@ -32,8 +32,10 @@ const char *ht_headline_of(ht_summary *summary) {
                   summary->is_host_bound ? "only " : "", busy, diagnosed);
 }
 
-static void add_note(ht_summary *summary, const char *label, const char *text) {
-    *HT_PUSH(&summary->arena, summary->notes, summary->note_count) = (ht_summary_note){label, text};
+static ht_summary_note *add_note(ht_summary *summary, const char *label, const char *text) {
+    ht_summary_note *note = HT_PUSH(&summary->arena, summary->notes, summary->note_count);
+    *note = (ht_summary_note){label, text, HT_NOTE_PLAIN};
+    return note;
 }
 
 static bool uses_graphs(const ht_part *part) {
@@ -48,7 +50,7 @@ static void note_host(ht_summary *summary) {
     if (!summary->is_host_bound || !use->steps)
         return;
     double launches = (double)use->typical_launches;
-    add_note(
+    ht_summary_note *note = add_note(
         summary, "Host-bound",
         HT_SAY(&summary->arena,
                "The GPU has %s of work a step, in %s launch%s, and waits for the host for the "
@@ -58,6 +60,7 @@ static void note_host(ht_summary *summary) {
                uses_graphs(use->part) || launches < 10
                    ? "Look for synchronisation and host work between the launches."
                    : "Capture the step in a CUDA graph, fuse its kernels, or use a larger batch."));
+    note->weight = HT_NOTE_LEADS;
 }
 
 static void note_ranks(ht_summary *summary) {
@@ -129,20 +132,38 @@ static void note_sampling(ht_summary *summary) {
 
 static void note_dropped(ht_summary *summary) {
     uint64_t dropped = 0, traced = 0;
+    double missed_pct = 0; // of the rows that it left with no traced launch
     const ht_summary_row *most = NULL;
     for (size_t i = 0; i < summary->row_count; i++) {
         const ht_summary_row *row = &summary->rows[i];
         dropped += row->dropped;
         traced += row->traced;
+        missed_pct += row->dropped && !row->traced ? row->share_pct : 0;
         most = row->dropped > (most ? most->dropped : 0) ? row : most;
     }
     const char *why = most && most->shape ? most->shape->not_traced : NULL;
-    if (dropped)
-        add_note(summary, "Dropped",
-                 HT_SAY(&summary->arena,
-                        "%s of the %s launches chosen for tracing ran untraced%s%s.",
-                        COUNT(dropped), COUNT(dropped + traced), why ? ", as when " : "",
-                        why ? why : ""));
+    if (!dropped)
+        return;
+    ht_summary_note *note = add_note(
+        summary, "Dropped",
+        HT_SAY(&summary->arena, "%s of the %s launches chosen for tracing ran untraced%s%s.",
+               COUNT(dropped), COUNT(dropped + traced), why ? ", as when " : "", why ? why : ""));
+    if (!isnan(summary->step_ns) && missed_pct < WORTH_A_WORD_PCT &&
+        !ht_trace_selection(summary->trace).kernel)
+        note->weight = HT_NOTE_MINOR;
+}
+
+const char *ht_small_fixes(const ht_summary *summary, ht_arena *arena) {
+    const ht_summary_row *lead = summary->lead;
+    if (!lead || isnan(summary->step_ns) || !lead->diagnosis.alarm ||
+        lead->diagnosis.fix_has_range ||
+        !(lead->diagnosis.step_speedup < 1 + WORTH_A_WORD_PCT / 100) ||
+        ht_trace_selection(summary->trace).kernel)
+        return NULL;
+    return HT_SAY(
+        arena,
+        "No traced kernel's fix is worth %.0f%% of the step. Launch %u's comes nearest (%s).",
+        WORTH_A_WORD_PCT, lead->group->representative->id, lead->diagnosis.label);
 }
 
 void ht_notes_write(ht_summary *summary) {

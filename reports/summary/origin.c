@@ -16,6 +16,16 @@ static const char *base_name(const char *path) {
     return slash ? slash + 1 : path;
 }
 
+// In an installed package, other than those that every model's launches pass through.
+static bool is_models(const char *path) {
+    static const char *const frameworks[] = {"torch/", "triton/", "jax/", "cupy/", "tensorflow/"};
+    const char *package = strstr(path, "-packages/");
+    for (size_t i = 0; package && i < HT_COUNT(frameworks); i++)
+        if (!strncmp(package + strlen("-packages/"), frameworks[i], strlen(frameworks[i])))
+            return false;
+    return package;
+}
+
 static void tell_frames(ht_told_origin *told, const ht_launch_origin *origin, ht_arena *arena) {
     for (uint32_t i = 0; i < origin->python_count; i++) {
         const ht_python_frame *frame = &origin->python[i];
@@ -27,6 +37,8 @@ static void tell_frames(ht_told_origin *told, const ht_launch_origin *origin, ht
             *HT_PUSH(arena, told->packages, told->package_count) = text;
         if (frame->is_users && !told->line)
             told->line = line;
+        if (!told->line && !told->model_line && is_models(frame->file))
+            told->model_line = line;
     }
 }
 

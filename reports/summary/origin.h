@@ -16,8 +16,9 @@ typedef struct ht_told_origin {
     const char **python;   // the user's own frames, innermost first: "model.py:18 step"
     const char **packages; // the same for installed packages
     size_t python_count, package_count;
-    const char *line;      // of the first of those: "model.py:18"
-    ht_dimensions *shapes; // of the tensor maps, each tensor once
+    const char *line;       // of the first of those: "model.py:18"
+    const char *model_line; // the innermost of a package that is no framework
+    ht_dimensions *shapes;  // of the tensor maps, each tensor once
     size_t shape_count;
     uint64_t product[4]; // batch, M, N and K, if the tensors are a GEMM's; or 0
     const char *problem; // a GEMM's "MxNxK"; or else the largest tensor, or the grid

@@ -6,9 +6,9 @@
 
 #include "base/hash.h"
 #include "base/map.h"
-#include "format/names.h"
 #include "format/read/selection.h"
 #include "summary/say.h"
+#include "summary/titles.h"
 
 static void add_rows(ht_step_change *change, const ht_summary *summary, int side, ht_map *places,
                      ht_arena *arena) {
@@ -33,7 +33,7 @@ static void shorten_names(ht_step_change *change, ht_arena *arena) {
     const char **names = HT_NEW(arena, const char *, change->part_count);
     for (size_t i = 0; i < change->part_count; i++)
         symbols[i] = change->parts[i].name;
-    ht_names_short(symbols, change->part_count, arena, names);
+    ht_titles_of(symbols, change->part_count, arena, names);
     for (size_t i = 0; i < change->part_count; i++)
         change->parts[i].name = names[i];
 }

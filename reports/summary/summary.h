@@ -41,6 +41,7 @@ typedef struct ht_summary_row {
     const char *symbol;
     const char *name;    // short. Triton's configurations of one kernel say how they differ
     const char *problem; // "8x50304x4096", "grid 132" or "40 shapes"; may be ""
+    const char *from;    // the line that tells it from other rows: "model.py:18"; may be ""
     ht_told_origin origin;
     const ht_part *part;          // whose `shape` is
     const ht_shape *shape;        // its record, or NULL
@@ -59,8 +60,15 @@ typedef struct ht_summary_row {
     ht_row_diagnosis diagnosis;
 } ht_summary_row;
 
+typedef enum ht_note_weight {
+    HT_NOTE_PLAIN,
+    HT_NOTE_LEADS, // it matters more than any kernel
+    HT_NOTE_MINOR, // it changes nothing in the table
+} ht_note_weight;
+
 typedef struct ht_summary_note {
     const char *label, *text;
+    ht_note_weight weight;
 } ht_summary_note;
 
 // Where several GPUs or processes ran kernels.
@@ -142,5 +150,8 @@ ht_summary *ht_summarise(ht_trace *trace);
 const char *ht_row_sentence(const ht_summary_row *row, ht_arena *arena);
 // "That fix is worth 1.10x on the step."; NULL if nothing is predicted.
 const char *ht_row_worth(const ht_summary *summary, const ht_summary_row *row, ht_arena *arena);
+// Where even the lead's fix is worth next to nothing to the step, a sentence to give in its place;
+// or else NULL.
+const char *ht_small_fixes(const ht_summary *summary, ht_arena *arena);
 
 #endif

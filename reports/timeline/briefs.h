@@ -4,8 +4,13 @@
 
 #include "base/arena.h"
 
-// For each name, its first word, its longest, and those at which it parts from the others, as in
-// "nvjet…128x256…TNT". A name that its first word tells apart stays as it is.
-const char **ht_briefs_of(const char *const *names, size_t count, ht_arena *arena);
+enum {
+    HT_BRIEF_WIDTH = 26, // what a table's column in the page or the window has room for
+};
+
+// For each of ht_titles_of's names that is over `width` characters, the words that say most: its
+// first, and those at which it parts from the others, as in "nvjet…128x256…TNT". Those alone can
+// be wider still.
+const char **ht_briefs_of(const char *const *names, size_t count, int width, ht_arena *arena);
 
 #endif

@@ -62,8 +62,18 @@ static uint32_t count_used_groups(const ht_analysis *analysis, uint32_t *groups,
     return count;
 }
 
-static void add_sm_row(ht_builder *builder, const ht_sm_summary *sm, const char *group) {
+// Between the lines of the recorded SMs, a line of hatching for each of the others would hide them.
+static bool is_left_out(const ht_analysis *analysis, const ht_sm_summary *sm) {
+    return sm->cta_count && !sm->events && sm->cycles[HT_USE_MISSING] > 0 &&
+           analysis->launch->complete && !isnan(analysis->tensor_busy_pct);
+}
+
+static void add_sm_row(ht_builder *builder, const ht_analysis *analysis, uint32_t which,
+                       const char *group) {
     ht_timeline *timeline = builder->timeline;
+    const ht_sm_summary *sm = &analysis->sms[which];
+    if (is_left_out(analysis, sm))
+        return;
     uint32_t index = ht_builder_row(builder, HT_ROW_SM, HT_NONE,
                                     HT_BUILDER_TEXT(builder, "SM %u", sm->sm), group);
     ht_row *row = &timeline->rows[index];
@@ -85,19 +95,22 @@ static ht_builder lay_out_rows(const ht_analysis *analysis) {
                 : "By TPC. A paler shade is a bubble for part of the time.";
     for (uint32_t first = 0, gpc = 0; first < analysis->sm_count; first++) {
         if (!grouped) {
-            add_sm_row(&builder, &analysis->sms[first], "");
+            add_sm_row(&builder, analysis, first, "");
         } else if (groups[first] == first) {
             const char *name = HT_BUILDER_TEXT(&builder, "GPC %c", 'A' + gpc++);
             for (uint32_t i = first; i < analysis->sm_count; i++)
                 if (groups[i] == first)
-                    add_sm_row(&builder, &analysis->sms[i], name);
+                    add_sm_row(&builder, analysis, i, name);
         }
     }
     for (uint32_t i = 0; grouped && i < analysis->sm_count; i++)
         if (groups[i] == HT_NONE)
-            add_sm_row(&builder, &analysis->sms[i],
+            add_sm_row(&builder, analysis, i,
                        HT_BUILDER_TEXT(&builder, "%s",
                                        analysis->launch->complete ? "Unused" : "No records"));
+    if (builder.timeline->row_count < analysis->sm_count)
+        builder.timeline->title = HT_BUILDER_TEXT(&builder, "Tensor cores of %u of the %u SMs",
+                                                  builder.timeline->row_count, analysis->sm_count);
     return builder;
 }
 

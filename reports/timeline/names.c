@@ -61,8 +61,8 @@ uint32_t ht_add_ring_heading(ht_builder *builder, const ht_analysis *analysis, u
 const char *ht_paint_short_label(ht_paint paint) {
     switch (paint) {
     case HT_PAINT_BUSY: return "busy";
-    case HT_PAINT_WGMMA_ISSUE: return "WGMMA";
-    case HT_PAINT_WGMMA_WAIT: return "wait WGMMA";
+    case HT_PAINT_WGMMA_ISSUE: return "MMA";
+    case HT_PAINT_WGMMA_WAIT: return "wait MMA";
     case HT_PAINT_COMPUTE: return "compute";
     case HT_PAINT_FULL_WAIT: return "wait full";
     case HT_PAINT_EMPTY_WAIT: return "wait empty";

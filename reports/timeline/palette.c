@@ -8,8 +8,8 @@
 // Causes that often meet in one picture also differ in lightness.
 const ht_paint_style ht_paint_styles[HT_PAINT_COUNT] = {
     [HT_PAINT_BUSY] = {"busy", "tensor cores busy", {0x6fa8d6, 0x3f7fb5}, HT_MEASURED},
-    [HT_PAINT_WGMMA_ISSUE] = {"wgmma_issue", "issuing WGMMA", {0x2a69ac, 0x4f97e0}, HT_MEASURED},
-    [HT_PAINT_WGMMA_WAIT] = {"wgmma_wait", "waiting for WGMMA", {0x91c5e9, 0x475b87}, HT_MEASURED},
+    [HT_PAINT_WGMMA_ISSUE] = {"wgmma_issue", "issuing MMA", {0x2a69ac, 0x4f97e0}, HT_MEASURED},
+    [HT_PAINT_WGMMA_WAIT] = {"wgmma_wait", "waiting for MMA", {0x91c5e9, 0x475b87}, HT_MEASURED},
     [HT_PAINT_RUNNING] = {"running", "running", {0x4d9f8a, 0x4db098}, HT_MEASURED},
     [HT_PAINT_COMPUTE] = {"compute", "other compute", {0x55307f, 0xc3b0f5}, HT_MEASURED},
     [HT_PAINT_SETUP] = {"setup", "prologue", {0xa8d4c2, 0x286458}, HT_MEASURED},

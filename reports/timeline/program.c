@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "format/names.h"
+#include "summary/titles.h"
 #include "timeline/briefs.h"
 #include "timeline/program_excerpt.h"
 #include "timeline/program_opening.h"
@@ -100,7 +100,7 @@ static void name_kernels(program_view *view, ht_activity **activities, const siz
     }
     view->name_count = count;
     view->short_names = HT_NEW(scratch, const char *, count + 1);
-    ht_names_short(symbols, count, scratch, view->short_names);
+    ht_titles_of(symbols, count, scratch, view->short_names);
 }
 
 static uint32_t kernel_label(program_view *view, const char *symbol) {
@@ -117,7 +117,8 @@ static void abridge_kernels(program_view *view) {
         labels[i] = ht_builder_label(&view->builder, "%s", view->short_names[i]);
         view->short_names[i] = ht_builder_text(&view->builder, labels[i]);
     }
-    const char **briefs = ht_briefs_of(view->short_names, view->name_count, &timeline->arena);
+    const char **briefs =
+        ht_briefs_of(view->short_names, view->name_count, HT_BRIEF_WIDTH, &timeline->arena);
     timeline->briefs = memcpy(HT_NEW(&timeline->arena, const char *, timeline->label_count),
                               timeline->labels, timeline->label_count * sizeof *timeline->labels);
     for (size_t i = 0; i < view->name_count; i++)
@@ -200,13 +201,27 @@ static void add_group(program_view *view, const ht_part *part, const ht_activity
     }
 }
 
+// "/venv/bin/python3 /home/me/train.py" is "python3 train.py".
+static const char *without_folders(const char *command, ht_arena *arena) {
+    char *brief = HT_NEW(arena, char, strlen(command) + 1), *out = brief;
+    while (*command) {
+        size_t length = HT_MAX(strcspn(command, " "), (size_t)1);
+        const char *slash = *command == '/' ? memrchr(command, '/', length - 1) : NULL;
+        const char *kept = slash ? slash + 1 : command;
+        command += length;
+        out = mempcpy(out, kept, (size_t)(command - kept));
+    }
+    return brief;
+}
+
 static uint32_t add_process_heading(ht_builder *builder, const ht_part *part) {
     const ht_process *process = &part->process;
     const char *label = process->rank >= 0 ? HT_BUILDER_TEXT(builder, "Rank %d, process %u",
                                                              process->rank, process->pid)
                                            : HT_BUILDER_TEXT(builder, "Process %u", process->pid);
-    const char *note = HT_BUILDER_TEXT(builder, "%s%s", part->complete ? "" : "(partial) ",
-                                       process->command ? process->command : "");
+    const char *note = HT_BUILDER_TEXT(
+        builder, "%s%s", part->complete ? "" : "(partial) ",
+        without_folders(process->command ? process->command : "", &builder->scratch));
     uint32_t row = ht_builder_row(builder, HT_ROW_HEADING, HT_NONE, label, note);
     builder->timeline->rows[row].flags |= HT_ROW_STARTS_GROUP;
     return row;

@@ -1,8 +1,9 @@
-// Every figure that the page and the window show of a launch is the JSON's, in every recording.
+// Every figure that the page and the window show of a launch is the JSON's, in every recording; or
+// in the traces that are given as arguments.
 
 import assert from "node:assert/strict";
 import { readdirSync, rmSync } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { after, test } from "node:test";
 import { pathToFileURL } from "node:url";
 import { launchBrowser } from "./browser.js";
@@ -133,9 +134,10 @@ async function checkWindow(trace, report, onPage) {
 }
 
 assert.ok(names.length > 100);
-for (const name of names) {
+const given = process.argv.slice(2).map((path) => resolve(path));
+for (const name of given.length > 0 ? given : names) {
   test(name, async () => {
-    const trace = join(folder, name);
+    const trace = resolve(folder, name);
     const report = jsonReport(trace);
     const page = render("report", "html", trace);
     await tab.goto(`${pathToFileURL(page)}#view=program`);

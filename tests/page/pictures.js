@@ -1,5 +1,6 @@
-// node tests/page/pictures.js
-// Takes the pictures of docs/page.md from the demo's recording.
+// node tests/page/pictures.js [MODEL_TRACE]
+// Takes the pictures of docs/page.md from the demo's recording, and that of the summary from a
+// recording of tests/gpu/programs/llama.py, which is too large to keep here.
 
 import { join } from "node:path";
 import { launchBrowser, Report } from "./browser.js";
@@ -35,4 +36,12 @@ await take(
   },
 );
 await take("diff", whole, `launch=${idOf("async_epilogue")}&baseline=${persistent}`, 920);
+if (process.argv[2])
+  await take("summary", render("report", "html", process.argv[2]), "", 800, ({ page }) =>
+    // Its last section has the paths of the machine that made the recording.
+    page
+      .locator("#details section")
+      .last()
+      .evaluate((section) => section.remove()),
+  );
 await browser.close();

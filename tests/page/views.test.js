@@ -130,10 +130,10 @@ test("lost records are hatched, and never drawn as a bubble", () =>
     "",
     async (report) => {
       assert.match(await report.text(".badge"), /records lost/);
+      assert.match(await report.text(".pane.map .heading"), /^Tensor cores of 6 of the \d+ SMs/);
       const hatching = [await report.color("missing"), await report.color("muted")].sort();
       for (const [pane, row, from, to] of [
         [0, "SM 0", 0.05, 0.2],
-        [0, "SM 7", 0.05, 0.95],
         [1, "Tensor cores", 0.05, 0.2],
         [1, "Consumer 0", 0.05, 0.2],
         [1, "Stage 0", 0.05, 0.2],

@@ -90,6 +90,7 @@ static void lost_records_are_missing_and_never_idle(void **state) {
     ht_timeline *maps[] = {ht_timeline_of_map(analysis),
                            ht_must(ht_timeline_of_exact_map(analysis, NULL, NULL))};
     for (size_t i = 0; i < HT_COUNT(maps); i++) {
+        assert_int_equal(maps[i]->row_count, kernel.recorded_sms);
         for (uint32_t row = 0; row < maps[i]->row_count; row++)
             assert_float_equal(share_of(&maps[i]->rows[row], HT_PAINT_MISSING, begin, end), 1,
                                1e-4);

@@ -59,9 +59,9 @@ class Window(WindowCase):
     def test_a_selection_has_details_neighbours_and_arrows(self):
         self.open("--sm", "2", "--range", "20000:24000")
         before = self.look()
-        self.click(*before.place_of("WGMMA[1]"))
+        self.click(*before.place_of("MMA[1]"))
         svg = self.look()
-        self.assertEqual(svg.after("Selection"), "issuing WGMMA")
+        self.assertEqual(svg.after("Selection"), "issuing MMA")
         self.assertEqual(svg.after("Where"), "Consumer 0, SM 2")
         self.assertIn("HGMMA", svg.text)
         halos = [
@@ -75,7 +75,7 @@ class Window(WindowCase):
         self.assertEqual([svg.after("Selection"), svg.after("Stage")], ["waiting for data", "1"])
         self.x("key", "period", "period", "m")
         svg = self.look()
-        self.assertEqual(svg.after("Selection"), "issuing WGMMA")
+        self.assertEqual(svg.after("Selection"), "issuing MMA")
         self.assertIn(svg.after("Length"), svg.after("Duration"))
         self.x("key", "f")
         begin, end = self.range()

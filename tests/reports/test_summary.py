@@ -102,7 +102,7 @@ class Steps(SummaryCase):
         self.assert_near(summary["step_ns"], 15 * 500 * US)
         self.assert_near(summary["gpu_busy_ns"] / summary["span_ns"], 700 / 7500)
         self.assertRegex(
-            output("report", self.write(program)), r"Host-bound .* 700.0 us .* 15 launches"
+            output("report", self.write(program)), r"^.*\nHost-bound .* 700.0 us .* 15 launches"
         )
 
     def test_a_benchmark_of_one_kernel_after_another_has_no_step(self):
@@ -248,6 +248,35 @@ class Verdicts(SummaryCase):
             program.launch("matmul", MS // stages, configuration=f"BLOCK=128, num_stages={stages}")
         names = [row["name"] for row in self.summary(program)["kernels"]]
         self.assertEqual(names, ["matmul [num_stages=2]", "matmul [num_stages=3]"])
+
+
+class Table(SummaryCase):
+    def test_a_model_in_a_package_is_known_by_its_own_lines(self):
+        program = Program()
+        program.launch("gemm", 3 * MS, line=18, package_line=175)
+        program.launch("attention", 2 * MS, line=18, package_line=268)
+        program.launch("update", MS, line=19, package_line=40)
+        text = output("report", self.write(program))
+        self.assertRegex(text, r"gemm .* net.py:175 .*\n.* net.py:268 .*\n.*update .* model.py:19 ")
+
+    def test_dropped_launches_are_told_at_once_only_if_a_kernel_lost_its_verdict(self):
+        for nanoseconds, is_told in (100 * US, True), (US, False):
+            program = Program()
+            for _ in range(12):
+                model_step(program)
+                program.launch("late", nanoseconds, flags=HAS_PIPELINE, dropped=2)
+            trace = self.write(program)
+            self.assertEqual("Dropped" in output("report", trace), is_told)
+            self.assertIn("Dropped", output("report", trace, "--all"))
+
+    def test_a_fix_that_is_worth_nothing_to_the_step_gets_one_sentence(self):
+        for tiles, is_small in (1, False), (200, True):
+            step = [f"name={name} sms=2 ctas=2 tiles={tiles}" for name in ("up", "down")]
+            step.append("name=slow sms=2 ctas=2 tiles=1 producer_delay=2000")
+            text = output("report", self.simulate(" and ".join(step * 5)))
+            self.assertIn("A step takes", text)
+            self.assertEqual("No traced kernel's fix is worth 1%" in text, is_small, text)
+            self.assertEqual("That fix is worth" in text, not is_small)
 
 
 class Ranks(SummaryCase):

@@ -44,7 +44,8 @@ class Program:
     def launch(
         self, name: str, ns: int, grid: int = 1056, stream: int = 7, **facts: object
     ) -> None:
-        """`facts`: flags, library, dropped, not_traced, line, configuration and counters."""
+        """`facts`: flags, library, dropped, not_traced, line, package_line, configuration and
+        counters."""
         key = (name, grid, facts.get("configuration"))
         shape = self.shapes.setdefault(key, {"id": shape_id(len(self.shapes)), "launches": 0})
         shape.update(facts, launches=shape["launches"] + 1, last=self.launches + 1)
@@ -96,6 +97,7 @@ class Program:
                 ),
                 *(shape["launches"], shape.get("dropped", 0), shape.get("not_traced", "")),
                 *(shape.get("line", 0), configuration or "", shape["last"] if counters else 0),
+                shape.get("package_line", 0),
             )
             yield from (("metric", shape["last"], *counter) for counter in counters.items())
 

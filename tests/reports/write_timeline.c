@@ -30,8 +30,12 @@ static const char *text(script *self, int field) {
 }
 
 static void write_shape(script *self) {
-    ht_python_frame frames[] = {{"/venv/site-packages/layers.py", "forward", 7, false},
-                                {"/home/model.py", "step", (uint32_t)number(self, 9), true}};
+    ht_python_frame frames[] = {
+        {"/venv/site-packages/torch/layers.py", "forward", 7, false},
+        {"/venv/site-packages/zoo/net.py", "forward", (uint32_t)number(self, 12), false},
+        {"/home/model.py", "step", (uint32_t)number(self, 9), true}};
+    if (!frames[1].line)
+        frames[1] = frames[2];
     ht_shape shape = {.id = number(self, 1),
                       .name = text(self, 2),
                       .flags = (uint32_t)number(self, 3),
@@ -42,7 +46,8 @@ static void write_shape(script *self) {
                       .launches = number(self, 6),
                       .dropped = number(self, 7),
                       .not_traced = text(self, 8),
-                      .origin = {"step 3/mlp", frames, frames[1].line ? 2 : 0, text(self, 10)},
+                      .origin = {"step 3/mlp", frames,
+                                 frames[2].line ? 2 + (number(self, 12) > 0) : 0, text(self, 10)},
                       .counted = number(self, 11)};
     ht_writer_shapes(self->writer, &shape, 1);
 }

@@ -1,6 +1,7 @@
 #include "render/html/changes.h"
 
 #include "panels/changes.h"
+#include "summary/origin.h"
 
 static void put_changes(ht_json *json, const ht_compared_kernel *pair, ht_voice voice) {
     ht_changes changes = ht_changes_of(voice, pair);
@@ -30,6 +31,9 @@ void ht_put_pair(ht_json *json, const ht_compared_kernel *pair, const char *befo
     ht_json_object(json, NULL);
     ht_json_string(json, "before", before_key);
     ht_json_string(json, "after", after_key);
+    ht_json_string(json, "problem",
+                   ht_voice_typeset((ht_voice){&arena, true},
+                                    ht_origin_of_launch(pair->after.launch, &arena).problem));
     put_changes(json, pair, (ht_voice){&arena, false});
     put_changes(json, pair, (ht_voice){&arena, true});
     ht_json_end(json);

@@ -13,6 +13,7 @@
 #include "render/html/launch.h"
 #include "render/html/pack.h"
 #include "render/html/plan.h"
+#include "timeline/briefs.h"
 #include "timeline/views.h"
 
 enum {
@@ -293,11 +294,16 @@ static void put_step_change(ht_json *json, const ht_step_change *step, ht_voice 
     }
     ht_json_object(json, "step");
     ht_json_string(json, "headline", ht_voice_typeset(voice, step->headline));
+    const char **names = HT_NEW(voice.arena, const char *, step->part_count + 1);
+    for (size_t i = 0; i < step->part_count; i++)
+        names[i] = step->parts[i].name;
+    const char **briefs = ht_briefs_of(names, step->part_count, HT_BRIEF_WIDTH, voice.arena);
     ht_json_array(json, "parts");
     for (size_t i = 0; i < HT_MIN(step->part_count, (size_t)MOST_STEP_PARTS); i++) {
         double change = step->parts[i].ns[1] - step->parts[i].ns[0];
         ht_json_array(json, NULL);
-        ht_put_text(json, NULL, step->parts[i].name);
+        ht_put_text(json, NULL, names[i]);
+        ht_put_text(json, NULL, briefs[i]);
         ht_json_string(
             json, NULL,
             HT_WORDS(voice, "%s%s", change < 0 ? "−" : "+", ht_format_ns(fabs(change)).text));
@@ -326,12 +332,16 @@ static void put_comparison(ht_json *json, const ht_comparison *comparison, ht_vo
 static ht_planned_launch *plan_diff(const ht_comparison *comparison, ht_arena *arena) {
     size_t count = 2 * comparison->kernel_count;
     ht_planned_launch *plan = HT_NEW(arena, ht_planned_launch, count + 1);
+    const char **names = HT_NEW(arena, const char *, count + 1);
     for (size_t i = 0; i < count; i++) {
         const ht_compared_kernel *kernel = &comparison->kernels[i / 2];
         const ht_compared_side *side = i % 2 ? &kernel->after : &kernel->before;
-        plan[i] =
-            (ht_planned_launch){side->launch, side->launch, side->name, side->name, side->hung, 0};
+        names[i] = side->name;
+        plan[i] = (ht_planned_launch){side->launch, side->launch, side->name, NULL, side->hung, 0};
     }
+    const char **briefs = ht_briefs_of(names, count, HT_BRIEF_WIDTH, arena);
+    for (size_t i = 0; i < count; i++)
+        plan[i].brief = briefs[i];
     ht_plan_share_room(plan, count, 2);
     return plan;
 }

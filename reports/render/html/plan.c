@@ -87,7 +87,7 @@ ht_planned_launch *ht_plan_page(const ht_summary *summary, const ht_traced_launc
         names[i] = groups[i].name;
         telling[i] = ht_telling_launch(trace, &groups[i]);
     }
-    const char **briefs = ht_briefs_of(names, group_count, arena);
+    const char **briefs = ht_briefs_of(names, group_count, HT_BRIEF_WIDTH, arena);
     for (urgency wanted = ASKED_FOR; wanted <= REPEAT; wanted++) {
         for (const ht_kernel_group *group = groups; group < groups + group_count; group++) {
             for (size_t i = 0; i < group->launch_count; i++) {

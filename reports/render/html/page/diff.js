@@ -6,11 +6,22 @@ import { showPair } from "./actions.js";
 import { inUnit, prefersCycles } from "./axis.js";
 import { keyEntry, shareBar, sumOfShares } from "./charts.js";
 import { launchesByKey, report } from "./data.js";
-import { bullets, button, control, el, section, titled } from "./dom.js";
+import { bullets, button, control, el, nameCell, section, titled } from "./dom.js";
 
 /** @param {{ before: string, after: string }} keys */
 export function pairName({ before, after }) {
   return [...new Set([before, after].map((key) => launchesByKey.get(key)?.name))].join(" → ");
+}
+
+/**
+ * In a list of pairs, where one kernel can have several shapes.
+ * @param {Pair} pair
+ */
+export function pairLabel(pair) {
+  const sides = [pair.before, pair.after].map((key) => launchesByKey.get(key));
+  const twins = report.diff?.pairs.filter((other) => pairName(other) === pairName(pair)) ?? [];
+  const name = [...new Set(sides.map((launch) => launch?.brief))].join(" → ");
+  return twins.length > 1 ? `${pair.problem} ${name}` : name;
 }
 
 /**
@@ -44,13 +55,17 @@ export function diffSummary(subjects, pair) {
   const [before, after] = subjects.map(({ launch }) => launch.key);
   const absent = subjects.flatMap(({ launch }) => (launch.block === null ? launch.id : []));
   const excuse = `Nothing to compare: this page left out launch ${absent.join(" and launch ")}.`;
+  const step = report.diff?.step?.headline;
+  const headline = changes?.headline ?? excuse;
   return [
+    step && el("h1", step),
     el(
       "div.identity",
       el("span.kernel", pairName({ before, after })),
+      step && el("span", headline),
       el("span.muted.shape", changes?.basis),
     ),
-    el("h1", changes?.headline ?? excuse),
+    !step && el("h1", headline),
     comparedSide(subjects[0], changes?.before),
     comparedSide(subjects[1], changes?.after),
   ];
@@ -87,19 +102,18 @@ export function otherKernels() {
   if (!report.diff) return [];
   const { pairs, only_before, only_after, step } = report.diff;
   const entries = pairs.map((pair, index) => {
-    const name = el("span.where", el("span", pairName(pair)));
+    const name = el("span.where", el("span", pairLabel(pair)));
     const title = el("span.title", name, el("span.number", pair.ns.brief));
     return control(
       button(".finding", () => showPair(index), title),
       `pair ${index}`,
     );
   });
-  const parts = step?.parts.map(([name, change]) =>
-    el("tr", titled(el("td.name", name), name), el("td.number", change)),
+  const parts = step?.parts.map(([name, brief, change]) =>
+    el("tr", nameCell("td.name", { name, brief }), el("td.number", change)),
   );
   return [
-    step &&
-      section("The whole step", el("p", step.headline), el("table.range", el("tbody", parts))),
+    step && section("The whole step", el("table.range", el("tbody", parts))),
     pairs.length > 1 && section("All kernels", entries),
     only_before.length > 0 && section("Only before", bullets(only_before)),
     only_after.length > 0 && section("Only after", bullets(only_after)),

@@ -10,7 +10,7 @@ import {
 } from "./actions.js";
 import { prefersCycles } from "./axis.js";
 import { report } from "./data.js";
-import { pairName } from "./diff.js";
+import { pairLabel } from "./diff.js";
 import { button, byId, control, el, fill, titled } from "./dom.js";
 import { toggleHelp } from "./keys.js";
 import { savePicture } from "./picture.js";
@@ -41,7 +41,7 @@ function subjectChooser() {
   if (report.diff && pair) {
     const { pairs } = report.diff;
     /** @type {[string, string][]} */
-    const choices = pairs.map((each, index) => [`${index}`, pairName(each)]);
+    const choices = pairs.map((each, index) => [`${index}`, pairLabel(each)]);
     const current = `${pairs.indexOf(pair)}`;
     return pairs.length > 1 && chooser("Kernel", choices, current, (index) => showPair(+index));
   }

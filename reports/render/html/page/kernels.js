@@ -19,7 +19,7 @@ function kernelVerdict({ verdict, paint, has_verdict }) {
 
 /**
  * @param {Summary} summary
- * @returns {{ title: string, number?: boolean, shown?: boolean,
+ * @returns {{ title: string, number?: boolean, shown?: boolean, key?: string,
  *   cell: (line: KernelLine) => HTMLElement }[]}
  */
 function kernelColumns({ kernels, worth_title }) {
@@ -32,6 +32,7 @@ function kernelColumns({ kernels, worth_title }) {
     title,
     number,
     shown: kernels.some((line) => line[key]),
+    key,
     cell: (/** @type {KernelLine} */ line) => el(`td.${key}${number ? ".number" : ""}`, line[key]),
   });
   return [
@@ -61,7 +62,9 @@ export function kernelTable(summary) {
     row.addEventListener("keydown", ({ key }) => key === "Enter" && showLaunch(launch));
     return row;
   });
-  const headings = columns.map(({ title, number }) => el(number ? "th.number" : "th", title));
+  const headings = columns.map(({ title, number, key }) =>
+    el(`th${number ? ".number" : ""}${key ? `.${key}` : ""}`, title),
+  );
   return el(
     "div.kernels",
     el("table", el("thead", el("tr", headings)), el("tbody", rows)),

@@ -4,7 +4,7 @@
 import { showLaunch } from "./actions.js";
 import { keyEntry, shareBar } from "./charts.js";
 import { report } from "./data.js";
-import { button, control, el, factList, nameCell, section } from "./dom.js";
+import { button, control, el, factList, nameCell, section, titled } from "./dom.js";
 import { faultOf } from "./faults.js";
 import { formatCount, formatNumber } from "./format.js";
 import { kernelTable, summaryFacts } from "./kernels.js";
@@ -125,10 +125,11 @@ export function programTables() {
 
 export function programSummary() {
   const { summary, launches, processes } = report;
+  const command = processes[0]?.command ?? "";
   return [
     el(
       "div.identity",
-      el("span.kernel", processes[0]?.command),
+      titled(el("span.kernel", command.replace(/(?<=^| )\/\S*\/(?=\S)/g, "")), command),
       el("span.muted", formatCount(launches.length, "traced launch", "traced launches")),
     ),
     el("h1", summary?.headline),

@@ -57,6 +57,7 @@
  * @typedef {object} Pair
  * @property {string} before a launch's key
  * @property {string} after
+ * @property {string} problem its shape
  * @property {Changes} cycles
  * @property {Changes} ns
  */
@@ -113,7 +114,7 @@
  * @property {Fault[]} faults
  * @property {number | null} program the block of the program's timeline
  * @property {{ pairs: Pair[], only_before: string[], only_after: string[],
- *   step: { headline: string, parts: [string, string][] } | null } | null} diff
+ *   step: { headline: string, parts: [string, string, string][] } | null } | null} diff
  */
 
 /**
