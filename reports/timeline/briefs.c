@@ -168,7 +168,8 @@ static void keep_telling_words(draft *self, const char *const *names, size_t cou
     if (parting < self->word_count) {
         try_word(self, longest); // most often a class's name, or a tile's shape
         // A size reads alone; a word needs those that lead up to it.
-        for (size_t i = parting; !has_digit(self, parting) && i > head && try_word(self, i - 1);)
+        bool has_size = has_digit(self, parting) || (longest > head && has_digit(self, longest));
+        for (size_t i = parting; !has_size && i > head && try_word(self, i - 1);)
             i--;
         return;
     }

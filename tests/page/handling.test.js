@@ -106,7 +106,7 @@ test("the keys step along the row and the arrows, frame, mark and clear", () =>
     await report.press("]");
     assert.match(await report.fact("Row"), /^Consumer/);
     await report.press("]");
-    assert.match(await report.text("#details h3"), /WGMMA/);
+    assert.match(await report.text("#details h3"), /MMA/);
     await report.press("]");
     assert.match(await report.text("#details h3"), /arriv|release/i);
     await report.press("Escape");

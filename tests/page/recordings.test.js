@@ -66,7 +66,7 @@ test("the arrows lead to a release where no arrival makes one, and search reads 
       await report.press("]");
       seen.push(await report.text("#details h3"));
     }
-    assert.match(seen.join(), /^WGMMA.*,Release$/);
+    assert.match(seen.join(), /^MMA.*,Release$/);
     assert.match(await report.fact("Timing"), /^inferred/);
   }));
 

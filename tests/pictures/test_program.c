@@ -77,7 +77,7 @@ static void a_brief_keeps_every_word_at_which_names_part(void **state) {
          "lib…attention_backward…"},
         {"first::normalize_every_row<128>", NULL, "first::normalize…"},
         {"other::normalize_every_row<128>", NULL, "other::normalize…"},
-        {"device_kernel<enable_sm90<AttentionForward<...>>>", NULL, "sm90<AttentionForward…"},
+        {"device_kernel<enable_sm90<AttentionForward<...>>>", NULL, "sm90<AttentionForward"},
         {"ring::gemm<128, 256>", NULL, "ring::gemm<128, 256>"},
         {"ring::gemm<128, 256>", NULL, "ring::gemm<128, 256>"},
     };

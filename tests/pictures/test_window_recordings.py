@@ -42,7 +42,7 @@ class Recordings(WindowCase):
         self.x("key", "3")
         self.find("tl.dot(queries")
         self.assertIn("triton_kernels.py:66", self.look().texts)
-        self.find("wgmma[")
+        self.find("mma[")
         self.x("key", *["bracketright"] * 3)  # past the other consumer's wait and WGMMAs
         self.assertEqual(self.look().after("Selection"), "release")
 

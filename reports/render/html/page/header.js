@@ -18,8 +18,6 @@ import { scene, views } from "./scene.js";
 import { searchBox } from "./search.js";
 import { theme } from "./theme.js";
 
-const LONGEST_CHOICE = 28; // characters of a name that a chooser has room for
-
 /**
  * @param {string} name
  * @param {[string, string][]} choices values and their labels
@@ -45,14 +43,12 @@ function subjectChooser() {
     const current = `${pairs.indexOf(pair)}`;
     return pairs.length > 1 && chooser("Kernel", choices, current, (index) => showPair(+index));
   }
+  const alone = report.launches.every(({ name }) => name === launch?.name);
   /** @type {[string, string][]} */
   const choices = report.launches
     .toSorted((a, b) => a.id - b.id)
     .filter((each) => each.block !== null || each === launch || each === baseline)
-    .map(({ key, id, name, brief }) => [
-      key,
-      `Launch ${id}: ${name.length > LONGEST_CHOICE ? brief : name}`,
-    ]);
+    .map(({ key, id, name, brief }) => [key, `Launch ${id}: ${alone ? name : brief}`]);
   if (!launch || choices.length < 2) return null;
   /** @type {[string, string][]} */
   const baselines = choices
