@@ -156,7 +156,7 @@ static void note_dropped(ht_summary *summary) {
 const char *ht_small_fixes(const ht_summary *summary, ht_arena *arena) {
     const ht_summary_row *lead = summary->lead;
     if (!lead || isnan(summary->step_ns) || !lead->diagnosis.alarm ||
-       
+
         !(lead->diagnosis.step_speedup < 1 + WORTH_A_WORD_PCT / 100) ||
         ht_trace_selection(summary->trace).kernel)
         return NULL;

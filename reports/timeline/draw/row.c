@@ -174,6 +174,10 @@ static void draw_wide_bars(ht_canvas *canvas, const ht_chart *chart, uint32_t in
         bool parted = i > 0 && row->kind != HT_ROW_TENSOR;
         draw_edges(canvas, (ht_box){left, box.y, right - left, box.h}, bar,
                    parted ? bar - 1 : NULL);
+        // The gap between two kernels is mostly far under a pixel.
+        for (int side = 0; row->kind == HT_ROW_STREAM && side < 2; side++)
+            canvas->ops->fill(canvas, (ht_box){side ? right - 1 : left - 1, box.y, 1, box.h},
+                              ht_ink_color(canvas, HT_INK_BACKGROUND), 0.7, 0);
         left = fmax(left, plot.x);
         right = fmin(right, plot.x + plot.w);
         const char *label = chart->timeline->labels[bar->label];

@@ -137,8 +137,12 @@ function drawWideBar(context, box, { bars, kind }, bar, label) {
     context.fillStyle = theme.fill[paint];
     context.fillRect(box.left, box.y, width, box.height);
   }
-  // A line between two busy bars would pass for a bubble.
-  if (width >= 2 * CRISP_FROM && bars.paint[bar - 1] === paint && kind !== "tensor") {
+  if (kind === "stream") {
+    // The gap between two kernels is mostly far under a pixel.
+    context.fillStyle = `${theme.ink.background}b0`;
+    for (const edge of [box.left, box.right]) context.fillRect(edge - 1, box.y, 1, box.height);
+  } else if (width >= 2 * CRISP_FROM && bars.paint[bar - 1] === paint && kind !== "tensor") {
+    // A line between two busy bars would pass for a bubble.
     context.fillStyle = `${theme.ink.background}b0`;
     context.fillRect(box.left, box.y, 1, box.height);
   }
