@@ -153,13 +153,20 @@ static void note_dropped(ht_summary *summary) {
         note->weight = HT_NOTE_MINOR;
 }
 
+// A fix with a range may go as far as the floor.
+static bool may_matter(const ht_row_diagnosis *diagnosis) {
+    double most = diagnosis->fix_has_range ? diagnosis->step_max_speedup : diagnosis->step_speedup;
+    return diagnosis->alarm && !(most < 1 + WORTH_A_WORD_PCT / 100);
+}
+
 const char *ht_small_fixes(const ht_summary *summary, ht_arena *arena) {
     const ht_summary_row *lead = summary->lead;
-    if (!lead || isnan(summary->step_ns) || !lead->diagnosis.alarm ||
-
-        !(lead->diagnosis.step_speedup < 1 + WORTH_A_WORD_PCT / 100) ||
+    if (!lead || !lead->diagnosis.alarm || isnan(summary->step_ns) ||
         ht_trace_selection(summary->trace).kernel)
         return NULL;
+    for (size_t i = 0; i < summary->row_count; i++)
+        if (summary->rows[i].group && may_matter(&summary->rows[i].diagnosis))
+            return NULL;
     return HT_SAY(
         arena,
         "No traced kernel's fix is worth %.0f%% of the step. Launch %u's comes nearest (%s).",
