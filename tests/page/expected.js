@@ -191,15 +191,14 @@ export function assertStatistics({ roofline, roles, rings, predictions, histogra
   });
   const depths = launch.stage_predictions.filter((depth) => depth.predicted_speedup !== null);
   depths.sort((a, b) => a.stages - b.stages);
-  if (rings.length > 0)
-    assertFigures(
-      predictions,
-      depths.flatMap((depth) => [
-        ...gainOf(depth),
-        depth.stages,
-        depth.resident_ctas === launch.occupancy.resident_ctas ? null : depth.resident_ctas,
-      ]),
-    );
+  assertFigures(
+    predictions,
+    depths.flatMap((depth) => [
+      ...gainOf(depth),
+      depth.stages,
+      depth.resident_ctas === launch.occupancy.resident_ctas ? null : depth.resident_ctas,
+    ]),
+  );
   for (const [group, title, cycles] of wanted) {
     const shown = histograms.find((each) => each[0] === group && each[1] === title);
     assert.equal(Boolean(shown), Boolean(cycles), `${group}: ${title}`);

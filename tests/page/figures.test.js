@@ -81,7 +81,7 @@ async function readPage() {
         },
         roles: bars("Where each role"),
         rings: bars("Stages in each"),
-        predictions: text("p", sectionOf("Stages in each")),
+        predictions: text("p", sectionOf("Stages")),
         histograms: all(".statistics .histogram").map((chart) => [
           text("h2", chart.closest("section")).replace(", in cycles", ""),
           ...["figcaption span", "figcaption b", ":scope > .muted"].map((part) =>

@@ -49,6 +49,7 @@ export function statisticsOf(analysis, side) {
     rooflineSection(analysis.roofline),
     sharesSection("Where each role's time goes", roles, roles_note),
     sharesSection("Stages in each state, on average", rings, rings_note),
+    rings.length === 0 && rings_note && section("Stages", el("p.muted", rings_note)),
     groups,
   );
 }
