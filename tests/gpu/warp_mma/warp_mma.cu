@@ -7,7 +7,7 @@ namespace {
 
 constexpr int CHUNK =
     16; // bytes that a thread copies at once; a row has one more, against conflicts
-constexpr int MMA_CYCLES = 4, TENSOR_CORES = 4;
+constexpr int MMA_CYCLES = 6, TENSOR_CORES = 4;
 
 // Rows of `Bytes`, from a matrix whose rows are `pitch` apart.
 template <int Rows, int Bytes, int Threads>
