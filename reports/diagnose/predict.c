@@ -197,6 +197,9 @@ static ht_speedup_range range_of_gain(const ht_analysis *analysis, const ht_find
         return range_of(1, within_reach(analysis, fmax(analysis->floor.max_speedup, usual), edits));
     if (may_gain_nothing(analysis, finding->cause))
         return range_of(1, usual);
+    if (asks_for_stages(analysis, finding->cause) && !isnan(ht_best_depth(analysis)->range.least))
+        return range_of(fmin(ht_best_depth(analysis)->range.least, usual),
+                        ht_best_depth(analysis)->range.most);
     // Heavy spills slow all else, by more than the trace can tell apart.
     if (edits & HT_EDIT_NO_SPILLS && finding->share_pct > 100 * HT_MOSTLY)
         return range_of(fmax(usual / HT_REBUILD_DOUBT, 1),

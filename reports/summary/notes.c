@@ -153,10 +153,8 @@ static void note_dropped(ht_summary *summary) {
         note->weight = HT_NOTE_MINOR;
 }
 
-// A fix with a range may go as far as the floor.
 static bool may_matter(const ht_row_diagnosis *diagnosis) {
-    double most = diagnosis->fix_has_range ? diagnosis->step_max_speedup : diagnosis->step_speedup;
-    return diagnosis->alarm && !(most < 1 + WORTH_A_WORD_PCT / 100);
+    return diagnosis->alarm && !(diagnosis->best_step_speedup < 1 + WORTH_A_WORD_PCT / 100);
 }
 
 const char *ht_small_fixes(const ht_summary *summary, ht_arena *arena) {

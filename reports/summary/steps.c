@@ -15,7 +15,8 @@ enum {
     MOST_FAMILIES_TRIED = 6,
     BACK_TO_BACK_NS = 20000,
 };
-static const double NEARLY_ALL = 0.9, WARMING_UP = 1.5; // the second: of the median step
+static const double SOME = 0.25, NEARLY_ALL = 0.9;
+static const double WARMING_UP = 1.5; // of the median step
 
 static double length_of(const ht_activity *activity) {
     return (double)(activity->end_ns - activity->start_ns);
@@ -75,14 +76,18 @@ static const ht_activity **busiest_stream(const ht_excerpt *excerpt, ht_arena *a
     return kernels;
 }
 
+static uint64_t label_of(const ht_activity *kernel, bool by_shape) {
+    return (uintptr_t)kernel->name + (by_shape ? kernel->size_or_shape * 0x9e3779b97f4a7c15U : 0);
+}
+
 // Shapes tell more, as of layers that differ only in size, but they may change from step to step.
 static ht_repeat repeat_among(const ht_activity **kernels, size_t count, ht_arena *arena) {
     uint64_t *labels = HT_NEW(arena, uint64_t, count);
     for (size_t i = 0; i < count; i++)
-        labels[i] = (uintptr_t)kernels[i]->name;
+        labels[i] = label_of(kernels[i], false);
     ht_repeat by_name = ht_repeat_find(labels, count);
     for (size_t i = 0; i < count; i++)
-        labels[i] += kernels[i]->size_or_shape * 0x9e3779b97f4a7c15U;
+        labels[i] = label_of(kernels[i], true);
     ht_repeat by_shape = ht_repeat_find(labels, count);
     size_t length = by_shape.past - by_shape.first;
     return length >= FEWEST_STEPS * by_shape.period &&
@@ -235,35 +240,47 @@ static family *list_families(const ht_excerpt *excerpt, ht_arena *arena, size_t 
     return families;
 }
 
-// The kernel that takes longest after the first step runs in most of them.
-static bool are_alike(const ht_excerpt *excerpt, ht_program_steps steps) {
-    ht_map times = {0};
-    const char *longest = NULL;
-    uint64_t most = 0;
+// Of the kernels' time after the first step, the share of those that run in most steps.
+static double steady_share(const ht_excerpt *excerpt, ht_program_steps steps, bool by_shape,
+                           ht_arena *arena) {
+    struct presence {
+        double ns;
+        size_t steps, last_step; // the second from 1
+    } *kernels = NULL;
+    size_t count = 0, step = 0;
+    ht_map places = {0};
     for (size_t i = 0; i < excerpt->work_count; i++) {
         const ht_activity *work = excerpt->work[i];
-        if (work->kind != HT_ACTIVITY_KERNEL || work->start_ns < steps.items[1].start_ns ||
-            work->start_ns >= steps.items[steps.count - 1].end_ns)
+        while (step < steps.count && work->start_ns >= steps.items[step].start_ns)
+            step++;
+        if (work->kind != HT_ACTIVITY_KERNEL || !step ||
+            work->start_ns >= steps.items[step - 1].end_ns)
             continue;
-        const ht_map_value *known = ht_map_get(&times, (uintptr_t)work->name);
-        uint64_t with = (known ? known->number : 0) + work->end_ns - work->start_ns;
-        ht_map_set(&times, (uintptr_t)work->name, with);
-        longest = with > most ? work->name : longest;
-        most = HT_MAX(most, with);
-    }
-    ht_map_clear(&times);
-    size_t with_it = 0;
-    for (size_t i = 0, step = 0; i < excerpt->work_count && step < steps.count; i++) {
-        const ht_activity *work = excerpt->work[i];
-        while (step < steps.count && work->start_ns >= steps.items[step].end_ns)
-            step++;
-        if (step < steps.count && work->name == longest &&
-            work->start_ns >= steps.items[step].start_ns) {
-            with_it++;
-            step++;
+        uint64_t key = label_of(work, by_shape);
+        if (!ht_map_get(&places, key)) {
+            ht_map_set(&places, key, count);
+            HT_PUSH(arena, kernels, count)->ns = 0;
         }
+        struct presence *own =
+            (struct presence *)ht_must(kernels) + ht_map_get(&places, key)->number;
+        own->ns += step > 1 ? length_of(work) : 0;
+        own->steps += own->last_step != step;
+        own->last_step = step;
     }
-    return 3 * with_it > 2 * steps.count;
+    ht_map_clear(&places);
+    double all = 0, steady = 0;
+    for (size_t i = 0; i < count; i++) {
+        all += kernels[i].ns;
+        steady += 3 * kernels[i].steps > 2 * steps.count ? kernels[i].ns : 0;
+    }
+    return steady / all;
+}
+
+// Ranges that are not called steps may be a sweep over sizes or configurations.
+static bool are_alike(const ht_excerpt *excerpt, ht_program_steps steps, const family *ranges,
+                      ht_arena *arena) {
+    return ranges->is_called_a_step ? steady_share(excerpt, steps, false, arena) >= SOME
+                                    : steady_share(excerpt, steps, true, arena) >= NEARLY_ALL;
 }
 
 // The GPU was still at work more than a step after the last range had ended.
@@ -286,7 +303,7 @@ static ht_program_steps steps_of_family(const ht_excerpt *excerpt, const family 
             (ht_program_step){steps.items[i].start_ns, steps.items[i + 1].start_ns, true};
     double later = kernel_time(excerpt, steps.items[steps.count - 1].end_ns, UINT64_MAX);
     steps.stand_for_program =
-        later < time_in_steps(excerpt, steps) && are_alike(excerpt, steps) &&
+        later < time_in_steps(excerpt, steps) && are_alike(excerpt, steps, ranges, arena) &&
         (excerpt->is_cut || knows_its_launches(ranges->ranges[ranges->count - 1]) ||
          !host_ran_ahead(excerpt, steps));
     return steps;

@@ -26,11 +26,12 @@ typedef struct ht_row_diagnosis {
     unsigned use; // the cause or the use of time that it names; HT_USE_MISSING for none
     bool alarm;
     double max_speedup; // against its floor
-    bool floor_is_estimated, fix_has_range;
-    double fix_speedup; // with the usual fix of the verdict's cause
+    bool floor_is_estimated;
+    double fix_speedup;      // with the usual fix of the verdict's cause
+    double best_fix_speedup; // the top of its range; NAN if it has none
     // What those two are worth to the step, or with none to the GPU's work. Both are upper bounds
     // where the host sets the pace, or other work overlaps the kernel.
-    double step_max_speedup, step_speedup;
+    double step_max_speedup, step_speedup, best_step_speedup;
     double waves, occupancy_pct, achieved_occupancy_pct; // the last two of an SM's warps
     double dram_bytes, dram_pct;                         // a call's; of the card's peak
 } ht_row_diagnosis;

@@ -13,7 +13,7 @@ static void take_verdict(const ht_analysis *analysis, ht_row_diagnosis *out, ht_
         out->label = analysis->verdict_label;
         out->alarm = top->alarm;
         out->fix_speedup = top->predicted_speedup;
-        out->fix_has_range = !isnan(top->range.most);
+        out->best_fix_speedup = top->range.most;
     } else if (floor->at_bandwidth) {
         out->label = HT_SAY(arena, "%s limit (%.0f%%)", ht_limit_label(floor->limit),
                             100 / floor->max_speedup);
@@ -103,6 +103,7 @@ void ht_summary_diagnose(ht_summary *summary, ht_launch_done *done, void *contex
     for (ht_summary_row *row = summary->rows; row < summary->rows + summary->row_count; row++) {
         ht_row_diagnosis *out = &row->diagnosis;
         *out = (ht_row_diagnosis){.use = HT_USE_MISSING};
+        out->best_fix_speedup = NAN;
         out->max_speedup = out->fix_speedup = out->waves = out->dram_bytes = out->dram_pct = NAN;
         out->occupancy_pct = out->achieved_occupancy_pct = NAN;
         if (!row->group)
@@ -111,6 +112,8 @@ void ht_summary_diagnose(ht_summary *summary, ht_launch_done *done, void *contex
             return;
         out->step_max_speedup = worth_of(summary, row, out->max_speedup);
         out->step_speedup = worth_of(summary, row, out->fix_speedup);
+        out->best_step_speedup =
+            worth_of(summary, row, fmax(out->fix_speedup, out->best_fix_speedup));
         diagnosed += out->verdict ? fmax(row->share_pct, 0) : 0;
         all += fmax(row->share_pct, 0);
         if (row->group && (!summary->lead || saving_of(row) > saving_of(summary->lead)))
@@ -134,10 +137,10 @@ const char *ht_row_worth(const ht_summary *summary, const ht_summary_row *row, h
     const ht_row_diagnosis *diagnosis = &row->diagnosis;
     const char *whole = isnan(summary->step_ns) ? "GPU's work" : "step";
     bool is_bound =
-        diagnosis->fix_has_range || (summary->is_host_bound && !isnan(summary->step_ns));
+        !isnan(diagnosis->best_fix_speedup) || (summary->is_host_bound && !isnan(summary->step_ns));
     if (diagnosis->alarm && isfinite(diagnosis->step_speedup))
         return HT_SAY(arena, "That fix is worth %s%.2fx on the %s.", is_bound ? "at most " : "",
-                      diagnosis->step_speedup, whole);
+                      diagnosis->best_step_speedup, whole);
     if (isfinite(diagnosis->step_max_speedup))
         return HT_SAY(arena, "At its floor it would be %.2fx faster, and the %s %.2fx.",
                       diagnosis->max_speedup, whole, diagnosis->step_max_speedup);

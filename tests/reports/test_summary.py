@@ -83,6 +83,17 @@ class Steps(SummaryCase):
                     program.launch("gemm", 100 * US)
         self.assert_near(self.summary(program)["step_ns"], 410 * US)
 
+    def test_ranges_round_a_sweep_are_not_steps(self):
+        program = Program()
+        for stages in (1, 2, 3):
+            with program.range(f"stages {stages}"):
+                for _ in range(10):
+                    program.launch("pause", 300 * US, grid=1)
+                    program.launch("gemm", 100 * US, configuration=f"num_stages={stages}")
+        summary = self.summary(program)
+        self.assertNotEqual(summary["steps_from"], "nvtx")
+        self.assertTrue(all(row["share_pct"] for row in summary["kernels"]))
+
     def test_stalls_and_a_lone_pause_are_not_the_programs_idle_time(self):
         program = Program()
         for number in range(30):
