@@ -4,7 +4,7 @@ import re
 import unittest
 
 import accuracy
-from reporting import RECORDINGS, finding, last_launch, output
+from reporting import RECORDINGS, finding, last_launch, output, report
 
 CAUSES = {
     "no_overlap", "shallow_ring", "memory_bound", "slow_producer", "late_release", "issue_gap",
@@ -163,6 +163,38 @@ class Libraries(unittest.TestCase):
                 text = output("report", RECORDINGS / f"{name}.htrace")
                 self.assertRegex(text, r"Counters +tensor busy")
                 self.assertLessEqual(len(text.splitlines()), 40)
+
+
+class SecondFormat(unittest.TestCase):
+    def open_whole(self, name, ordinals):
+        trace = report(RECORDINGS / f"version_2/{name}.htrace")
+        self.assertEqual((trace["complete"], trace["damage"]), (True, None))
+        launches = {launch["ordinal"]: launch for launch in trace["launches"]}
+        self.assertEqual(list(launches), ordinals)
+        outlines = [each for each in ordinals if launches[each]["detail"] == "outline"]
+        self.assertEqual(outlines, [4, 6])
+        return trace["summary"], launches
+
+    def test_marks_measure_the_planted_line(self):
+        summary, launches = self.open_whole("marks", [0, 2, 4, 6, 7, 20])
+        self.assertEqual([row["calls"] for row in summary["kernels"]], [200, 200, 2])
+        first = finding(launches[7], "exposed_compute")["lines"][0]
+        self.assertRegex(first["text"], "// loop_and_loads$")
+        self.assertEqual((first["because"], first["measured"]), ("global_access", True))
+
+    def test_mma_sync_has_the_counters_cycles_and_a_floor_at_the_peak_rate(self):
+        summary, launches = self.open_whole("mma_sync", [0, 2, 4, 6, 7])
+        counted = launches[2]["metrics"]["sm__pipe_tensor_cycles_active.avg"] / 4
+        for launch in launches.values():
+            self.assertAlmostEqual(launch["tensor_busy_cycles"] / counted, 1, delta=0.02)
+            floor_cycles = launch["floor"]["limit_ns"]["tensor"] * launch["clock_ghz"]
+            self.assertAlmostEqual(floor_cycles / counted, 2 / 3, delta=0.02)
+        plain = next(row for row in summary["kernels"] if row["name"] == "digest")
+        self.assertIsNotNone(plain["dram_bytes"])
+        self.assertIn(
+            "mma.sync issue",
+            output("report", RECORDINGS / "version_2/mma_sync.htrace", "--launch", 5),
+        )
 
 
 class Guide(unittest.TestCase):
