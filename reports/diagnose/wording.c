@@ -147,7 +147,7 @@ static const char *headline(ht_analysis *analysis) {
         return HT_SAY(analysis, "Tensor bound, but %.0f%% of the math is padding.",
                       analysis->padding_pct);
     if (analysis->traits & HT_TRAIT(MMA_SYNC))
-        return "Tensor bound on mma.sync. WGMMA would do the same math in two thirds of the time.";
+        return "Tensor bound on mma.sync, which has at most two thirds of WGMMA's rate.";
     return "Tensor bound: no single fix is worth 3%.";
 }
 
