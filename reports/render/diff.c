@@ -166,10 +166,7 @@ static void write_step(ht_page *page, const ht_step_change *step, bool all) {
     fprintf(page->out, "%s%-*s  %9s  %9s  %10s  calls%s\n", page->dim, width, "time in a step",
             "before", "after", "change", page->plain);
     size_t shown = all ? step->part_count : HT_MIN(step->part_count, (size_t)MOST_STEP_PARTS);
-    const char **names = HT_NEW(&page->arena, const char *, step->part_count + 1);
-    for (size_t i = 0; i < step->part_count; i++)
-        names[i] = step->parts[i].name;
-    const char **briefs = ht_briefs_of(names, step->part_count, width, &page->arena);
+    const char **briefs = ht_briefs_of_parts(step, width, &page->arena);
     for (const ht_step_part *part = step->parts; part < step->parts + shown; part++) {
         double change = part->ns[1] - part->ns[0];
         fprintf(page->out, "%s  %9s  %9s  %10s",

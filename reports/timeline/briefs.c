@@ -215,3 +215,10 @@ const char **ht_briefs_of(const char *const *names, size_t count, int width, ht_
         briefs[i] = kind_count <= MOST_NAMES ? abridged[kinds[i]] : names[i];
     return briefs;
 }
+
+const char **ht_briefs_of_parts(const ht_step_change *step, int width, ht_arena *arena) {
+    const char **names = HT_NEW(arena, const char *, step->part_count + 1);
+    for (size_t i = 0; i < step->part_count; i++)
+        names[i] = step->parts[i].name;
+    return ht_briefs_of(names, step->part_count, width, arena);
+}

@@ -294,15 +294,12 @@ static void put_step_change(ht_json *json, const ht_step_change *step, ht_voice 
     }
     ht_json_object(json, "step");
     ht_json_string(json, "headline", ht_voice_typeset(voice, step->headline));
-    const char **names = HT_NEW(voice.arena, const char *, step->part_count + 1);
-    for (size_t i = 0; i < step->part_count; i++)
-        names[i] = step->parts[i].name;
-    const char **briefs = ht_briefs_of(names, step->part_count, HT_BRIEF_WIDTH, voice.arena);
+    const char **briefs = ht_briefs_of_parts(step, HT_BRIEF_WIDTH, voice.arena);
     ht_json_array(json, "parts");
     for (size_t i = 0; i < HT_MIN(step->part_count, (size_t)MOST_STEP_PARTS); i++) {
         double change = step->parts[i].ns[1] - step->parts[i].ns[0];
         ht_json_array(json, NULL);
-        ht_put_text(json, NULL, names[i]);
+        ht_put_text(json, NULL, step->parts[i].name);
         ht_put_text(json, NULL, briefs[i]);
         ht_json_string(
             json, NULL,
