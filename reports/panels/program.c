@@ -70,8 +70,7 @@ static void add_lines(ht_voice voice, const ht_summary *summary, bool diagnosed,
         if (!diagnosed)
             continue;
         add_diagnosis(voice, summary, row, &panel->lines[i]);
-        if ((row == summary->lead && !ht_small_fixes(summary, voice.arena)) ||
-            row == summary->untraced_lead)
+        if ((row == summary->lead && !summary->small_fixes) || row == summary->untraced_lead)
             panel->told[panel->told[0] != NULL] = &panel->lines[i];
     }
     if (count < summary->row_count)
@@ -92,7 +91,7 @@ ht_program_panel ht_program_panel_of(ht_voice voice, const ht_summary *summary, 
         .worth_title = isnan(summary->step_ns) ? "All if fixed" : "Step if fixed"};
     add_lines(voice, summary, diagnosed, &panel);
     if (diagnosed) {
-        add_note(voice, &panel, "Fixes", ht_small_fixes(summary, voice.arena));
+        add_note(voice, &panel, "Fixes", summary->small_fixes);
         add_note(voice, &panel, "No verdict", summary->undiagnosed);
     }
     for (const ht_summary_note *note = summary->notes; note < summary->notes + summary->note_count;

@@ -73,7 +73,7 @@ static bool write_program(report *text, ht_summary *summary) {
     bool every_traced = options->all || summary->group_count <= most;
     bool are_all_wanted = ht_trace_selection(text->trace).kernel || !summary->group_count;
     bool every_row = options->all || (are_all_wanted && summary->row_count <= most);
-    const ht_summary_row *lead = ht_small_fixes(summary, &text->page.arena) ? NULL : summary->lead;
+    const ht_summary_row *lead = summary->small_fixes ? NULL : summary->lead;
     for (const ht_summary_row *row = summary->rows; row < summary->rows + summary->row_count;
          row++) {
         bool is_shown = every_row || (row->group && every_traced) || row == lead ||

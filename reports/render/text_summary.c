@@ -189,7 +189,7 @@ void ht_text_summary(ht_page *page, const ht_summary *summary, bool all) {
     write_table(page, summary, shown);
     if (shown < summary->row_count)
         write_remainder(page, summary, shown);
-    ht_page_sentence(page, "Fixes", ht_small_fixes(summary, &page->arena));
+    ht_page_sentence(page, "Fixes", summary->small_fixes);
     ht_page_sentence(page, "No verdict", summary->undiagnosed);
     write_notes(page, summary, HT_NOTE_PLAIN);
     if (all)

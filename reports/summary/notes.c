@@ -157,7 +157,7 @@ static bool may_matter(const ht_row_diagnosis *diagnosis) {
     return diagnosis->alarm && !(diagnosis->best_step_speedup < 1 + WORTH_A_WORD_PCT / 100);
 }
 
-const char *ht_small_fixes(const ht_summary *summary, ht_arena *arena) {
+const char *ht_small_fixes(ht_summary *summary) {
     const ht_summary_row *lead = summary->lead;
     if (!lead || !lead->diagnosis.alarm || isnan(summary->step_ns) ||
         ht_trace_selection(summary->trace).kernel)
@@ -166,7 +166,7 @@ const char *ht_small_fixes(const ht_summary *summary, ht_arena *arena) {
         if (summary->rows[i].group && may_matter(&summary->rows[i].diagnosis))
             return NULL;
     return HT_SAY(
-        arena,
+        &summary->arena,
         "No traced kernel's fix is worth %.0f%% of the step. Launch %u's comes nearest (%s).",
         WORTH_A_WORD_PCT, lead->group->representative->id, lead->diagnosis.label);
 }

@@ -12,6 +12,7 @@ void ht_rows_name(ht_summary *summary);
 void ht_ranks_compare(ht_summary *summary);
 void ht_notes_write(ht_summary *summary);
 const char *ht_headline_of(ht_summary *summary);
+const char *ht_small_fixes(ht_summary *summary);
 
 // What has no traced launch to go by: from its geometry, its duration and any counters.
 void ht_judge_untraced(const ht_summary_row *row, ht_row_diagnosis *diagnosis, ht_arena *arena);

@@ -29,7 +29,7 @@ typedef struct ht_row_diagnosis {
     bool floor_is_estimated;
     double fix_speedup;      // with the usual fix of the verdict's cause
     double best_fix_speedup; // the top of its range; NAN if it has none
-    // What those two are worth to the step, or with none to the GPU's work. Both are upper bounds
+    // What those three are worth to the step, or with none to the GPU's work. All are upper bounds
     // where the host sets the pace, or other work overlaps the kernel.
     double step_max_speedup, step_speedup, best_step_speedup;
     double waves, occupancy_pct, achieved_occupancy_pct; // the last two of an SM's warps
@@ -121,7 +121,8 @@ typedef struct ht_summary {
     const ht_summary_row *lead; // whose fix would save most, or else the largest traced; or NULL
     const ht_summary_row *untraced_lead; // the largest of the rest, if it is larger; or NULL
     const char *undiagnosed;             // a sentence on what has no verdict, or NULL
-    ht_outlier *outliers;                // the few that lost most time, in that order
+    const char *small_fixes; // given in the lead's place if no fix matters to the step, or NULL
+    ht_outlier *outliers;    // the few that lost most time, in that order
     size_t outlier_count;
     ht_analysis *kept[HT_MOST_KEPT_ANALYSES]; // for ht_summary_analyse; NULL where there is none
     size_t kept_count;
@@ -151,8 +152,5 @@ ht_summary *ht_summarise(ht_trace *trace);
 const char *ht_row_sentence(const ht_summary_row *row, ht_arena *arena);
 // "That fix is worth 1.10x on the step."; NULL if nothing is predicted.
 const char *ht_row_worth(const ht_summary *summary, const ht_summary_row *row, ht_arena *arena);
-// Where even the lead's fix is worth next to nothing to the step, a sentence to give in its place;
-// or else NULL.
-const char *ht_small_fixes(const ht_summary *summary, ht_arena *arena);
 
 #endif

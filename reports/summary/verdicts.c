@@ -121,6 +121,7 @@ void ht_summary_diagnose(ht_summary *summary, ht_launch_done *done, void *contex
     }
     summary->diagnosed_pct = 100 * diagnosed / all;
     point_out_untraced(summary);
+    summary->small_fixes = ht_small_fixes(summary);
     ht_summary_find_outliers(summary);
     summary->headline = ht_headline_of(summary);
 }
