@@ -9,6 +9,14 @@ if(HT_HAVE_CUDA AND Python3_FOUND)
   set_target_properties(gpu-launch-cost PROPERTIES EXCLUDE_FROM_ALL ON)
 endif()
 
+if(HT_TRACER_INCLUDES)
+  add_library(bare-cupti MODULE bare_cupti.c)
+  ht_configure(bare-cupti)
+  target_include_directories(bare-cupti SYSTEM PRIVATE ${HT_TRACER_INCLUDES})
+  target_link_libraries(bare-cupti PRIVATE ${CMAKE_DL_LIBS})
+  set_target_properties(bare-cupti PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+endif()
+
 if(TARGET gpu-cutlass)
   add_custom_target(pairs-programs)
   add_dependencies(pairs-programs programs trace-facts gpu-ladder gpu-patterns gpu-cutlass

@@ -1,6 +1,8 @@
 // CUDA graphs. On the mock driver.
 #include "scenario.h"
 
+#include <string.h>
+
 static CUgraph capture(CUstream stream, mock_job *job, int steps) {
     CUgraph graph;
     CALL(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
@@ -127,6 +129,97 @@ TEST(a_swap_does_not_bring_in_a_cluster_size_that_the_driver_ignored) {
     assert_int_equal(notes(result, HT_NOTE_GAP, "cluster size"), 1);
 }
 
+enum {
+    REPLAYS = 12,
+};
+
+// A pipeline, then two plain kernels of different lengths.
+static void replay_plain_kernels(void) {
+    CUmodule module = scenario_module(2);
+    mock_job jobs[] = {
+        {.module = module}, {module, .milliseconds = 2}, {module, .milliseconds = 20}};
+    CUstream stream = scenario_stream();
+    CUgraph source;
+    CUgraphExec graph;
+    CALL(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
+    for (int i = 0; i < 3; i++)
+        scenario_launch(scenario_function(module, i ? "plain" : "first"), &jobs[i], (i + 1) * STEPS,
+                        stream);
+    CALL(cuStreamEndCapture(stream, &source));
+    CALL(cuGraphInstantiateWithFlags(&graph, source, 0));
+    if (getenv("UPDATES"))
+        CALL(cuGraphExecUpdate(graph, source, NULL));
+    CALL(cuGraphDestroy(source));
+    for (int i = 1; i <= REPLAYS; i++) {
+        replay(graph, stream, 1);
+        REQUIRE(jobs[0].runs == i && jobs[1].runs == i && jobs[2].runs == i);
+        REQUIRE(!mock_holds_counters());
+    }
+}
+
+TEST(each_hot_node_with_no_pipeline_is_counted_alone_and_all_still_run_once) {
+    const outcome *result = RUN(replay_plain_kernels, HT_ENV_METRICS "=");
+    for (uint32_t node = 1; node <= 2; node++) {
+        const ht_shape *shape = shape_of(result, "plain", (node + 1) * STEPS);
+        assert_int_equal(shape->metric_count, 9);
+        assert_true(shape->metrics->value == 1 && shape->counted_ns >= 2000000);
+    }
+    assert_string_equal(traced(result, "first"), "0 2 7");
+    assert_int_equal(result->activity_count, REPLAYS * (3 + 1));
+}
+
+static void expect_uncounted(const char *setting, const char *words) {
+    const outcome *result = RUN(replay_plain_kernels, HT_ENV_METRICS "=", setting);
+    const ht_shape *shape = shape_of(result, "plain", 3 * STEPS);
+    assert_int_equal(shape->metric_count, 0);
+    assert_non_null(strstr(shape->not_counted, words));
+}
+
+TEST(a_graph_that_cannot_be_cut_runs_whole_and_says_why) {
+    expect_uncounted("MOCK_QUIRK=two-roots", "can run beside it");
+    expect_uncounted("MOCK_QUIRK=three-graphs", "did not make a copy");
+    expect_uncounted("UPDATES=1", "was changed");
+    expect_uncounted(HT_ENV_METRICS "=off", "turned off");
+}
+
+// One node waits for the host, which goes on only after the launch.
+static void replay_and_raise(int waiting) {
+    atomic_int flag = 1;
+    CUmodule module = scenario_module(2);
+    mock_job jobs[] = {{.module = module}, {module, .milliseconds = 2}};
+    jobs[waiting].awaits = &flag;
+    CUstream stream = scenario_stream();
+    CUgraph source;
+    CUgraphExec graph;
+    CALL(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
+    scenario_launch(scenario_function(module, "first"), &jobs[0], STEPS, stream);
+    scenario_launch(scenario_function(module, "plain"), &jobs[1], STEPS, stream);
+    CALL(cuStreamEndCapture(stream, &source));
+    CALL(cuGraphInstantiateWithFlags(&graph, source, 0));
+    for (int i = 1; i <= REPLAYS; i++) {
+        flag = 0;
+        CALL(cuGraphLaunch(graph, stream));
+        flag = 1;
+        CALL(cuStreamSynchronize(stream));
+        REQUIRE(jobs[0].runs == i && jobs[1].runs == i);
+    }
+}
+
+static void wait_before_the_counted_node(void) {
+    replay_and_raise(0);
+}
+
+static void wait_in_the_counted_node(void) {
+    replay_and_raise(1);
+}
+
+TEST(a_graph_that_waits_for_the_host_is_not_held_up_for_counters) {
+    const outcome *result = RUN(wait_before_the_counted_node, HT_ENV_METRICS "=");
+    assert_non_null(strstr(shape_of(result, "plain", STEPS)->not_counted, "other work"));
+    result = RUN(wait_in_the_counted_node, HT_ENV_METRICS "=");
+    assert_non_null(strstr(shape_of(result, "plain", STEPS)->not_counted, "other work"));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         SCENARIO(chosen_replays_are_traced_before_and_after_an_update),
@@ -136,6 +229,9 @@ int main(void) {
         SCENARIO(a_node_that_reads_constants_is_traced_only_if_nothing_comes_before_it),
         SCENARIO(a_node_that_the_program_sets_keeps_its_new_kernel),
         SCENARIO(a_swap_does_not_bring_in_a_cluster_size_that_the_driver_ignored),
+        SCENARIO(each_hot_node_with_no_pipeline_is_counted_alone_and_all_still_run_once),
+        SCENARIO(a_graph_that_cannot_be_cut_runs_whole_and_says_why),
+        SCENARIO(a_graph_that_waits_for_the_host_is_not_held_up_for_counters),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

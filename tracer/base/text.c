@@ -48,16 +48,6 @@ void ht_text_escape(ht_buffer *out, const char *text) {
     }
 }
 
-static void print_between(FILE *out, const char *before, const char *text, const char *after) {
-    ht_buffer line = {0};
-    ht_buffer_append(&line, before, strlen(before));
-    ht_text_escape(&line, text);
-    ht_buffer_append(&line, after, strlen(after));
-    if (line.size)
-        fwrite(line.data, 1, line.size, out);
-    ht_buffer_free(&line);
-}
-
 void ht_say(const char *format, ...) {
     va_list args;
     va_start(args, format);
@@ -66,6 +56,12 @@ void ht_say(const char *format, ...) {
     va_end(args);
     if (length < 0)
         return;
-    print_between(stderr, "hopper-trace: ", message, "\n");
+    ht_buffer line = {0};
+    ht_text_escape(&line, "hopper-trace: ");
+    ht_text_escape(&line, message);
+    ht_buffer_append(&line, "\n", 1);
+    if (line.size)
+        fwrite(line.data, 1, line.size, stderr);
+    ht_buffer_free(&line);
     free(message);
 }

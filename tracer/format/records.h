@@ -191,8 +191,13 @@ typedef struct ht_activity {
     uint64_t size_or_shape;
 } ht_activity;
 
+// Names one kernel's run, where a graph's nodes share their correlation.
+static inline uint64_t ht_work_key(uint64_t correlation, uint32_t graph_node) {
+    return correlation ^ (uint64_t)graph_node << 32;
+}
+
 typedef struct ht_metric {
-    uint64_t correlation;
+    uint64_t correlation; // an ht_work_key
     const char *name;
     double value;
 } ht_metric;
@@ -226,7 +231,7 @@ typedef struct ht_shape {
     uint64_t traced;
     uint64_t dropped;        // launches that were chosen for tracing, and ran untraced
     const char *not_traced;  // why the last of those did, or why none was chosen; or NULL
-    uint64_t counted;        // the correlation of an untraced launch that has metrics, or 0
+    uint64_t counted;        // the ht_work_key of an untraced launch that has metrics, or 0
     const char *not_counted; // why there is no such launch, or NULL
     // Not stored: that launch's metrics, and its duration if the timeline has it.
     const ht_metric *metrics;

@@ -19,7 +19,8 @@ ht_library(ht_inject
           collect/windows.c collect/worker.c
           launch/blocking_calls.c launch/counters.c launch/launch.c launch/out_of_memory.c
           launch/swap.c launch/timed_events.c
-          graph/graph.c graph/graph_launch.c graph/nodes.c
+          graph/graph.c graph/graph_counters.c graph/graph_launch.c graph/node_ids.c graph/nodes.c
+          graph/pieces.c graph/topology.c
           callbacks.c calls.c ending.c
   LINK ht_cubin ht_format_writer ht_twin Threads::Threads ${CMAKE_DL_LIBS})
 target_include_directories(ht_inject SYSTEM PUBLIC ${HT_TRACER_INCLUDES}

@@ -6,6 +6,7 @@
 #include "inject/collect/cupti_sharing.h"
 #include "inject/collect/worker.h"
 #include "inject/graph/graph.h"
+#include "inject/graph/node_ids.h"
 #include "inject/host/host.h"
 #include "inject/host/spare_stack.h"
 
@@ -38,7 +39,7 @@ static void on_resource(CUpti_CallbackId id, const CUpti_ResourceData *data) {
     else if (id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING)
         forget_context(data->context);
     else if (id == CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED)
-        ht_graph_node_cloned(graph->originalNode, graph->node);
+        ht_node_ids_cloned(graph->originalNode, graph->node);
     else if (id == CUPTI_CBID_RESOURCE_GRAPH_DESTROY_STARTING)
         ht_graph_source_gone(graph->graph);
 }

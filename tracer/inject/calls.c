@@ -5,7 +5,9 @@
 #include "inject/collect/worker.h"
 #include "inject/ending.h"
 #include "inject/graph/graph.h"
+#include "inject/graph/graph_counters.h"
 #include "inject/graph/graph_launch.h"
+#include "inject/graph/node_ids.h"
 #include "inject/host/host.h"
 #include "inject/host/open_ranges.h"
 #include "inject/host/stalls.h"
@@ -210,7 +212,7 @@ static void on_graph_launch(const CUpti_CallbackData *data, int variant) {
 static void on_instantiate(const CUpti_CallbackData *data, int variant) {
     (void)variant;
     if (is_entry(data))
-        ht_graph_instantiating();
+        ht_node_ids_begin();
     else
         ht_graph_instantiated(ht_context_get(data->context),
                               succeeded(data) ? *(CUgraphExec *)argument(data, 0) : NULL,
@@ -402,24 +404,33 @@ static const watched_call WATCHED[HT_DRIVER_CALLS] = {
     CALL(cuDevicePrimaryCtxRelease_v2) = {on_close, RELEASES_DEVICE},
 };
 
-static bool is_watched[HT_DRIVER_CALLS];
+static bool is_watched[HT_DRIVER_CALLS], changes_graph[HT_DRIVER_CALLS];
+
+static bool starts_with(const char *name, const char *start) {
+    return !strncmp(name, start, strlen(start));
+}
 
 // There are over a hundred of these. They matter only because counters must not take them in.
-static bool moves_data(CUpti_CallbackId id) {
-    static const char *const families[] = {"cuMemcpy", "cuMemset", "cuMemPrefetch"};
-    const char *name = NULL;
-    ht_cuda_api.cuptiGetCallbackName(CUPTI_CB_DOMAIN_DRIVER_API, id, &name);
-    for (size_t i = 0; name && i < HT_COUNT(families); i++)
-        if (!strncmp(name, families[i], strlen(families[i])))
-            return true;
-    return false;
+static bool moves_data(const char *name) {
+    return starts_with(name, "cuMemcpy") || starts_with(name, "cuMemset") ||
+           starts_with(name, "cuMemPrefetch");
+}
+
+// By name, so that one which a later driver adds is not missed. Each starts with the graph.
+static bool sets_executable_graph(const char *name) {
+    return starts_with(name, "cuGraphExecUpdate") || starts_with(name, "cuGraphNodeSetEnabled") ||
+           (starts_with(name, "cuGraphExec") && strstr(name, "Set"));
 }
 
 void ht_calls_choose(void) {
     bool counts = ht_options()->metrics != HT_METRICS_OFF;
-    for (CUpti_CallbackId id = 0; id < HT_DRIVER_CALLS; id++)
-        is_watched[id] =
-            WATCHED[id].handle || ht_out_of_memory_watches(id) || (counts && moves_data(id));
+    for (CUpti_CallbackId id = 0; id < HT_DRIVER_CALLS; id++) {
+        const char *name = NULL;
+        ht_cuda_api.cuptiGetCallbackName(CUPTI_CB_DOMAIN_DRIVER_API, id, &name);
+        changes_graph[id] = name && sets_executable_graph(name);
+        is_watched[id] = WATCHED[id].handle || ht_out_of_memory_watches(id) || changes_graph[id] ||
+                         (counts && name && moves_data(name));
+    }
 }
 
 bool ht_calls_are_watching(CUpti_CallbackId id) {
@@ -441,6 +452,8 @@ void ht_calls_handle(CUpti_CallbackId id, const CUpti_CallbackData *data) {
                    call->handle != on_event_record;
     if (is_entry(data) && is_work)
         ht_counters_before_call(data->context);
+    if (is_entry(data) && changes_graph[id])
+        ht_graph_counters_changed(argument(data, 0));
     // A handler is to see the call's last result, but a swapped call must be put back first.
     if (!is_entry(data) && !swaps)
         ht_out_of_memory_recover(id, data);

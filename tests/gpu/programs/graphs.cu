@@ -98,6 +98,55 @@ Case built("built", [] {
     });
 });
 
+__global__ void mix(uint32_t *words, uint32_t salt, const volatile uint32_t *answer) {
+    cudaGridDependencySynchronize();
+    for (int pause = 0; answer && !*answer && pause < 3000; pause++)
+        busy_for_ns(1000000);
+    words[thread_in_grid()] = scramble(words[thread_in_grid()] + salt + (answer ? *answer : 0));
+}
+
+// Plain kernels among all that a graph can be cut between: a memset, a copy, a dependent launch and
+// a fork. With answers=1, one waits for the host, which goes on after the launch.
+Case plain_nodes("plain_nodes", [] {
+    constexpr int MIB_CTAS = (1 << 20) / 4 / THREADS, MIB = 256;
+    auto *words = static_cast<uint32_t *>(device_zeros(MIB << 20));
+    uint32_t *answer;
+    CHECK(cudaMallocHost(&answer, sizeof *answer));
+    run_once([&](const Work &work) {
+        const cudaStream_t stream = new_stream(), side = new_stream();
+        const size_t out_bytes = 4 * CTAS * THREADS;
+        cudaEvent_t fork;
+        CHECK(cudaEventCreateWithFlags(&fork, cudaEventDisableTiming));
+        CHECK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+        CHECK(cudaMemsetAsync(words, 1, 4, stream));
+        mix<<<1, THREADS, 0, stream>>>(words, 1, option("answers", 0) ? answer : nullptr);
+        fold_early<<<CTAS, THREADS, 0, stream>>>(work, 2);
+        cudaLaunchAttribute dependent = as_dependent();
+        const cudaLaunchConfig_t config = {MIB * MIB_CTAS, THREADS, 0, stream, &dependent, 1};
+        CHECK(cudaLaunchKernelEx(&config, mix, words, 3, nullptr));
+        CHECK(cudaEventRecord(fork, stream));
+        CHECK(cudaStreamWaitEvent(side, fork));
+        mix<<<MIB / 4 * MIB_CTAS, THREADS, 0, side>>>(words, 4, nullptr);
+        fold<<<CTAS, THREADS, 0, stream>>>(work, 5);
+        CHECK(cudaEventRecord(fork, side));
+        CHECK(cudaStreamWaitEvent(stream, fork));
+        mix<<<MIB / 2 * MIB_CTAS, THREADS, 0, stream>>>(words, 6, nullptr);
+        CHECK(cudaMemcpyAsync(work.out, words, out_bytes / 2, cudaMemcpyDefault, stream));
+        mix<<<CTAS, THREADS, 0, stream>>>(work.out, 7, nullptr);
+        cudaGraph_t graph;
+        cudaGraphExec_t executable;
+        CHECK(cudaStreamEndCapture(stream, &graph));
+        CHECK(cudaGraphInstantiate(&executable, graph));
+        CHECK(cudaGraphDestroy(graph));
+        for (int i = 0; i < 12; i++) {
+            *answer = 0;
+            replay(executable, i % 2 ? stream : side, 1);
+            *answer = 1;
+            CHECK(cudaDeviceSynchronize());
+        }
+    });
+});
+
 // Whichever size the driver takes after such an update, a traced run must get the same.
 Case resized_clusters("resized_clusters", [] {
     run_once([](const Work &work) {

@@ -37,6 +37,19 @@ def host_answers_late(test):
     test.check(recording.says("metrics", "other work"), "no word on the missing counters")
 
 
+def counted_nodes(test):
+    recording, _ = with_counters(test, "plain_nodes", [])
+    shapes = recording.shapes("3mix")
+    # Each reads its words once, of which L2 can hold 50 MiB at most.
+    read = sorted(x["metrics"]["dram__bytes_read.sum"] / 2**20 for x in shapes if x["metrics"])
+    test.check(len(read) == 2 and 78 < read[0] < 135 and 206 < read[1] < 265, f"MiB read: {read}")
+    test.equal("beside others", sum("beside" in str(x["not_counted"]) for x in shapes), 1)
+    test.equal("kernels in the timeline", len(recording.activities("kernel")) // 12, 7)
+    test.equal("replays in the timeline", len(recording.activities("graph")), 12)
+    recording, _ = with_counters(test, "plain_nodes", [], "answers=1")
+    test.check(not any(x["metrics"] for x in recording.shapes("3mix")), "the host was kept waiting")
+
+
 def small_stack(test):
     _, counted = with_counters(test, "small_stack", [], "launches=4")
     test.equal("counted launches", len(counted), 1)
@@ -78,7 +91,7 @@ def own_cupti(case, test):
 
 
 def tests():
-    counting = host_answers, host_answers_late, small_stack, green_counters
+    counting = host_answers, host_answers_late, counted_nodes, small_stack, green_counters
     for function in *counting, cache_preference, resized_clusters, memory:
         yield f"program_{function.__name__}", function
     for case, printed in ("own_handler", "15"), ("closed_descriptors", "0"):

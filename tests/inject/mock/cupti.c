@@ -184,7 +184,9 @@ CUptiResult cuptiGetStreamIdEx(CUcontext context, CUstream stream, uint8_t perTh
 
 CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t cbid, const char **name) {
     (void)domain;
-    *name = cbid == CUPTI_DRIVER_TRACE_CBID_cuMemsetD32Async ? "cuMemsetD32Async" : "a call";
+    *name = cbid == CUPTI_DRIVER_TRACE_CBID_cuMemsetD32Async       ? "cuMemsetD32Async"
+            : cbid == CUPTI_DRIVER_TRACE_CBID_cuGraphExecUpdate_v2 ? "cuGraphExecUpdate_v2"
+                                                                   : "a call";
     return CUPTI_SUCCESS;
 }
 

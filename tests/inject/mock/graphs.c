@@ -22,7 +22,7 @@ struct CUgraphExec_st {
     struct CUgraph_st copy;
 };
 
-static struct CUgraphExec_st store[64];
+static struct CUgraphExec_st store[512];
 static atomic_uint made;
 
 CUresult cuGraphCreate(CUgraph *phGraph, unsigned flags) {
@@ -97,7 +97,7 @@ CUresult cuGraphNodeGetType(CUgraphNode hNode, CUgraphNodeType *type) {
 CUresult cuGraphNodeGetDependencies_v2(CUgraphNode hNode, CUgraphNode *dependencies,
                                        CUgraphEdgeData *edgeData, size_t *numDependencies) {
     (void)edgeData;
-    *numDependencies = index_of(hNode) > 0;
+    *numDependencies = index_of(hNode) > (mock_quirk("two-roots") ? 1 : 0);
     if (dependencies && *numDependencies)
         dependencies[0] = hNode - 1;
     return CUDA_SUCCESS;
@@ -160,7 +160,29 @@ static CUresult copy_nodes(CUgraph to, CUgraph from) {
     return CUDA_SUCCESS;
 }
 
+CUresult cuGraphClone(CUgraph *phGraphClone, CUgraph originalGraph) {
+    MOCK_REQUIRE(!originalGraph->destroyed, "a destroyed graph was cloned");
+    cuGraphCreate(phGraphClone, 0);
+    for (size_t i = 0; i < originalGraph->count; i++)
+        mock_capture(*phGraphClone, &originalGraph->nodes[i].work);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGraphNodeFindInClone(CUgraphNode *phNode, CUgraphNode hOriginalNode,
+                                CUgraph hClonedGraph) {
+    *phNode = &hClonedGraph->nodes[index_of(hOriginalNode)];
+    return CUDA_SUCCESS;
+}
+
+// It stays as a node that does nothing.
+CUresult cuGraphDestroyNode(CUgraphNode hNode) {
+    MOCK_CALL(cuGraphDestroyNode, (p.hNode->work.function = NULL, CUDA_SUCCESS), hNode);
+}
+
 static CUresult instantiate(CUgraphExec *exec, CUgraph graph) {
+    static int count;
+    if (mock_quirk("three-graphs") && ++count > 3)
+        return CUDA_ERROR_OUT_OF_MEMORY;
     CUgraph copy;
     cuGraphCreate(&copy, 0);
     copy_nodes(copy, graph);

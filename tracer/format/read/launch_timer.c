@@ -47,7 +47,7 @@ struct ht_launch_timer {
 };
 
 static uint64_t key_of(uint64_t correlation, uint32_t graph_node) {
-    return (correlation ^ (uint64_t)graph_node << 32) + 1;
+    return ht_work_key(correlation, graph_node) + 1;
 }
 
 ht_launch_timer *ht_launch_timer_start(ht_part *part, ht_traced_launch *launches, size_t count) {
@@ -122,7 +122,8 @@ void ht_launch_timer_see(ht_launch_timer *timer, const ht_activity *kernel, size
     uint64_t duration_ns = kernel->end_ns - kernel->start_ns;
     if (kernel->flags & HT_ACTIVITY_COUNTED) {
         ht_shape *shape = (ht_shape *)ht_part_shape(timer->part, kernel->size_or_shape);
-        if (shape && shape->metric_count && shape->counted == kernel->correlation)
+        if (shape && shape->metric_count &&
+            shape->counted == ht_work_key(kernel->correlation, kernel->graph_node))
             shape->counted_ns = duration_ns;
     }
     const ht_map_value *place =

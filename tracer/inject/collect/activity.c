@@ -152,10 +152,6 @@ void ht_activity_request(bool forced) {
     pthread_mutex_unlock(&control);
 }
 
-static uint64_t tag_key(uint32_t correlation, uint32_t graph_node) {
-    return (uint64_t)graph_node << 32 | correlation;
-}
-
 void ht_activity_tag(uint32_t correlation, uint32_t graph_node, ht_known_shape *shape,
                      uint32_t flags) {
     if (!recording || (drops_tags && !flags))
@@ -164,7 +160,7 @@ void ht_activity_tag(uint32_t correlation, uint32_t graph_node, ht_known_shape *
     // Only tags whose records were dropped can pile up.
     if (tags.count >= MAX_TAGS)
         ht_map_clear(&tags);
-    ht_map_put(&tags, tag_key(correlation, graph_node),
+    ht_map_put(&tags, ht_work_key(correlation, graph_node),
                (ht_map_value){.number = (uintptr_t)shape | flags});
     pthread_mutex_unlock(&lock);
 }
@@ -179,11 +175,11 @@ bool ht_activity_tag_node(uint64_t id, ht_known_shape *shape) {
 
 static uint64_t take_tag(uint32_t correlation, uint32_t graph_node, uint64_t node_id) {
     pthread_mutex_lock(&lock);
-    const ht_map_value *found = ht_map_get(&tags, tag_key(correlation, graph_node));
+    const ht_map_value *found = ht_map_get(&tags, ht_work_key(correlation, graph_node));
     if (!found && node_id)
         found = ht_map_get(&node_tags, node_id);
     uint64_t tag = found ? found->number : 0;
-    ht_map_remove(&tags, tag_key(correlation, graph_node));
+    ht_map_remove(&tags, ht_work_key(correlation, graph_node));
     pthread_mutex_unlock(&lock);
     return tag;
 }
@@ -199,7 +195,7 @@ void ht_activity_hide_extras(uint32_t correlation) {
 static bool is_hidden_extra(const ht_activity *item) {
     pthread_mutex_lock(&lock);
     bool is_hidden =
-        !item->graph_node && ht_map_get(&tags, tag_key((uint32_t)item->correlation, HIDDEN_EXTRAS));
+        !item->graph_node && ht_map_get(&tags, ht_work_key(item->correlation, HIDDEN_EXTRAS));
     pthread_mutex_unlock(&lock);
     return is_hidden;
 }

@@ -19,7 +19,7 @@ static _Atomic uint64_t next_try_ns; // to let go
 static struct {
     ht_known_shape *shape;
     bool is_traced;
-    uint64_t correlation;
+    uint64_t key;                 // see ht_work_key
     _Atomic uint64_t launched_ns; // 0 until the launch call is over
     _Atomic uint64_t next_look_ns;
     atomic_bool is_spoiled;
@@ -77,8 +77,8 @@ bool ht_counting_open(ht_known_shape *shape, bool is_traced) {
     return false;
 }
 
-void ht_counting_launched(uint64_t correlation, bool succeeded) {
-    range.correlation = correlation;
+void ht_counting_launched(uint64_t key, bool succeeded) {
+    range.key = key;
     if (succeeded) {
         range.launched_ns = ht_steady_ns();
         return;
@@ -152,30 +152,46 @@ static void close_range(ht_context *context) {
     uint64_t start = ht_wall_ns();
     ht_known_shape *shape = ht_shape_resolve(range.shape);
     ht_error error;
-    ht_heartbeat();
-    bool has_ended = !range.is_spoiled && ht_range_end(range.correlation, &error);
+    bool has_ended = !range.is_spoiled && ht_range_end(range.key, &error);
     if (!has_ended && !range.is_spoiled)
         give_up(&error);
     if (has_ended && !range.is_traced) {
-        shape->progress.counted = range.correlation;
+        shape->progress.counted = range.key;
         held_in = context;
     } else {
         ht_range_discard();
     }
     shape->revision++;
-    ht_heartbeat();
-    ht_activity_hide_stretch(context->device, start, ht_wall_ns());
     HT_DEBUG("closed the counters in %.1f ms", (double)(ht_wall_ns() - start) / HT_MILLISECOND);
     shape->set->is_uncountable |= range.is_spoiled;
     forget_range();
+}
+
+bool ht_counting_close(ht_context *context) {
+    uint64_t start = ht_steady_ns();
+    bool is_idle = ht_context_wait_idle(context, ht_counting_patience_ns());
+    if (is_idle)
+        close_range(context);
+    else
+        ht_counting_spoil(context);
+    ht_counting_waits.spent_ns += ht_steady_ns() - start;
+    return is_idle;
+}
+
+static void close_on_worker(ht_context *context) {
+    uint64_t start = ht_wall_ns();
+    ht_heartbeat();
+    close_range(context);
+    ht_heartbeat();
+    ht_activity_hide_stretch(context->device, start, ht_wall_ns());
 }
 
 static void close_if_idle(ht_context *context) {
     if (ht_steady_ns() < range.next_look_ns || pthread_mutex_trylock(&context->lock))
         return;
     ht_scope scope = ht_scope_enter(context->handle);
-    if (ht_context_is_quiet(context))
-        close_range(context);
+    if (open_in == context && ht_context_is_quiet(context))
+        close_on_worker(context);
     else if (range.is_spoiled)
         range.next_look_ns = ht_steady_ns() + RETRY_INTERVAL;
     ht_scope_leave(scope);

@@ -34,7 +34,10 @@ void ht_counting_explain(ht_known_shape *shape, bool is_traced, const char *why)
 
 // The context must be quiet, with no flights, and stay locked until ht_counting_launched.
 bool ht_counting_open(ht_known_shape *shape, bool is_traced);
-void ht_counting_launched(uint64_t correlation, bool succeeded);
+void ht_counting_launched(uint64_t key, bool succeeded);
+// Closes the range in this call, whose extra activity must be hidden, and so keeps the lock. False
+// if the kernel outlasts the patience, which spoils the counts.
+bool ht_counting_close(ht_context *context);
 // Before the program adds work. May give up the lock for a while.
 void ht_counting_make_way(ht_context *context);
 // It is adding work, or has to.

@@ -7,7 +7,7 @@
 bool ht_range_begin(CUcontext context, uint32_t device, ht_error *error);
 
 // These need an idle context. The first posts the values, and keeps hold of the GPU's counters for
-// another range in the same context, which then opens ten times as fast. The second lets them go.
+// another range in the same context, since taking hold is the slow part. The second lets them go.
 bool ht_range_end(uint64_t correlation, ht_error *error);
 void ht_range_discard(void);
 // In its place, once the context is gone.

@@ -287,7 +287,7 @@ bool ht_worker_is_running(void) {
 
 void ht_worker_watch(ht_flight *flight) {
     if (ht_blocked_launch_lend(flight))
-        sem_post(&wake);
+        ht_worker_wake();
 }
 
 void ht_worker_wake(void) {

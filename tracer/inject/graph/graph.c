@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "inject/collect/activity.h"
+#include "inject/graph/node_ids.h"
 #include "inject/graph/nodes.h"
 #include "inject/host/host.h"
 
@@ -17,12 +18,6 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static ht_graph *graphs;
 static ht_map by_handle;
 
-// Activity records name the executable graph's own copy of a node, which is made as it is built.
-static _Thread_local struct {
-    bool watching;
-    ht_map ids; // of each node's copy
-} cloning;
-
 ht_graph *ht_graph_find(CUgraphExec handle) {
     pthread_mutex_lock(&lock);
     const ht_map_value *found = ht_map_get(&by_handle, (uintptr_t)handle);
@@ -31,21 +26,11 @@ ht_graph *ht_graph_find(CUgraphExec handle) {
     return graph && !graph->context->destroyed ? graph : NULL;
 }
 
-void ht_graph_instantiating(void) {
-    cloning.watching = true;
-}
-
-void ht_graph_node_cloned(CUgraphNode original, CUgraphNode clone) {
-    uint64_t id;
-    if (cloning.watching && HT_CUPTI(cuptiGetGraphNodeId, clone, &id))
-        ht_map_put(&cloning.ids, (uintptr_t)original, (ht_map_value){.number = id});
-}
-
 static void number_nodes(ht_graph *graph) {
     for (size_t i = 0; i < graph->node_count; i++) {
-        const ht_map_value *id = ht_map_get(&cloning.ids, (uintptr_t)graph->nodes[i].handle);
-        graph->nodes[i].number = ht_activity_graph_node(id ? id->number : 1 + i);
-        graph->nodes[i].is_tagged = id && ht_activity_tag_node(id->number, graph->nodes[i].shape);
+        uint64_t id = ht_node_id(graph->nodes[i].handle);
+        graph->nodes[i].number = ht_activity_graph_node(id ? id : 1 + i);
+        graph->nodes[i].is_tagged = id && ht_activity_tag_node(id, graph->nodes[i].shape);
         graph->keeps_source |= graph->nodes[i].target != NULL;
     }
 }
@@ -57,16 +42,17 @@ static void add(ht_context *context, CUgraphExec handle, CUgraph source) {
     graph->handle = handle;
     graph->context = context;
     graph->source = source;
-    cuuint64_t flags = 0;
     pthread_mutex_lock(&context->lock);
-    if (!ht_nodes_read(graph, source) || !HT_CU(cuGraphExecGetFlags, handle, &flags))
+    if (!ht_nodes_read(graph, source) || !HT_CU(cuGraphExecGetFlags, handle, &graph->flags))
         graph->obstacle = "its graph could not be read";
     pthread_mutex_unlock(&context->lock);
-    if (flags & CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH)
+    if (graph->flags & CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH)
         graph->obstacle = "its graph can be launched from the GPU";
     number_nodes(graph);
-    HT_DEBUG("graph %p: %zu kernel nodes, %zu cloned, %s pipelines", (void *)handle,
-             graph->node_count, cloning.ids.count, graph->keeps_source ? "with" : "no");
+    if (!graph->obstacle && (ht_options()->metrics != HT_METRICS_OFF || ht_options()->block))
+        graph->copy = ht_graph_copy_take(source);
+    HT_DEBUG("graph %p: %zu kernel nodes, %s pipelines", (void *)handle, graph->node_count,
+             graph->keeps_source ? "with" : "no");
     pthread_mutex_lock(&lock);
     graph->next = graphs;
     graphs = graph;
@@ -75,12 +61,11 @@ static void add(ht_context *context, CUgraphExec handle, CUgraph source) {
 }
 
 void ht_graph_instantiated(ht_context *context, CUgraphExec handle, CUgraph source) {
-    cloning.watching = false;
     if (handle)
         ht_graph_destroyed(handle); // one that went with its context, at the same address
     if (context && handle)
         add(context, handle, source);
-    ht_map_clear(&cloning.ids);
+    ht_node_ids_end();
 }
 
 // The driver can keep the old size until the node is next set, as a swap does.
@@ -233,6 +218,9 @@ void ht_graph_destroyed(CUgraphExec handle) {
         return;
     if (orphan && !graph->context->destroyed)
         HT_CU(cuGraphDestroy, orphan);
+    if (graph->last_piece && !graph->context->destroyed)
+        HT_CU(cuEventDestroy, graph->last_piece);
+    ht_graph_copy_free(&graph->copy, !graph->context->destroyed);
     ht_nodes_free(graph);
     free(graph);
 }

@@ -7,9 +7,11 @@
 #define HT_INJECT_GRAPH_GRAPH_H
 
 #include "inject/collect/flight.h"
+#include "inject/graph/pieces.h"
 
 typedef struct ht_graph_node {
     CUgraphNode handle;
+    size_t place;          // among all the nodes of its graph
     uint32_t number;       // its graph_node in the trace
     ht_known_shape *shape; // NULL if its arguments could not be read
     bool is_tagged;        // its records are known to be of that shape, with no tag for each launch
@@ -38,6 +40,16 @@ typedef struct ht_graph {
     ht_schedule schedule, outline_schedule;
     uint64_t launches;
     uint32_t restarts;
+    cuuint64_t flags; // of its instantiation
+
+    // For counters.
+    ht_graph_copy copy;
+    CUevent last_piece; // of its last launch, if that ran in pieces
+    struct {
+        const char *obstacle;
+        uint32_t block;
+        uint64_t replays; // in that block, that could have had counters
+    } counting;
 
     // Private to graph.c.
     CUgraph source; // NULL once destroyed
@@ -47,8 +59,8 @@ typedef struct ht_graph {
 
 ht_graph *ht_graph_find(CUgraphExec handle);
 
-// Around the calls that the names suggest. `handle` is NULL if instantiating failed.
-void ht_graph_instantiating(void);
+// Around the calls that the names suggest. `handle` is NULL if instantiating failed; the nodes' ids
+// must have been watched meanwhile.
 void ht_graph_instantiated(ht_context *context, CUgraphExec handle, CUgraph source);
 void ht_graph_updating(CUgraphExec handle, CUgraph from);
 void ht_graph_updated(CUgraphExec handle, CUgraph from);
@@ -58,8 +70,7 @@ void ht_graph_destroyed(CUgraphExec handle);
 // Returns the graph that the program's call is to destroy: its own, or an empty stand-in.
 CUgraph ht_graph_source_destroying(CUgraph source);
 
-// From resource callbacks.
-void ht_graph_node_cloned(CUgraphNode original, CUgraphNode clone);
+// From a resource callback.
 void ht_graph_source_gone(CUgraph source);
 
 #endif

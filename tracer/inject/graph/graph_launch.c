@@ -4,6 +4,7 @@
 #include "inject/collect/windows.h"
 #include "inject/collect/worker.h"
 #include "inject/graph/graph.h"
+#include "inject/graph/graph_counters.h"
 #include "inject/host/host.h"
 #include "inject/host/output.h"
 #include "inject/kernels/twin_loading.h"
@@ -11,6 +12,7 @@
 #include "inject/launch/launch.h"
 #include "inject/launch/out_of_memory.h"
 #include "inject/shapes/budget.h"
+#include "inject/shapes/family.h"
 #include "inject/shapes/gate.h"
 
 enum {
@@ -20,9 +22,6 @@ enum {
     // A server has a graph for each batch size, and many have a shape in common.
     ENOUGH_OF_A_SHAPE = 16,
 };
-
-static const char IN_GRAPH[] = "it ran in a graph, whose nodes cannot be counted apart; launch it "
-                               "once outside, and name it with -k";
 
 typedef struct choice {
     size_t count;
@@ -34,13 +33,15 @@ typedef struct choice {
 static _Thread_local struct {
     ht_graph *graph;
     CUstream stream;
+    ht_stand_in stand_in;
 } current;
 
-static void count_launch(ht_graph_node *node) {
-    node->shape = ht_shape_resolve(node->shape);
-    node->shape->progress.launches++;
-    if (node->shape->progress.not_counted != IN_GRAPH)
-        node->shape->progress.not_counted = IN_GRAPH;
+static void count_launch(const ht_graph *graph, ht_graph_node *node) {
+    ht_known_shape *shape = node->shape = ht_shape_resolve(node->shape);
+    shape->family->progress.launches++;
+    if (!shape->progress.launches++ || graph->launches == 1)
+        shape->progress.not_counted =
+            ht_gate_is_open() ? "its graph had no warm replay without probes" : ht_gate_reason();
 }
 
 static bool admit(const ht_graph *graph, ht_graph_node *node) {
@@ -99,7 +100,7 @@ static choice choose(ht_graph *graph) {
     choice made = choose_replay(graph);
     for (ht_graph_node *node = graph->nodes; node < graph->nodes + graph->node_count; node++) {
         if (node->shape && !ht_options_are_paused())
-            count_launch(node);
+            count_launch(graph, node);
         bool admitted = admit(graph, node);
         node->chosen =
             admitted && (exact ? ht_target_step(node->target) : made.schedule && is_wanted(node));
@@ -198,8 +199,15 @@ static void swap_chosen(ht_graph *graph, const choice *made, uint32_t correlatio
         ht_schedule_missed(made->schedule);
 }
 
+static void tag_nodes(const ht_graph *graph, uint32_t correlation) {
+    for (const ht_graph_node *node = graph->nodes; node < graph->nodes + graph->node_count; node++)
+        if (node->flight || !node->is_tagged)
+            ht_activity_tag(correlation, node->number, node->shape,
+                            node->flight ? HT_ACTIVITY_TRACED : 0);
+}
+
 void ht_graph_launch_enter(const CUpti_CallbackData *data, bool per_thread) {
-    const cuGraphLaunch_params *call = data->functionParams;
+    cuGraphLaunch_params *call = (cuGraphLaunch_params *)data->functionParams;
     ht_graph *graph = ht_graph_find(call->hGraph);
     current.graph = NULL;
     current.stream = ht_explicit_stream(call->hStream, per_thread);
@@ -217,13 +225,19 @@ void ht_graph_launch_enter(const CUpti_CallbackData *data, bool per_thread) {
         ht_out_of_memory_make_room(graph->context, graph->allocated_bytes);
     if (made.count)
         swap_chosen(graph, &made, data->correlationId);
-    ht_work_begin(graph->context, NULL);
+    ht_graph_counters_follow(graph, current.stream);
+    if (!made.count)
+        current.stand_in = ht_graph_counters_take(graph, current.stream, data->correlationId);
+    ht_work_begin(graph->context, current.stream);
+    for (const ht_graph_node *node = graph->nodes; node < graph->nodes + graph->node_count; node++)
+        if (node->shape)
+            node->shape->family->progress.last_work = graph->context->blocking.work_count;
     pthread_mutex_unlock(&graph->context->lock);
     ht_windows_open_if_needed();
-    for (const ht_graph_node *node = graph->nodes; node < graph->nodes + graph->node_count; node++)
-        if (node->flight || !node->is_tagged)
-            ht_activity_tag(data->correlationId, node->number, node->shape,
-                            node->flight ? HT_ACTIVITY_TRACED : 0);
+    if (current.stand_in.empty)
+        call->hGraph = current.stand_in.empty;
+    else
+        tag_nodes(graph, data->correlationId);
 }
 
 static void swap_back(ht_graph *graph, ht_graph_node *node, bool launched) {
@@ -243,11 +257,23 @@ static void swap_back(ht_graph *graph, ht_graph_node *node, bool launched) {
     node->flight = NULL;
 }
 
+// The pieces have done its work, so the call must not be repeated as one that lacked memory is.
+static void put_graph_back(const CUpti_CallbackData *data, const ht_graph *graph) {
+    CUresult *result = data->functionReturnValue;
+    ((cuGraphLaunch_params *)data->functionParams)->hGraph = graph->handle;
+    HT_CU(cuGraphExecDestroy, current.stand_in.empty);
+    if (*result == CUDA_SUCCESS || *result == CUDA_ERROR_OUT_OF_MEMORY)
+        *result = current.stand_in.has_failed ? CUDA_ERROR_LAUNCH_FAILED : CUDA_SUCCESS;
+    current.stand_in = (ht_stand_in){0};
+}
+
 void ht_graph_launch_exit(const CUpti_CallbackData *data) {
     ht_graph *graph = current.graph;
     CUresult *result = data->functionReturnValue;
     bool launched = *result == CUDA_SUCCESS, was_swapped = false;
     current.graph = NULL;
+    if (graph && current.stand_in.empty)
+        put_graph_back(data, graph);
     for (size_t i = 0; graph && i < graph->node_count; i++) {
         ht_graph_node *node = &graph->nodes[i];
         was_swapped |= node->flight != NULL;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/hash.h"
+#include "inject/graph/topology.h"
 
 typedef struct walk {
     ht_graph *graph;
@@ -85,36 +86,26 @@ static bool add_kernel(walk *state, ht_graph_node node, bool is_nested) {
 }
 
 // Adds the node's incoming edges to the topology, and notes on the node what they mean for it.
-static bool add_edges(walk *state, ht_graph_node *node, const ht_map *positions) {
-    size_t count = 0;
-    if (!HT_CU(cuGraphNodeGetDependencies_v2, node->handle, NULL, NULL, &count))
-        return false;
-    CUgraphNode *sources = calloc(count + 1, sizeof(CUgraphNode));
-    CUgraphEdgeData *edges = calloc(count + 1, sizeof *edges);
-    bool ok =
-        sources && edges &&
-        (!count || HT_CU(cuGraphNodeGetDependencies_v2, node->handle, sources, edges, &count));
-    ht_buffer_varint(&state->topology, count);
-    node->follows_others = count;
-    for (size_t i = 0; ok && i < count; i++) {
-        const ht_map_value *position = ht_map_get(positions, (uintptr_t)sources[i]);
-        ok = position;
-        ht_buffer_varint(&state->topology, ok ? position->number : 0);
-        if (edges[i].type == CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC)
-            node->request.flags |= HT_LAUNCH_DEPENDENT;
-    }
-    free(sources);
-    free(edges);
+static bool add_edges(walk *state, const ht_node_list *nodes, size_t place, ht_graph_node *node) {
+    ht_edge_list edges;
+    bool ok = ht_edge_list_read(nodes, place, &edges);
+    ht_buffer_varint(&state->topology, edges.count);
+    for (size_t i = 0; ok && i < edges.count; i++)
+        ht_buffer_varint(&state->topology, edges.sources[i]);
+    node->follows_others = edges.count;
+    node->request.flags |= edges.has_programmatic ? HT_LAUNCH_DEPENDENT : 0;
+    ht_edge_list_free(&edges);
     return ok;
 }
 
 static bool add_graph(walk *state, CUgraph source, bool is_nested);
 
-static bool add_node(walk *state, CUgraphNode node, const ht_map *positions, bool is_nested) {
+static bool add_node(walk *state, const ht_node_list *nodes, size_t place, bool is_nested) {
+    CUgraphNode node = nodes->handles[place];
     CUgraphNodeType type;
     CUgraph child;
-    ht_graph_node found = {.handle = node};
-    if (!HT_CU(cuGraphNodeGetType, node, &type) || !add_edges(state, &found, positions))
+    ht_graph_node found = {.handle = node, .place = place};
+    if (!HT_CU(cuGraphNodeGetType, node, &type) || !add_edges(state, nodes, place, &found))
         return false;
     ht_buffer_varint(&state->topology, type);
     CUDA_MEM_ALLOC_NODE_PARAMS allocation;
@@ -127,19 +118,12 @@ static bool add_node(walk *state, CUgraphNode node, const ht_map *positions, boo
 }
 
 static bool add_graph(walk *state, CUgraph source, bool is_nested) {
-    size_t count = 0;
-    if (!HT_CU(cuGraphGetNodes, source, NULL, &count))
-        return false;
-    CUgraphNode *nodes = calloc(count + 1, sizeof(CUgraphNode));
-    ht_map positions = {0};
-    bool ok = nodes && (!count || HT_CU(cuGraphGetNodes, source, nodes, &count));
-    ht_buffer_varint(&state->topology, count);
-    for (size_t i = 0; ok && i < count; i++)
-        ok = ht_map_put(&positions, (uintptr_t)nodes[i], (ht_map_value){.number = i});
-    for (size_t i = 0; ok && i < count; i++)
-        ok = add_node(state, nodes[i], &positions, is_nested);
-    ht_map_clear(&positions);
-    free(nodes);
+    ht_node_list nodes;
+    bool ok = ht_node_list_read(source, &nodes);
+    ht_buffer_varint(&state->topology, nodes.count);
+    for (size_t i = 0; ok && i < nodes.count; i++)
+        ok = add_node(state, &nodes, i, is_nested);
+    ht_node_list_free(&nodes);
     return ok;
 }
 

@@ -6,7 +6,7 @@
 
 // Both are called with the context's lock.
 
-// Fills in the nodes, has_copies and topology of `graph`. Two graphs of equal topology list nodes
+// Fills in the nodes and topology of `graph`. Two graphs of equal topology list nodes
 // in the order in which an update pairs them.
 bool ht_nodes_read(ht_graph *graph, CUgraph source);
 // Gives a node another kernel, geometry or arguments.

@@ -32,6 +32,8 @@
     X(cuOccupancyMaxActiveBlocksPerMultiprocessor) X(cuStreamCreate) X(cuStreamGetGreenCtx) \
     X(cuStreamIsCapturing) X(cuStreamQuery) X(cuStreamSynchronize) \
     X(cuDeviceGraphMemTrim) X(cuGraphMemAllocNodeGetParams) X(cuGraphUpload) X(cuStreamDestroy) \
+    X(cuEventDestroy) X(cuEventRecord) X(cuGraphClone) X(cuGraphDestroyNode) X(cuGraphExecDestroy) \
+    X(cuGraphInstantiateWithFlags) X(cuGraphNodeFindInClone) X(cuStreamWaitEvent) \
     X(cuThreadExchangeStreamCaptureMode)
 
 #define HT_CUPTI_FUNCTIONS(X) \

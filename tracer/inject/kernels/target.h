@@ -64,6 +64,11 @@ typedef struct ht_target {
     uint32_t trace_index;
 } ht_target;
 
+// Also of NULL, which stands for a kernel with no pipeline. Counters are then all that can be had.
+static inline bool ht_target_never_runs_twin(const ht_target *target) {
+    return !target || (target->state == HT_TARGET_REFUSED && !target->is_set_aside);
+}
+
 // What a CUfunction or CUkernel stands for.
 typedef struct ht_callee {
     ht_shape_set *shapes; // NULL if the driver does not know the handle

@@ -26,8 +26,9 @@ static const char OTHER_WORK[] =
     "other work was running at its launch, and would have been counted too";
 
 void ht_counters_before_call(CUcontext current) {
-    ht_context *context = ht_counting_context();
-    if (!context || ht_context_get(current) != context)
+    ht_context *context = ht_context_find(current);
+    context = context && context->parent ? context->parent : context;
+    if (!context || (ht_counting_context() != context && !context->counters.is_reserved))
         return;
     pthread_mutex_lock(&context->lock);
     ht_counting_make_way(context);
@@ -38,6 +39,12 @@ void ht_counters_before_call(CUcontext current) {
 static bool runs_alone(const ht_context *context, const ht_request *request) {
     return !context->counters.new_work || (context->counters.sole_stream == request->stream &&
                                            !(request->flags & HT_LAUNCH_DEPENDENT));
+}
+
+bool ht_counters_may_wait(const ht_context *context, CUstream stream) {
+    return ht_options()->metrics != HT_METRICS_OFF && ht_counting_is_available() &&
+           !context->is_timing && runs_alone(context, &(ht_request){.stream = stream}) &&
+           ht_allowance_left_ns(&ht_counting_waits);
 }
 
 static bool may_try(const ht_shape_set *set) {
@@ -192,6 +199,7 @@ bool ht_counters_begin(ht_known_shape *shape, bool is_traced) {
     ht_shape_set *set = shape->set;
     if (ht_counting_is_taken(set->context))
         return false;
+    static atomic_bool is_set_up;
     uint64_t start = ht_steady_ns();
     ht_stall_begin();
     ht_scope scope = ht_scope_enter(NULL);
@@ -200,7 +208,9 @@ bool ht_counters_begin(ht_known_shape *shape, bool is_traced) {
                  ht_context_wait_read(set->context, HT_SECOND);
     bool begun = alone && ht_counting_open(shape, is_traced);
     ht_scope_leave(scope);
-    ht_counting_waits.spent_ns += ht_steady_ns() - start;
+    // The first takes seconds on a busy host, and would leave none of the allowance to the rest.
+    if (!begun || atomic_exchange(&is_set_up, true))
+        ht_counting_waits.spent_ns += ht_steady_ns() - start;
     shape->progress.counted_launches += begun;
     if (begun && !is_traced)
         ht_family_counted(shape);

@@ -15,6 +15,8 @@ bool ht_counters_wanted(ht_known_shape *shape, const ht_request *request, bool i
                         bool chosen);
 // The same for a kernel that is not patched, of which counters are all that can be had.
 bool ht_counters_wanted_untraced(ht_known_shape *shape, const ht_request *request);
+// Whether it is worth waiting for the stream, and harmless, to find out what should have counters.
+bool ht_counters_may_wait(const ht_context *context, CUstream stream);
 // Just before the launch. False if it goes without counters.
 bool ht_counters_begin(ht_known_shape *shape, bool is_traced);
 // After the choice, for every launch.

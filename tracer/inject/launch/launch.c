@@ -175,7 +175,7 @@ static ht_known_shape *find_shape(ht_callee callee) {
 static void consider(ht_target *target, ht_known_shape *shape, uint32_t correlation) {
     ht_shape_launched(shape);
     ht_flight *flight = current.flight = target ? choose(target, shape) : NULL;
-    if (!flight && (!target || (target->state == HT_TARGET_REFUSED && !target->is_set_aside)))
+    if (!flight && ht_target_never_runs_twin(target))
         current.counted =
             ht_counters_wanted_untraced(shape, &current.request) && ht_counters_begin(shape, false);
     ht_activity_tag(correlation, 0, shape,

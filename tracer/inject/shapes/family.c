@@ -20,13 +20,16 @@ static double mean_ns(const ht_known_shape *shape) {
     return (double)shape->progress.gpu_ns / (double)HT_MAX(shape->progress.timed_launches, 1);
 }
 
+bool ht_shapes_share_counters(const ht_known_shape *a, const ht_known_shape *b) {
+    return a->family == b->family &&
+           (!mean_ns(a) || !mean_ns(b) || ht_times_are_alike(mean_ns(a), mean_ns(b)));
+}
+
 bool ht_family_has_counted(const ht_known_shape *shape) {
     const struct ht_family_progress *progress = &shape->family->progress;
-    for (uint32_t i = 0; i < progress->counted_count; i++) {
-        double own = mean_ns(shape), other = mean_ns(ht_shape_resolve(progress->counted[i]));
-        if (!own || !other || ht_times_are_alike(own, other))
+    for (uint32_t i = 0; i < progress->counted_count; i++)
+        if (ht_shapes_share_counters(shape, ht_shape_resolve(progress->counted[i])))
             return true;
-    }
     return progress->counted_count == HT_MOST_COUNTED_KIN;
 }
 

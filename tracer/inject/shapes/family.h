@@ -25,6 +25,7 @@ typedef struct ht_family {
 // For a new shape, once it has its geometry. False without memory.
 bool ht_family_join(ht_known_shape *shape);
 
+bool ht_shapes_share_counters(const ht_known_shape *a, const ht_known_shape *b);
 // Whether the counters of another may stand for this shape's, or no more are to be taken.
 bool ht_family_has_counted(const ht_known_shape *shape);
 void ht_family_counted(ht_known_shape *shape);
