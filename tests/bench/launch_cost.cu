@@ -12,6 +12,7 @@ enum Part {
     STORES_AT_ENTRY = 1 << 1,
     STORES_AT_EXIT = 1 << 2,
     READS_TIMER = 1 << 3,
+    FENCES = 1 << 4, // as the original does, before it starts a pipeline
     STORES = STORES_AT_ENTRY | STORES_AT_EXIT,
 };
 
@@ -40,6 +41,8 @@ __device__ void spin(int cycles, uint4 *headers) {
         return;
     if (Parts & STORES_AT_ENTRY)
         store_times(header, Parts & READS_TIMER);
+    if (Parts & FENCES)
+        asm volatile("fence.proxy.async;");
     for (const long start = clock64(); clock64() - start < cycles;) {
     }
     if (Parts & STORES_AT_EXIT)
@@ -65,10 +68,12 @@ TWIN(cost_parameter_read, READS_PARAMETER)
 TWIN(cost_warm_stores, STORES)
 TWIN(cost_warm_stores_and_timer, STORES | READS_TIMER)
 TWIN(cost_cold_entry_stores, STORES_AT_ENTRY)
+TWIN(cost_fence, FENCES)
+TWIN(cost_cold_entry_stores_and_fence, STORES_AT_ENTRY | FENCES)
 TWIN(cost_cold_exit_stores, STORES_AT_EXIT)
 
 static Case parts("parts", [] {
-    auto *pool = static_cast<char *>(device_zeros((2 * ROUNDS + 1) * PIECE_BYTES));
+    auto *pool = static_cast<char *>(device_zeros((4 * ROUNDS + 1) * PIECE_BYTES));
     void *flush = device_zeros(FLUSH_BYTES);
     const Added warm = {reinterpret_cast<uint4 *>(pool)};
     const auto cold = [&] { return Added{reinterpret_cast<uint4 *>(pool += PIECE_BYTES)}; };
@@ -81,7 +86,8 @@ static Case parts("parts", [] {
         for (auto kernel : {cost_parameter_unread, cost_parameter_read, cost_warm_stores,
                             cost_warm_stores_and_timer})
             launch(kernel, warm);
-        for (auto kernel : {cost_cold_entry_stores, cost_cold_exit_stores})
+        for (auto kernel : {cost_cold_entry_stores, cost_cold_exit_stores, cost_fence,
+                            cost_cold_entry_stores_and_fence})
             launch(kernel, cold());
         if (round % RARELY == 0) {
             CHECK(cudaMemsetAsync(flush, 0, FLUSH_BYTES));

@@ -88,9 +88,13 @@ static ht_registers used_registers(const ht_program *program) {
     return used;
 }
 
+static uint16_t counter_among(const ht_registers *used) {
+    return highest_unused(used, HT_UR + HT_PROBE_UNIFORM_REGISTERS, HT_UR + HT_URZ);
+}
+
 uint16_t ht_counter_register(const ht_program *program) {
     ht_registers used = used_registers(program);
-    return highest_unused(&used, HT_UR + HT_PROBE_UNIFORM_REGISTERS, HT_UR + HT_URZ);
+    return counter_among(&used);
 }
 
 static void pick_spares(const ht_registers *used, bool calls_out, ht_resources *resources) {
@@ -132,8 +136,8 @@ ht_refusal ht_borrow(ht_program *program, const ht_probes *probes, ht_arena *are
         return HT_REFUSE(HT_REFUSED_SCOREBOARDS);
     pick_spares(&used, program->calls_out, resources);
     for (uint32_t i = 0; i < probes->count; i++)
-        if (probes->items[i].duty == HT_COUNTS && resources->counter == HT_NO_REGISTER)
-            resources->counter = ht_counter_register(program);
+        if (probes->items[i].duty == HT_COUNTS)
+            resources->counter = counter_among(&used);
     loans->registers = ht_register_use_find(program, resources->registers, arena);
     for (uint32_t i = 0; i < program->count; i++) {
         add_scoreboard(&program->code[i], resources->scoreboard);

@@ -5,7 +5,6 @@
 enum {
     WORKING_REGISTERS = 6,
     MOST_HELD = 64,
-    MOST_ON_BRANCHES = 4,
 };
 
 // Sets of a loop's held records, a bit for each.
@@ -176,18 +175,19 @@ static arrival from_anywhere(const planner *plan, uint32_t index) {
     return all;
 }
 
-// A record on a branch costs a store point as much when the branch was not taken.
+// A record on a branch costs a store point as much when the branch was not taken, and even one such
+// measures slower than storing all at once.
 static void release_if_branchy(const planner *plan) {
     uint64_t uncertain = 0;
     for (uint32_t i = 0; i < plan->sources.count; i++)
         HT_EACH (end, plan->sources)
             uncertain |= plan->arrivals[i][end].may & ~plan->arrivals[i][end].must;
-    uint32_t on_branches = 0;
+    bool is_branchy = false;
     HT_EACH (index, plan->held)
-        on_branches +=
+        is_branchy |=
             (uncertain & plan->bits[index]) && probe_at(plan, index)->guard.id == HT_NO_REGISTER;
     HT_EACH (index, plan->held)
-        if (on_branches > MOST_ON_BRANCHES)
+        if (is_branchy)
             release(plan, index);
 }
 
