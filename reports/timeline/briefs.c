@@ -149,6 +149,15 @@ static void keep_work(draft *self, size_t joint, const char *const *names, size_
             try_word(self, i);
 }
 
+// Better a whole word less than one cut in two. The first two words, the last and sizes tell most.
+static void drop_plain_words(draft *self, size_t head) {
+    size_t last = self->word_count - 1;
+    while (!self->kept[last])
+        last--;
+    for (size_t i = head + 2; i < last && spell(self) > self->width; i++)
+        self->kept[i] &= has_digit(self, i);
+}
+
 static void keep_telling_words(draft *self, const char *const *names, size_t count) {
     size_t start = own_start(self->name), head = word_at(self, start);
     while (head + 1 < self->word_count && is_empty(self, head))
@@ -162,6 +171,7 @@ static void keep_telling_words(draft *self, const char *const *names, size_t cou
             length_of(self, i) > length_of(self, longest))
             longest = i;
     }
+    drop_plain_words(self, head);
     for (size_t i = parting; i < self->word_count; i++)
         if (self->parts[i])
             try_word(self, i);

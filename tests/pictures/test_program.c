@@ -84,6 +84,19 @@ static void a_brief_keeps_every_word_at_which_names_part(void **state) {
     assert_named(cases, HT_COUNT(cases));
 }
 
+static void a_brief_with_too_many_such_words_drops_whole_ones(void **state) {
+    (void)state;
+    const char *const cases[][3] = {
+        {"fused_sum_transposed_embedding_normalized_11", NULL, "fused_sum…normalized_11"},
+        {"fused_sum_transposed_embedding_normalized_12", NULL, "fused_sum…normalized_12"},
+        {"fused_sum_transposed_embedding_scaled_by_rows", NULL, "fused_sum…scaled…"},
+        {"fused_sum_transposed_lookup", NULL, "fused_sum…lookup"},
+        {"fused_sum_of_all_the_columns_twice", NULL, "fused_sum_of…"},
+        {"fused_max_of_all_the_columns_twice", NULL, "fused_max…"},
+    };
+    assert_named(cases, HT_COUNT(cases));
+}
+
 static void a_template_is_named_for_the_work_that_it_is_given(void **state) {
     (void)state;
     const char *const cases[][3] = {
@@ -127,6 +140,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_program_with_no_step_opens_on_its_longest_burst),
         cmocka_unit_test(a_brief_keeps_every_word_at_which_names_part),
+        cmocka_unit_test(a_brief_with_too_many_such_words_drops_whole_ones),
         cmocka_unit_test(a_template_is_named_for_the_work_that_it_is_given),
         cmocka_unit_test(a_name_that_is_cut_off_anywhere_still_has_a_brief),
     };
