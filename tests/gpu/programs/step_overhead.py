@@ -20,7 +20,7 @@ from .test_frameworks import pytorch
 
 # The steps in a turn, and the turns of each process.
 WORKS = {"8": (3, 40), "48": (2, 10), "graph": (20, 40), "do_bench": (1, 2)}
-WARM_STEPS, COPIES = 30, 3
+WARM_STEPS, WARM_LAUNCHES, COPIES = 60, 1000, 3
 
 
 def kinds_of_process(space, copy):
@@ -32,9 +32,9 @@ def kinds_of_process(space, copy):
     return {
         "plain": [],
         "plain again": [],
-        "CUPTI's callbacks": bare,
+        "CUPTI, timing off": [*bare, f"BARE_CUPTI_LAUNCHES={WARM_LAUNCHES}"],
         "sampled": [*tracer, "sampled", "-o", space.trace(f"sampled_{copy}"), "--"],
-        "CUPTI's timing": [*bare, "BARE_CUPTI_TIMES=1"],
+        "CUPTI, timing on": bare,
         "full": [*tracer, "full", "-o", space.trace(f"full_{copy}"), "--"],
     }
 

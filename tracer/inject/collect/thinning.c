@@ -5,7 +5,7 @@
 
 enum {
     WHOLE_EVENTS = 4000000, // of a process, before any launch is thinned
-    KEPT_BYTES = 1 << 20,   // of a launch's records
+    KEPT_BYTES = 768 << 10, // of a launch's records
     LEAST_SMS = 4,
     LEAST_CLUSTERS = 2,
 };

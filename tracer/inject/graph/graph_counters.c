@@ -106,9 +106,11 @@ static bool make_pieces(plan *made) {
     bool is_idle = ht_context_wait_idle(graph->context, ht_counting_patience_ns());
     bool ok = is_idle && (made->ids = calloc(graph->copy.count, sizeof *made->ids)) &&
               HT_CU(cuEventCreate, &graph->last_piece, CU_EVENT_DISABLE_TIMING);
-    for (size_t i = 0; ok && i < made->piece_count; i++)
-        ok = made->pieces[i] = ht_piece_make(&graph->copy, i ? made->ends[i - 1] : 0, made->ends[i],
-                                             graph->flags, made->stream, made->ids);
+    for (size_t i = 0; ok && i < made->piece_count; i++) {
+        made->pieces[i] = ht_piece_make(&graph->copy, i ? made->ends[i - 1] : 0, made->ends[i],
+                                        graph->flags, made->stream, made->ids);
+        ok = made->pieces[i];
+    }
     if (is_idle && !ok)
         graph->counting.obstacle = "the driver did not make a copy of its graph" ADVICE;
     for (size_t i = 0; !ok && i < made->node_count; i++)

@@ -1,7 +1,7 @@
 // Makes executable graphs of stretches of a graph, which do its work if launched one after another.
-// The program's own graph is left alone: once its nodes have been switched off and on, it stays
-// slower. A cut is made only round a node that nothing can run beside, so nodes that may wait for
-// each other stay together.
+// The program's own graph is left alone: disabling its nodes while counters were open left it
+// slower for good, and changed a result. A cut is made only round a node that nothing can run
+// beside, so nodes that may wait for each other stay together.
 #ifndef HT_INJECT_GRAPH_PIECES_H
 #define HT_INJECT_GRAPH_PIECES_H
 

@@ -63,23 +63,27 @@ static bool is_small(uint32_t word) {
 // A large count is round, and so is a float that chooses a path, such as 1. Bytes of 0 or 1 are
 // flags. What is left is a seed, a learning rate, or the multiplier that stands for a division.
 static uint32_t essence(uint32_t word) {
-    return is_small(word) || word % 64 == 0 || !(word & 0xfefefefe) ? word : ARBITRARY;
+    return is_small(word) | (word % 64 == 0) | !(word & 0xfefefefe) ? word : ARBITRARY;
 }
 
+// This runs for every launch, over hundreds of slots, most of them zero or small.
 void ht_problem_read(const ht_problem_form *form, const ht_signature *signature,
                      const ht_request *request, uint32_t *words) {
-    for (const ht_problem_slot *slot = form->slots; slot < form->slots + form->word_count / 2;
-         slot++, words += 2) {
-        const uint8_t *bytes = ht_request_argument(request, signature, slot->argument);
+    const ht_problem_slot *slot = form->slots, *end = slot + form->word_count / 2;
+    const uint8_t *bytes = NULL;
+    for (; slot < end; slot++, words += 2) {
+        if (!bytes || slot->argument != slot[-1].argument)
+            bytes = ht_request_argument(request, signature, slot->argument);
         uint64_t value = 0;
         if (slot->size == SLOT_BYTES)
             memcpy(&value, bytes + slot->offset, SLOT_BYTES);
         else
             memcpy(&value, bytes + slot->offset, slot->size);
-        bool is_address = !slot->is_map && slot->mask == UINT64_MAX && ht_is_address(value);
         value &= slot->mask;
-        for (int half = 0; half < 2; half++, value >>= 32)
-            words[half] = is_address ? ADDRESS : slot->is_map ? value : essence((uint32_t)value);
+        uint32_t low = (uint32_t)value, high = value >> 32;
+        bool is_address = high && !slot->is_map && slot->mask == UINT64_MAX && ht_is_address(value);
+        words[0] = is_address ? ADDRESS : slot->is_map ? low : essence(low);
+        words[1] = is_address ? ADDRESS : slot->is_map ? high : essence(high);
     }
 }
 
