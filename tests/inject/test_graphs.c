@@ -146,6 +146,9 @@ static void replay_plain_kernels(void) {
         scenario_launch(scenario_function(module, i ? "plain" : "first"), &jobs[i], (i + 1) * STEPS,
                         stream);
     CALL(cuStreamEndCapture(stream, &source));
+    if (getenv("FOR_THE_GPU"))
+        CALL(
+            cuGraphInstantiateWithFlags(&graph, source, CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH));
     CALL(cuGraphInstantiateWithFlags(&graph, source, 0));
     if (getenv("UPDATES"))
         CALL(cuGraphExecUpdate(graph, source, NULL));
@@ -178,6 +181,7 @@ static void expect_uncounted(const char *setting, const char *words) {
 TEST(a_graph_that_cannot_be_cut_runs_whole_and_says_why) {
     expect_uncounted("MOCK_QUIRK=two-roots", "can run beside it");
     expect_uncounted("MOCK_QUIRK=three-graphs", "did not make a copy");
+    expect_uncounted("FOR_THE_GPU=1", "launched from the GPU");
     expect_uncounted("UPDATES=1", "was changed");
     expect_uncounted(HT_ENV_METRICS "=off", "turned off");
 }

@@ -20,6 +20,7 @@ struct CUgraph_st {
 
 struct CUgraphExec_st {
     struct CUgraph_st copy;
+    uint64_t flags;
 };
 
 static struct CUgraphExec_st store[512];
@@ -137,7 +138,7 @@ CUresult cuGraphNodeGetEnabled(CUgraphExec hGraphExec, CUgraphNode hNode, unsign
 }
 
 CUresult cuGraphExecGetFlags(CUgraphExec hGraphExec, cuuint64_t *flags) {
-    *flags = 0;
+    *flags = hGraphExec ? hGraphExec->flags : 0;
     return hGraphExec ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
 
@@ -179,7 +180,7 @@ CUresult cuGraphDestroyNode(CUgraphNode hNode) {
     MOCK_CALL(cuGraphDestroyNode, (p.hNode->work.function = NULL, CUDA_SUCCESS), hNode);
 }
 
-static CUresult instantiate(CUgraphExec *exec, CUgraph graph) {
+static CUresult instantiate(CUgraphExec *exec, CUgraph graph, uint64_t flags) {
     static int count;
     if (mock_quirk("three-graphs") && ++count > 3)
         return CUDA_ERROR_OUT_OF_MEMORY;
@@ -191,13 +192,14 @@ static CUresult instantiate(CUgraphExec *exec, CUgraph graph) {
                       &(CUpti_GraphData){copy, graph, &copy->nodes[i], &graph->nodes[i],
                                          .nodeType = CU_GRAPH_NODE_TYPE_KERNEL});
     *exec = (CUgraphExec)copy;
+    (*exec)->flags = flags;
     return CUDA_SUCCESS;
 }
 
 CUresult cuGraphInstantiateWithFlags(CUgraphExec *phGraphExec, CUgraph hGraph,
                                      unsigned long long flags) {
-    MOCK_CALL(cuGraphInstantiateWithFlags, instantiate(p.phGraphExec, p.hGraph), phGraphExec,
-              hGraph, flags);
+    MOCK_CALL(cuGraphInstantiateWithFlags, instantiate(p.phGraphExec, p.hGraph, p.flags),
+              phGraphExec, hGraph, flags);
 }
 
 CUresult cuGraphExecUpdate(CUgraphExec hGraphExec, CUgraph hGraph,

@@ -12,6 +12,7 @@ typedef struct ht_context_counters {
     CUstream sole_stream;     // of that work, or NULL
     uint64_t last_mixed_work; // the number of the last call that left it without a sole stream
     atomic_bool is_reserved; // by a graph that runs in pieces: even copies are to wait for the lock
+    atomic_bool has_device_graphs; // which kernels can launch
 } ht_context_counters;
 
 #endif

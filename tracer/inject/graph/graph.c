@@ -46,8 +46,10 @@ static void add(ht_context *context, CUgraphExec handle, CUgraph source) {
     if (!ht_nodes_read(graph, source) || !HT_CU(cuGraphExecGetFlags, handle, &graph->flags))
         graph->obstacle = "its graph could not be read";
     pthread_mutex_unlock(&context->lock);
-    if (graph->flags & CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH)
+    if (graph->flags & CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH) {
         graph->obstacle = "its graph can be launched from the GPU";
+        context->counters.has_device_graphs = true;
+    }
     number_nodes(graph);
     if (!graph->obstacle && (ht_options()->metrics != HT_METRICS_OFF || ht_options()->block))
         graph->copy = ht_graph_copy_take(source);

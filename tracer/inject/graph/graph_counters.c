@@ -44,6 +44,9 @@ static bool is_due(ht_graph *graph) {
 }
 
 static const char *obstacle(const ht_graph *graph) {
+    // One that a node launches may be due at the end of this graph, and would come after its piece.
+    if (graph->context->counters.has_device_graphs)
+        return "the program has graphs that are launched from the GPU" ADVICE;
     if (graph->counting.obstacle || graph->copy.graph)
         return graph->counting.obstacle;
     return "its graph is more than plain kernels, copies and memsets" ADVICE;
